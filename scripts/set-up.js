@@ -1,0 +1,54 @@
+// Installs and builds what is missing or out of date, so that `npm start` and `npm test` work in a
+// fresh clone. It runs before anything is installed, so it imports only Node's own modules.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+function run(command) {
+  const PATH = `${resolve("node_modules/.bin")}${delimiter}${process.env.PATH}`;
+  // Standard output is left to the program that is being set up.
+  const { status } = spawnSync(command, { shell: true, stdio: [0, 2, 2], env: { ...process.env, PATH } });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+function filesAt(path) {
+  if (!existsSync(path)) return [];
+  if (!statSync(path).isDirectory()) return [path];
+  return readdirSync(path).flatMap((name) => filesAt(join(path, name)));
+}
+
+function digest(paths) {
+  const hash = createHash("sha256");
+  for (const file of paths.flatMap(filesAt)) hash.update(file).update(readFileSync(file));
+  return hash.digest("hex");
+}
+
+function whenChanged(inputs, stamp, step) {
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest(inputs)) return;
+  step();
+  writeFileSync(stamp, digest(inputs));
+}
+
+function isInstalled() {
+  const { packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
+  return Object.entries(packages).every(([path, { version, optional }]) => {
+    const file = join(path, "package.json");
+    return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).version === version : optional;
+  });
+}
+
+if (!isInstalled()) run("npm ci --include=dev --ignore-scripts --no-audit --no-fund");
+
+const stamp = "dist/.built";
+if (process.argv.includes("--force")) rmSync(stamp, { force: true });
+whenChanged(["src", "clients", "proto", "tsconfig.json", "buf.gen.yaml", "package-lock.json"], stamp, () => {
+  console.error("Building Quorate...");
+  rmSync("dist", { recursive: true, force: true });
+  run("buf generate");
+  run("tsc");
+  chmodSync("dist/src/cli/main.js", 0o755);
+});

@@ -1,0 +1,72 @@
+import { LIMITS } from "../model/limits.js";
+import { OWN_CONDITION } from "../model/names.js";
+import { compareText, shorten } from "../model/text.js";
+import type { Condition, ObservedQuota } from "../quota/observed.js";
+import type { QuotaSpec } from "../quota/spec.js";
+import { Field, type JsonObject } from "./fields.js";
+
+export function projectQuota(object: JsonObject): ObservedQuota {
+  // Complaints from outside the spec are dropped: nothing there may sway the quota's validity.
+  const root = new Field(object);
+  const metadata = root.at("metadata");
+  return {
+    kind: "CapacityQuota",
+    name: metadata.at("name").text(),
+    uid: metadata.at("uid").text(),
+    generation: metadata.at("generation").wholeNumber(),
+    labels: metadata.at("labels").textMap(),
+    spec: projectSpec(object),
+    changedBy: lastSpecManager(metadata),
+    conditions: root.at("status").at("conditions").items().flatMap(projectCondition),
+  };
+}
+
+/** Strict, because a key that is skipped would widen or empty the quota in silence. */
+function projectSpec(object: JsonObject): QuotaSpec {
+  const spec = new Field(object).only("apiVersion", "kind", "metadata", "spec", "status").at("spec");
+  const selector = spec.only("selector", "limits").at("selector").only("matchLabels", "matchExpressions");
+  const resources = spec.at("limits").only("resources").at("resources");
+  if (resources.missing) resources.complain("is required; write {} for a quota that limits nothing");
+  return {
+    selector: {
+      matchLabels: selector.at("matchLabels").textMap(),
+      matchExpressions: selector.at("matchExpressions").items().map(projectRequirement),
+    },
+    limits: new Map(resources.entries().map(([resource, limit]) => [resource, limit.text().trim()])),
+    flaws: spec.complaints,
+  };
+}
+
+function projectRequirement(field: Field) {
+  field.only("key", "operator", "values");
+  const values = field.at("values").items();
+  return {
+    key: field.at("key").text(),
+    operator: field.at("operator").text(),
+    values: values.map((value) => value.text()),
+  };
+}
+
+function projectCondition(field: Field): Condition[] {
+  const type = field.at("type").text();
+  const status = field.at("status").text().toLowerCase();
+  if (type === OWN_CONDITION || (status !== "true" && status !== "false")) return [];
+  return [
+    {
+      type,
+      holds: status === "true",
+      observedGeneration: field.at("observedGeneration").wholeNumber(),
+      reason: shorten(field.at("reason").text(), LIMITS.nameLength),
+      message: shorten(field.at("message").text(), LIMITS.messageLength),
+    },
+  ];
+}
+
+function lastSpecManager(metadata: Field): string {
+  const managers = metadata
+    .at("managedFields")
+    .items()
+    .filter((entry) => !entry.at("fieldsV1").at("f:spec").missing)
+    .sort((a, b) => compareText(a.at("time").text(), b.at("time").text()));
+  return managers.at(-1)?.at("manager").text() ?? "";
+}

@@ -1,0 +1,81 @@
+import { quote } from "../model/text.js";
+
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
+ * A place in an object that nobody has checked. Reading it never throws: a value of the wrong type
+ * reads as empty and leaves a complaint, so that one odd object stops nothing and hides nothing.
+ */
+export class Field {
+  constructor(
+    private readonly value: unknown,
+    readonly complaints: string[] = [],
+    private readonly path = "",
+  ) {}
+
+  get missing(): boolean {
+    return this.value === undefined || this.value === null;
+  }
+
+  complain(complaint: string): void {
+    const full = this.path ? `${this.path}: ${complaint}` : complaint;
+    if (this.complaints.length < 20 && !this.complaints.includes(full)) this.complaints.push(full);
+  }
+
+  at(key: string): Field {
+    const object = this.object();
+    const value = Object.hasOwn(object, key) ? object[key] : undefined;
+    return new Field(value, this.complaints, this.path ? `${this.path}.${key}` : key);
+  }
+
+  /** Complains of every key but these. */
+  only(...known: string[]): this {
+    for (const key of Object.keys(this.object())) {
+      if (!known.includes(key)) this.complain(`unknown key ${quote(key)}; use ${known.join(" or ")}`);
+    }
+    return this;
+  }
+
+  entries(): [string, Field][] {
+    return Object.keys(this.object()).map((key) => [key, this.at(key)]);
+  }
+
+  items(): Field[] {
+    if (Array.isArray(this.value)) {
+      return this.value.map((item, index) => new Field(item, this.complaints, `${this.path}[${index}]`));
+    }
+    if (!this.missing) this.complain("must be a list");
+    return [];
+  }
+
+  /** A number or a boolean reads as its text, since people leave the quotes off. */
+  text(): string {
+    const { value } = this;
+    if (typeof value === "string") return value;
+    if (typeof value === "number" || typeof value === "boolean") return String(value);
+    if (!this.missing) this.complain("must be a single value");
+    return "";
+  }
+
+  textMap(): Map<string, string> {
+    return new Map(this.entries().map(([key, field]) => [key, field.text()]));
+  }
+
+  /** 0 when missing. */
+  wholeNumber(): number {
+    const text = this.text();
+    if (/^\d{0,15}$/.test(text)) return Number(text);
+    this.complain(`${quote(text)} is not a whole number`);
+    return 0;
+  }
+
+  private object(): JsonObject {
+    if (isJsonObject(this.value)) return this.value;
+    if (!this.missing) this.complain("must be a map of keys and values");
+    return {};
+  }
+}

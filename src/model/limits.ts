@@ -1,0 +1,34 @@
+import { Refusal } from "./refusal.js";
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const MIB = 1024 * 1024;
+
+/** Every bound on what callers may send or hold. `docs/api.md` lists them. */
+export const LIMITS = {
+  requestBytes: 4 * MIB,
+  asks: 1000,
+  nodesInAsk: 100_000,
+  replacedNodes: 1000,
+  shapeEntries: 256,
+  quantityLength: 64,
+  nameLength: 253,
+  messageLength: 4096,
+  expressionBytes: 4096,
+  policyRules: 64,
+  policyEntries: 256,
+  validatorsInCluster: 64,
+  openReservations: 100_000,
+  ttl: 24 * HOUR,
+  wait: 60 * SECOND,
+  pageSize: 5000,
+  manifestBytes: 256 * MIB,
+  waitingCommands: 10_000,
+} as const;
+
+export function requireAtMost(field: string, amount: number, limit: number, unit: string): void {
+  if (amount > limit) {
+    throw new Refusal("LIMIT_EXCEEDED", `${field}: ${amount} ${unit} is over the limit of ${limit}`);
+  }
+}

@@ -1,0 +1,36 @@
+import { quote } from "./text.js";
+
+export type Labels = ReadonlyMap<string, string>;
+
+export const HOSTNAME = "kubernetes.io/hostname";
+export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
+/** The label or annotation by which a node names the reservation that it fills. */
+export const RESERVATION = "quorate.dev/reservation";
+/** The status condition that is ours to write, and so never ours to believe. */
+export const OWN_CONDITION = "quorate.dev/Valid";
+
+const NAME = /^[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
+const DNS_PART = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?$/;
+const NAME_RULE = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
+
+export function isDnsLabel(text: string): boolean {
+  return text.length <= 63 && DNS_PART.test(text);
+}
+
+export function isDnsSubdomain(text: string): boolean {
+  return text.length <= 253 && text.split(".").every((part) => DNS_PART.test(part));
+}
+
+/** What is wrong with a label key, resource name or validator name, if anything. */
+export function checkQualifiedName(text: string): string | undefined {
+  const slash = text.indexOf("/");
+  if (NAME.test(text.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(text.slice(0, slash))))
+    return undefined;
+  return `${quote(text)} is not a legal name; use ${NAME_RULE}, after an optional prefix like "example.com/"`;
+}
+
+/** What is wrong with a label value, if anything. */
+export function checkLabelValue(text: string): string | undefined {
+  if (text === "" || NAME.test(text)) return undefined;
+  return `${quote(text)} is not a legal label value; use ${NAME_RULE}`;
+}

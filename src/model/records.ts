@@ -1,0 +1,69 @@
+// What rules and the ledger share. The ledger knows no kind of record: rules declare theirs in these terms.
+import type { Codec } from "./codec.js";
+
+/** Keys sort part by part. A number must be whole and not negative. */
+export type Key = readonly (string | number)[];
+
+/** One kind of record. Values are never changed in place. */
+export interface Table<V> {
+  readonly kind: string;
+  readonly codec: Codec<V>;
+  key(value: V): Key;
+}
+
+/** A table's records under other keys, which need not be unique. Never stored. */
+export interface Index<V> {
+  readonly table: Table<V>;
+  keys(value: V): readonly Key[];
+}
+
+export interface Counted<Item> {
+  readonly item: Item;
+  readonly count: number;
+}
+
+/** Running counts over a table, so that nobody walks it. Items under one key are interchangeable. Never stored. */
+export interface Tally<V, Item> {
+  readonly table: Table<V>;
+  counts(value: V): readonly (Counted<Item> & { readonly key: Key })[];
+}
+
+export interface View {
+  get<V>(table: Table<V>, key: Key): V | undefined;
+  /** The records whose key starts with `prefix`, in order. Later writes do not disturb a scan. */
+  scan<V>(from: Table<V> | Index<V>, prefix: Key, after?: Key): Iterable<V>;
+  /** The counts above zero whose key starts with `prefix`. */
+  counts<Item>(tally: Tally<never, Item>, prefix: Key): Iterable<Counted<Item>>;
+}
+
+/** At least one of the two is there, and they differ. */
+export interface Change<V> {
+  readonly before: V | undefined;
+  readonly after: V | undefined;
+}
+
+/** A private copy of the state that reads its own writes. */
+export interface Draft extends View {
+  /** The number that this draft's commit will have. Unlike times, serials never tie. */
+  readonly serial: number;
+  /** Nothing happens if the stored value is equal. */
+  put<V>(table: Table<V>, value: V): void;
+  remove<V>(table: Table<V>, value: V): void;
+  changes<V>(table: Table<V>): Change<V>[];
+}
+
+/** Synchronous and safe to run again: no I/O, logs or metrics. Ids come in as arguments. */
+export type Command<Answer> = (draft: Draft, now: number) => Answer;
+
+export interface Schema {
+  readonly tables: readonly Table<unknown>[];
+  readonly indexes: readonly Index<unknown>[];
+  readonly tallies: readonly Tally<unknown, unknown>[];
+  /** Run after every command, so that what follows from a change is in the same commit. */
+  readonly upkeep: readonly ((draft: Draft) => void)[];
+}
+
+export function first<V>(values: Iterable<V>, where: (value: V) => boolean = () => true): V | undefined {
+  for (const value of values) if (where(value)) return value;
+  return undefined;
+}

@@ -1,0 +1,22 @@
+import { larger, type Quantity } from "./quantity.js";
+
+/** Amounts by resource name. A resource that is missing is zero. */
+export type Resources = ReadonlyMap<string, Quantity>;
+
+/** The resource that every node has one of. */
+export const NODES = "nodes";
+
+export function amountOf(resources: Resources, resource: string): Quantity {
+  return resources.get(resource) ?? 0n;
+}
+
+/** The most that any of them has of each resource. */
+export function largestOf(all: Iterable<Resources>): Resources {
+  const largest = new Map<string, Quantity>();
+  for (const resources of all) {
+    for (const [resource, amount] of resources) {
+      largest.set(resource, larger(amount, amountOf(largest, resource)));
+    }
+  }
+  return largest;
+}

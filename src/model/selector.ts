@@ -1,0 +1,84 @@
+import { checkLabelValue, checkQualifiedName, type Labels } from "./names.js";
+import type { Shape } from "./shape.js";
+import { quote, sortedEntries } from "./text.js";
+
+/** A label selector as someone wrote it, which may be illegal. */
+export interface WrittenSelector {
+  readonly matchLabels: Labels;
+  readonly matchExpressions: readonly Requirement<string>[];
+}
+
+const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
+type Operator = (typeof OPERATORS)[number];
+
+export interface Requirement<O = Operator> {
+  readonly key: string;
+  readonly operator: O;
+  readonly values: readonly string[];
+}
+
+/** A legal selector. An empty one selects everything. */
+export type Selector = readonly Requirement[];
+
+/** The selector stands only if there are no complaints. Each names its place under `field`. */
+export function parseSelector(
+  written: WrittenSelector,
+  field: string,
+): { selector: Selector; complaints: string[] } {
+  const selector: Requirement[] = [];
+  const complaints: string[] = [];
+  const add = (place: string, { key, operator: text, values }: Requirement<string>) => {
+    const operator = OPERATORS.find((known) => known === text);
+    const complaint =
+      checkQualifiedName(key) ??
+      (operator ? checkValues(operator, values) : `${quote(text)} is not one of ${OPERATORS.join(", ")}`);
+    if (complaint) complaints.push(`${field}.${place}: ${complaint}`);
+    else if (operator) selector.push({ key, operator, values });
+  };
+  for (const [key, value] of sortedEntries(written.matchLabels)) {
+    add("matchLabels", { key, operator: "In", values: [value] });
+  }
+  written.matchExpressions.forEach((expression, index) => add(`matchExpressions[${index}]`, expression));
+  return { selector, complaints };
+}
+
+function checkValues(operator: Operator, values: readonly string[]): string | undefined {
+  if (operator === "Exists" || operator === "DoesNotExist") {
+    return values.length > 0 ? `${operator} takes no values` : undefined;
+  }
+  if (values.length === 0) return `${operator} needs at least one value`;
+  return values.map(checkLabelValue).find((complaint) => complaint !== undefined);
+}
+
+function accepts({ operator, values }: Requirement, value: string | undefined): boolean {
+  switch (operator) {
+    case "In":
+      return value !== undefined && values.includes(value);
+    case "NotIn":
+      return value === undefined || !values.includes(value);
+    case "Exists":
+      return value !== undefined;
+    case "DoesNotExist":
+      return value === undefined;
+  }
+}
+
+export function selects(selector: Selector, labels: Pick<Labels, "get">): boolean {
+  return selector.every((requirement) => accepts(requirement, labels.get(requirement.key)));
+}
+
+/** Stands for every value that a selector does not name. No legal label has it. */
+const ANY_OTHER = "*";
+
+/** Whether the selector matches a node of this shape, for some outcome of its undecided labels. */
+export function maySelect(selector: Selector, shape: Shape): boolean {
+  return selector.every((requirement) => {
+    const choices = shape.undecided.get(requirement.key);
+    if (!choices) return accepts(requirement, shape.label(requirement.key));
+
+    // The label will have one value, which must meet every requirement on its key.
+    const onKey = selector.filter(({ key }) => key === requirement.key);
+    const outcomes = choices.length > 0 ? choices : [undefined, ANY_OTHER, ...onKey.flatMap((r) => r.values)];
+    return outcomes.some((value) => onKey.every((each) => accepts(each, value)));
+  });
+}

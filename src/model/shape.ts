@@ -1,0 +1,95 @@
+import { hash } from "node:crypto";
+import { HOSTNAME, type Labels } from "./names.js";
+import { ONE, type Quantity } from "./quantity.js";
+import { amountOf, NODES, type Resources } from "./resources.js";
+import { sortedEntries } from "./text.js";
+
+/** The values that a launch may give each label. No values means any value, or none. */
+export type Undecided = ReadonlyMap<string, readonly string[]>;
+
+export interface ShapeFields {
+  readonly labels: Labels;
+  readonly capacity: Resources;
+  readonly undecided: Undecided;
+}
+
+interface Shared extends ShapeFields {
+  readonly key: string;
+}
+
+/**
+ * What a quota needs to know of a node, whether or not it exists yet. The nodes of a group differ
+ * only in their hostname, so that is held apart and all the rest is interned.
+ */
+export class Shape {
+  private constructor(
+    private readonly shared: Shared,
+    readonly hostname: string | undefined,
+  ) {}
+
+  /** A label that has a value is not undecided. */
+  static of({
+    labels = new Map(),
+    capacity = new Map(),
+    undecided = new Map(),
+  }: Partial<ShapeFields>): Shape {
+    const shared = intern(
+      sortedEntries(labels).filter(([key]) => key !== HOSTNAME),
+      sortedEntries(capacity),
+      sortedEntries(undecided)
+        .filter(([key]) => !labels.has(key))
+        .map(([key, choices]) => [key, [...new Set(choices)].sort()]),
+    );
+    return new Shape(shared, labels.get(HOSTNAME));
+  }
+
+  /** The same for all shapes that differ at most in their hostname, on every replica. */
+  get key(): string {
+    return this.shared.key;
+  }
+
+  /** All but the hostname. */
+  get labels(): Labels {
+    return this.shared.labels;
+  }
+
+  get capacity(): Resources {
+    return this.shared.capacity;
+  }
+
+  get undecided(): Undecided {
+    return this.shared.undecided;
+  }
+
+  label(key: string): string | undefined {
+    return key === HOSTNAME ? this.hostname : this.labels.get(key);
+  }
+
+  allLabels(): Labels {
+    return this.hostname === undefined ? this.labels : new Map([...this.labels, [HOSTNAME, this.hostname]]);
+  }
+
+  /** How much of a limit on this resource one such node takes. */
+  cost(resource: string): Quantity {
+    return resource === NODES ? ONE : amountOf(this.capacity, resource);
+  }
+}
+
+type Entries<V> = readonly (readonly [string, V])[];
+
+const interned = new Map<string, WeakRef<Shared>>();
+const collected = new FinalizationRegistry<string>((key) => {
+  if (!interned.get(key)?.deref()) interned.delete(key);
+});
+
+function intern(labels: Entries<string>, capacity: Entries<Quantity>, undecided: Entries<string[]>): Shared {
+  const amounts = capacity.map(([resource, amount]) => [resource, String(amount)]);
+  const key = hash("sha256", JSON.stringify([labels, amounts, undecided]), "base64url").slice(0, 22);
+  let shared = interned.get(key)?.deref();
+  if (!shared) {
+    shared = { key, labels: new Map(labels), capacity: new Map(capacity), undecided: new Map(undecided) };
+    interned.set(key, new WeakRef(shared));
+    collected.register(shared, key);
+  }
+  return shared;
+}

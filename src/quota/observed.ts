@@ -1,0 +1,53 @@
+// What sources tell the rules: the few fields that we keep of each Kubernetes object.
+import type { Labels } from "../model/names.js";
+import type { Problem } from "../model/problem.js";
+import type { Shape } from "../model/shape.js";
+import type { QuotaSpec } from "./spec.js";
+
+export const KINDS = ["CapacityQuota", "NodeClaim", "Node"] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** Names an object within its cluster. */
+export interface Reference<K extends Kind = Kind> {
+  readonly kind: K;
+  readonly name: string;
+}
+
+export interface Condition {
+  readonly type: string;
+  readonly holds: boolean;
+  readonly observedGeneration: number;
+  readonly reason: string;
+  readonly message: string;
+}
+
+export interface ObservedQuota extends Reference<"CapacityQuota"> {
+  /** Empty in a manifest that gives none. */
+  readonly uid: string;
+  /** 0 in a manifest that gives none. */
+  readonly generation: number;
+  readonly labels: Labels;
+  readonly spec: QuotaSpec;
+  readonly changedBy: string;
+  /** Those that are True or False. */
+  readonly conditions: readonly Condition[];
+}
+
+export type PartKind = Exclude<Kind, "CapacityQuota">;
+
+/** One of the objects that stand for a machine. */
+export interface ObservedPart extends Reference<PartKind> {
+  readonly uid: string;
+  readonly providerId: string;
+  /** Other objects that it says are the same machine. */
+  readonly refersTo: readonly Reference<PartKind>[];
+  readonly shape: Shape;
+  /** Whether the shape's capacity is the machine's own, and not merely what was requested of it. */
+  readonly sized: boolean;
+  /** The reservation that it names, or empty. */
+  readonly reservation: string;
+  readonly terminating: boolean;
+  readonly problems: readonly Problem[];
+}
+
+export type Observed = ObservedQuota | ObservedPart;

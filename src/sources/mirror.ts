@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Problem } from "../model/problem.js";
+import type { Command } from "../model/records.js";
+import { confirmCluster, doubtCluster, type ClusterId, type Doubt } from "../quota/clusters.js";
+import { forget, namesKnown, observe } from "../quota/observe.js";
+import type { Kind, Observed, Reference } from "../quota/observed.js";
+
+/** Few enough that a commit holds up other calls only briefly. */
+const OBJECTS_IN_A_COMMIT = 200;
+
+/**
+ * Keeps the ledger's picture of one cluster equal to what a source sees. What is unchanged commits
+ * nothing, so after a failure a source simply says it all again.
+ */
+export class Mirror {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly cluster: ClusterId,
+    private readonly actor: string,
+  ) {}
+
+  /** The ledger's clock, which is the one that confirmations go by. */
+  now(): number {
+    return this.ledger.now();
+  }
+
+  async put(objects: readonly Observed[]): Promise<void> {
+    for (const some of inCommits(objects)) await this.submit(observe(this.cluster, some, randomUUID));
+  }
+
+  async remove(references: readonly Reference[]): Promise<void> {
+    for (const some of inCommits(references)) await this.submit(forget(this.cluster, some));
+  }
+
+  /** Takes `objects` as all that there are of these kinds. Removals come last, so no moment shows false room. */
+  async replace(kinds: readonly Kind[], objects: readonly Observed[]): Promise<void> {
+    await this.put(objects);
+    const present = new Set(objects.map(({ kind, name }) => `${kind}/${name}`));
+    const known = await this.submit((view) => kinds.flatMap((kind) => namesKnown(view, this.cluster, kind)));
+    await this.remove(known.filter(({ kind, name }) => !present.has(`${kind}/${name}`)));
+  }
+
+  /** Says that everything up to `time` has been put or removed. `problems` replace the earlier ones. */
+  async confirm(time: number, problems: readonly Problem[]): Promise<void> {
+    await this.submit(confirmCluster(this.cluster, time, problems));
+  }
+
+  /** Says why the cluster is not being confirmed. */
+  async doubt(doubt: Doubt): Promise<void> {
+    await this.submit(doubtCluster(this.cluster, doubt));
+  }
+
+  private async submit<Answer>(command: Command<Answer>): Promise<Answer> {
+    return (await this.ledger.submit(command, this.actor)).answer;
+  }
+}
+
+function* inCommits<T>(items: readonly T[]): Iterable<readonly T[]> {
+  for (let start = 0; start < items.length; start += OBJECTS_IN_A_COMMIT) {
+    yield items.slice(start, start + OBJECTS_IN_A_COMMIT);
+  }
+}

@@ -1,0 +1,208 @@
+// A real kube-apiserver with its etcd, on loopback. Nothing here reads a default kubeconfig.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { Agent, request } from "node:https";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { parse } from "yaml";
+import { freePorts } from "./ports.js";
+import { startProcess } from "./processes.js";
+import { program } from "./programs.js";
+
+/** Pass these to `needs`. */
+export const KUBE_PROGRAMS = ["etcd", "kube-apiserver", "kubectl"];
+/** The user of `limitedKubeconfig`, who may do nothing until a test binds a role to it. */
+export const LIMITED_USER = "limited";
+
+const CRD_FOLDERS = ["../../../shared/data/crds/", "../fixtures/crds/"];
+const CRD_FILES = {
+  CapacityQuota: "autoscaling.x-k8s.io_capacityquotas.yaml",
+  NodeClaim: "karpenter.sh_nodeclaims.yaml",
+};
+
+/** Upstream's definition of a kind when a copy lies beside the repository, and otherwise our minimal one. */
+export function crdOf(kind) {
+  const files = CRD_FOLDERS.map((folder) =>
+    fileURLToPath(new URL(folder + CRD_FILES[kind], import.meta.url)),
+  );
+  return parse(readFileSync(files.find(existsSync), "utf8"));
+}
+
+/** `crds` are the kinds to install, and `flags` go to kube-apiserver. Takes some seconds. */
+export async function startKube({ crds = Object.keys(CRD_FILES), flags = [] } = {}) {
+  const kube = new Kube(await freePorts(3));
+  try {
+    await kube.start(flags);
+    await Promise.all(crds.map((kind) => kube.installCrd(crdOf(kind))));
+  } catch (error) {
+    await kube.stop();
+    throw error;
+  }
+  return kube;
+}
+
+class Kube {
+  #folder = mkdtempSync(join(tmpdir(), "quorate-kube-"));
+  #tokens = { admin: randomUUID(), [LIMITED_USER]: randomUUID() };
+  #agent = new Agent({ keepAlive: true, maxSockets: 16 });
+  #etcdUrl;
+  #etcdPeerUrl;
+  #etcd;
+  #apiServer;
+
+  constructor([port, etcdPort, etcdPeerPort]) {
+    this.url = `https://127.0.0.1:${port}`;
+    this.#etcdUrl = `http://127.0.0.1:${etcdPort}`;
+    this.#etcdPeerUrl = `http://127.0.0.1:${etcdPeerPort}`;
+    this.caFile = join(this.#folder, "apiserver.crt");
+    /** The path of an administrator's kubeconfig. */
+    this.kubeconfig = this.writeKubeconfig();
+    this.limitedKubeconfig = this.writeKubeconfig({ user: { token: this.tokenOf(LIMITED_USER) } });
+  }
+
+  tokenOf(user) {
+    return this.#tokens[user];
+  }
+
+  /** Writes a kubeconfig with another `cluster` or `user` entry than the administrator's, and gives its path. */
+  writeKubeconfig({
+    cluster = { server: this.url, "certificate-authority": this.caFile },
+    user = { token: this.tokenOf("admin") },
+  } = {}) {
+    const config = {
+      apiVersion: "v1",
+      kind: "Config",
+      clusters: [{ name: "test", cluster }],
+      users: [{ name: "test", user }],
+      contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+      "current-context": "test",
+    };
+    return this.#write(`kubeconfig-${randomUUID()}.json`, JSON.stringify(config));
+  }
+
+  /** Runs kubectl as the administrator and gives its output. `stdin` is text, or an object to send as JSON. */
+  async kubectl(args, stdin = "") {
+    const own = [`--kubeconfig=${this.kubeconfig}`, `--cache-dir=${join(this.#folder, "cache")}`];
+    const env = { ...process.env, KUBECONFIG: this.kubeconfig };
+    const running = promisify(execFile)(await program("kubectl"), [...own, ...args], { env });
+    running.child.stdin.end(typeof stdin === "string" ? stdin : JSON.stringify(stdin));
+    return (await running).stdout;
+  }
+
+  /** Calls the API as the administrator, much faster than kubectl. A PATCH is a merge patch. */
+  async call(method, path, body = undefined) {
+    const headers = {
+      authorization: `Bearer ${this.tokenOf("admin")}`,
+      "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+    };
+    const ca = readFileSync(this.caFile);
+    const sent = request(this.url + path, { method, headers, ca, agent: this.#agent });
+    const [response] = await once(sent.end(body && JSON.stringify(body)), "response");
+    const answer = await text(response);
+    assert.ok(response.statusCode < 300, `${method} ${path}: ${response.statusCode} ${answer}`);
+    return response.headers["content-type"] === "application/json" ? JSON.parse(answer) : answer;
+  }
+
+  /** Creates objects, many at a time, and gives them as stored. */
+  create(...objects) {
+    return Promise.all(objects.map((object) => this.call("POST", collectionOf(object), object)));
+  }
+
+  /** Resolves once the kind is served. */
+  async installCrd(crd) {
+    await this.create(crd);
+    const { group, names, versions } = crd.spec;
+    const path = `/apis/${group}/${versions.find(({ served }) => served).name}/${names.plural}`;
+    await this.#apiServer.until(() => this.call("GET", path));
+  }
+
+  /** Makes etcd forget its history. With `--watch-cache=false`, older versions then get 410 at once. */
+  async compact() {
+    const { header } = await this.#callEtcd("range", { key: btoa("/") });
+    await this.#callEtcd("compaction", { revision: header.revision, physical: true });
+  }
+
+  async start(flags) {
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    this.#write("accounts.key", privateKey.export({ type: "sec1", format: "pem" }));
+    this.#write(
+      "tokens.csv",
+      `${this.tokenOf("admin")},admin,1,system:masters\n${this.tokenOf(LIMITED_USER)},${LIMITED_USER},2\n`,
+    );
+    await this.#startEtcd();
+    await this.#startApiServer(flags);
+  }
+
+  /** Kills the API server and starts it again, with `flags`, on the same port and data. */
+  async restart(flags = []) {
+    await this.#apiServer.stop();
+    await this.#startApiServer(flags);
+  }
+
+  async stop() {
+    this.#agent.destroy();
+    await Promise.all([this.#apiServer?.stop(), this.#etcd?.stop()]);
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  async #startEtcd() {
+    this.#etcd = startProcess(await program("etcd"), [
+      `--data-dir=${join(this.#folder, "etcd")}`,
+      `--listen-client-urls=${this.#etcdUrl}`,
+      `--advertise-client-urls=${this.#etcdUrl}`,
+      `--listen-peer-urls=${this.#etcdPeerUrl}`,
+      `--initial-advertise-peer-urls=${this.#etcdPeerUrl}`,
+      `--initial-cluster=default=${this.#etcdPeerUrl}`,
+      "--unsafe-no-fsync",
+    ]);
+    await this.#etcd.until(() => this.#callEtcd("range", { key: btoa("/") }));
+  }
+
+  async #startApiServer(flags) {
+    const args = [
+      `--etcd-servers=${this.#etcdUrl}`,
+      `--secure-port=${new URL(this.url).port}`,
+      "--bind-address=127.0.0.1",
+      "--advertise-address=127.0.0.1",
+      "--cert-dir=.",
+      "--endpoint-reconciler-type=none",
+      "--service-cluster-ip-range=127.0.100.0/24",
+      "--service-account-issuer=https://localhost",
+      "--service-account-key-file=accounts.key",
+      "--service-account-signing-key-file=accounts.key",
+      "--token-auth-file=tokens.csv",
+      "--authorization-mode=RBAC",
+      ...flags,
+    ];
+    this.#apiServer = startProcess(await program("kube-apiserver"), args, { cwd: this.#folder });
+    await this.#apiServer.until(() => this.call("GET", "/readyz"));
+  }
+
+  async #callEtcd(method, body) {
+    const response = await fetch(`${this.#etcdUrl}/v3/kv/${method}`, {
+      method: "POST",
+      body: JSON.stringify(body),
+    });
+    assert.ok(response.ok, `etcd ${method}: ${response.status}`);
+    return response.json();
+  }
+
+  #write(name, content) {
+    const path = join(this.#folder, name);
+    writeFileSync(path, content);
+    return path;
+  }
+}
+
+/** Right for every kind whose plural adds an "s". */
+function collectionOf({ apiVersion, kind, metadata }) {
+  const root = apiVersion.includes("/") ? "apis" : "api";
+  const namespace = metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
+  return `/${root}/${apiVersion}${namespace}/${kind.toLowerCase()}s`;
+}

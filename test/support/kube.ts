@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { freePorts } from "./ports.js";
 import { startProcess } from "./processes.js";
 import { program } from "./programs.js";
@@ -31,7 +31,7 @@ export function crdOf(kind) {
   const files = CRD_FOLDERS.map((folder) =>
     fileURLToPath(new URL(folder + CRD_FILES[kind], import.meta.url)),
   );
-  return parse(readFileSync(files.find(existsSync), "utf8"));
+  return load(readFileSync(files.find(existsSync), "utf8"));
 }
 
 /** `crds` are the kinds to install, and `flags` go to kube-apiserver. Takes some seconds. */

@@ -1,0 +1,24 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Timings } from "./timings.js";
+
+/** Waits that double, with jitter so that those who failed together do not return together. */
+export class BackOff {
+  private failures = 0;
+
+  constructor(private readonly timings: Pick<Timings, "firstRetry" | "longestRetry">) {}
+
+  next(): number {
+    const { firstRetry, longestRetry } = this.timings;
+    const ceiling = Math.min(longestRetry, firstRetry * 2 ** this.failures++);
+    return (ceiling * (1 + Math.random())) / 2;
+  }
+
+  reset(): void {
+    this.failures = 0;
+  }
+}
+
+/** Ends early, and quietly, when `signal` aborts. */
+export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  await delay(milliseconds, undefined, { signal }).catch(() => undefined);
+}

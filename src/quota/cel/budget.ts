@@ -1,0 +1,19 @@
+/** A few milliseconds' worth. Changing this or any price can change a verdict. */
+const STEPS = 100_000;
+
+export const OVER_BUDGET = `the budget of ${STEPS} steps is spent`;
+
+/** Work that runs may still do. It counts steps and not time, so that every replica stops at the same place. */
+export class Budget {
+  private left = STEPS;
+
+  get exhausted(): boolean {
+    return this.left < 0;
+  }
+
+  /** Pays for work before it is done. Once this has thrown, it always does. */
+  spend(steps: number): void {
+    this.left -= steps;
+    if (this.exhausted) throw new Error(OVER_BUDGET);
+  }
+}

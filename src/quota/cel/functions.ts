@@ -1,0 +1,11 @@
+import { celEnv, type CelFunc } from "@bufbuild/cel";
+import { strings } from "@bufbuild/cel/ext";
+import { concatenation } from "./lists.js";
+import { quantities } from "./quantities.js";
+import { stringCorrections } from "./strings.js";
+
+/** Of two overloads with one signature, the later stands. */
+const all = celEnv({ funcs: [...strings, ...stringCorrections, concatenation, ...quantities] }).funcs;
+
+/** All that an expression may call. Timestamps are withheld: the library reads them in the host's time zone. */
+export const FUNCTIONS: readonly CelFunc[] = [...all].filter((func) => func.name !== "timestamp");

@@ -1,0 +1,86 @@
+// The library has no cost limit. Here every function pays before it works, and every loop before each turn.
+import { celEnv, celError, celFunc, celMethod, CelScalar, isCelError, isCelMap, plan } from "@bufbuild/cel";
+import type { CelFunc, CelResult, CelValue } from "@bufbuild/cel";
+import type { Bindings } from "./bindings.js";
+import { Budget } from "./budget.js";
+import { FUNCTIONS } from "./functions.js";
+import { requirePortable } from "./portable.js";
+import { payForCall, priceOfNode, priceOfScan } from "./prices.js";
+import type { Expr } from "./source.js";
+import { bodyOf, call, double, partsOf } from "./tree.js";
+
+const { DOUBLE, DYN } = CelScalar;
+
+/** That of the run in progress. The library hands functions no context, and runs never overlap. */
+let budget = new Budget();
+
+/** Calls that `meter` adds. Each pays and gives its last argument back. Source text cannot spell them. */
+const TOLLS = [
+  celFunc("@pay", [DOUBLE, DYN], DYN, (steps, value) => pay(steps, value)),
+  celFunc("@range", [DYN], DYN, (range) => pay(priceOfScan(range), range)),
+  // The library finds a key that is not a string by trying them all.
+  celFunc("@indexed", [DYN], DYN, (value) => pay(isCelMap(value) ? value.size / 4 : 0, value)),
+];
+
+const environment = celEnv({ funcs: [...FUNCTIONS.map(metered), ...TOLLS] });
+
+/** Takes the tree over. The result of a run means nothing if it leaves the budget exhausted. */
+export function planMetered(expr: Expr): (bindings: Bindings, budget: Budget) => CelResult {
+  const steps = meter(expr);
+  const evaluate = plan(environment, expr);
+  return (bindings, given) => {
+    budget = given;
+    // A CEL error is an Error, and a loop may make one at each turn. Nearly all of its cost is the stack.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      budget.spend(steps);
+      return evaluate(bindings);
+    } catch (error) {
+      return celError(error);
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
+  };
+}
+
+/** Adds tolls in place. Returns the price of running `expr` once, apart from what its calls and loops pay. */
+function meter(expr: Expr): number {
+  const node = expr.exprKind;
+  const steps = priceOfNode(expr) + meterAll(partsOf(expr));
+
+  if (node.case === "comprehensionExpr") {
+    const loop = node.value;
+    // `||` and `&&` can swallow an error in the step, but one in the condition ends the loop.
+    loop.loopCondition = call("@pay", double(meterAll(bodyOf(expr))), loop.loopCondition);
+    loop.iterRange = call("@range", loop.iterRange);
+  } else if (node.case === "callExpr" && node.value.function === "_[_]") {
+    const [indexed, ...key] = node.value.args;
+    node.value.args = [call("@indexed", indexed), ...key];
+  }
+  return steps;
+}
+
+function meterAll(parts: readonly Expr[]): number {
+  return parts.reduce((steps, part) => steps + meter(part), 0);
+}
+
+function metered(func: CelFunc): CelFunc {
+  function apply(this: CelValue | undefined, ...args: CelValue[]): CelValue {
+    const operands = this === undefined ? args : [this, ...args];
+    payForCall(budget, func.name, operands);
+    requirePortable(func.name, operands);
+    const result = func.call(0, this, args);
+    if (isCelError(result)) throw result;
+    // The wrapper has the same signature, so the overload always applies.
+    return result as CelValue;
+  }
+  return func.target
+    ? celMethod(func.name, func.target, func.arguments, func.result, apply)
+    : celFunc(func.name, func.arguments, func.result, apply);
+}
+
+function pay(steps: number, value: CelValue): CelValue {
+  budget.spend(steps);
+  return value;
+}

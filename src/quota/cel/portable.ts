@@ -1,0 +1,18 @@
+import { isCelList, isCelMap, type CelValue } from "@bufbuild/cel";
+
+const ASCII_PATTERN = /^(?:[^\\\x80-\uffff]|\\(?![pP]|x\{)[^\x80-\uffff]?)*$/;
+
+/** Throws for a call whose result would depend on the host. A method's target is the first operand. */
+export function requirePortable(name: string, operands: readonly CelValue[]): void {
+  // What a Unicode class or a case-folded range covers depends on the version of Node.js, and one
+  // takes tens of milliseconds to compile. Kubernetes names and labels are ASCII.
+  if (name === "matches" && !ASCII_PATTERN.test(operands[1] as string)) {
+    throw new Error("a pattern must be ASCII, without \\p or \\x{…}");
+  }
+  // The library would order its keys by the host's locale.
+  if (name === "format" && operands.some(holdsMap)) throw new Error("a map cannot be formatted");
+}
+
+function holdsMap(value: CelValue): boolean {
+  return isCelMap(value) || (isCelList(value) && [...value].some(holdsMap));
+}

@@ -1,7 +1,13 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
+import { Ledger } from "../../src/ledger/ledger.js";
+import { MemoryStore } from "../../src/ledger/memory-store.js";
+import { addCluster, confirmedTime, HUB } from "../../src/quota/clusters.js";
+import { namesKnown } from "../../src/quota/observe.js";
+import { quotaSchema } from "../../src/quota/schema.js";
 import { loadKubeConfig } from "../../src/sources/informers/kubeconfig.js";
 import { startInformers } from "../../src/sources/informers/source.js";
+import { Mirror } from "../../src/sources/mirror.js";
 import { expired, startApiProxy } from "../support/api-proxy.js";
 import { eventually } from "../support/eventually.js";
 import { crdOf, KUBE_PROGRAMS, LIMITED_USER, startKube } from "../support/kube.js";
@@ -235,22 +241,46 @@ describe("informers, against a real API server", function () {
         assert.ok(!mirror.callsTo("replace").some(({ kinds }) => kinds.includes("Node")));
       });
     }
+  });
 
-    it("loses nothing while the mirror fails", async () => {
+  describe("into a real ledger", () => {
+    let store, ledger;
+    const confirmed = () => {
+      const now = Date.now();
+      return eventually(() => assert.ok(confirmedTime(ledger.state, HUB) >= now));
+    };
+
+    beforeEach(async () => {
+      store = new MemoryStore();
+      ledger = await Ledger.open(store, quotaSchema, log);
+      await ledger.submit(addCluster(HUB, "local"), "test");
+      mirror = new Mirror(ledger, HUB, "test");
       await kube.create(nodeObject("old"));
-      await started();
-      let failures = 0;
-      mirror.before = ({ objects }) => {
-        if (objects) failures++;
-        throw new Error("the store is away");
-      };
+      start();
+      await confirmed();
+    });
+    afterEach(() => source.stop().then(() => ledger.close()));
+
+    it("commits nothing for a heartbeat", async () => {
+      const { cursor } = ledger.state;
+      const conditions = [{ type: "Ready", status: "True", lastHeartbeatTime: new Date().toISOString() }];
+      await kube.call("PATCH", `${NODES}/old/status`, { status: { conditions } });
+      await confirmed();
+
+      assert.ok(proxy.calls.filter(isNodeWatch).some(({ body }) => body?.includes("lastHeartbeatTime")));
+      const changes = (await store.read(cursor)).flatMap((commit) => commit.changes);
+      assert.deepEqual(new Set(changes.map(({ kind }) => kind)), new Set(["confirmation"]));
+    });
+
+    it("loses nothing while the store is away", async () => {
+      store.append = () => Promise.reject(new Error("the store is away"));
       await kube.create(nodeObject("new"));
       await kube.call("DELETE", `${NODES}/old`);
-      await eventually(() => assert.ok(failures >= 3));
+      await called(3, isNodeList);
 
-      mirror.before = () => undefined;
-      await caughtUp();
-      assert.deepEqual(mirror.names("Node"), ["new"]);
+      delete store.append;
+      await confirmed();
+      assert.deepEqual(namesKnown(ledger.state, HUB, "Node"), [{ kind: "Node", name: "new" }]);
     });
   });
 

@@ -16,6 +16,24 @@ const SET_AT_LAUNCH = [
   "kubernetes.io/os",
 ];
 
+const METADATA_KEYS = [
+  "name",
+  "labels",
+  "annotations",
+  "namespace",
+  "generateName",
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "ownerReferences",
+  "finalizers",
+  "managedFields",
+  "selfLink",
+];
+
 export function projectNode(object: JsonObject): ObservedPart {
   const root = new Field(object);
   const metadata = root.at("metadata");
@@ -97,7 +115,9 @@ function withMetadata(
   root: Field,
   part: Pick<ObservedPart, "kind" | "providerId" | "refersTo" | "shape" | "sized">,
 ): ObservedPart {
-  const metadata = root.at("metadata");
+  // Labels that are misspelt or wrongly indented would take the machine out of its quotas in silence.
+  root.only("apiVersion", "kind", "metadata", "spec", "status");
+  const metadata = root.at("metadata").only(...METADATA_KEYS);
   const name = metadata.at("name").text();
   return {
     ...part,

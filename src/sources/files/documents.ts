@@ -1,0 +1,32 @@
+import { parseEvents, YAMLException } from "js-yaml";
+import { Composer, type Document } from "./composer.js";
+import { decode } from "./encoding.js";
+import { explain } from "./syntax-error.js";
+
+export type { Document };
+
+const DEEPEST_NESTING = 100;
+
+/** A quoted key or a comment comes first. Content decides, since standard input has no extension. */
+const LOOKS_LIKE_JSON = /^[\s[{]*\/[/*]|^\s*[[{][\s[{]*"/;
+/** Where one object follows another, as `jq` writes them. A JSON string has no line break to match. */
+const BETWEEN_JSON_OBJECTS = /(\}\s*\n)(?=\{)/g;
+/** `cat` leaves each file's byte-order mark at the start of a line, where it would become part of a key. */
+const INNER_MARKS = /^\ufeff/gm;
+
+/**
+ * The documents of a YAML or JSON file, without the empty ones. Throws FileError.
+ *
+ * JSON goes through the YAML parser too, which keeps its digits, finds its duplicate keys and knows its lines.
+ */
+export function readDocuments(bytes: Uint8Array, file: string): Document[] {
+  const decoded = decode(bytes, file).replace(INNER_MARKS, "");
+  const json = LOOKS_LIKE_JSON.test(decoded);
+  const text = json ? decoded.replace(BETWEEN_JSON_OBJECTS, "$1--- ") : decoded;
+  try {
+    const events = parseEvents(text, { maxDepth: DEEPEST_NESTING });
+    return new Composer({ file, text, json, events }).documents();
+  } catch (error) {
+    throw error instanceof YAMLException ? explain(error, file, json) : error;
+  }
+}

@@ -1,0 +1,22 @@
+import { checkLabelValue, checkQualifiedName } from "../../model/names.js";
+import type { Observed } from "../../quota/observed.js";
+import { parseSpec } from "../../quota/spec.js";
+
+/** What its author should hear about an object that is served all the same. */
+export function complaintsAbout(object: Observed): string[] {
+  const subject = `${object.kind} ${object.name}`;
+  if (object.kind === "CapacityQuota") {
+    return parseSpec(object.spec).complaints.map((complaint) => `${subject}: ${complaint}`);
+  }
+  const complaints = object.problems.map((problem) => problem.message);
+  // An API server would refuse these, and no selector can name them.
+  for (const [key, value] of object.shape.allLabels()) {
+    const complaint = checkQualifiedName(key) ?? checkLabelValue(value);
+    if (complaint) complaints.push(`${subject}: metadata.labels: ${complaint}`);
+  }
+  // Normal in a cluster while a node joins, but in a file it is more likely a slip of the indentation.
+  if (object.kind === "Node" && !object.sized) {
+    complaints.push(`${subject}: has no status.capacity, so its size is unknown`);
+  }
+  return complaints;
+}

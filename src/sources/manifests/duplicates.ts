@@ -1,0 +1,37 @@
+import { FileError, formatPlace } from "../files/file-error.js";
+import type { Manifest } from "./objects.js";
+
+export type ManifestsByFile = ReadonlyMap<string, readonly Manifest[]>;
+
+/**
+ * Takes the `latest` content of every file but those whose change gives two objects one name. Like any
+ * bad file, they keep their `earlier` content, which must itself be free of duplicates.
+ */
+export function withoutDuplicates(
+  latest: ManifestsByFile,
+  earlier: ManifestsByFile,
+): { files: ManifestsByFile; errors: FileError[] } {
+  const files = new Map(latest);
+  const errors: FileError[] = [];
+  // Going back can bring back a name that another file has since taken, hence the loop.
+  for (let pair; (pair = findDuplicate(files));) {
+    const [first, second] = pair;
+    const { kind, name } = second.object;
+    errors.push(
+      new FileError(second, `${kind} "${name}" is also at ${formatPlace(first)}; rename or remove one`),
+    );
+    for (const { file } of pair) files.set(file, earlier.get(file) ?? []);
+  }
+  return { files, errors };
+}
+
+function findDuplicate(files: ManifestsByFile): [Manifest, Manifest] | undefined {
+  const seen = new Map<string, Manifest>();
+  for (const manifest of [...files.values()].flat()) {
+    const key = `${manifest.object.kind}/${manifest.object.name}`;
+    const first = seen.get(key);
+    if (first) return [first, manifest];
+    seen.set(key, manifest);
+  }
+  return undefined;
+}

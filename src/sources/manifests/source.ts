@@ -1,0 +1,57 @@
+import { relative, sep } from "node:path";
+import type { Log } from "../../model/log.js";
+import { printable } from "../../model/text.js";
+import { formatPlace } from "../files/file-error.js";
+import { follow, type Following } from "../files/follow.js";
+import type { Mirror } from "../mirror.js";
+import { complaintsAbout } from "./complaints.js";
+import { readObjects, type Manifest } from "./objects.js";
+import { Publisher } from "./publisher.js";
+
+export interface ManifestsOptions {
+  /** A file, or a folder tree. */
+  readonly path: string;
+  readonly mirror: Mirror;
+  readonly log: Log;
+}
+
+const MANIFEST_NAME = /\.(yaml|yml|json)$/i;
+
+/**
+ * Serves a cluster from files. Resolves once they are read, committed and confirmed. Until then a bad
+ * file, a duplicate name or a missing path rejects with FileError.
+ */
+export function startManifests({ path, mirror, log }: ManifestsOptions): Promise<Following> {
+  const publisher = new Publisher(mirror, log);
+  let warnedOfMembers = false;
+
+  function parse(bytes: Uint8Array, file: string): Manifest[] {
+    if (belongsToMember(relative(path, file))) {
+      if (!warnedOfMembers) log.warn({ file }, "member clusters are not served; members/*/*/ is left out");
+      warnedOfMembers = true;
+      return [];
+    }
+    // A failed export leaves one.
+    if (bytes.length === 0) log.warn({ file }, printable(`${file}: is empty`));
+    const manifests = readObjects(bytes, file);
+    for (const { object, ...place } of manifests) {
+      for (const complaint of complaintsAbout(object)) {
+        log.warn(place, printable(`${formatPlace(place)}: ${complaint}`));
+      }
+    }
+    return manifests;
+  }
+
+  return follow({
+    path,
+    wants: (name) => MANIFEST_NAME.test(name),
+    parse,
+    onSnapshot: (snapshot) => publisher.publish(snapshot),
+  });
+}
+
+/** Whether the file is under members/NAMESPACE/NAME/. */
+function belongsToMember(file: string): boolean {
+  const parts = file.split(sep);
+  return parts[0] === "members" && parts.length > 3;
+}

@@ -33,7 +33,7 @@ export interface View {
   /** The records whose key starts with `prefix`, in order. Later writes do not disturb a scan. */
   scan<V>(from: Table<V> | Index<V>, prefix: Key, after?: Key): Iterable<V>;
   /** The counts above zero whose key starts with `prefix`. */
-  counts<Item>(tally: Tally<never, Item>, prefix: Key): Iterable<Counted<Item>>;
+  counts<V, Item>(tally: Tally<V, Item>, prefix: Key): Iterable<Counted<Item>>;
 }
 
 /** At least one of the two is there, and they differ. */

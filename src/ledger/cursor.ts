@@ -1,0 +1,54 @@
+import { randomUUID } from "node:crypto";
+import { invalid, Refusal } from "../model/refusal.js";
+import { quote } from "../model/text.js";
+
+/**
+ * Names a commit. The id keeps a number from a lost or different history from being taken for ours.
+ * Its first half is the same throughout a history, which tells an old cursor of ours from a stranger's.
+ */
+export interface Cursor {
+  readonly number: number;
+  readonly id: string;
+}
+
+const HALF = 12;
+
+function randomHalf(): string {
+  return randomUUID().slice(-HALF);
+}
+
+/** The head of an empty store. */
+export function firstCursor(): Cursor {
+  return { number: 0, id: randomHalf() + randomHalf() };
+}
+
+export function nextCursor({ number, id }: Cursor): Cursor {
+  return { number: number + 1, id: id.slice(0, HALF) + randomHalf() };
+}
+
+export function sameCursor(a: Cursor, b: Cursor): boolean {
+  return a.number === b.number && a.id === b.id;
+}
+
+export function sameHistory(a: Cursor, b: Cursor): boolean {
+  return a.id.slice(0, HALF) === b.id.slice(0, HALF);
+}
+
+export function formatCursor({ number, id }: Cursor): string {
+  return `${number}-${id}`;
+}
+
+export function parseCursor(text: string, field: string): Cursor {
+  const [, number, id] = /^(\d{1,15})-([0-9a-f]{24})$/.exec(text) ?? [];
+  if (id === undefined)
+    throw invalid(field, `${quote(text)} is not a cursor; pass one from an earlier answer`);
+  return { number: Number(number), id };
+}
+
+export function outOfRange(cursor: Cursor, why: "trimmed" | "unknown"): Refusal {
+  const cause = why === "trimmed" ? "is older than the history that is kept" : "is not from this history";
+  return new Refusal(
+    "CURSOR_OUT_OF_RANGE",
+    `cursor ${formatCursor(cursor)} ${cause}; start again without it`,
+  );
+}

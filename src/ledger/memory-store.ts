@@ -1,0 +1,57 @@
+import { MIB } from "../model/limits.js";
+import { firstCursor, sameCursor, type Cursor } from "./cursor.js";
+import { History } from "./history.js";
+import { sizeOf, type Snapshot, type Standing, type Store, type StoredCommit } from "./store.js";
+
+export const DEFAULT_HISTORY_BYTES = 256 * MIB;
+
+/** A store that lasts as long as the process. */
+export class MemoryStore implements Store {
+  readonly historyBytes: number;
+  readonly now: () => number;
+  readonly #records = new Map<string, { kind: string; value: string }>();
+  readonly #history: History<StoredCommit>;
+  readonly #followers = new Set<(head: Cursor) => void>();
+  #time = 0;
+
+  constructor({ historyBytes = DEFAULT_HISTORY_BYTES, now = () => Date.now() } = {}) {
+    this.historyBytes = historyBytes;
+    this.now = now;
+    this.#history = new History(firstCursor(), historyBytes);
+  }
+
+  snapshot(): Promise<Snapshot> {
+    return Promise.resolve({
+      head: this.#history.head,
+      time: this.#time,
+      records: [...this.#records.values()],
+    });
+  }
+
+  append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean> {
+    if (!sameCursor(after, this.#history.head)) return Promise.resolve(false);
+    for (const commit of commits) {
+      for (const { kind, key, after: value } of commit.changes) {
+        if (value === undefined) this.#records.delete(`${kind}/${key}`);
+        else this.#records.set(`${kind}/${key}`, { kind, value });
+      }
+      this.#history.push(commit, sizeOf(commit));
+      this.#time = commit.time;
+    }
+    if (commits.length > 0) for (const tell of this.#followers) tell(this.#history.head);
+    return Promise.resolve(true);
+  }
+
+  locate(cursor: Cursor): Promise<Standing> {
+    return Promise.resolve(this.#history.locate(cursor));
+  }
+
+  read(after: Cursor): ReturnType<Store["read"]> {
+    return Promise.resolve(this.#history.read(after));
+  }
+
+  follow(onHead: (head: Cursor) => void, signal: AbortSignal): void {
+    this.#followers.add(onHead);
+    signal.addEventListener("abort", () => this.#followers.delete(onHead));
+  }
+}

@@ -1,0 +1,137 @@
+import { MIB, SECOND } from "../model/limits.js";
+import type { Schema } from "../model/records.js";
+import { storeUnavailable } from "./append.js";
+import { decodeCommit, decodeValue, tableOf, type Commit } from "./commit.js";
+import { outOfRange, sameHistory, type Cursor } from "./cursor.js";
+import { History } from "./history.js";
+import { State } from "./state.js";
+import type { Store } from "./store.js";
+
+/** Feed readers that are no further behind than this share decoded commits and leave the store alone. */
+const RECENT_BYTES = 8 * MIB;
+const CATCH_UP_WITHIN = 5 * SECOND;
+
+/** This process's copy of the store: the present state, and the way to earlier and later ones. */
+export class Replica {
+  #state: State;
+  #recent: History<Commit>;
+  #bytesCommitted = 0;
+  readonly #waiters = new Set<() => void>();
+
+  protected constructor(
+    protected readonly store: Store,
+    protected readonly schema: Schema,
+    state: State,
+  ) {
+    this.#state = state;
+    this.#recent = this.#historyFrom(state);
+  }
+
+  get state(): State {
+    return this.#state;
+  }
+
+  /** Rises with every commit, so that a reader can tell how far it has fallen behind. */
+  get bytesCommitted(): number {
+    return this.#bytesCommitted;
+  }
+
+  get historyBytes(): number {
+    return this.store.historyBytes;
+  }
+
+  /** The store's clock, held from ever going back. */
+  now(): number {
+    return Math.max(this.store.now(), this.#state.time);
+  }
+
+  /** The first state that passes `test`, or the present one once the time is up or the signal aborts. */
+  until(test: (state: State) => boolean, timeoutMs: number, signal?: AbortSignal): Promise<State> {
+    if (timeoutMs <= 0 || signal?.aborted || test(this.#state)) return Promise.resolve(this.#state);
+    return new Promise((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", finish);
+        this.#waiters.delete(waiter);
+        resolve(this.#state);
+      };
+      const waiter = () => {
+        if (test(this.#state)) finish();
+      };
+      const timer = setTimeout(finish, timeoutMs);
+      signal?.addEventListener("abort", finish);
+      this.#waiters.add(waiter);
+    });
+  }
+
+  /** A state that includes the commit that `cursor` names. */
+  async reach(cursor: Cursor): Promise<State> {
+    if (this.#recent.locate(cursor) === "kept") return this.#state;
+    const standing = sameHistory(cursor, this.#state.cursor)
+      ? await this.#ask(this.store.locate(cursor))
+      : "unknown";
+    if (standing === "unknown") throw outOfRange(cursor, standing);
+
+    const reached = (state: State) => state.cursor.number >= cursor.number;
+    const state = await this.until(reached, CATCH_UP_WITHIN);
+    if (!reached(state)) throw storeUnavailable("this replica cannot catch up with it");
+    return state;
+  }
+
+  /** The next few commits after a cursor that has been reached, up to the present state at most. */
+  async commitsAfter(cursor: Cursor): Promise<readonly Commit[]> {
+    const recent = this.#recent.read(cursor);
+    if (typeof recent !== "string") return recent;
+    const stored = await this.#ask(this.store.read(cursor));
+    if (typeof stored === "string") throw outOfRange(cursor, stored);
+    return stored
+      .filter((commit) => commit.cursor.number <= this.#state.cursor.number)
+      .map((commit) => decodeCommit(this.schema, commit));
+  }
+
+  /** Applies what others have appended. */
+  protected async catchUp(): Promise<void> {
+    const stored = await this.#ask(this.store.read(this.#state.cursor));
+    if (typeof stored === "string") {
+      const state = await this.#ask(loadState(this.store, this.schema));
+      this.#recent = this.#historyFrom(state);
+      this.publish(state, []);
+      return;
+    }
+    const commits = stored.map((commit) => decodeCommit(this.schema, commit));
+    const last = commits.at(-1);
+    if (!last) return;
+    const draft = this.#state.draft();
+    for (const { table, key, after } of commits.flatMap((commit) => commit.changes))
+      draft.write(table, key, after);
+    this.publish(draft.finish(last.cursor, last.time), commits);
+  }
+
+  protected publish(state: State, commits: readonly Commit[]): void {
+    if (state === this.#state) return;
+    this.#state = state;
+    for (const commit of commits) {
+      this.#recent.push(commit, commit.bytes);
+      this.#bytesCommitted += commit.bytes;
+    }
+    for (const waiter of this.#waiters) waiter();
+  }
+
+  #historyFrom(state: State): History<Commit> {
+    return new History(state.cursor, Math.min(RECENT_BYTES, this.store.historyBytes));
+  }
+
+  #ask<T>(answer: Promise<T>): Promise<T> {
+    return answer.catch((error: unknown) => Promise.reject(storeUnavailable(error)));
+  }
+}
+
+export async function loadState(store: Store, schema: Schema): Promise<State> {
+  const { head, time, records } = await store.snapshot();
+  const draft = State.empty(schema, head).draft();
+  for (const { kind, value } of records) {
+    const table = tableOf(schema, kind);
+    draft.put(table, decodeValue(table, value));
+  }
+  return draft.finish(head, time);
+}

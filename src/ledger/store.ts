@@ -1,0 +1,62 @@
+import type { Cursor } from "./cursor.js";
+
+/** Values are JSON text, which a store never looks into. */
+export interface StoredChange {
+  readonly kind: string;
+  readonly key: string;
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+}
+
+export interface StoredCommit {
+  readonly cursor: Cursor;
+  readonly time: number;
+  readonly actor: string;
+  readonly changes: readonly StoredChange[];
+}
+
+export interface Snapshot {
+  readonly head: Cursor;
+  /** The time of the head commit. */
+  readonly time: number;
+  readonly records: Iterable<{ readonly kind: string; readonly value: string }>;
+}
+
+/** Where a cursor stands: in the history that is kept, before it, or nowhere in it. */
+export type Standing = "kept" | "trimmed" | "unknown";
+
+/** Keeps the records and the latest commits. `test/ledger/store-contract.ts` holds every store to this. */
+export interface Store {
+  /** About how many bytes of commits are kept. The newest always is. */
+  readonly historyBytes: number;
+
+  /** The clock that all replicas go by, in milliseconds since 1970. */
+  now(): number;
+
+  snapshot(): Promise<Snapshot>;
+
+  /**
+   * Appends all the commits if the head is `after`, and otherwise none. With no commits it only
+   * compares. If it throws, the append may have happened, or may yet.
+   */
+  append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean>;
+
+  locate(cursor: Cursor): Promise<Standing>;
+
+  /** The next few commits after a cursor that is kept; none only at the head. */
+  read(after: Cursor): Promise<readonly StoredCommit[] | Exclude<Standing, "kept">>;
+
+  /** Tells of the new head after appends, ours and others', until the signal aborts. */
+  follow(onHead: (head: Cursor) => void, signal: AbortSignal): void;
+}
+
+const BYTES_AROUND_A_CHANGE = 64;
+
+/** About what a commit takes to keep. */
+export function sizeOf({ changes }: StoredCommit): number {
+  return changes.reduce(
+    (sum, { key, before = "", after = "" }) =>
+      sum + BYTES_AROUND_A_CHANGE + key.length + before.length + after.length,
+    BYTES_AROUND_A_CHANGE,
+  );
+}

@@ -1,0 +1,19 @@
+import { createRequire } from "node:module";
+import type * as SortedBTree from "sorted-btree";
+
+// Loaders disagree on what the default import of this CommonJS package is.
+const { default: BTree } = createRequire(import.meta.url)("sorted-btree") as typeof SortedBTree.default;
+
+/** A sorted map whose `clone` takes constant time: the copies share nodes until one is written. */
+export type Tree<V> = InstanceType<typeof BTree<string, V>>;
+
+export function emptyTree<V>(): Tree<V> {
+  return new BTree<string, V>(undefined, (a, b) => (a < b ? -1 : a > b ? 1 : 0));
+}
+
+export function* valuesUnder<V>(tree: Tree<V>, prefix: string, from: string): Iterable<V> {
+  for (const [key, value] of tree.entries(from > prefix ? from : prefix)) {
+    if (!key.startsWith(prefix)) return;
+    yield value;
+  }
+}

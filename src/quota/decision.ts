@@ -1,0 +1,154 @@
+// How many nodes of each ask fit. A decision reads usage records and writes nothing.
+import { larger, smaller } from "../model/quantity.js";
+import type { View } from "../model/records.js";
+import { Refusal } from "../model/refusal.js";
+import { quote } from "../model/text.js";
+import type { ClusterId } from "./clusters.js";
+import { Headroom, spend, type Charges } from "./headroom.js";
+import type { Loan } from "./loans.js";
+import type { Node } from "./nodes.js";
+import { inheritedQuotas, whyNotValid } from "./quotas.js";
+import type { Allowance, Ask, Shortfall } from "./reservations.js";
+import { parseSpec } from "./spec.js";
+import { Surge } from "./surge.js";
+import { Claim, claimablePools, type Claimable, type Takeover } from "./takeover.js";
+import { countsAgainst } from "./usage.js";
+import { combine } from "./verdicts.js";
+
+export interface Terms {
+  readonly maxSurge: number;
+  /** Whether the asks may take claimable slots over. */
+  readonly mayClaim: boolean;
+}
+
+export interface Answer extends Allowance {
+  readonly ask: Ask;
+  readonly takeovers: readonly Takeover[];
+  readonly loans: readonly Pick<Loan, "lender" | "shares" | "slot">[];
+}
+
+/**
+ * Every ask's `minCount` must fit together; then each ask, in order, gets as many more as fit.
+ * In a denial every count is 0.
+ */
+export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], terms: Terms): Answer[] {
+  requireNothingUnsettled(view, cluster, asks);
+  const headroom = new Headroom(view, cluster);
+  const pools = terms.mayClaim ? claimablePools(view, cluster, headroom) : [];
+  const surge = new Surge(view, cluster, terms.maxSurge);
+  const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), pools, surge));
+
+  // Asks that can borrow go last, and leave the free room to those that cannot.
+  const inOrder = draws.toSorted((a, b) => Number(a.mayBorrow) - Number(b.mayBorrow));
+  const tried = new Map(inOrder.map((draw) => [draw, draw.takeMinimum()]));
+  if ([...tried.values()].some(({ fits }) => !fits)) {
+    return draws.map((draw) => {
+      return {
+        ask: draw.ask,
+        count: 0,
+        shortfalls: tried.get(draw)?.shortfalls ?? [],
+        takeovers: [],
+        loans: [],
+      };
+    });
+  }
+  return draws.map((draw) => draw.takeRest());
+}
+
+/** One ask's way through a decision. */
+class Draw {
+  #taken = 0;
+  readonly #claim: Claim;
+  readonly #lenders: readonly Node[];
+  readonly #loans: Answer["loans"][number][] = [];
+
+  constructor(
+    readonly ask: Ask,
+    private readonly charges: Charges,
+    pools: readonly Claimable[],
+    private readonly surge: Surge,
+  ) {
+    this.#claim = new Claim(ask.shape, charges, pools);
+    this.#lenders = surge.lenders(ask.replaces);
+  }
+
+  get mayBorrow(): boolean {
+    return this.#lenders.length > 0;
+  }
+
+  takeMinimum(): { fits: boolean; shortfalls: Shortfall[] } {
+    const shortfalls = this.#takeUpTo(this.ask.minCount);
+    const fits = this.#taken === this.ask.minCount;
+    // Spent even if it does not fit, so that a denial also lists the limits that only break together.
+    spend(this.charges, this.ask.minCount - this.#taken);
+    return { fits, shortfalls };
+  }
+
+  takeRest(): Answer {
+    const shortfalls = this.#takeUpTo(this.ask.count);
+    return {
+      ask: this.ask,
+      count: this.#taken,
+      shortfalls,
+      takeovers: this.#claim.takeovers,
+      loans: this.#loans,
+    };
+  }
+
+  /** Returns the limits that stood in the way of the full count, unless it has that now. */
+  #takeUpTo(count: number): Shortfall[] {
+    const shortfalls = this.#shortfalls();
+    const before = this.#taken;
+    let fitting = BigInt(count - before);
+    for (const [line, each] of this.charges) {
+      fitting = smaller(fitting, larger(this.#claim.available(line), 0n) / each);
+    }
+    this.#take(Number(fitting));
+    while (this.#taken < count && this.mayBorrow && this.#borrow()) this.#take(1);
+    if (this.#taken > before) this.#claim.cover(this.#taken);
+    return this.#taken === this.ask.count ? [] : shortfalls;
+  }
+
+  #take(count: number): void {
+    spend(this.charges, count);
+    this.#taken += count;
+  }
+
+  #borrow(): boolean {
+    const lendings = this.surge.borrow(this.charges, (line) => this.#claim.available(line), this.#lenders);
+    for (const lending of lendings ?? []) this.#loans.push({ ...lending, slot: this.#taken });
+    return lendings !== undefined;
+  }
+
+  #shortfalls(): Shortfall[] {
+    const shortfalls: Shortfall[] = [];
+    for (const [line, each] of this.charges) {
+      const headroom = larger(this.#claim.available(line) + each * BigInt(this.#taken), 0n);
+      const needed = each * BigInt(this.ask.count);
+      const { usage, resource, limit } = line;
+      if (needed <= headroom) continue;
+      shortfalls.push({
+        quota: usage.quota,
+        generation: usage.generation,
+        resource,
+        limit,
+        headroom,
+        needed,
+      });
+    }
+    return shortfalls;
+  }
+}
+
+/** A quota from the first listing may have been enforced before we came, so to ignore it would be a guess. */
+function requireNothingUnsettled(view: View, cluster: ClusterId, asks: readonly Ask[]): void {
+  for (const quota of view.scan(inheritedQuotas, [cluster])) {
+    for (const generation of quota.generations) {
+      if (combine(generation.verdicts) !== "pending") continue;
+      const { selector } = parseSpec(generation.spec);
+      if (!asks.some((ask) => countsAgainst(selector, ask.shape))) continue;
+      const cause = `quota ${quote(quota.name)} may limit these nodes, but ${whyNotValid(generation)}`;
+      throw new Refusal("QUOTA_PENDING", `${cause}; start that validator or remove it`);
+    }
+  }
+}

@@ -1,0 +1,122 @@
+// Which slot a new node fills.
+import { equal } from "../model/equal.js";
+import { first, type Draft, type View } from "../model/records.js";
+import type { Shape } from "../model/shape.js";
+import type { ClusterId } from "./clusters.js";
+import { bindLoans, unbindLoans } from "./loans.js";
+import type { OwnShape } from "./node-shape.js";
+import { partField, type Fill, type Node } from "./nodes.js";
+import { hasCpusOf, labelsDiffer, labelsInCommon, resembles } from "./resemblance.js";
+import {
+  closeSlots,
+  poolOf,
+  poolsByAge,
+  poolsByExpiry,
+  reservations,
+  setOpen,
+  slotPools,
+  type Pool,
+  type Reservation,
+} from "./reservations.js";
+import { usages } from "./usage.js";
+
+type Filler = Pick<Node, "cluster" | "id" | "parts" | "fill">;
+
+interface Candidate {
+  readonly reservation: Reservation;
+  readonly ask: number;
+  readonly shape: Shape;
+}
+
+/** Closes the slot that this node fills, if there is one that it has not closed yet, and returns its fill. */
+export function fillSlot(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
+  const named = partField(node.parts, "reservation");
+  const arrival = Math.min(...node.parts.map((part) => part.arrival));
+  if (named === "")
+    return node.fill ?? take(draft, node, resemblingSlot(draft, node.cluster, own, arrival), now);
+
+  const reservation = draft.get(reservations, [node.cluster, named]);
+  const best =
+    reservation && reservation.serial < arrival ? namedSlot(reservation, own, node.fill) : undefined;
+  if (node.fill?.reservation === named && (!best || best.ask === node.fill.ask)) return node.fill;
+  // What the node has shown since says that the slot it took first was another's.
+  reopenSlot(draft, node);
+  return take(draft, node, best, now);
+}
+
+export function reopenSlot(draft: Draft, node: Filler): void {
+  const { cluster, fill } = node;
+  const reservation = fill && draft.get(reservations, [cluster, fill.reservation]);
+  if (!fill || reservation?.serial !== fill.serial) return;
+  if (reservation.state === "released" || reservation.state === "expired") return;
+  setOpen(draft, reservation, ({ open }, ask) => (ask === fill.ask ? open + 1 : open), undefined);
+  unbindLoans(draft, node);
+}
+
+function take(draft: Draft, node: Filler, slot: Candidate | undefined, now: number): Fill | undefined {
+  if (!slot) return undefined;
+  const { id, serial, expireTime } = slot.reservation;
+  // Read again, since a slot of this reservation may just have been opened.
+  closeSlots(draft, draft.get(reservations, [node.cluster, id]) ?? slot.reservation, slot.ask, 1, now);
+  const fill = { reservation: id, serial, ask: slot.ask, standIn: { shape: slot.shape, until: expireTime } };
+  bindLoans(draft, node, fill);
+  return fill;
+}
+
+/** A node that names a reservation fills one of its slots however unlike they are: the likest, or the one it has. */
+function namedSlot(reservation: Reservation, own: OwnShape, fill: Fill | undefined): Candidate | undefined {
+  const held = fill?.serial === reservation.serial ? fill.ask : undefined;
+  const candidates = reservation.slots.flatMap(({ ask: { shape }, open }, ask) =>
+    open > 0 || ask === held ? [{ reservation, ask, shape }] : [],
+  );
+  return highest(candidates, ({ shape, ask }) => [
+    Number(!labelsDiffer(own.shape, shape)),
+    Number(hasCpusOf(own, shape)),
+    labelsInCommon(own.shape, shape),
+    Number(ask === held),
+  ]);
+}
+
+function resemblingSlot(
+  view: View,
+  cluster: ClusterId,
+  own: OwnShape,
+  arrival: number,
+): Candidate | undefined {
+  // A node that was there before the grant fills nothing.
+  const grantedBefore = (reservation: Reservation) => reservation.serial < arrival;
+  const pools = Array.from(view.counts(slotPools, [cluster]), ({ item }) => item).filter((pool) => {
+    const oldest = first(view.scan(poolsByAge, pool.key));
+    return oldest !== undefined && grantedBefore(oldest);
+  });
+  if (pools.length === 0) return undefined;
+
+  const selected = new Set(
+    [...view.scan(usages, [cluster])].flatMap(({ selector }) => selector.map(({ key }) => key)),
+  );
+  const candidates = pools
+    .filter((pool) => resembles(own, pool.shape, selected))
+    .flatMap((pool) => {
+      const reservation = first(view.scan(poolsByExpiry, pool.key), grantedBefore);
+      return reservation ? [{ reservation, ask: askIn(pool, reservation), shape: pool.shape }] : [];
+    });
+  return highest(candidates, ({ shape, reservation }) => [
+    labelsInCommon(own.shape, shape),
+    -reservation.expireTime,
+  ]);
+}
+
+function askIn(pool: Pool, reservation: Reservation): number {
+  return reservation.slots.findIndex(
+    (slots) => slots.open > 0 && equal(poolOf(reservation, slots).key, pool.key),
+  );
+}
+
+/** The first of those whose scores are highest. A later score only breaks a tie. */
+function highest<T>(items: readonly T[], scores: (item: T) => readonly number[]): T | undefined {
+  const scored = items.map((item) => ({ item, by: scores(item) }));
+  scored.sort(
+    (a, b) => b.by.map((score, index) => score - (a.by[index] ?? 0)).find((lead) => lead !== 0) ?? 0,
+  );
+  return scored[0]?.item;
+}

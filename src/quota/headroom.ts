@@ -1,0 +1,57 @@
+import type { Quantity } from "../model/quantity.js";
+import type { View } from "../model/records.js";
+import type { Shape } from "../model/shape.js";
+import type { ClusterId } from "./clusters.js";
+import { countsAgainst, leftOf, usages, type Usage } from "./usage.js";
+
+/** One limit of one quota, as a decision works on it. */
+export interface Line {
+  readonly usage: Usage;
+  readonly resource: string;
+  readonly limit: Quantity;
+  /** Negative when it is over. */
+  left: Quantity;
+}
+
+/** What one node takes of each line that it takes anything of. */
+export type Charges = ReadonlyMap<Line, Quantity>;
+
+/** A cluster's limits, copied so that one decision can try things out on them. */
+export class Headroom {
+  readonly #usages: readonly Usage[];
+  readonly #lines = new Map<Usage, Line[]>();
+
+  constructor(view: View, cluster: ClusterId) {
+    this.#usages = [...view.scan(usages, [cluster])];
+  }
+
+  chargesOf(shape: Shape): Charges {
+    const charges = new Map<Line, Quantity>();
+    for (const usage of this.#usages) {
+      if (!countsAgainst(usage.selector, shape)) continue;
+      for (const line of this.#linesOf(usage)) {
+        const each = shape.cost(line.resource);
+        if (each > 0n) charges.set(line, each);
+      }
+    }
+    return charges;
+  }
+
+  #linesOf(usage: Usage): Line[] {
+    const lines =
+      this.#lines.get(usage) ??
+      Array.from(usage.limits, ([resource, limit]) => ({
+        usage,
+        resource,
+        limit,
+        left: leftOf(usage, resource),
+      }));
+    this.#lines.set(usage, lines);
+    return lines;
+  }
+}
+
+/** A negative count gives room back. */
+export function spend(charges: Charges, count: number): void {
+  for (const [line, each] of charges) line.left -= each * BigInt(count);
+}

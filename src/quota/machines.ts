@@ -1,0 +1,124 @@
+// Joins Nodes and claims into machines, so that each counts once from its claim until it is gone.
+import { equal } from "../model/equal.js";
+import type { Draft } from "../model/records.js";
+import { compareText } from "../model/text.js";
+import type { ClusterId } from "./clusters.js";
+import { fillSlot, reopenSlot } from "./filling.js";
+import { learnSize } from "./instance-types.js";
+import { endLoansOf, passLoans } from "./loans.js";
+import { countedShape, ownShape } from "./node-shape.js";
+import {
+  linksOf,
+  nodes,
+  nodesByLink,
+  nodeWith,
+  sameReference,
+  unsizedNodes,
+  type Node,
+  type Part,
+} from "./nodes.js";
+import type { ObservedPart, PartKind, Reference } from "./observed.js";
+import { isVirtual } from "./usage.js";
+
+export function observePart(draft: Draft, cluster: ClusterId, observed: ObservedPart, now: number): void {
+  let known = nodeWith(draft, cluster, observed)?.parts.find((part) => sameReference(part, observed));
+  const remade = known !== undefined && known.uid !== "" && observed.uid !== "" && known.uid !== observed.uid;
+  if (remade || isVirtual(observed.shape)) {
+    forgetPart(draft, cluster, observed, now);
+    known = undefined;
+  }
+  const part = { ...observed, arrival: known?.arrival ?? draft.serial };
+  if (isVirtual(part.shape) || equal(known, part)) return;
+
+  const linked = linksOf(part).flatMap((link) => [...draft.scan(nodesByLink, [cluster, ...link])]);
+  const touched = [...new Set(linked)];
+  regroup(draft, cluster, touched, [...partsBut(part, touched), part], now);
+  if (part.sized && learnSize(draft, cluster, part.shape)) {
+    for (const node of draft.scan(unsizedNodes, [cluster])) putNode(draft, node, now);
+  }
+}
+
+export function forgetPart(draft: Draft, cluster: ClusterId, gone: Reference, now: number): void {
+  const node = nodeWith(draft, cluster, gone);
+  if (node) regroup(draft, cluster, [node], partsBut(gone, [node]), now);
+}
+
+/** The only way that a node is stored: with its slot filled, and its shape worked out afresh. */
+export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">, now: number): void {
+  const own = ownShape(draft, node.cluster, node.parts);
+  const fill = fillSlot(draft, node, own, now);
+  const { shape, problems } = countedShape(own, fill?.standIn?.shape);
+  draft.put(nodes, {
+    ...node,
+    fill,
+    shape,
+    problems: [...node.parts.flatMap((part) => part.problems), ...problems],
+  });
+}
+
+function partsBut(left: Reference, from: readonly Node[]): Part[] {
+  return from.flatMap((node) => node.parts).filter((part) => !sameReference(part, left));
+}
+
+/** Replaces the `old` nodes with the machines that `parts` now make up. */
+function regroup(
+  draft: Draft,
+  cluster: ClusterId,
+  old: readonly Node[],
+  parts: readonly Part[],
+  now: number,
+): void {
+  const unplaced = new Set(old.toSorted(bySeniority));
+  for (const group of groupByMachine(parts)) {
+    const shares = (node: Node) => node.parts.some((had) => group.some((part) => sameReference(part, had)));
+    const [heir, ...doubles] = [...unplaced].filter(shares);
+    const id = heir?.id ?? newId(draft, cluster, group);
+    if (heir) unplaced.delete(heir);
+    for (const double of doubles) {
+      // It was taken for another new machine, so the slot that it filled is still to come.
+      unplaced.delete(double);
+      reopenSlot(draft, double);
+      passLoans(draft, double, id);
+      draft.remove(nodes, double);
+    }
+    putNode(draft, { cluster, id, parts: group, fill: heir?.fill }, now);
+  }
+  for (const gone of unplaced) {
+    endLoansOf(draft, gone);
+    draft.remove(nodes, gone);
+  }
+}
+
+/** When two nodes turn out to be one, the claim's id and slot are the ones that last. */
+function bySeniority(a: Node, b: Node): number {
+  const claimed = (node: Node) => Number(node.parts.some((part) => part.kind !== "Node"));
+  const arrival = (node: Node) => Math.min(...node.parts.map((part) => part.arrival));
+  return claimed(b) - claimed(a) || arrival(a) - arrival(b);
+}
+
+/** A Node knows the machine better than its claim does. */
+const RANK: Record<PartKind, number> = { Node: 0, NodeClaim: 1 };
+
+function groupByMachine(parts: readonly Part[]): Part[][] {
+  let groups: Part[][] = [];
+  for (const part of parts) {
+    const joined = groups.filter((group) => group.some((other) => sameMachine(part, other)));
+    groups = [...groups.filter((group) => !joined.includes(group)), [...joined.flat(), part]];
+  }
+  return groups.map((group) =>
+    group.sort((a, b) => RANK[a.kind] - RANK[b.kind] || compareText(a.name, b.name)),
+  );
+}
+
+function sameMachine(a: Part, b: Part): boolean {
+  // Clouds give a new machine an old one's name, so provider ids have the last word.
+  if (a.providerId !== "" && b.providerId !== "") return a.providerId === b.providerId;
+  return a.refersTo.some((to) => sameReference(to, b)) || b.refersTo.some((to) => sameReference(to, a));
+}
+
+function newId(draft: Draft, cluster: ClusterId, [part]: readonly Part[]): string {
+  let id = `${part?.kind ?? ""}/${part?.name ?? ""}`;
+  // A machine keeps its id when the part that it is named after goes, and that name may come again.
+  while (draft.get(nodes, [cluster, id])) id += "+";
+  return id;
+}

@@ -1,0 +1,58 @@
+// What a machine counts as, given what its parts say and the slot that it filled.
+import type { Problem } from "../model/problem.js";
+import type { Quantity } from "../model/quantity.js";
+import type { View } from "../model/records.js";
+import { largestOf } from "../model/resources.js";
+import { Shape } from "../model/shape.js";
+import type { ClusterId } from "./clusters.js";
+import { sizesOf } from "./instance-types.js";
+import type { Part } from "./nodes.js";
+
+/** What the parts alone say. */
+export interface OwnShape {
+  readonly shape: Shape;
+  /** Reported by the machine, the largest that its types allow, or no more than a lower bound. */
+  readonly size: "reported" | "largest" | "unknown";
+}
+
+export function ownShape(view: View, cluster: ClusterId, parts: readonly Part[]): OwnShape {
+  const shape = parts.map((part) => part.shape).reduce(overlay);
+  if (parts.some((part) => part.sized)) return { shape, size: "reported" };
+  const { sizes, complete } = sizesOf(view, cluster, shape);
+  return { shape: atLeast(shape, sizes), size: complete ? "largest" : "unknown" };
+}
+
+export function countedShape(own: OwnShape, slot: Shape | undefined): { shape: Shape; problems: Problem[] } {
+  const known = own.size !== "unknown" || (slot !== undefined && slot.capacity.size > 0);
+  const problems = known ? [] : [SIZE_UNKNOWN];
+  if (!slot) return { shape: own.shape, problems };
+  // A slot's hostname is a template's, and says nothing of the machine.
+  const { labels, capacity, undecided } = slot;
+  const shape = overlay(own.shape, Shape.of({ labels, capacity, undecided }));
+  return { shape: own.size === "reported" ? shape : atLeast(shape, [capacity]), problems };
+}
+
+const SIZE_UNKNOWN: Problem = {
+  reason: "SizeUnknown",
+  message: "it has reported no capacity yet, and may turn out larger than it counts for now",
+};
+
+/** `top`, with `under` speaking for the labels and resources that it has not reported yet. */
+function overlay(top: Shape, under: Shape): Shape {
+  const labels = new Map(top.allLabels());
+  for (const [key, value] of under.allLabels()) {
+    if (!labels.has(key) && !top.undecided.has(key)) labels.set(key, value);
+  }
+  const undecided = new Map([...under.undecided, ...top.undecided]);
+  const capacity = new Map<string, Quantity>(under.capacity);
+  for (const [resource, amount] of top.capacity) {
+    // A device plug-in reports zero before it reports its devices.
+    if (amount > 0n || !capacity.has(resource)) capacity.set(resource, amount);
+  }
+  return Shape.of({ labels, capacity, undecided });
+}
+
+function atLeast(shape: Shape, sizes: readonly Shape["capacity"][]): Shape {
+  const capacity = largestOf([shape.capacity, ...sizes]);
+  return Shape.of({ labels: shape.allLabels(), undecided: shape.undecided, capacity });
+}

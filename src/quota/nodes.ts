@@ -1,0 +1,104 @@
+import { fields, listOf, shapeCodec } from "../model/codec.js";
+import type { Problem } from "../model/problem.js";
+import { first, type Index, type Table, type Tally, type View } from "../model/records.js";
+import type { Shape } from "../model/shape.js";
+import type { ClusterId } from "./clusters.js";
+import type { ObservedPart, Reference } from "./observed.js";
+
+export interface Part extends ObservedPart {
+  /** The serial of the commit that first saw it. */
+  readonly arrival: number;
+}
+
+/** Names the slots of one ask. An id can be used again in time, and the serial tells the two apart. */
+export interface SlotReference {
+  readonly reservation: string;
+  readonly serial: number;
+  readonly ask: number;
+}
+
+export interface Fill extends SlotReference {
+  /** The slot's shape stands in for what the node has yet to report, until this time. */
+  readonly standIn?: { readonly shape: Shape; readonly until: number };
+}
+
+/** One machine. All but its id and its fill is worked out from its parts. */
+export interface Node {
+  readonly cluster: ClusterId;
+  readonly id: string;
+  /** The one that knows best comes first. Never empty. */
+  readonly parts: readonly Part[];
+  readonly fill?: Fill;
+  /** What it counts as. */
+  readonly shape: Shape;
+  readonly problems: readonly Problem[];
+}
+
+export const nodes: Table<Node> = {
+  kind: "node",
+  codec: fields<Node>({
+    parts: listOf(fields<Part>({ shape: shapeCodec })),
+    fill: fields<Fill>({ standIn: fields<NonNullable<Fill["standIn"]>>({ shape: shapeCodec }) }),
+    shape: shapeCodec,
+  }),
+  key: (node) => [node.cluster, node.id],
+};
+
+/** Everything by which a part could turn out to be the same machine as another. */
+export function linksOf(part: ObservedPart): [kind: string, name: string][] {
+  const references = [part, ...part.refersTo].map(({ kind, name }): [string, string] => [kind, name]);
+  return part.providerId === "" ? references : [...references, ["providerID", part.providerId]];
+}
+
+export const nodesByLink: Index<Node> = {
+  table: nodes,
+  keys: (node) => node.parts.flatMap(linksOf).map((link) => [node.cluster, ...link]),
+};
+
+export const unsizedNodes: Index<Node> = {
+  table: nodes,
+  keys: (node) => (node.parts.some((part) => part.sized) ? [] : [[node.cluster]]),
+};
+
+export const nodesByStandInEnd: Index<Node> = {
+  table: nodes,
+  keys: ({ cluster, fill }) => (fill?.standIn ? [[cluster, fill.standIn.until]] : []),
+};
+
+export const nodesByStandInSerial: Index<Node> = {
+  table: nodes,
+  keys: ({ cluster, fill }) => (fill?.standIn ? [[cluster, fill.serial]] : []),
+};
+
+export const nodeShapes: Tally<Node, Shape> = {
+  table: nodes,
+  counts: ({ cluster, shape }) => [{ key: [cluster, shape.key], item: shape, count: 1 }],
+};
+
+export function sameReference(a: Reference, b: Reference): boolean {
+  return a.kind === b.kind && a.name === b.name;
+}
+
+export function nodeWith(view: View, cluster: ClusterId, reference: Reference): Node | undefined {
+  const linked = view.scan(nodesByLink, [cluster, reference.kind, reference.name]);
+  return first(linked, (node) => node.parts.some((part) => sameReference(part, reference)));
+}
+
+/** By the name of its Node or its claim, or by its id. */
+export function nodeCalled(view: View, cluster: ClusterId, name: string): Node | undefined {
+  return (
+    nodeWith(view, cluster, { kind: "Node", name }) ??
+    nodeWith(view, cluster, { kind: "NodeClaim", name }) ??
+    view.get(nodes, [cluster, name])
+  );
+}
+
+export function phaseOf({ parts }: Node): "provisioning" | "registered" | "terminating" {
+  if (parts.some((part) => part.terminating)) return "terminating";
+  return parts.some((part) => part.kind === "Node") ? "registered" : "provisioning";
+}
+
+/** The first that any of its parts gives, or empty. */
+export function partField(parts: readonly Part[], field: "name" | "providerId" | "reservation"): string {
+  return parts.find((part) => part[field] !== "")?.[field] ?? "";
+}

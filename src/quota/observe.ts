@@ -1,0 +1,39 @@
+// The commands of sources.
+import type { Command, View } from "../model/records.js";
+import { getCluster, type ClusterId } from "./clusters.js";
+import { forgetPart, observePart } from "./machines.js";
+import { nodes } from "./nodes.js";
+import { observeQuota } from "./observe-quota.js";
+import type { Kind, Observed, Reference } from "./observed.js";
+import { findQuota, quotas } from "./quotas.js";
+
+/** `newUid` is for quotas from manifests that give none. */
+export function observe(id: ClusterId, objects: readonly Observed[], newUid: () => string): Command<void> {
+  return (draft, now) => {
+    const cluster = getCluster(draft, id);
+    for (const object of objects) {
+      if (object.kind === "CapacityQuota") observeQuota(draft, cluster, object, newUid, now);
+      else observePart(draft, id, object, now);
+    }
+  };
+}
+
+export function forget(id: ClusterId, references: readonly Reference[]): Command<void> {
+  return (draft, now) => {
+    for (const reference of references) {
+      if (reference.kind !== "CapacityQuota") forgetPart(draft, id, reference, now);
+      else {
+        const quota = findQuota(draft, id, reference.name);
+        if (quota) draft.remove(quotas, quota);
+      }
+    }
+  };
+}
+
+export function namesKnown(view: View, id: ClusterId, kind: Kind): Reference[] {
+  const objects =
+    kind === "CapacityQuota"
+      ? [...view.scan(quotas, [id])]
+      : [...view.scan(nodes, [id])].flatMap((node) => node.parts.filter((part) => part.kind === kind));
+  return objects.map(({ name }) => ({ kind, name }));
+}

@@ -1,0 +1,153 @@
+import { fields, listOf, quantityCodec, shapeCodec } from "../model/codec.js";
+import type { Quantity } from "../model/quantity.js";
+import type { Draft, Index, Key, Table, Tally } from "../model/records.js";
+import type { Shape } from "../model/shape.js";
+import type { ClusterId } from "./clusters.js";
+
+/** A wish for some nodes of one shape. */
+export interface Ask {
+  readonly shape: Shape;
+  readonly count: number;
+  readonly minCount: number;
+  readonly replaces: readonly string[];
+}
+
+/** One limit that an ask's full count runs into. */
+export interface Shortfall {
+  readonly quota: string;
+  readonly generation: number;
+  readonly resource: string;
+  readonly limit: Quantity;
+  readonly headroom: Quantity;
+  readonly needed: Quantity;
+}
+
+export interface Allowance {
+  readonly count: number;
+  readonly shortfalls: readonly Shortfall[];
+}
+
+export interface Slots {
+  readonly ask: Ask;
+  /** The answer as it was first given, which a retry gets again. */
+  readonly granted: Allowance;
+  /** Granted, and not yet filled, claimed or given back. */
+  readonly open: number;
+}
+
+export type ReservationState = "open" | "filled" | "released" | "expired";
+
+export interface Reservation {
+  readonly cluster: ClusterId;
+  readonly id: string;
+  /** The serial of the commit that granted it. */
+  readonly serial: number;
+  readonly owner: string;
+  readonly autoscaler: string;
+  readonly group: string;
+  readonly claimable: boolean;
+  readonly slots: readonly Slots[];
+  /** It is "open" just when a slot is. */
+  readonly state: ReservationState;
+  readonly createTime: number;
+  readonly expireTime: number;
+  readonly endTime?: number;
+}
+
+export const askCodec = fields<Ask>({ shape: shapeCodec });
+export const shortfallsCodec = listOf(
+  fields<Shortfall>({ limit: quantityCodec, headroom: quantityCodec, needed: quantityCodec }),
+);
+
+export const reservations: Table<Reservation> = {
+  kind: "reservation",
+  codec: fields<Reservation>({
+    slots: listOf(
+      fields<Slots>({ ask: askCodec, granted: fields<Allowance>({ shortfalls: shortfallsCodec }) }),
+    ),
+  }),
+  key: (reservation) => [reservation.cluster, reservation.id],
+};
+
+export const openByExpiry: Index<Reservation> = {
+  table: reservations,
+  keys: ({ cluster, state, expireTime }) => (state === "open" ? [[cluster, expireTime]] : []),
+};
+
+export const endedByTime: Index<Reservation> = {
+  table: reservations,
+  keys: ({ cluster, endTime }) => (endTime === undefined ? [] : [[cluster, endTime]]),
+};
+
+export const openReservations: Tally<Reservation, null> = {
+  table: reservations,
+  counts: ({ cluster, state }) => (state === "open" ? [{ key: [cluster], item: null, count: 1 }] : []),
+};
+
+/** Open slots that can stand in for each other. */
+export interface Pool {
+  readonly key: Key;
+  readonly shape: Shape;
+}
+
+export const CLAIMABLE = "claimable";
+
+export function poolOf({ cluster, claimable }: Reservation, { ask: { shape } }: Slots): Pool {
+  // A decision frees claimable slots by the pool, so all in one must count against the same quotas.
+  const key = claimable
+    ? [cluster, CLAIMABLE, shape.key, shape.hostname ?? ""]
+    : [cluster, "held", shape.key];
+  return { key, shape };
+}
+
+export const slotPools: Tally<Reservation, Pool> = {
+  table: reservations,
+  counts: (reservation) =>
+    openSlots(reservation).map((slots) => {
+      const pool = poolOf(reservation, slots);
+      return { key: pool.key, item: pool, count: slots.open };
+    }),
+};
+
+function poolIndex(order: "serial" | "expireTime"): Index<Reservation> {
+  return {
+    table: reservations,
+    keys: (reservation) =>
+      openSlots(reservation).map((slots) => [...poolOf(reservation, slots).key, reservation[order]]),
+  };
+}
+
+export const poolsByAge = poolIndex("serial");
+export const poolsByExpiry = poolIndex("expireTime");
+
+export function openSlots(reservation: Reservation): Slots[] {
+  return reservation.slots.filter((slots) => slots.open > 0);
+}
+
+/** Sets how many slots of each ask are open. A reservation with none left ends as `ending`. */
+export function setOpen(
+  draft: Draft,
+  reservation: Reservation,
+  open: (slots: Slots, ask: number) => number,
+  ending: { readonly state: Exclude<ReservationState, "open">; readonly endTime: number } | undefined,
+): Reservation {
+  const slots = reservation.slots.map((each, ask) => ({ ...each, open: open(each, ask) }));
+  const status = slots.some((each) => each.open > 0)
+    ? { state: "open" as const, endTime: undefined }
+    : ending;
+  const changed = { ...reservation, slots, ...status };
+  draft.put(reservations, changed);
+  return changed;
+}
+
+/** Closes slots that a node has filled or another reservation has taken over. */
+export function closeSlots(
+  draft: Draft,
+  reservation: Reservation,
+  ask: number,
+  count: number,
+  now: number,
+): Reservation {
+  const open = (slots: Slots, index: number) => (index === ask ? slots.open - count : slots.open);
+  return setOpen(draft, reservation, open, { state: "filled", endTime: now });
+}

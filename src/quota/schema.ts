@@ -1,0 +1,58 @@
+import type { Schema } from "../model/records.js";
+import { clusters, clustersByName, confirmations } from "./clusters.js";
+import { denials, denialsByTime } from "./denials.js";
+import { instanceTypes } from "./instance-types.js";
+import { loans } from "./loans.js";
+import {
+  nodes,
+  nodesByLink,
+  nodesByStandInEnd,
+  nodesByStandInSerial,
+  nodeShapes,
+  unsizedNodes,
+} from "./nodes.js";
+import { inheritedQuotas, quotas, quotasByAwaited } from "./quotas.js";
+import {
+  endedByTime,
+  openByExpiry,
+  openReservations,
+  poolsByAge,
+  poolsByExpiry,
+  reservations,
+  slotPools,
+} from "./reservations.js";
+import { keepUsage, usages } from "./usage.js";
+import { validators, validatorsByScope } from "./validators.js";
+
+export const quotaSchema: Schema = {
+  // The feed sends a commit's changes in this order: causes before what follows from them.
+  tables: [
+    clusters,
+    confirmations,
+    validators,
+    quotas,
+    instanceTypes,
+    nodes,
+    reservations,
+    loans,
+    denials,
+    usages,
+  ],
+  indexes: [
+    clustersByName,
+    validatorsByScope,
+    inheritedQuotas,
+    quotasByAwaited,
+    nodesByLink,
+    unsizedNodes,
+    nodesByStandInEnd,
+    nodesByStandInSerial,
+    openByExpiry,
+    endedByTime,
+    poolsByAge,
+    poolsByExpiry,
+    denialsByTime,
+  ],
+  tallies: [nodeShapes, slotPools, openReservations],
+  upkeep: [keepUsage],
+};

@@ -1,0 +1,145 @@
+// How full each enforced quota is. No rule writes this: `keepUsage` follows whatever a command changed.
+import { fields, resourcesCodec } from "../model/codec.js";
+import { HOSTNAME } from "../model/names.js";
+import type { Quantity } from "../model/quantity.js";
+import type { Change, Draft, Table, View } from "../model/records.js";
+import { amountOf, NODES, type Resources } from "../model/resources.js";
+import { maySelect, type Selector } from "../model/selector.js";
+import type { Shape } from "../model/shape.js";
+import type { ClusterId } from "./clusters.js";
+import { nodes, nodeShapes, type Node } from "./nodes.js";
+import { enforcedOf, findQuota, quotas, type Quota } from "./quotas.js";
+import { openSlots, reservations, slotPools, type Reservation } from "./reservations.js";
+import { parseSpec } from "./spec.js";
+
+/** All that a decision needs of a quota. There is one just while a generation is enforced. */
+export interface Usage {
+  readonly cluster: ClusterId;
+  readonly quota: string;
+  readonly generation: number;
+  readonly selector: Selector;
+  readonly limits: Resources;
+  readonly used: Resources;
+  readonly reserved: Resources;
+}
+
+export const usages: Table<Usage> = {
+  kind: "usage",
+  codec: fields<Usage>({ limits: resourcesCodec, used: resourcesCodec, reserved: resourcesCodec }),
+  key: (usage) => [usage.cluster, usage.quota],
+};
+
+/** Negative when the quota is over its limit. */
+export function leftOf({ limits, used, reserved }: Usage, resource: string): Quantity {
+  return amountOf(limits, resource) - amountOf(used, resource) - amountOf(reserved, resource);
+}
+
+/** A virtual node stands for no machine, and the capacity that it reports is made up. */
+export function isVirtual(shape: Shape): boolean {
+  return shape.label("type") === "virtual-kubelet";
+}
+
+export function countsAgainst(selector: Selector, shape: Shape): boolean {
+  return maySelect(selector, shape) && !isVirtual(shape);
+}
+
+/** So many nodes or slots of one shape. In a difference, the count may be negative. */
+interface Load {
+  readonly shape: Shape;
+  readonly count: number;
+}
+
+const nodeLoads = ({ shape }: Node): Load[] => [{ shape, count: 1 }];
+const slotLoads = (reservation: Reservation): Load[] =>
+  openSlots(reservation).map(({ ask, open }) => ({ shape: ask.shape, count: open }));
+
+export function keepUsage(draft: Draft): void {
+  const used = differences(draft.changes(nodes), nodeLoads);
+  const reserved = differences(draft.changes(reservations), slotLoads);
+  for (const cluster of new Set([...used.keys(), ...reserved.keys()])) {
+    for (const usage of draft.scan(usages, [cluster])) {
+      const changed = plus(usage, used.get(cluster) ?? [], reserved.get(cluster) ?? []);
+      if (changed.used !== usage.used || changed.reserved !== usage.reserved) draft.put(usages, changed);
+    }
+  }
+
+  for (const { before, after } of draft.changes(quotas)) {
+    const changed = after ?? before;
+    if (!changed || before?.enforced === after?.enforced) continue;
+    const quota = findQuota(draft, changed.cluster, changed.name);
+    const usage = quota && recount(draft, quota);
+    const old = draft.get(usages, [changed.cluster, changed.name]);
+    if (usage) draft.put(usages, usage);
+    else if (old) draft.remove(usages, old);
+  }
+}
+
+function differences<V extends { readonly cluster: ClusterId }>(
+  changes: readonly Change<V>[],
+  loadsOf: (value: V) => Load[],
+): Map<ClusterId, Load[]> {
+  const byCluster = new Map<ClusterId, Load[]>();
+  const add = (value: V | undefined, sign: number) => {
+    if (!value) return;
+    const loads = byCluster.get(value.cluster) ?? [];
+    byCluster.set(value.cluster, loads);
+    for (const { shape, count } of loadsOf(value)) loads.push({ shape, count: sign * count });
+  };
+  for (const { before, after } of changes) {
+    add(before, -1);
+    add(after, 1);
+  }
+  return byCluster;
+}
+
+function recount(view: View, quota: Quota): Usage | undefined {
+  const enforced = enforcedOf(quota);
+  if (!enforced) return undefined;
+  const { cluster, name } = quota;
+  const { selector, limits } = parseSpec(enforced.spec);
+  const none = new Map([...limits.keys()].map((resource) => [resource, 0n]));
+  const empty = {
+    cluster,
+    quota: name,
+    generation: enforced.number,
+    selector,
+    limits,
+    used: none,
+    reserved: none,
+  };
+
+  // Shapes leave hostnames out, so a selector on them is the one case that needs the records themselves.
+  if (selector.some(({ key }) => key === HOSTNAME)) {
+    const used = [...view.scan(nodes, [cluster])].flatMap(nodeLoads);
+    return plus(empty, used, [...view.scan(reservations, [cluster])].flatMap(slotLoads));
+  }
+  return plus(
+    empty,
+    Array.from(view.counts(nodeShapes, [cluster]), ({ item, count }) => ({ shape: item, count })),
+    Array.from(view.counts(slotPools, [cluster]), ({ item, count }) => ({ shape: item.shape, count })),
+  );
+}
+
+function plus(usage: Usage, used: readonly Load[], reserved: readonly Load[]): Usage {
+  const add = (totals: Resources, loads: readonly Load[]): Resources => {
+    const selected = loads.filter(({ shape }) => countsAgainst(usage.selector, shape));
+    if (selected.length === 0) return totals;
+    const sum = (resource: string, from: Quantity) =>
+      selected.reduce((total, { shape, count }) => total + shape.cost(resource) * BigInt(count), from);
+    return new Map(Array.from(totals, ([resource, total]) => [resource, sum(resource, total)]));
+  };
+  return { ...usage, used: add(usage.used, used), reserved: add(usage.reserved, reserved) };
+}
+
+/** Summed over the nodes of these clusters, with "nodes" as their number. */
+export function capacityOf(view: View, clusters: readonly ClusterId[]): Resources {
+  const totals = new Map([[NODES, 0n]]);
+  for (const { item: shape, count } of clusters.flatMap((cluster) => [
+    ...view.counts(nodeShapes, [cluster]),
+  ])) {
+    for (const resource of new Set([NODES, ...shape.capacity.keys()])) {
+      totals.set(resource, amountOf(totals, resource) + shape.cost(resource) * BigInt(count));
+    }
+  }
+  return totals;
+}

@@ -1,0 +1,98 @@
+// What validators say of one generation, and what that adds up to.
+import { LIMITS } from "../model/limits.js";
+import { shorten } from "../model/text.js";
+import type { Condition } from "./observed.js";
+import { judgeByPolicy } from "./policy.js";
+import { parseSpec, type QuotaSpec } from "./spec.js";
+import { WELL_FORMED, type Validator } from "./validators.js";
+
+export type Validity = "pending" | "valid" | "invalid";
+
+export interface Opinion {
+  readonly validity: Validity;
+  readonly reason: string;
+  readonly message: string;
+}
+
+export interface Verdict extends Opinion {
+  readonly validator: string;
+  /** When it was given or, while pending, since when it has been awaited. */
+  readonly time: number;
+}
+
+export interface Generation {
+  readonly number: number;
+  readonly spec: QuotaSpec;
+  /** One from every validator that applies, pending until it answers. */
+  readonly verdicts: readonly Verdict[];
+  /** The status conditions that were about this generation when it was last the object's own. */
+  readonly conditions: readonly Condition[];
+  readonly time: number;
+  readonly changedBy: string;
+}
+
+export function combine(verdicts: readonly Verdict[]): Validity {
+  if (verdicts.some((verdict) => verdict.validity === "invalid")) return "invalid";
+  if (verdicts.some((verdict) => verdict.validity === "pending")) return "pending";
+  return "valid";
+}
+
+/** The names of the validators whose verdict is this. */
+export function saying(validity: Validity, generation: Generation): string[] {
+  return generation.verdicts
+    .filter((verdict) => verdict.validity === validity)
+    .map(({ validator }) => validator);
+}
+
+const ACCEPTS: Opinion = { validity: "valid", reason: "", message: "" };
+
+/** Gives a generation a verdict from each of these validators and no other. Those that it has are kept. */
+export function judge(
+  quota: string,
+  generation: Generation,
+  validators: readonly Validator[],
+  now: number,
+): Generation {
+  const given = (name: string) => generation.verdicts.find((verdict) => verdict.validator === name);
+  const verdicts = validators.map((validator): Verdict => {
+    const earlier = given(validator.name);
+    const opinion = opinionOf(validator, quota, generation, earlier);
+    const time = earlier?.validity === opinion.validity ? earlier.time : now;
+    return { ...opinion, validator: validator.name, time };
+  });
+  const builtIn = given(WELL_FORMED) ?? { ...wellFormed(generation.spec), validator: WELL_FORMED, time: now };
+  return { ...generation, verdicts: [builtIn, ...verdicts] };
+}
+
+function opinionOf({ judge }: Validator, quota: string, generation: Generation, earlier?: Verdict): Opinion {
+  switch (judge.kind) {
+    case "policy": {
+      if (earlier) return earlier;
+      const rejection = judgeByPolicy(judge.policy, quota, generation.spec);
+      return rejection ? { validity: "invalid", ...rejection } : ACCEPTS;
+    }
+    case "reporting":
+      return earlier ?? awaiting("its report");
+    case "fromCondition": {
+      const condition = generation.conditions.find(({ type }) => type === judge.type);
+      // A condition that disappears takes no verdict back.
+      if (!condition) return earlier ?? awaiting(`the condition ${judge.type}`);
+      const { holds, reason, message } = condition;
+      return { validity: holds ? "valid" : "invalid", reason, message };
+    }
+  }
+}
+
+function awaiting(what: string): Opinion {
+  return { validity: "pending", reason: "Awaited", message: `waiting for ${what}` };
+}
+
+function wellFormed(spec: QuotaSpec): Opinion {
+  const { complaints } = parseSpec(spec);
+  if (complaints.length === 0) return ACCEPTS;
+  return {
+    validity: "invalid",
+    reason: "Malformed",
+    message: shorten(complaints.join(". "), LIMITS.messageLength),
+  };
+}

@@ -6,3 +6,4 @@ lint:
     - STANDARD
   ignore:
     - proto/google
+    - proto/grpc

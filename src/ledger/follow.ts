@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { Refusal } from "../model/refusal.js";
 import type { Commit } from "./commit.js";
 import type { Cursor } from "./cursor.js";
@@ -13,13 +14,19 @@ export class Follower {
   /** How far it has dropped back from the nearest that it has been to the head. */
   #bytesLost = 0;
 
-  /** `cursor` must have been reached. */
-  constructor(
-    private readonly replica: Replica,
-    cursor: Cursor,
-  ) {
-    this.#cursor = cursor;
+  /** Starts from now. */
+  constructor(private readonly replica: Replica) {
+    this.#cursor = replica.state.cursor;
     this.#bytesCommitted = replica.bytesCommitted;
+  }
+
+  /** Refuses unless every commit after the cursor is still known. */
+  static async resume(replica: Replica, cursor: Cursor): Promise<Follower> {
+    await replica.reach(cursor);
+    await replica.commitsAfter(cursor);
+    const follower = new Follower(replica);
+    follower.#cursor = cursor;
+    return follower;
   }
 
   get cursor(): Cursor {
@@ -29,6 +36,8 @@ export class Follower {
   /** The next few commits, or none once the time is up or the signal aborts. */
   async next(timeoutMs: number, signal: AbortSignal): Promise<readonly Commit[]> {
     this.#requireKeepingUp();
+    // A long way to catch up must not keep other calls waiting.
+    if (this.replica.state.cursor.id !== this.#cursor.id) await setImmediate();
     await this.replica.until((state) => state.cursor.id !== this.#cursor.id, timeoutMs, signal);
     const commits = await this.replica.commitsAfter(this.#cursor);
     this.#cursor = commits.at(-1)?.cursor ?? this.#cursor;

@@ -12,6 +12,7 @@ export const LIMITS = {
   nodesInAsk: 100_000,
   replacedNodes: 1000,
   shapeEntries: 256,
+  choices: 2000,
   quantityLength: 64,
   nameLength: 253,
   messageLength: 4096,

@@ -7,7 +7,7 @@ import { Refusal } from "../model/refusal.js";
 import { covers, overlap, type Scope } from "../model/scope.js";
 import { quote } from "../model/text.js";
 import { clusters, type Cluster } from "./clusters.js";
-import { putQuota, quotas } from "./quotas.js";
+import { enforcedOf, latestOf, putQuota, quotas, type Quota } from "./quotas.js";
 import {
   FILE_OWNER,
   validators,
@@ -16,6 +16,7 @@ import {
   type Validator,
   type ValidatorSpec,
 } from "./validators.js";
+import { saying } from "./verdicts.js";
 
 export function registerValidator(spec: ValidatorSpec, caller: Caller): Command<Validator> {
   return (draft, now) => {
@@ -64,6 +65,23 @@ export function setFileValidators(specs: readonly ValidatorSpec[]): Command<void
   };
 }
 
+/** The quotas whose latest or enforced generation a validator rejects, each with its cluster's name. */
+export function* rejectedBy(
+  view: View,
+  validator: Validator,
+): Iterable<{ quota: Quota; clusterName: string }> {
+  for (const cluster of view.scan(clusters, [])) {
+    const clusterName = cluster.names.find((name) => covers(validator.scope, name));
+    if (clusterName === undefined) continue;
+    for (const quota of view.scan(quotas, [cluster.id])) {
+      const rejectors = [latestOf(quota), enforcedOf(quota)].flatMap((each) =>
+        each ? saying("invalid", each) : [],
+      );
+      if (rejectors.includes(validator.name)) yield { quota, clusterName };
+    }
+  }
+}
+
 /** One step, so that no generation becomes enforced in a moment when a validator is between versions. */
 function change(draft: Draft, removed: readonly Validator[], put: readonly Validator[], now: number): void {
   const renewed = put.filter((each) => !sameSpec(draft.get(validators, validators.key(each)), each));
@@ -109,7 +127,7 @@ function sameSpec(known: Validator | undefined, spec: ValidatorSpec): boolean {
   return equal(known, { ...spec, owner: known?.owner });
 }
 
-export function appliesTo(validator: Validator, cluster: Cluster): boolean {
+function appliesTo(validator: Validator, cluster: Cluster): boolean {
   return cluster.names.some((name) => covers(validator.scope, name));
 }
 

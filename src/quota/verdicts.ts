@@ -64,6 +64,21 @@ export function judge(
   return { ...generation, verdicts: [builtIn, ...verdicts] };
 }
 
+/** What would be said of a spec that has not been applied. Validators that need to see it first are pending. */
+export function judgeUnstored(
+  quota: string,
+  spec: QuotaSpec,
+  validators: readonly Validator[],
+  now: number,
+): Generation {
+  return judge(
+    quota,
+    { number: 0, spec, verdicts: [], conditions: [], time: now, changedBy: "" },
+    validators,
+    now,
+  );
+}
+
 function opinionOf({ judge }: Validator, quota: string, generation: Generation, earlier?: Verdict): Opinion {
   switch (judge.kind) {
     case "policy": {

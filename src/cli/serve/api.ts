@@ -1,0 +1,76 @@
+import type { Ledger } from "../../ledger/ledger.js";
+import { HOUR, SECOND } from "../../model/limits.js";
+import type { Log } from "../../model/log.js";
+import type { View } from "../../model/records.js";
+import { messageOf } from "../../model/refusal.js";
+import { getCluster, HUB } from "../../quota/clusters.js";
+import { Dispatcher } from "../../rpc/dispatcher.js";
+import { isLoopback } from "../../rpc/loopback.js";
+import { allRoutes } from "../../rpc/routes.js";
+import { listenGrpc } from "../../rpc/transports/grpc.js";
+import { listenHttp } from "../../rpc/transports/http.js";
+import { formatAddress, type Address } from "../../rpc/transports/listener.js";
+import type { Settings } from "./settings.js";
+
+const GRACE = 3 * SECOND;
+
+export interface Api {
+  readonly grpc: Address;
+  readonly http: Address;
+  /** Fails the probes and ends streams, so that callers go elsewhere. */
+  withdraw(): void;
+  stop(): Promise<void>;
+}
+
+/** Opens both ports. They report ready once the local cluster has been read through. */
+export async function startApi(settings: Settings, ledger: Ledger, log: Log): Promise<Api> {
+  requireSafeAddresses(settings);
+  const dispatcher = new Dispatcher(allRoutes(ledger, settings), { localOnly: !settings.insecure, log });
+  const withdrawn = new AbortController();
+  const { signal } = withdrawn;
+  const whyNotReady = (view: View = ledger.state) => {
+    const { sync } = getCluster(view, HUB);
+    if (signal.aborted) return "the service is stopping";
+    return sync.state === "loading" ? `the local cluster is LOADING: ${sync.message}` : undefined;
+  };
+
+  const http = await listenHttp(settings.httpListen, dispatcher, whyNotReady).catch((error: unknown) => {
+    throw cannotListen("--http-listen", error);
+  });
+  const grpc = await listenGrpc(settings.grpcListen, dispatcher).catch(async (error: unknown) => {
+    await http.close(0);
+    throw cannotListen("--grpc-listen", error);
+  });
+  log.info({ grpc: formatAddress(grpc.address), http: formatAddress(http.address) }, "listening");
+
+  const announced = (async () => {
+    const isReady = (view: View) => whyNotReady(view) === undefined;
+    while (!isReady(await ledger.until(isReady, HOUR, signal))) if (signal.aborted) return;
+    grpc.setServing(true);
+    log.info({}, "ready");
+  })();
+
+  const withdraw = () => {
+    withdrawn.abort();
+    grpc.setServing(false);
+    dispatcher.stop();
+  };
+  const stop = async () => {
+    withdraw();
+    await Promise.all([announced, grpc.close(GRACE), http.close(GRACE)]);
+  };
+  return { grpc: grpc.address, http: http.address, withdraw, stop };
+}
+
+function requireSafeAddresses({ grpcListen, httpListen, insecure }: Settings): void {
+  const exposed = [grpcListen, httpListen].find(({ host }) => !isLoopback(host));
+  if (!exposed || insecure) return;
+  const risk = "anyone who can connect could take or give back capacity";
+  throw new Error(
+    `${formatAddress(exposed)} is not a loopback address, so ${risk}; pass --insecure to allow it`,
+  );
+}
+
+function cannotListen(flag: string, cause: unknown): Error {
+  return new Error(`cannot listen (${messageOf(cause)}); choose another address with ${flag}`);
+}

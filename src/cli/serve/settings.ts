@@ -1,0 +1,15 @@
+import type { Address } from "../../rpc/transports/listener.js";
+
+/** The flags of `quorate serve`. */
+export interface Settings {
+  readonly grpcListen: Address;
+  readonly httpListen: Address;
+  readonly insecure?: boolean;
+  readonly manifests?: string;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly validators?: string;
+  readonly maxSurge: number;
+  readonly historySize: number;
+  readonly logLevel: string;
+}

@@ -1,0 +1,84 @@
+// The records that show in the feed. Each API object comes from one record; the rest is bookkeeping.
+import { Kind, type ChangeSchema } from "../gen/quorate/v1/feed_pb.js";
+import type { Labels } from "../model/names.js";
+import type { Table, View } from "../model/records.js";
+import type { Scope } from "../model/scope.js";
+import { clusters, type ClusterId } from "../quota/clusters.js";
+import { denials } from "../quota/denials.js";
+import { nodes } from "../quota/nodes.js";
+import { quotas } from "../quota/quotas.js";
+import { reservations } from "../quota/reservations.js";
+import { usages } from "../quota/usage.js";
+import { validators } from "../quota/validators.js";
+import { showCluster } from "./wire/clusters.js";
+import type { Wire } from "./wire/fields.js";
+import { showNode } from "./wire/nodes.js";
+import { showQuota, showUsage } from "./wire/quotas.js";
+import { showDenial, showReservation } from "./wire/reservations.js";
+import { showValidator } from "./wire/validators.js";
+
+export interface FeedKind<V> {
+  readonly kind: Kind;
+  readonly table: Table<V>;
+  /** A record shows once for each: its cluster's names, or the clusters that it applies to. */
+  scopes(record: NoInfer<V>, view: View): readonly Scope[];
+  /** Left out for kinds that have no labels, and which selectors therefore let through. */
+  labels?(record: V): Pick<Labels, "get">;
+  show(record: V, scope: Scope): Wire<typeof ChangeSchema>["object"];
+}
+
+function namesOfCluster(record: { readonly cluster: ClusterId }, view: View): readonly Scope[] {
+  return view.get(clusters, [record.cluster])?.names ?? [];
+}
+
+function kind<V>(feedKind: FeedKind<V>): FeedKind<unknown> {
+  return feedKind;
+}
+
+export const FEED_KINDS: readonly FeedKind<unknown>[] = [
+  kind({
+    kind: Kind.CLUSTER,
+    table: clusters,
+    scopes: (cluster) => cluster.names,
+    labels: () => new Map(),
+    show: (cluster, name) => ({ case: "cluster", value: showCluster(cluster, name) }),
+  }),
+  kind({
+    kind: Kind.VALIDATOR,
+    table: validators,
+    scopes: (validator) => [validator.scope],
+    show: (validator) => ({ case: "validator", value: showValidator(validator) }),
+  }),
+  kind({
+    kind: Kind.QUOTA,
+    table: quotas,
+    scopes: namesOfCluster,
+    labels: (quota) => quota.labels,
+    show: (quota, name) => ({ case: "quota", value: showQuota(quota, name) }),
+  }),
+  kind({
+    kind: Kind.NODE,
+    table: nodes,
+    scopes: namesOfCluster,
+    labels: (node) => ({ get: (key) => node.shape.label(key) }),
+    show: (node, name) => ({ case: "node", value: showNode(node, name) }),
+  }),
+  kind({
+    kind: Kind.RESERVATION,
+    table: reservations,
+    scopes: namesOfCluster,
+    show: (reservation, name) => ({ case: "reservation", value: showReservation(reservation, name) }),
+  }),
+  kind({
+    kind: Kind.DENIAL,
+    table: denials,
+    scopes: namesOfCluster,
+    show: (denial, name) => ({ case: "denial", value: showDenial(denial, name) }),
+  }),
+  kind({
+    kind: Kind.USAGE,
+    table: usages,
+    scopes: namesOfCluster,
+    show: (usage, name) => ({ case: "usage", value: showUsage(usage, name) }),
+  }),
+];

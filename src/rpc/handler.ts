@@ -1,0 +1,49 @@
+import type {
+  DescMessage,
+  DescMethod,
+  DescService,
+  MessageInitShape,
+  MessageShape,
+} from "@bufbuild/protobuf";
+import type { Caller } from "../model/caller.js";
+import { SECOND } from "../model/limits.js";
+import { Refusal } from "../model/refusal.js";
+
+/** A quiet stream says something this often, so that its reader can tell it from a dead one. */
+export const HEARTBEAT = 5 * SECOND;
+
+export interface Call {
+  readonly caller: Caller;
+  /** Aborts when the caller goes away or the service is stopping. */
+  readonly signal: AbortSignal;
+}
+
+type Handler<M extends Pick<DescMethod, "input" | "output" | "methodKind">> = (
+  request: MessageShape<M["input"]>,
+  call: Call,
+) => M["methodKind"] extends "unary"
+  ? Promise<MessageInitShape<M["output"]>>
+  : AsyncIterable<MessageInitShape<M["output"]>>;
+
+/** A service's methods, each written once as a function of its request and call. None knows a transport. */
+export type Handlers<S extends DescService> = { readonly [M in keyof S["method"]]: Handler<S["method"][M]> };
+
+export type AnyRequest = MessageShape<DescMessage>;
+export type AnyResponse = MessageInitShape<DescMessage>;
+
+export interface Route {
+  readonly method: DescMethod;
+  /** Gives a promise for a unary method, and an async iterable for a stream. */
+  readonly handle: (request: AnyRequest, call: Call) => unknown;
+}
+
+export function routesOf<S extends DescService>(service: S, handlers: Handlers<S>): Route[] {
+  return service.methods.map((method) => ({ method, handle: handlers[method.localName] as Route["handle"] }));
+}
+
+export function notImplemented(): never {
+  throw new Refusal(
+    "NOT_IMPLEMENTED",
+    "this version of Quorate serves only the local cluster, without this method",
+  );
+}

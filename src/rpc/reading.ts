@@ -1,0 +1,118 @@
+// What all reads share: `at_least`, and pages.
+import {
+  create,
+  toBinary,
+  type DescMessage,
+  type MessageInitShape,
+  type MessageShape,
+} from "@bufbuild/protobuf";
+import { z } from "zod";
+import { formatCursor, parseCursor } from "../ledger/cursor.js";
+import type { Replica } from "../ledger/replica.js";
+import type { State } from "../ledger/state.js";
+import { LIMITS, MIB, requireAtMost } from "../model/limits.js";
+import type { Key, Table } from "../model/records.js";
+import { invalid } from "../model/refusal.js";
+import { clusterNamed, getCluster, type ClusterId } from "../quota/clusters.js";
+import { parseClusterName } from "./wire/fields.js";
+
+const DEFAULT_PAGE_SIZE = 500;
+/** Clients take 4 MiB unless told otherwise. */
+const PAGE_BYTES = 3 * MIB;
+
+export function stateFor(replica: Replica, { atLeast }: { atLeast: string }): Promise<State> {
+  return atLeast === "" ? Promise.resolve(replica.state) : replica.reach(parseCursor(atLeast, "at_least"));
+}
+
+export interface PageRequest {
+  readonly $typeName: string;
+  readonly pageSize: number;
+  readonly pageToken: string;
+  readonly atLeast: string;
+}
+
+const Token = z.tuple([z.string(), z.string(), z.array(z.string()).min(1)]);
+
+/** One page of a list. Each reads the present state, and carries the first page's cursor. */
+export class Page {
+  private constructor(
+    readonly state: State,
+    /** The key of the last record on the page before. */
+    private readonly after: Key | undefined,
+    private readonly list: string,
+    private readonly cursor: string,
+    private readonly size: number,
+  ) {}
+
+  /** `filter` is whatever else must stay the same from page to page. */
+  static async open(replica: Replica, request: PageRequest, filter: string): Promise<Page> {
+    if (request.pageSize < 0) throw invalid("page_size", "must not be negative");
+    requireAtMost("page_size", request.pageSize, LIMITS.pageSize, "items");
+    const size = request.pageSize || DEFAULT_PAGE_SIZE;
+    const list = `${request.$typeName} ${filter}`;
+    const state = await stateFor(replica, request);
+    if (request.pageToken === "") return new Page(state, undefined, list, formatCursor(state.cursor), size);
+
+    const [ofList, cursor = "", after] = decodeToken(request.pageToken) ?? [];
+    if (ofList !== list)
+      throw invalid("page_token", "is not from this list; pass next_page_token as it came");
+    return new Page(await replica.reach(parseCursor(cursor, "page_token")), after, list, cursor, size);
+  }
+
+  fill<V, D extends DescMessage>(table: Table<V>, prefix: Key, schema: D, show: Show<V, D>) {
+    const { items, cutAfter } = takeSome(this.state.scan(table, prefix, this.after), this.size, schema, show);
+    const token = cutAfter && JSON.stringify([this.list, this.cursor, table.key(cutAfter)]);
+    return {
+      items,
+      cursor: this.cursor,
+      nextPageToken: token ? Buffer.from(token).toString("base64url") : "",
+    };
+  }
+}
+
+/** Gives nothing for a record that the list leaves out. */
+type Show<V, D extends DescMessage> = (record: V) => MessageInitShape<D> | undefined;
+
+/** As many as one answer can carry, and the last of them if more are left. */
+export function takeSome<V, D extends DescMessage>(
+  records: Iterable<V>,
+  most: number,
+  schema: D,
+  show: Show<V, D>,
+): { items: MessageShape<D>[]; cutAfter?: V } {
+  const items: MessageShape<D>[] = [];
+  let bytes = 0;
+  let last: V | undefined;
+  for (const record of records) {
+    const shown = show(record);
+    if (!shown) continue;
+    const item = create(schema, shown);
+    bytes += toBinary(schema, item).length;
+    if (last && (items.length === most || bytes > PAGE_BYTES)) return { items, cutAfter: last };
+    items.push(item);
+    last = record;
+  }
+  return { items };
+}
+
+function decodeToken(text: string): z.infer<typeof Token> | undefined {
+  try {
+    return Token.parse(JSON.parse(Buffer.from(text, "base64url").toString()));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A page of one cluster's records, or of every cluster's when the request names none. */
+export async function listInCluster<V extends { readonly cluster: ClusterId }, D extends DescMessage>(
+  replica: Replica,
+  request: PageRequest & { readonly cluster: string },
+  { table, schema, find = clusterNamed }: { table: Table<V>; schema: D; find?: typeof clusterNamed },
+  show: (record: V, clusterName: string, state: State) => MessageInitShape<D> | undefined,
+) {
+  const page = await Page.open(replica, request, request.cluster);
+  const { state } = page;
+  const prefix = request.cluster === "" ? [] : [find(state, parseClusterName(request.cluster)).id];
+  const nameOf = (record: V) => request.cluster || (getCluster(state, record.cluster).names[0] ?? "");
+  return page.fill(table, prefix, schema, (record) => show(record, nameOf(record), state));
+}

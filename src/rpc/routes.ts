@@ -1,0 +1,22 @@
+import { CapacityService } from "../gen/quorate/v1/capacity_pb.js";
+import { FeedService } from "../gen/quorate/v1/feed_pb.js";
+import { InventoryService } from "../gen/quorate/v1/inventory_pb.js";
+import { QuotaService } from "../gen/quorate/v1/quota_pb.js";
+import { ValidatorService } from "../gen/quorate/v1/validator_pb.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { routesOf, type Route } from "./handler.js";
+import { capacityService } from "./services/capacity.js";
+import { feedService } from "./services/feed.js";
+import { inventoryService } from "./services/inventory.js";
+import { quotaService } from "./services/quota.js";
+import { validatorService } from "./services/validator.js";
+
+export function allRoutes(ledger: Ledger, { maxSurge }: { readonly maxSurge: number }): Route[] {
+  return [
+    ...routesOf(QuotaService, quotaService(ledger)),
+    ...routesOf(ValidatorService, validatorService(ledger)),
+    ...routesOf(CapacityService, capacityService(ledger, maxSurge)),
+    ...routesOf(InventoryService, inventoryService(ledger)),
+    ...routesOf(FeedService, feedService(ledger)),
+  ];
+}

@@ -1,0 +1,70 @@
+import { DenialSchema, ReservationSchema, type CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
+import { formatCursor } from "../../ledger/cursor.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { checkCapacity, release, renew, reserve } from "../../quota/capacity.js";
+import { denials } from "../../quota/denials.js";
+import { reservations } from "../../quota/reservations.js";
+import type { Handlers } from "../handler.js";
+import { listInCluster, stateFor } from "../reading.js";
+import { parseClusterName, parseNotNegative } from "../wire/fields.js";
+import {
+  parseAsks,
+  parseReservationId,
+  parseReserve,
+  parseTtl,
+  showAllowance,
+  showDenial,
+  showReservation,
+} from "../wire/reservations.js";
+
+export function capacityService(ledger: Ledger, maxSurge: number): Handlers<typeof CapacityService> {
+  return {
+    async checkCapacity(request) {
+      const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];
+      const state = await stateFor(ledger, request);
+      const allowances = checkCapacity(state, { cluster, asks }, maxSurge, ledger.now());
+      return {
+        allowances: allowances.map((allowance) => showAllowance(allowance, cluster)),
+        cursor: formatCursor(state.cursor),
+      };
+    },
+
+    async reserve(request, { caller }) {
+      const { answer, state } = await ledger.submit(
+        reserve(parseReserve(request), caller, maxSurge),
+        caller.identity,
+      );
+      return {
+        granted: answer.granted,
+        allowances: answer.allowances.map((allowance) => showAllowance(allowance, request.cluster)),
+        reservation: answer.reservation && showReservation(answer.reservation, request.cluster),
+        cursor: formatCursor(state.cursor),
+      };
+    },
+
+    async renewReservation({ cluster, id, ttl }, { caller }) {
+      const command = renew(parseClusterName(cluster), parseReservationId(id), parseTtl(ttl), caller);
+      const { answer, state } = await ledger.submit(command, caller.identity);
+      return { reservation: showReservation(answer, cluster), cursor: formatCursor(state.cursor) };
+    },
+
+    async releaseReservation({ cluster, id, keepOpen }, { caller }) {
+      const keep = keepOpen.map((count) => parseNotNegative("keep_open", count));
+      const command = release(parseClusterName(cluster), parseReservationId(id), keep, caller);
+      const { answer, state } = await ledger.submit(command, caller.identity);
+      return { reservation: showReservation(answer, cluster), cursor: formatCursor(state.cursor) };
+    },
+
+    async listReservations(request) {
+      const list = { table: reservations, schema: ReservationSchema };
+      const { items, ...page } = await listInCluster(ledger, request, list, showReservation);
+      return { reservations: items, ...page };
+    },
+
+    async listDenials(request) {
+      const list = { table: denials, schema: DenialSchema };
+      const { items, ...page } = await listInCluster(ledger, request, list, showDenial);
+      return { denials: items, ...page };
+    },
+  };
+}

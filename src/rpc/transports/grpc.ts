@@ -1,0 +1,118 @@
+import { promisify } from "node:util";
+import { create, toBinary } from "@bufbuild/protobuf";
+import { anyPack } from "@bufbuild/protobuf/wkt";
+import * as grpc from "@grpc/grpc-js";
+import { HealthImplementation } from "grpc-health-check";
+import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
+import { StatusSchema } from "../../gen/google/rpc/status_pb.js";
+import { LIMITS } from "../../model/limits.js";
+import type { Dispatcher, Incoming } from "../dispatcher.js";
+import type { Failure } from "../errors.js";
+import type { AnyResponse, Route } from "../handler.js";
+import { decodeRequest } from "./decode.js";
+import { formatAddress, type Address, type Listener } from "./listener.js";
+import { reflectionOf } from "./reflection.js";
+
+type UnaryCall = grpc.ServerUnaryCall<Buffer, AnyResponse>;
+type StreamCall = grpc.ServerWritableStream<Buffer, AnyResponse>;
+
+export interface GrpcListener extends Listener {
+  setServing(serving: boolean): void;
+}
+
+/** Serves gRPC, with health and reflection. */
+export async function listenGrpc(address: Address, dispatcher: Dispatcher): Promise<GrpcListener> {
+  const server = new grpc.Server({ "grpc.max_receive_message_length": LIMITS.requestBytes });
+  for (const route of dispatcher.routes) register(server, route, dispatcher);
+
+  const services = [...new Set(dispatcher.routes.map(({ method }) => method.parent))];
+  reflectionOf(services).addToServer(server);
+  const health = new HealthImplementation();
+  health.addToServer(server);
+  const setServing = (serving: boolean) => {
+    for (const name of ["", ...services.map((service) => service.typeName)]) {
+      health.setStatus(name, serving ? "SERVING" : "NOT_SERVING");
+    }
+  };
+  setServing(false);
+
+  const bind = promisify(server.bindAsync.bind(server));
+  const port = await bind(formatAddress(address), grpc.ServerCredentials.createInsecure());
+  return {
+    address: { ...address, port },
+    setServing,
+    async close(graceMs) {
+      const timer = setTimeout(() => server.forceShutdown(), graceMs);
+      await new Promise((resolve) => server.tryShutdown(resolve));
+      clearTimeout(timer);
+    },
+  };
+}
+
+function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): void {
+  const { parent, name, input, output, methodKind } = route.method;
+  const serialize = (response: AnyResponse) => {
+    const bytes = toBinary(output, create(output, response));
+    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  };
+  const requestOf = (call: UnaryCall | StreamCall) => decodeRequest(input, call.request, "binary");
+
+  const unary = async (call: UnaryCall, respond: grpc.sendUnaryData<AnyResponse>) => {
+    try {
+      respond(null, await dispatcher.unary(route, requestOf(call), incoming(call)));
+    } catch (error) {
+      respond(statusOf(dispatcher.failure(route, error)));
+    }
+  };
+  const stream = async (call: StreamCall) => {
+    try {
+      for await (const response of dispatcher.stream(route, requestOf(call), incoming(call))) {
+        if (!call.write(response)) await drained(call);
+        if (call.cancelled) return;
+      }
+      call.end();
+    } catch (error) {
+      call.emit("error", statusOf(dispatcher.failure(route, error)));
+    }
+  };
+
+  const path = `/${parent.typeName}/${name}`;
+  const asIs = (bytes: Buffer) => bytes;
+  if (methodKind === "unary") {
+    server.register(
+      path,
+      (call: UnaryCall, respond: Parameters<typeof unary>[1]) => void unary(call, respond),
+      serialize,
+      asIs,
+      "unary",
+    );
+  } else server.register(path, (call: StreamCall) => void stream(call), serialize, asIs, "serverStream");
+}
+
+function incoming(call: UnaryCall | StreamCall): Incoming {
+  return {
+    authority: call.getHost(),
+    onCancel(listener) {
+      if (call.cancelled) listener();
+      else call.once("cancelled", listener);
+    },
+  };
+}
+
+function drained(call: StreamCall): Promise<void> {
+  if (call.cancelled) return Promise.resolve();
+  return new Promise((resolve) => {
+    const done = () => {
+      call.off("drain", done).off("cancelled", done);
+      resolve();
+    };
+    call.on("drain", done).on("cancelled", done);
+  });
+}
+
+function statusOf({ code, message, info }: Failure): Partial<grpc.StatusObject> {
+  const status = create(StatusSchema, { code, message, details: [anyPack(ErrorInfoSchema, info)] });
+  const metadata = new grpc.Metadata();
+  metadata.set("grpc-status-details-bin", Buffer.from(toBinary(StatusSchema, status)));
+  return { code: status.code, details: message, metadata };
+}

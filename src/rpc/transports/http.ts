@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { AddressInfo, Socket } from "node:net";
+import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
+import { createServer } from "@httptoolkit/httpolyglot";
+import { messageOf } from "../../model/refusal.js";
+import { printable } from "../../model/text.js";
+import type { Dispatcher } from "../dispatcher.js";
+import { connectHandlers } from "./connect.js";
+import type { Address, Listener } from "./listener.js";
+
+/** Serves Connect, gRPC-Web and the probes, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
+export async function listenHttp(
+  address: Address,
+  dispatcher: Dispatcher,
+  whyNotReady: () => string | undefined,
+): Promise<Listener> {
+  const handlers = connectHandlers(dispatcher);
+  const running = new Set<Promise<void>>();
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [path = ""] = (request.url ?? "").split("?", 1);
+    const handler = handlers.get(path);
+    if (handler) {
+      const reply = await handler(universalRequestFromNodeRequest(request, response, undefined, undefined));
+      return universalResponseToNodeResponse(reply, response);
+    }
+    try {
+      dispatcher.requireAllowedHost(String(request.headers[":authority"] ?? request.headers.host));
+    } catch (error) {
+      return sendText(response, 403, messageOf(error));
+    }
+    if (path === "/healthz") return sendText(response, 200, "ok");
+    if (path !== "/readyz")
+      return sendText(response, 404, "not found; a call is POST /quorate.v1.SERVICE/METHOD");
+    const cause = whyNotReady();
+    sendText(response, cause === undefined ? 200 : 503, cause ?? "ok");
+  }
+
+  const server = createServer((request, response) => {
+    const call = answer(request, response)
+      .catch((error: unknown) => {
+        // Either the request was not HTTP as we know it, or its caller has gone.
+        if (response.headersSent) response.destroy();
+        else sendText(response, 400, messageOf(error));
+      })
+      .finally(() => running.delete(call));
+    running.add(call);
+  });
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket: Socket) => {
+    sockets.add(socket);
+    socket.once("close", () => sockets.delete(socket));
+  });
+
+  await once(server.listen(address), "listening");
+  return {
+    address: { ...address, port: (server.address() as AddressInfo).port },
+    async close(graceMs) {
+      const closed = once(server.close(), "close");
+      const timer = setTimeout(() => sockets.forEach((socket) => socket.destroy()), graceMs);
+      await Promise.race([Promise.all(running), closed]);
+      for (const socket of sockets) socket.destroySoon();
+      await closed;
+      clearTimeout(timer);
+    },
+  };
+}
+
+function sendText(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${printable(text)}\n`);
+}

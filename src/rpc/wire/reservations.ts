@@ -1,0 +1,138 @@
+import type { Duration } from "@bufbuild/protobuf/wkt";
+import {
+  ReservationState,
+  type AllowanceSchema,
+  type Ask as WireAsk,
+  type AskSchema,
+  type DenialSchema,
+  type ReservationSchema,
+  type ReserveRequest,
+  type ShortfallSchema,
+} from "../../gen/quorate/v1/capacity_pb.js";
+import { LIMITS, MINUTE, requireAtMost } from "../../model/limits.js";
+import { checkLabelValue } from "../../model/names.js";
+import { formatQuantity } from "../../model/quantity.js";
+import { invalid } from "../../model/refusal.js";
+import type { Request } from "../../quota/capacity.js";
+import type { Denial } from "../../quota/denials.js";
+import type { Allowance, Ask, Reservation, Shortfall } from "../../quota/reservations.js";
+import {
+  check,
+  parseClusterName,
+  parseDuration,
+  parseText,
+  required,
+  showTime,
+  type Wire,
+} from "./fields.js";
+import { parseShape, showShape } from "./nodes.js";
+
+const DEFAULT_TTL = 20 * MINUTE;
+
+export function parseReserve(request: ReserveRequest): Request {
+  return {
+    cluster: parseClusterName(request.cluster),
+    id: request.dryRun && request.id === "" ? "" : parseReservationId(request.id),
+    autoscaler: parseText("autoscaler", request.autoscaler),
+    group: parseText("group", request.group),
+    asks: parseAsks(request.asks),
+    ttl: parseTtl(request.ttl),
+    claimable: request.claimable,
+    dryRun: request.dryRun,
+  };
+}
+
+export function parseReservationId(id: string): string {
+  check("id", checkLabelValue(required("id", id)));
+  return id;
+}
+
+export function parseTtl(ttl: Duration | undefined): number {
+  const milliseconds = parseDuration("ttl", ttl, LIMITS.ttl) ?? DEFAULT_TTL;
+  if (milliseconds === 0) throw invalid("ttl", "must be more than zero; leave it out for 20 minutes");
+  return milliseconds;
+}
+
+export function parseAsks(asks: readonly WireAsk[]): Ask[] {
+  if (asks.length === 0) throw invalid("asks", "needs at least one ask");
+  requireAtMost("asks", asks.length, LIMITS.asks, "asks");
+  const replaced = asks.reduce((sum, ask) => sum + ask.replaces.length, 0);
+  requireAtMost("asks.replaces", replaced, LIMITS.replacedNodes, "nodes");
+  return asks.map((ask, index) => parseAsk(`asks[${index}]`, ask));
+}
+
+function parseAsk(field: string, { node, count, minCount = count, replaces }: WireAsk): Ask {
+  if (count < 1) throw invalid(`${field}.count`, "must be at least 1");
+  requireAtMost(`${field}.count`, count, LIMITS.nodesInAsk, "nodes");
+  if (minCount < 0 || minCount > count)
+    throw invalid(`${field}.min_count`, `must be from 0 to the count, ${count}`);
+  return {
+    shape: parseShape(`${field}.node`, required(`${field}.node`, node)),
+    count,
+    minCount,
+    replaces: replaces.map((name) => parseText(`${field}.replaces`, name, LIMITS.messageLength)),
+  };
+}
+
+function showAsk({ shape, count, minCount, replaces }: Ask): Wire<typeof AskSchema> {
+  return { node: showShape(shape), count, minCount, replaces: [...replaces] };
+}
+
+function showShortfall(shortfall: Shortfall, cluster: string): Wire<typeof ShortfallSchema> {
+  const { quota, resource } = shortfall;
+  return {
+    cluster,
+    quota,
+    generation: BigInt(shortfall.generation),
+    resource,
+    limit: formatQuantity(shortfall.limit, resource),
+    headroom: formatQuantity(shortfall.headroom, resource),
+    needed: formatQuantity(shortfall.needed, resource),
+  };
+}
+
+export function showAllowance(
+  { count, shortfalls }: Allowance,
+  cluster: string,
+): Wire<typeof AllowanceSchema> {
+  return { count, shortfalls: shortfalls.map((shortfall) => showShortfall(shortfall, cluster)) };
+}
+
+const STATES = {
+  open: ReservationState.OPEN,
+  filled: ReservationState.FILLED,
+  released: ReservationState.RELEASED,
+  expired: ReservationState.EXPIRED,
+};
+
+export function showReservation(reservation: Reservation, cluster: string): Wire<typeof ReservationSchema> {
+  const { id, autoscaler, owner, group, claimable } = reservation;
+  return {
+    cluster,
+    id,
+    autoscaler,
+    owner,
+    group,
+    claimable,
+    slots: reservation.slots.map(({ ask, granted, open }) => ({
+      node: showShape(ask.shape),
+      granted: granted.count,
+      open,
+    })),
+    state: STATES[reservation.state],
+    createTime: showTime(reservation.createTime),
+    expireTime: showTime(reservation.expireTime),
+  };
+}
+
+export function showDenial(denial: Denial, cluster: string): Wire<typeof DenialSchema> {
+  return {
+    cluster,
+    autoscaler: denial.autoscaler,
+    group: denial.group,
+    asks: denial.asks.map(showAsk),
+    shortfalls: denial.shortfalls.map((shortfall) => showShortfall(shortfall, cluster)),
+    dryRun: denial.dryRun,
+    time: showTime(denial.time),
+  };
+}

@@ -50,7 +50,7 @@ export class Ledger extends Replica {
 
   /** Settles only once the store has confirmed the state that the command saw, even if it threw or wrote nothing. */
   submit<Answer>(command: Command<Answer>, actor: string): Promise<Outcome<Answer>> {
-    return new Promise((resolve, reject: (error: unknown) => void) => {
+    return new Promise((resolve, fail: Submission["fail"]) => {
       if (this.#closed.signal.aborted)
         throw new Refusal("SHUTTING_DOWN", "the service is stopping; try again");
       if (this.#waiting.length >= LIMITS.waitingCommands) {
@@ -62,10 +62,10 @@ export class Ledger extends Replica {
           const outcome = batch.run(command, actor, now);
           return () => resolve(outcome);
         } catch (error) {
-          return () => reject(error);
+          return () => fail(error);
         }
       };
-      this.#waiting.push({ run, fail: reject });
+      this.#waiting.push({ run, fail });
       this.#wake();
     });
   }

@@ -1,5 +1,6 @@
 // The built program, run as users run it.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { connectTo } from "./clients.js";
 import { startProcess } from "./processes.js";
@@ -39,4 +40,15 @@ export async function serve(args = [], { ready = true, env = {} } = {}) {
       return running.stop(signal);
     },
   };
+}
+
+/** Runs a command to its end. */
+export function quorate(args, { input = "", env = {} } = {}) {
+  return new Promise((resolve) => {
+    const options = { env: cleanEnvironment(env), timeout: 15_000 };
+    const child = execFile(process.execPath, [QUORATE, ...args], options, (_, stdout, stderr) =>
+      resolve({ code: child.exitCode, stdout, stderr }),
+    );
+    child.stdin.on("error", () => undefined).end(input);
+  });
 }

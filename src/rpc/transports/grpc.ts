@@ -110,7 +110,11 @@ function drained(call: StreamCall): Promise<void> {
   });
 }
 
-function statusOf({ code, message, info }: Failure): Partial<grpc.StatusObject> {
+function statusOf({ code, message, info }: Failure): {
+  code: number;
+  details: string;
+  metadata: grpc.Metadata;
+} {
   const status = create(StatusSchema, { code, message, details: [anyPack(ErrorInfoSchema, info)] });
   const metadata = new grpc.Metadata();
   metadata.set("grpc-status-details-bin", Buffer.from(toBinary(StatusSchema, status)));

@@ -25,16 +25,19 @@ export async function listenHttp(
       const reply = await handler(universalRequestFromNodeRequest(request, response, undefined, undefined));
       return universalResponseToNodeResponse(reply, response);
     }
+    sendText(response, ...probe(path, String(request.headers[":authority"] ?? request.headers.host)));
+  }
+
+  function probe(path: string, authority: string): [status: number, text: string] {
     try {
-      dispatcher.requireAllowedHost(String(request.headers[":authority"] ?? request.headers.host));
+      dispatcher.requireAllowedHost(authority);
     } catch (error) {
-      return sendText(response, 403, messageOf(error));
+      return [403, messageOf(error)];
     }
-    if (path === "/healthz") return sendText(response, 200, "ok");
-    if (path !== "/readyz")
-      return sendText(response, 404, "not found; a call is POST /quorate.v1.SERVICE/METHOD");
+    if (path === "/healthz") return [200, "ok"];
+    if (path !== "/readyz") return [404, "not found; a call is POST /quorate.v1.SERVICE/METHOD"];
     const cause = whyNotReady();
-    sendText(response, cause === undefined ? 200 : 503, cause ?? "ok");
+    return cause === undefined ? [200, "ok"] : [503, cause];
   }
 
   const server = createServer((request, response) => {

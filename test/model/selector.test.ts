@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { maySelect, parseSelector, selects } from "../../src/model/selector.js";
+import { Shape } from "../../src/model/shape.js";
+
+describe("a selector", () => {
+  it("takes `constructor` for a label like any other", () => {
+    const selector = [{ key: "constructor", operator: "Exists", values: [] }];
+    assert.equal(selects(selector, new Map()), false);
+    assert.equal(selects(selector, new Map([["constructor", ""]])), true);
+  });
+
+  it("names each illegal requirement", () => {
+    const matchExpressions = [
+      { key: "a", operator: "in", values: ["b"] },
+      { key: "a", operator: "NotIn", values: [] },
+      { key: "a", operator: "Exists", values: ["b"] },
+    ];
+    assert.deepEqual(parseSelector({ matchLabels: new Map(), matchExpressions }, "selector").complaints, [
+      'selector.matchExpressions[0]: "in" is not one of In, NotIn, Exists, DoesNotExist',
+      "selector.matchExpressions[1]: NotIn needs at least one value",
+      "selector.matchExpressions[2]: Exists takes no values",
+    ]);
+  });
+
+  it("may select an undecided shape just when it selects one of its outcomes", () => {
+    const values = fc.subarray(["a", "b", "c"]);
+    const requirement = fc.record({
+      key: fc.constantFrom("x", "y"),
+      operator: fc.constantFrom("In", "NotIn", "Exists", "DoesNotExist"),
+      values: values.filter((some) => some.length > 0),
+    });
+    const outcomes = (choices) => (choices.length > 0 ? choices : ["a", "b", "c", "other", undefined]);
+    fc.assert(
+      fc.property(fc.array(requirement, { maxLength: 4 }), values, values, (selector, x, y) => {
+        const shape = Shape.of({ undecided: new Map(Object.entries({ x, y })) });
+        const all = outcomes(x).flatMap((x) => outcomes(y).map((y) => new Map(Object.entries({ x, y }))));
+        assert.equal(
+          maySelect(selector, shape),
+          all.some((labels) => selects(selector, labels)),
+        );
+      }),
+      { seed: 1, numRuns: 1000 },
+    );
+  });
+});
+
+describe("a shape", () => {
+  it("is shared by nodes that differ only in their hostname", () => {
+    const [a, b] = ["a", "b"].map((name) =>
+      Shape.of({ labels: new Map(Object.entries({ pool: "x", "kubernetes.io/hostname": name })) }),
+    );
+    assert.equal(a.labels, b.labels);
+    assert.deepEqual([a.label("kubernetes.io/hostname"), b.label("kubernetes.io/hostname")], ["a", "b"]);
+  });
+});

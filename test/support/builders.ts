@@ -1,0 +1,78 @@
+// Kubernetes objects and requests, with only what a story needs spelt out.
+
+export const TYPE = "node.kubernetes.io/instance-type";
+export const ZONE = "topology.kubernetes.io/zone";
+export const GPU = "nvidia.com/gpu";
+
+function metadataOf(name, { labels, reservation, deleting, uid, generation }) {
+  return {
+    name,
+    labels,
+    uid,
+    generation,
+    annotations: reservation && { "quorate.dev/reservation": reservation },
+    deletionTimestamp: deleting ? "2026-01-01T00:00:00Z" : undefined,
+  };
+}
+
+/** `select` is short for `selector.matchLabels`. */
+export function aQuota(
+  name,
+  resources,
+  { select, selector = { matchLabels: select }, conditions, ...rest } = {},
+) {
+  return {
+    apiVersion: "autoscaling.x-k8s.io/v1beta1",
+    kind: "CapacityQuota",
+    metadata: metadataOf(name, rest),
+    spec: { selector, limits: { resources } },
+    status: { conditions },
+  };
+}
+
+export function aNode(name, { capacity = { cpu: 4 }, providerID, owner, ...rest } = {}) {
+  return {
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: { ...metadataOf(name, rest), ownerReferences: owner && [{ kind: "NodeClaim", name: owner }] },
+    spec: { providerID },
+    status: { capacity },
+  };
+}
+
+export function someNodes(count, options = {}, prefix = "node") {
+  return Array.from({ length: count }, (_, index) => aNode(`${prefix}-${index}`, options));
+}
+
+/** Launched if it has a `capacity`. `oneOf` gives the values that each label may get. */
+export function aClaim(name, { capacity, providerID, nodeName, requests, oneOf = {}, ...rest } = {}) {
+  const requirements = Object.entries(oneOf).map(([key, values]) => ({ key, operator: "In", values }));
+  return {
+    apiVersion: "karpenter.sh/v1",
+    kind: "NodeClaim",
+    metadata: metadataOf(name, rest),
+    spec: { requirements, resources: { requests } },
+    status: { capacity, providerID, nodeName },
+  };
+}
+
+export function textValues(amounts) {
+  return Object.fromEntries(Object.entries(amounts).map(([resource, amount]) => [resource, String(amount)]));
+}
+
+export function anAsk(count, { labels, capacity = { cpu: 4 }, undecided = {}, ...rest } = {}) {
+  const undecidedLabels = Object.entries(undecided).map(([key, values]) => ({ key, values }));
+  return { count, node: { labels, capacity: textValues(capacity), undecidedLabels }, ...rest };
+}
+
+export function aPolicy(name, policy, more = {}) {
+  return { cluster: "*", name, kind: { case: "policy", value: policy }, ...more };
+}
+
+export function aReporter(name, more = {}) {
+  return { cluster: "*", name, kind: { case: "reporting", value: {} }, ...more };
+}
+
+export function aConditionReader(name, type, more = {}) {
+  return { cluster: "*", name, kind: { case: "fromCondition", value: { type } }, ...more };
+}

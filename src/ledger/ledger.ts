@@ -50,7 +50,7 @@ export class Ledger extends Replica {
 
   /** Settles only once the store has confirmed the state that the command saw, even if it threw or wrote nothing. */
   submit<Answer>(command: Command<Answer>, actor: string): Promise<Outcome<Answer>> {
-    return new Promise((resolve, fail: Submission["fail"]) => {
+    return new Promise((resolve, reject) => {
       if (this.#closed.signal.aborted)
         throw new Refusal("SHUTTING_DOWN", "the service is stopping; try again");
       if (this.#waiting.length >= LIMITS.waitingCommands) {
@@ -62,10 +62,11 @@ export class Ledger extends Replica {
           const outcome = batch.run(command, actor, now);
           return () => resolve(outcome);
         } catch (error) {
-          return () => fail(error);
+          return () => submission.fail(error);
         }
       };
-      this.#waiting.push({ run, fail });
+      const submission: Submission = { run, fail: reject };
+      this.#waiting.push(submission);
       this.#wake();
     });
   }

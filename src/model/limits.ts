@@ -9,6 +9,9 @@ export const MIB = 1024 * 1024;
 export const LIMITS = {
   requestBytes: 4 * MIB,
   asks: 1000,
+  /** Half a request, so that what is stored of it still fits in an answer. */
+  askBytes: 2 * MIB,
+  shortfalls: 1000,
   nodesInAsk: 100_000,
   replacedNodes: 1000,
   shapeEntries: 256,

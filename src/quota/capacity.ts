@@ -6,7 +6,7 @@ import { first, type Command, type Draft, type View } from "../model/records.js"
 import { invalid, Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import { clusterNamed, requireCurrent, type ClusterId } from "./clusters.js";
-import { decide, type Answer } from "./decision.js";
+import { abridged, decide, type Answer } from "./decision.js";
 import { recordDenial } from "./denials.js";
 import { endLoansTo, loans } from "./loans.js";
 import { nodes, nodesByStandInSerial } from "./nodes.js";
@@ -19,6 +19,7 @@ import {
   type Ask,
   type Reservation,
 } from "./reservations.js";
+import type { Takeover } from "./takeover.js";
 
 export interface Request {
   readonly cluster: string;
@@ -45,7 +46,7 @@ export function checkCapacity(
   now: number,
 ): Allowance[] {
   const { id } = requireCurrent(view, cluster, now);
-  return asks.flatMap((ask) => decide(view, id, [ask], { maxSurge, mayClaim: true }));
+  return abridged(asks.flatMap((ask) => decide(view, id, [ask], { maxSurge, mayClaim: true })));
 }
 
 export function reserve(request: Request, caller: Caller, maxSurge: number): Command<Grant> {
@@ -55,7 +56,7 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
     if (earlier) return repeat(earlier, request, caller);
 
     const { autoscaler, group, asks, dryRun } = request;
-    const answers = decide(draft, cluster, asks, { maxSurge, mayClaim: !request.claimable });
+    const answers = abridged(decide(draft, cluster, asks, { maxSurge, mayClaim: !request.claimable }));
     if (answers.some(({ ask, count }) => count < ask.count)) {
       const shortfalls = answers.flatMap((answer) => answer.shortfalls);
       recordDenial(draft, { cluster, autoscaler, group, asks, shortfalls, dryRun, time: now });
@@ -119,12 +120,32 @@ function hold(
 
   answers.forEach((answer, ask) => {
     for (const loan of answer.loans) draft.put(loans, { ...loan, cluster, reservation: id, serial, ask });
-    for (const takeover of answer.takeovers) {
-      const claimed = getReservation(draft, cluster, takeover.reservation);
-      endLoansTo(draft, claimed, closeSlots(draft, claimed, takeover.ask, takeover.count, now));
-    }
   });
+  takeOver(
+    draft,
+    cluster,
+    answers.flatMap((answer) => answer.takeovers),
+    now,
+  );
   return reservation;
+}
+
+/** Writes each reservation once, however many of its asks lose slots. */
+function takeOver(draft: Draft, cluster: ClusterId, takeovers: readonly Takeover[], now: number): void {
+  const closed = new Map<string, number[]>();
+  for (const { reservation, ask, count } of takeovers) {
+    const counts = closed.get(reservation) ?? [];
+    counts[ask] = (counts[ask] ?? 0) + count;
+    closed.set(reservation, counts);
+  }
+  for (const [id, counts] of closed) {
+    const claimed = getReservation(draft, cluster, id);
+    endLoansTo(
+      draft,
+      claimed,
+      closeSlots(draft, claimed, (ask) => counts[ask] ?? 0, now),
+    );
+  }
 }
 
 /** Never brings the expiry forward: releasing is the way to hold less. */

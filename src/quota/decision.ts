@@ -1,18 +1,19 @@
 // How many nodes of each ask fit. A decision reads usage records and writes nothing.
+import { LIMITS } from "../model/limits.js";
 import { larger, smaller } from "../model/quantity.js";
 import type { View } from "../model/records.js";
+import { maySelect } from "../model/selector.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import type { ClusterId } from "./clusters.js";
 import { Headroom, spend, type Charges } from "./headroom.js";
 import type { Loan } from "./loans.js";
 import type { Node } from "./nodes.js";
-import { inheritedQuotas, whyNotValid } from "./quotas.js";
+import { inheritedQuotas, latestOf, whyNotValid } from "./quotas.js";
 import type { Allowance, Ask, Shortfall } from "./reservations.js";
 import { parseSpec } from "./spec.js";
 import { Surge } from "./surge.js";
-import { Claim, claimablePools, type Claimable, type Takeover } from "./takeover.js";
-import { countsAgainst } from "./usage.js";
+import { claimablePools, Taker, type Claimable, type Takeover } from "./takeover.js";
 import { combine } from "./verdicts.js";
 
 export interface Terms {
@@ -55,10 +56,26 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
   return draws.map((draw) => draw.takeRest());
 }
 
+/**
+ * Keeps an answer to many asks small enough to be received. Past the limit, each ask still says one
+ * reason, and each limit in the way is still listed once.
+ */
+export function abridged(answers: readonly Answer[]): Answer[] {
+  const listed = new Set<string>();
+  let count = 0;
+  const keeps = ({ quota, resource }: Shortfall, index: number) => {
+    const limit = `${quota} ${resource}`;
+    const kept = count++ < LIMITS.shortfalls || index === 0 || !listed.has(limit);
+    listed.add(limit);
+    return kept;
+  };
+  return answers.map((answer) => ({ ...answer, shortfalls: answer.shortfalls.filter(keeps) }));
+}
+
 /** One ask's way through a decision. */
 class Draw {
   #taken = 0;
-  readonly #claim: Claim;
+  readonly #taker: Taker;
   readonly #lenders: readonly Node[];
   readonly #loans: Answer["loans"][number][] = [];
 
@@ -68,8 +85,8 @@ class Draw {
     pools: readonly Claimable[],
     private readonly surge: Surge,
   ) {
-    this.#claim = new Claim(ask.shape, charges, pools);
-    this.#lenders = surge.lenders(ask.replaces);
+    this.#taker = new Taker(ask.shape, charges, pools);
+    this.#lenders = surge.lenders(ask.replaces, charges);
   }
 
   get mayBorrow(): boolean {
@@ -90,7 +107,7 @@ class Draw {
       ask: this.ask,
       count: this.#taken,
       shortfalls,
-      takeovers: this.#claim.takeovers,
+      takeovers: this.#taker.takeovers,
       loans: this.#loans,
     };
   }
@@ -101,11 +118,11 @@ class Draw {
     const before = this.#taken;
     let fitting = BigInt(count - before);
     for (const [line, each] of this.charges) {
-      fitting = smaller(fitting, larger(this.#claim.available(line), 0n) / each);
+      fitting = smaller(fitting, larger(this.#taker.available(line), 0n) / each);
     }
     this.#take(Number(fitting));
     while (this.#taken < count && this.mayBorrow && this.#borrow()) this.#take(1);
-    if (this.#taken > before) this.#claim.cover(this.#taken);
+    if (this.#taken > before) this.#taker.cover(this.#taken);
     return this.#taken === this.ask.count ? [] : shortfalls;
   }
 
@@ -115,7 +132,7 @@ class Draw {
   }
 
   #borrow(): boolean {
-    const lendings = this.surge.borrow(this.charges, (line) => this.#claim.available(line), this.#lenders);
+    const lendings = this.surge.borrow(this.charges, (line) => this.#taker.available(line), this.#lenders);
     for (const lending of lendings ?? []) this.#loans.push({ ...lending, slot: this.#taken });
     return lendings !== undefined;
   }
@@ -123,7 +140,7 @@ class Draw {
   #shortfalls(): Shortfall[] {
     const shortfalls: Shortfall[] = [];
     for (const [line, each] of this.charges) {
-      const headroom = larger(this.#claim.available(line) + each * BigInt(this.#taken), 0n);
+      const headroom = larger(this.#taker.available(line) + each * BigInt(this.#taken), 0n);
       const needed = each * BigInt(this.ask.count);
       const { usage, resource, limit } = line;
       if (needed <= headroom) continue;
@@ -143,10 +160,11 @@ class Draw {
 /** A quota from the first listing may have been enforced before we came, so to ignore it would be a guess. */
 function requireNothingUnsettled(view: View, cluster: ClusterId, asks: readonly Ask[]): void {
   for (const quota of view.scan(inheritedQuotas, [cluster])) {
+    if (combine(latestOf(quota).verdicts) !== "pending") continue;
     for (const generation of quota.generations) {
       if (combine(generation.verdicts) !== "pending") continue;
       const { selector } = parseSpec(generation.spec);
-      if (!asks.some((ask) => countsAgainst(selector, ask.shape))) continue;
+      if (!asks.some((ask) => maySelect(selector, ask.shape))) continue;
       const cause = `quota ${quote(quota.name)} may limit these nodes, but ${whyNotValid(generation)}`;
       throw new Refusal("QUOTA_PENDING", `${cause}; start that validator or remove it`);
     }

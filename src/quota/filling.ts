@@ -2,11 +2,11 @@
 import { equal } from "../model/equal.js";
 import { first, type Draft, type View } from "../model/records.js";
 import type { Shape } from "../model/shape.js";
-import type { ClusterId } from "./clusters.js";
+
 import { bindLoans, unbindLoans } from "./loans.js";
 import type { OwnShape } from "./node-shape.js";
 import { partField, type Fill, type Node } from "./nodes.js";
-import { hasCpusOf, labelsDiffer, labelsInCommon, resembles } from "./resemblance.js";
+import { contradicts, hasCpusOf, labelsDiffer, labelsInCommon, resembles } from "./resemblance.js";
 import {
   closeSlots,
   poolOf,
@@ -20,7 +20,7 @@ import {
 } from "./reservations.js";
 import { usages } from "./usage.js";
 
-type Filler = Pick<Node, "cluster" | "id" | "parts" | "fill">;
+type Filler = Pick<Node, "cluster" | "id" | "arrival" | "parts" | "fill">;
 
 interface Candidate {
   readonly reservation: Reservation;
@@ -30,18 +30,33 @@ interface Candidate {
 
 /** Closes the slot that this node fills, if there is one that it has not closed yet, and returns its fill. */
 export function fillSlot(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
-  const named = partField(node.parts, "reservation");
-  const arrival = Math.min(...node.parts.map((part) => part.arrival));
-  if (named === "")
-    return node.fill ?? take(draft, node, resemblingSlot(draft, node.cluster, own, arrival), now);
+  const name = partField(node.parts, "reservation");
+  return name === "" ? fillByResemblance(draft, node, own, now) : fillByName(draft, node, own, name, now);
+}
 
-  const reservation = draft.get(reservations, [node.cluster, named]);
+function fillByName(draft: Draft, node: Filler, own: OwnShape, name: string, now: number): Fill | undefined {
+  const reservation = draft.get(reservations, [node.cluster, name]);
   const best =
-    reservation && reservation.serial < arrival ? namedSlot(reservation, own, node.fill) : undefined;
-  if (node.fill?.reservation === named && (!best || best.ask === node.fill.ask)) return node.fill;
-  // What the node has shown since says that the slot it took first was another's.
+    reservation && cameAfter(node, reservation) ? namedSlot(reservation, own, node.fill) : undefined;
+  const hasBest = node.fill?.reservation === name && (!best || best.ask === node.fill.ask);
+  if (hasBest) return node.fill;
   reopenSlot(draft, node);
-  return take(draft, node, best, now);
+  return best && take(draft, node, best, true, now);
+}
+
+function fillByResemblance(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
+  const { fill } = node;
+  // A guess is taken back when what the node reports later shows that the slot was another's.
+  const disproved = fill?.standIn && !fill.named && contradicts(own, fill.standIn.shape);
+  if (fill && !disproved) return fill;
+  reopenSlot(draft, node);
+  const slot = node.parts.some((part) => part.terminating) ? undefined : resemblingSlot(draft, node, own);
+  return slot && take(draft, node, slot, false, now);
+}
+
+/** A node that was there before the grant fills nothing. */
+function cameAfter(node: Filler, reservation: Reservation): boolean {
+  return node.arrival > reservation.serial;
 }
 
 export function reopenSlot(draft: Draft, node: Filler): void {
@@ -53,12 +68,22 @@ export function reopenSlot(draft: Draft, node: Filler): void {
   unbindLoans(draft, node);
 }
 
-function take(draft: Draft, node: Filler, slot: Candidate | undefined, now: number): Fill | undefined {
-  if (!slot) return undefined;
+function take(draft: Draft, node: Filler, slot: Candidate, named: boolean, now: number): Fill {
   const { id, serial, expireTime } = slot.reservation;
   // Read again, since a slot of this reservation may just have been opened.
-  closeSlots(draft, draft.get(reservations, [node.cluster, id]) ?? slot.reservation, slot.ask, 1, now);
-  const fill = { reservation: id, serial, ask: slot.ask, standIn: { shape: slot.shape, until: expireTime } };
+  closeSlots(
+    draft,
+    draft.get(reservations, [node.cluster, id]) ?? slot.reservation,
+    (ask) => Number(ask === slot.ask),
+    now,
+  );
+  const fill = {
+    reservation: id,
+    serial,
+    ask: slot.ask,
+    named,
+    standIn: { shape: slot.shape, until: expireTime },
+  };
   bindLoans(draft, node, fill);
   return fill;
 }
@@ -77,14 +102,9 @@ function namedSlot(reservation: Reservation, own: OwnShape, fill: Fill | undefin
   ]);
 }
 
-function resemblingSlot(
-  view: View,
-  cluster: ClusterId,
-  own: OwnShape,
-  arrival: number,
-): Candidate | undefined {
-  // A node that was there before the grant fills nothing.
-  const grantedBefore = (reservation: Reservation) => reservation.serial < arrival;
+function resemblingSlot(view: View, node: Filler, own: OwnShape): Candidate | undefined {
+  const { cluster } = node;
+  const grantedBefore = (reservation: Reservation) => cameAfter(node, reservation);
   const pools = Array.from(view.counts(slotPools, [cluster]), ({ item }) => item).filter((pool) => {
     const oldest = first(view.scan(poolsByAge, pool.key));
     return oldest !== undefined && grantedBefore(oldest);

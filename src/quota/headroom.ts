@@ -1,8 +1,9 @@
 import type { Quantity } from "../model/quantity.js";
 import type { View } from "../model/records.js";
+import { maySelect } from "../model/selector.js";
 import type { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
-import { countsAgainst, leftOf, usages, type Usage } from "./usage.js";
+import { leftOf, usages, type Usage } from "./usage.js";
 
 /** One limit of one quota, as a decision works on it. */
 export interface Line {
@@ -28,7 +29,7 @@ export class Headroom {
   chargesOf(shape: Shape): Charges {
     const charges = new Map<Line, Quantity>();
     for (const usage of this.#usages) {
-      if (!countsAgainst(usage.selector, shape)) continue;
+      if (!maySelect(usage.selector, shape)) continue;
       for (const line of this.#linesOf(usage)) {
         const each = shape.cost(line.resource);
         if (each > 0n) charges.set(line, each);

@@ -17,21 +17,23 @@ import {
   type Node,
   type Part,
 } from "./nodes.js";
-import type { ObservedPart, PartKind, Reference } from "./observed.js";
-import { isVirtual } from "./usage.js";
+import type { PartKind, Reference } from "./observed.js";
 
-export function observePart(draft: Draft, cluster: ClusterId, observed: ObservedPart, now: number): void {
-  let known = nodeWith(draft, cluster, observed)?.parts.find((part) => sameReference(part, observed));
-  const remade = known !== undefined && known.uid !== "" && observed.uid !== "" && known.uid !== observed.uid;
-  if (remade || isVirtual(observed.shape)) {
-    forgetPart(draft, cluster, observed, now);
+export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: number): void {
+  let known = nodeWith(draft, cluster, part)?.parts.find((had) => sameReference(had, part));
+  const remade = known !== undefined && known.uid !== "" && part.uid !== "" && known.uid !== part.uid;
+  // A virtual node stands for no machine, and the capacity that it reports is made up.
+  const virtual = part.shape.label("type") === "virtual-kubelet";
+  if (remade || virtual) {
+    forgetPart(draft, cluster, part, now);
     known = undefined;
   }
-  const part = { ...observed, arrival: known?.arrival ?? draft.serial };
-  if (isVirtual(part.shape) || equal(known, part)) return;
+  if (virtual || equal(known, part)) return;
 
-  const linked = linksOf(part).flatMap((link) => [...draft.scan(nodesByLink, [cluster, ...link])]);
-  const touched = [...new Set(linked)];
+  const linked = new Set(linksOf(part).flatMap((link) => [...draft.scan(nodesByLink, [cluster, ...link])]));
+  const touched = [...linked].filter((node) =>
+    node.parts.some((had) => sameReference(had, part) || sameMachine(had, part)),
+  );
   regroup(draft, cluster, touched, [...partsBut(part, touched), part], now);
   if (part.sized && learnSize(draft, cluster, part.shape)) {
     for (const node of draft.scan(unsizedNodes, [cluster])) putNode(draft, node, now);
@@ -81,7 +83,8 @@ function regroup(
       passLoans(draft, double, id);
       draft.remove(nodes, double);
     }
-    putNode(draft, { cluster, id, parts: group, fill: heir?.fill }, now);
+    const arrival = Math.min(draft.serial, ...old.filter(shares).map((node) => node.arrival));
+    putNode(draft, { cluster, id, arrival, parts: group, fill: heir?.fill }, now);
   }
   for (const gone of unplaced) {
     endLoansOf(draft, gone);
@@ -92,8 +95,7 @@ function regroup(
 /** When two nodes turn out to be one, the claim's id and slot are the ones that last. */
 function bySeniority(a: Node, b: Node): number {
   const claimed = (node: Node) => Number(node.parts.some((part) => part.kind !== "Node"));
-  const arrival = (node: Node) => Math.min(...node.parts.map((part) => part.arrival));
-  return claimed(b) - claimed(a) || arrival(a) - arrival(b);
+  return claimed(b) - claimed(a) || a.arrival - b.arrival;
 }
 
 /** A Node knows the machine better than its claim does. */
@@ -111,6 +113,8 @@ function groupByMachine(parts: readonly Part[]): Part[][] {
 }
 
 function sameMachine(a: Part, b: Part): boolean {
+  // Two Nodes with one provider id are more often a copied manifest than one machine, and two is the safe count.
+  if (a.kind === b.kind) return false;
   // Clouds give a new machine an old one's name, so provider ids have the last word.
   if (a.providerId !== "" && b.providerId !== "") return a.providerId === b.providerId;
   return a.refersTo.some((to) => sameReference(to, b)) || b.refersTo.some((to) => sameReference(to, a));

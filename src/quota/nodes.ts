@@ -5,10 +5,7 @@ import type { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
 import type { ObservedPart, Reference } from "./observed.js";
 
-export interface Part extends ObservedPart {
-  /** The serial of the commit that first saw it. */
-  readonly arrival: number;
-}
+export type Part = ObservedPart;
 
 /** Names the slots of one ask. An id can be used again in time, and the serial tells the two apart. */
 export interface SlotReference {
@@ -18,14 +15,18 @@ export interface SlotReference {
 }
 
 export interface Fill extends SlotReference {
+  /** The node named the reservation. Otherwise it only resembled the slot. */
+  readonly named: boolean;
   /** The slot's shape stands in for what the node has yet to report, until this time. */
   readonly standIn?: { readonly shape: Shape; readonly until: number };
 }
 
-/** One machine. All but its id and its fill is worked out from its parts. */
+/** One machine. Its shape and problems are worked out from its parts. */
 export interface Node {
   readonly cluster: ClusterId;
   readonly id: string;
+  /** The serial of the commit that first saw any part of it. */
+  readonly arrival: number;
   /** The one that knows best comes first. Never empty. */
   readonly parts: readonly Part[];
   readonly fill?: Fill;

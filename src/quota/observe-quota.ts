@@ -37,10 +37,12 @@ function withObserved(
 ): Generation[] {
   const [latest, ...older] = generations;
   const { spec, changedBy } = observed;
+  // Once our number has run ahead of the object's, its conditions cannot be told to be about this spec.
+  const inStep = (number: number) => observed.generation === 0 || observed.generation === number;
   const about = (number: number) =>
-    observed.conditions.filter(
-      ({ observedGeneration }) => observedGeneration === number && number === (observed.generation || number),
-    );
+    inStep(number)
+      ? observed.conditions.filter(({ observedGeneration }) => observedGeneration === number)
+      : [];
 
   if (latest && observed.generation <= latest.number && equal(latest.spec, spec)) {
     return [{ ...latest, conditions: about(latest.number) }, ...older];

@@ -6,11 +6,20 @@ import type { OwnShape } from "./node-shape.js";
 
 /** Whether a node is likely the one that a slot was made for. `selected` has the keys that quotas select by. */
 export function resembles(node: OwnShape, slot: Shape, selected: ReadonlySet<string>): boolean {
+  const shown = (key: string) => !selected.has(key) || node.shape.labels.has(key);
   return (
     !labelsDiffer(node.shape, slot) &&
-    [...slot.labels.keys()].every((key) => !selected.has(key) || node.shape.labels.has(key)) &&
-    hasCpusOf(node, slot)
+    hasCpusOf(node, slot) &&
+    [...slot.labels.keys()].every(shown) &&
+    [...slot.undecided].every(
+      ([key, choices]) => choices.length === 0 || shown(key) || node.shape.undecided.has(key),
+    )
   );
+}
+
+/** Whether what is known of a node rules a slot out, where `resembles` would also want to know more. */
+export function contradicts(node: OwnShape, slot: Shape): boolean {
+  return labelsDiffer(node.shape, slot) || (node.size === "reported" && !hasCpusOf(node, slot));
 }
 
 export function hasCpusOf(node: OwnShape, slot: Shape): boolean {
@@ -35,7 +44,7 @@ export function mayClaim(asked: Shape, slot: Shape): boolean {
 export function labelsDiffer(a: Shape, b: Shape): boolean {
   return [...b.labels.keys(), ...b.undecided.keys()].some((key) => {
     const [ours, theirs] = [valuesOf(a, key), valuesOf(b, key)];
-    return ours.length > 0 && theirs.length > 0 && !ours.some((value) => theirs.includes(value));
+    return ours.length > 0 && theirs.length > 0 && !intersect(ours, theirs);
   });
 }
 
@@ -47,4 +56,13 @@ export function labelsInCommon(a: Shape, b: Shape): number {
 function valuesOf(shape: Shape, key: string): readonly string[] {
   const value = shape.labels.get(key);
   return value === undefined ? (shape.undecided.get(key) ?? []) : [value];
+}
+
+/** Both lists are sorted. */
+function intersect(a: readonly string[], b: readonly string[]): boolean {
+  let at = 0;
+  return a.some((value) => {
+    while ((b[at] ?? value) < value) at++;
+    return b[at] === value;
+  });
 }

@@ -144,10 +144,8 @@ export function setOpen(
 export function closeSlots(
   draft: Draft,
   reservation: Reservation,
-  ask: number,
-  count: number,
+  count: (ask: number) => number,
   now: number,
 ): Reservation {
-  const open = (slots: Slots, index: number) => (index === ask ? slots.open - count : slots.open);
-  return setOpen(draft, reservation, open, { state: "filled", endTime: now });
+  return setOpen(draft, reservation, ({ open }, ask) => open - count(ask), { state: "filled", endTime: now });
 }

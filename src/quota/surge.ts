@@ -1,11 +1,11 @@
 // The one way past a limit: a replacement borrows from the nodes that it replaces.
-import { smaller, type Quantity } from "../model/quantity.js";
+import { larger, smaller, type Quantity } from "../model/quantity.js";
 import type { View } from "../model/records.js";
+import { maySelect } from "../model/selector.js";
 import type { ClusterId } from "./clusters.js";
 import type { Charges, Line } from "./headroom.js";
 import { loans, type Loan, type Share } from "./loans.js";
 import { nodeCalled, type Node } from "./nodes.js";
-import { countsAgainst } from "./usage.js";
 
 export type Lending = Pick<Loan, "lender" | "shares">;
 
@@ -21,44 +21,55 @@ export class Surge {
     this.#lendings = maxSurge > 0 ? [...view.scan(loans, [cluster])] : [];
   }
 
-  /** A name that is unknown lends nothing: its node may just have gone. */
-  lenders(names: readonly string[]): Node[] {
+  /** Those that can lend most come first. A name that is unknown lends nothing: its node may just have gone. */
+  lenders(names: readonly string[], charges: Charges): Node[] {
     if (this.maxSurge === 0) return [];
-    return [...new Set(names.flatMap((name) => nodeCalled(this.view, this.cluster, name) ?? []))];
+    const partOfSlot = ({ shape }: Node) =>
+      [...charges].reduce(
+        (sum, [{ resource }, each]) => sum + Math.min(Number(shape.cost(resource)) / Number(each), 1),
+        0,
+      );
+    const named = new Set(names.flatMap((name) => nodeCalled(this.view, this.cluster, name) ?? []));
+    return [...named].sort((a, b) => partOfSlot(b) - partOfSlot(a));
   }
 
-  /**
-   * Borrows what one more slot lacks, if these nodes can lend it. What earlier replacements borrowed
-   * is not held against it, but never becomes room for anyone: every limit passed needs a new loan.
-   */
+  /** Borrows what one more slot lacks, if these nodes can lend it. */
   borrow(
     charges: Charges,
     available: (line: Line) => Quantity,
     lenders: readonly Node[],
   ): Lending[] | undefined {
-    const made: Lending[] = [];
-    const lacks = ([line, each]: [Line, Quantity]) => {
-      if (available(line) >= each) return false;
-      const borrowed = lentOn(line, made);
-      return borrowed === 0n || available(line) + lentOn(line, this.#lendings) + borrowed < each;
-    };
+    const owed = new Map<Line, Quantity>();
+    for (const [line, each] of charges) {
+      // What earlier replacements borrowed is not held against this one, but neither does it become
+      // room: every limit that is passed needs a new loan, however small.
+      if (available(line) < each)
+        owed.set(line, larger(each - available(line) - lentOn(line, this.#lendings), 1n));
+    }
 
+    const made: Lending[] = [];
+    const unpaid = () =>
+      [...owed].filter(([line, amount]) => lentOn(line, made) < amount).map(([line]) => line);
     for (const node of lenders) {
       if (this.#lendings.some(({ lender }) => lender === node.id)) continue;
-      const shares = [...charges].filter(lacks).flatMap(([line, each]): Share[] => {
-        const { quota, selector } = line.usage;
-        const lending = [...this.#lendings, ...made].filter((other) =>
-          other.shares.some((s) => s.quota === quota),
-        );
-        if (lending.length >= this.maxSurge || !countsAgainst(selector, node.shape)) return [];
-        const amount = smaller(node.shape.cost(line.resource), each - lentOn(line, made));
-        return amount > 0n ? [{ quota, resource: line.resource, amount }] : [];
+      const shares = unpaid().flatMap((line): Share[] => {
+        const { usage, resource } = line;
+        if (this.#isAtMaxSurge(usage.quota, made) || !maySelect(usage.selector, node.shape)) return [];
+        const amount = smaller(node.shape.cost(resource), (charges.get(line) ?? 0n) - lentOn(line, made));
+        return amount > 0n ? [{ quota: usage.quota, resource, amount }] : [];
       });
       if (shares.length > 0) made.push({ lender: node.id, shares });
     }
-    if ([...charges].some(lacks)) return undefined;
+    if (unpaid().length > 0) return undefined;
     this.#lendings.push(...made);
     return made;
+  }
+
+  #isAtMaxSurge(quota: string, made: readonly Lending[]): boolean {
+    const lending = [...this.#lendings, ...made].filter(({ shares }) =>
+      shares.some((each) => each.quota === quota),
+    );
+    return lending.length >= this.maxSurge;
   }
 }
 

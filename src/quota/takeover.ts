@@ -17,7 +17,7 @@ export interface Takeover {
 
 /** A pool of claimable slots, as one decision works on it. */
 export class Claimable {
-  readonly charges: Charges;
+  #charges: Charges | undefined;
   readonly #queue: Iterator<Waiting, undefined>;
   #oldest: Waiting | undefined;
 
@@ -25,10 +25,14 @@ export class Claimable {
     view: View,
     readonly pool: Pool,
     public open: number,
-    headroom: Headroom,
+    private readonly headroom: Headroom,
   ) {
-    this.charges = headroom.chargesOf(pool.shape);
     this.#queue = oldestFirst(view, pool);
+  }
+
+  /** Worked out only for the pools that an ask may claim. */
+  get charges(): Charges {
+    return (this.#charges ??= this.headroom.chargesOf(this.pool.shape));
   }
 
   /** Read only as far as slots are taken. */
@@ -59,8 +63,11 @@ export function claimablePools(view: View, cluster: ClusterId, headroom: Headroo
   return Array.from(pools, ({ item, count }) => new Claimable(view, item, count, headroom));
 }
 
-/** The claimable slots that one ask may take over, and those that it has. */
-export class Claim {
+/**
+ * The claimable slots that one ask may take over, and those that it has. The ask spends what is
+ * `available`, which can take a line below zero until `cover` has closed the slots that pay for it.
+ */
+export class Taker {
   readonly takeovers: Takeover[] = [];
   readonly #pools: readonly Claimable[];
   /** What the slots that it has taken over add up to. */

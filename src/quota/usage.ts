@@ -34,15 +34,6 @@ export function leftOf({ limits, used, reserved }: Usage, resource: string): Qua
   return amountOf(limits, resource) - amountOf(used, resource) - amountOf(reserved, resource);
 }
 
-/** A virtual node stands for no machine, and the capacity that it reports is made up. */
-export function isVirtual(shape: Shape): boolean {
-  return shape.label("type") === "virtual-kubelet";
-}
-
-export function countsAgainst(selector: Selector, shape: Shape): boolean {
-  return maySelect(selector, shape) && !isVirtual(shape);
-}
-
 /** So many nodes or slots of one shape. In a difference, the count may be negative. */
 interface Load {
   readonly shape: Shape;
@@ -122,7 +113,7 @@ function recount(view: View, quota: Quota): Usage | undefined {
 
 function plus(usage: Usage, used: readonly Load[], reserved: readonly Load[]): Usage {
   const add = (totals: Resources, loads: readonly Load[]): Resources => {
-    const selected = loads.filter(({ shape }) => countsAgainst(usage.selector, shape));
+    const selected = loads.filter(({ shape }) => maySelect(usage.selector, shape));
     if (selected.length === 0) return totals;
     const sum = (resource: string, from: Quantity) =>
       selected.reduce((total, { shape, count }) => total + shape.cost(resource) * BigInt(count), from);

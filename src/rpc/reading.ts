@@ -13,6 +13,7 @@ import type { State } from "../ledger/state.js";
 import { LIMITS, MIB, requireAtMost } from "../model/limits.js";
 import type { Key, Table } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
+import { LOCAL } from "../model/scope.js";
 import { clusterNamed, getCluster, type ClusterId } from "../quota/clusters.js";
 import { parseClusterName } from "./wire/fields.js";
 
@@ -112,7 +113,9 @@ export async function listInCluster<V extends { readonly cluster: ClusterId }, D
 ) {
   const page = await Page.open(replica, request, request.cluster);
   const { state } = page;
-  const prefix = request.cluster === "" ? [] : [find(state, parseClusterName(request.cluster)).id];
+  // A list of every cluster's is as incomplete as the local one, until that has been read.
+  const { id } = find(state, parseClusterName(request.cluster || LOCAL));
+  const prefix = request.cluster === "" ? [] : [id];
   const nameOf = (record: V) => request.cluster || (getCluster(state, record.cluster).names[0] ?? "");
   return page.fill(table, prefix, schema, (record) => show(record, nameOf(record), state));
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { Kind } from "../../src/gen/quorate/v1/feed_pb.js";
+import { ChangeType, Kind } from "../../src/gen/quorate/v1/feed_pb.js";
 import { MINUTE } from "../../src/model/limits.js";
 import { aCluster } from "../support/cluster.js";
 import { Picture, presentState, readFeed } from "../support/feed.js";
@@ -32,11 +32,11 @@ async function play({ cluster, replicas }, allRounds) {
   return { objects: [...objects.values()], grants: grants.filter(Boolean) };
 }
 
-/** Every message from a cursor to the head. A cluster's change marks the head, since every filter here passes it. */
-async function feedToHead(api, request, head) {
+function feedToHead(api, request, head) {
   return readFeed(api, request, ({ cursor }) => cursor === head);
 }
 
+/** A change to the cluster, which every filter here lets through, so that a reader knows when it has all. */
 async function markHead(cluster) {
   await cluster.mirror.doubt({ message: "the end", blind: false });
   return (await cluster.api.listQuotas({})).cursor;
@@ -76,7 +76,9 @@ for (const [name, setUp] of Object.entries(SET_UPS)) {
           const before = recount(picture);
           const after = recount(picture.apply(changes));
           assert.deepEqual(stated(picture), after);
-          const grant = changes.find(({ type, object }) => type === 1 && object.case === "reservation");
+          const grant = changes.find(
+            ({ type, object }) => type === ChangeType.ADDED && object.case === "reservation",
+          );
           if (grant) assertNoOvershoot(before, after, (resource) => maxSurge * (resource === "cpu" ? 4 : 1));
           if (grant) added.push(grant.object.value.id);
           if (changes.some(({ object }) => object.case === "denial")) limited++;
@@ -145,6 +147,31 @@ describe("a grant", () => {
     await fc.assert(
       fc.asyncProperty(objects, fc.array(ask, { minLength: 3 }), property),
       propertyOptions(100),
+    );
+  });
+
+  it("stays within every limit when it takes claimable slots over", async function () {
+    this.timeout(0);
+    const property = async (quotas, requests) => {
+      const cluster = await aCluster(quotas);
+      for (const { asks, claimable } of requests) {
+        await cluster.reserve(asks, { claimable });
+        const lines = Object.values(recount(await presentState(cluster.api))).flatMap(Object.values);
+        assert.deepEqual(
+          lines.filter(({ limit, reserved }) => reserved > limit),
+          [],
+        );
+      }
+    };
+    // Without labels, nearly every ask may claim.
+    const bare = ask.map((each) => ({ ...each, node: { capacity: each.node.capacity } }));
+    const requests = fc.array(
+      fc.record({ asks: fc.array(bare, { minLength: 1, maxLength: 2 }), claimable: fc.boolean() }),
+      { minLength: 6 },
+    );
+    await fc.assert(
+      fc.asyncProperty(fc.array(quota, { minLength: 1, maxLength: 2 }), requests, property),
+      propertyOptions(200),
     );
   });
 });

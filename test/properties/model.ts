@@ -75,7 +75,8 @@ export function stated(picture) {
 export function machinesAmong(objects) {
   const idOf = (object) => object.spec.providerID ?? object.status.providerID;
   const names = (claim, node) => node.kind === "Node" && claim.status.nodeName === node.metadata.name;
-  const same = (a, b) => (idOf(a) && idOf(b) ? idOf(a) === idOf(b) : names(a, b) || names(b, a));
+  const same = (a, b) =>
+    a.kind !== b.kind && (idOf(a) && idOf(b) ? idOf(a) === idOf(b) : names(a, b) || names(b, a));
   const left = new Set(objects);
   let machines = 0;
   for (const start of left) {

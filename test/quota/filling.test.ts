@@ -44,6 +44,8 @@ describe("a new node", () => {
     ],
     ["may lack a label that no quota selects by", { labels: { pool: "a" } }, {}, 0],
     ["may not lack one that a quota selects by", inZone("a"), {}, 1],
+    ["may not lack one that the slot has choices for", { undecided: { [ZONE]: ["b", "c"] } }, {}, 1],
+    ["that is being deleted fills nothing", {}, { deleting: true }, 1],
     [
       "may have another hostname",
       ...["a", "b"].map((name) => ({ labels: { "kubernetes.io/hostname": name } })),
@@ -71,6 +73,49 @@ describe("a new node", () => {
     await cluster.reserve(anAsk(2), { id: "x" });
     await cluster.apply(aNode("old", { labels: { touched: "yes" } }), aNode("older", { reservation: "x" }));
     assert.deepEqual(await cluster.slots("x"), ["OPEN", 2]);
+  });
+
+  it("fills nothing if its claim was there before the grant, also once that claim has gone", async () => {
+    const cluster = await aCluster([ALL, aClaim("claim", { nodeName: "node" })]);
+    await cluster.reserve(anAsk(1), { id: "x" });
+    await cluster.apply(aNode("node"));
+    await cluster.delete("NodeClaim", "claim");
+    assert.deepEqual(await cluster.slots("x"), ["OPEN", 1]);
+  });
+
+  it("counts even if its slot claimed to be virtual", async () => {
+    const cluster = await aCluster([ALL]);
+    await cluster.reserve(anAsk(1, { labels: { type: "virtual-kubelet" } }));
+    await cluster.apply(aNode("real"));
+    assert.deepEqual(await cluster.usage("all"), [1, 0]);
+  });
+
+  it("gives a slot back when its launch shows that it is of another size", async () => {
+    const cluster = await aCluster([
+      ALL,
+      aNode("known", { labels: { [TYPE]: "big" }, capacity: { cpu: 96 } }),
+    ]);
+    await cluster.apply(aNode("known-too", { labels: { [TYPE]: "small" } }));
+    await cluster.reserve(anAsk(1, { capacity: { cpu: 96 } }), { id: "x" });
+    await cluster.apply(aClaim("claim", { oneOf: { [TYPE]: ["small", "big"] } }));
+    assert.deepEqual(await cluster.slots("x"), ["FILLED", 0]);
+    await cluster.apply(aClaim("claim", { labels: { [TYPE]: "small" }, capacity: { cpu: 4 } }));
+    assert.deepEqual(await cluster.usage("all", "cpu"), [104, 96]);
+  });
+
+  it("moves to another slot when a late label shows that the first was not its own", async () => {
+    const cluster = await aCluster([ALL]);
+    await cluster.reserve(anAsk(1, { labels: { pool: "gpu" } }), { id: "gpu", ttl: { seconds: 60n } });
+    await cluster.reserve(anAsk(1, { labels: { pool: "web" } }), { id: "web" });
+    await cluster.apply(aNode("node"));
+    await cluster.apply(aNode("node", { labels: { pool: "web" } }));
+    assert.deepEqual(
+      [await cluster.slots("gpu"), await cluster.slots("web")],
+      [
+        ["OPEN", 1],
+        ["FILLED", 0],
+      ],
+    );
   });
 
   it("fills its slot when its labels arrive", async () => {

@@ -137,6 +137,14 @@ describe("a validator that reads a condition", () => {
 });
 
 describe("a quota from the first listing", () => {
+  it("holds nothing up once it is INVALID, though an older generation was never judged", async () => {
+    const cluster = await aCluster([], { loading: true });
+    await cluster.register(aConditionReader("cas", "Valid"));
+    await cluster.apply(aQuota("general", { nodes: 1 }), aQuota("general", { nodes: "typo" }));
+    await cluster.confirm();
+    assert.equal(await cluster.granted(anAsk(5)), 5);
+  });
+
   it("holds up the asks that it may select until it has been judged", async () => {
     const cluster = await aCluster([], { loading: true });
     await cluster.register(aReporter("slow"));

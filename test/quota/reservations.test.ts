@@ -42,6 +42,28 @@ describe("Reserve", () => {
     assert.equal(await cluster.granted(anAsk(10), { id: "x" }), 10);
   });
 
+  it("keeps its answer small when 1,000 asks each run into 50 quotas", async () => {
+    const cluster = await aCluster(
+      Array.from({ length: 50 }, (_, index) => aQuota(`q${index}`, { nodes: 0 })),
+    );
+    const { allowances } = await cluster.reserve(Array(1000).fill(anAsk(1)));
+    assert.deepEqual(
+      allowances.map(({ shortfalls }) => shortfalls.length),
+      [...Array(20).fill(50), ...Array(980).fill(1)],
+    );
+  });
+
+  it("refuses asks that would be too large to send back", async () => {
+    const labels = Object.fromEntries(
+      Array.from({ length: 40 }, (_, index) => [`key-${index}`, "v".repeat(63)]),
+    );
+    await refuses(
+      (await aCluster()).reserve(Array(1000).fill(anAsk(1, { labels }))),
+      "LIMIT_EXCEEDED",
+      /bytes/,
+    );
+  });
+
   it("holds a slot against every quota that may select it, also one made later", async () => {
     const cluster = await aCluster();
     await cluster.reserve(anAsk(2, { undecided: { [ZONE]: ["a", "b"] } }));
@@ -125,6 +147,7 @@ describe("a cluster that is not current", () => {
     await refuses(cluster.reserve(anAsk(1)), "CLUSTER_NOT_CURRENT", /LOADING/);
     await refuses(cluster.room(anAsk(1)), "CLUSTER_NOT_CURRENT");
     await refuses(cluster.nodes(), "CLUSTER_NOT_CURRENT");
+    await refuses(cluster.api.listQuotas({}), "CLUSTER_NOT_CURRENT");
   });
 
   it("goes stale by the clock alone, with no source or timer to say so", async () => {

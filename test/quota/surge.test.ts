@@ -54,6 +54,15 @@ describe("replacing a node in a full quota", () => {
     assert.equal(await cluster.granted(large("node-0", "node-1")), 1);
   });
 
+  it("borrows from the node that can lend most, whatever their order", async () => {
+    const sized = (cpu) => ({ capacity: { cpu } });
+    const cluster = await aCluster(
+      [aQuota("all", { cpu: 10 }), aNode("small", sized(2)), aNode("large", sized(8))],
+      { maxSurge: 1 },
+    );
+    assert.equal(await cluster.granted(anAsk(1, { ...sized(8), replaces: ["small", "large"] })), 1);
+  });
+
   it("borrows nothing from a node that is unknown or outside the quota", async () => {
     const labels = { pool: "a" };
     const cluster = await aCluster([aQuota("a", { nodes: 0 }, { select: labels }), aNode("outside")], {

@@ -25,6 +25,11 @@ describe("usage", () => {
     assert.deepEqual(await cluster.usage("all"), [3, 0]);
   });
 
+  it("takes Nodes that were copied with their provider id for as many machines", async () => {
+    const cluster = await aCluster([ALL, ...someNodes(3, { providerID: "aws://1" })]);
+    assert.deepEqual(await cluster.usage("all"), [3, 0]);
+  });
+
   it("joins by a reference either way, but not against provider ids", async () => {
     const cluster = await aCluster([
       ALL,

@@ -7,7 +7,7 @@ import { createClient } from "@connectrpc/connect";
 import { createConnectTransport, createGrpcWebTransport } from "@connectrpc/connect-node";
 import * as grpc from "@grpc/grpc-js";
 import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
-import { aQuota } from "../support/builders.js";
+import { aQuota, someNodes } from "../support/builders.js";
 import { aCluster } from "../support/cluster.js";
 import { listening } from "../support/listening.js";
 
@@ -75,6 +75,34 @@ describe("the transports", () => {
       type: "application/connect+proto",
     });
     assert.match(watch.text, /invalid_argument/);
+  });
+
+  it("take a wrong envelope for bad input, and refuse a GET that is not plain JSON", async () => {
+    for (const bytes of [[1, 0, 0, 0, 0], [0, 0, 0, 0, 0, 0x0a, 0], [0]]) {
+      assert.match(
+        (await http(RESERVE, { body: Buffer.from(bytes), type: "application/grpc-web" })).text,
+        /grpc-status: 3/,
+      );
+    }
+    assert.equal(
+      (await http("/quorate.v1.QuotaService/ListQuotas?encoding=json&base64=1&message=%25")).status,
+      415,
+    );
+  });
+
+  it("stop although a reader has stopped reading", async () => {
+    const labels = Object.fromEntries(
+      Array.from({ length: 200 }, (_, index) => [`key-${index}`, "v".repeat(63)]),
+    );
+    const to = await listening(await aCluster(someNodes(1000, { labels })));
+    const headers = { "content-type": "application/connect+proto" };
+    const sent = request(`http://${to.addresses.http}/quorate.v1.FeedService/Watch`, {
+      method: "POST",
+      headers,
+    });
+    const [response] = await once(sent.end(Buffer.alloc(5)), "response");
+    await to.stop();
+    await assert.rejects(text(response), { code: "ECONNRESET" });
   });
 
   it("serve gRPC-Web, and Connect over HTTP/2 and by GET", async () => {

@@ -8,6 +8,7 @@ import {
 } from "@connectrpc/connect/protocol";
 import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { LIMITS } from "../../model/limits.js";
+import { invalid } from "../../model/refusal.js";
 import type { Dispatcher, Incoming } from "../dispatcher.js";
 import { failureOf, type Failure } from "../errors.js";
 import { decodeRequest } from "./decode.js";
@@ -62,7 +63,8 @@ const ENVELOPE_BYTES = 5;
 function withCheckedBody(handler: UniversalHandler): UniversalHandlerFn {
   return (request) => {
     if (request.method === "GET") {
-      const isJson = new URL(request.url).searchParams.get("encoding") === "json";
+      const query = new URL(request.url).searchParams;
+      const isJson = query.get("encoding") === "json" && !query.has("base64");
       return isJson ? handler(request) : Promise.resolve(uResponseUnsupportedMediaType);
     }
     const type = request.header.get("content-type")?.toLowerCase() ?? "";
@@ -73,6 +75,7 @@ function withCheckedBody(handler: UniversalHandler): UniversalHandlerFn {
         LIMITS.requestBytes + skipped,
       );
       try {
+        if (skipped > 0) requireOneEnvelope(bytes);
         decodeRequest(
           handler.method.input,
           bytes.subarray(skipped),
@@ -85,4 +88,11 @@ function withCheckedBody(handler: UniversalHandler): UniversalHandlerFn {
     }
     return handler({ ...request, body: body() });
   };
+}
+
+function requireOneEnvelope(bytes: Uint8Array): void {
+  const head = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (bytes.length >= ENVELOPE_BYTES && bytes[0] === 0 && head.getUint32(1) === bytes.length - ENVELOPE_BYTES)
+    return;
+  throw invalid("request", "must be one uncompressed message, after a zero byte and its length in four");
 }

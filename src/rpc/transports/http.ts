@@ -41,14 +41,14 @@ export async function listenHttp(
   }
 
   const server = createServer((request, response) => {
-    const call = answer(request, response)
-      .catch((error: unknown) => {
-        // Either the request was not HTTP as we know it, or its caller has gone.
-        if (response.headersSent) response.destroy();
-        else sendText(response, 400, messageOf(error));
-      })
-      .finally(() => running.delete(call));
+    const call = new Promise<void>((resolve) => response.once("close", resolve));
     running.add(call);
+    void call.then(() => running.delete(call));
+    answer(request, response).catch((error: unknown) => {
+      // Either the request was not HTTP as we know it, or its caller has gone.
+      if (response.headersSent) response.destroy();
+      else sendText(response, 400, messageOf(error));
+    });
   });
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => {

@@ -30,16 +30,29 @@ import { parseShape, showShape } from "./nodes.js";
 const DEFAULT_TTL = 20 * MINUTE;
 
 export function parseReserve(request: ReserveRequest): Request {
+  const asks = parseAsks(request.asks);
+  requireAtMost(
+    "asks",
+    asks.reduce((sum, ask) => sum + bytesOf(ask), 0),
+    LIMITS.askBytes,
+    "bytes",
+  );
   return {
     cluster: parseClusterName(request.cluster),
     id: request.dryRun && request.id === "" ? "" : parseReservationId(request.id),
     autoscaler: parseText("autoscaler", request.autoscaler),
     group: parseText("group", request.group),
-    asks: parseAsks(request.asks),
+    asks,
     ttl: parseTtl(request.ttl),
     claimable: request.claimable,
     dryRun: request.dryRun,
   };
+}
+
+/** No less than an ask takes in an answer, where its quantities are spelt out in full. */
+function bytesOf({ shape, replaces }: Ask): number {
+  const texts = [...shape.allLabels(), ...shape.undecided, ...shape.capacity.keys(), ...replaces].flat(2);
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text) + 4, shape.capacity.size * 32);
 }
 
 export function parseReservationId(id: string): string {

@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { delimiter, dirname } from "node:path";
+import { promisify } from "node:util";
+import { needs, program } from "../support/programs.js";
+import { serve } from "../support/service.js";
+
+const README = readFileSync(new URL("../../README.md", import.meta.url), "utf8");
+
+describe("the README", () => {
+  needs("grpcurl");
+  let service;
+  beforeEach(async () => (service = await serve()));
+  afterEach(() => service.stop());
+
+  /** Runs a command as printed, but on this service's ports. */
+  async function run(command) {
+    const { grpc, http } = service.addresses;
+    const script = command.replaceAll("127.0.0.1:7420", grpc).replaceAll("127.0.0.1:7421", http);
+    const env = { ...process.env, PATH: dirname(await program("grpcurl")) + delimiter + process.env.PATH };
+    return (await promisify(execFile)("sh", ["-c", script], { env })).stdout;
+  }
+
+  it("has first calls that give what it shows, with curl and with grpcurl", async () => {
+    const calls = [...README.matchAll(/```sh\n((?:curl|grpcurl) [^`]+)```\n\n```text\n([^`]+)```/g)];
+    assert.equal(calls.length, 2);
+    for (const [, command, shown] of calls) {
+      const output = await run(command);
+      for (const part of shown.split("..."))
+        assert.ok(output.includes(part.trim()), `${part} is not in ${output}`);
+    }
+  });
+
+  it("is right that grpcurl needs no .proto files, also for health and for an error's details", async () => {
+    assert.match(await run("grpcurl -plaintext 127.0.0.1:7420 grpc.health.v1.Health/Check"), /"SERVING"/);
+    const call = run(
+      `grpcurl -plaintext -d '{"cluster": "a/b"}' 127.0.0.1:7420 quorate.v1.InventoryService/GetCluster`,
+    );
+    await assert.rejects(call, /"reason": "CLUSTER_NOT_FOUND"/);
+  });
+});

@@ -1,5 +1,8 @@
-import { InvalidArgumentError, Option } from "commander";
+import { Argument, InvalidArgumentError, Option } from "commander";
+import { HOUR, MINUTE, SECOND } from "../model/limits.js";
 import { ONE, parseQuantity } from "../model/quantity.js";
+import { parseSelectorText } from "../model/selector-text.js";
+import type { Selector } from "../model/selector.js";
 import type { Address } from "../rpc/transports/listener.js";
 
 /** An option that can also be set by its QUORATE_* environment variable. */
@@ -28,4 +31,50 @@ export function parseBytes(text: string): number {
   const amount = parseQuantity(text.replace(/(?<=[KkMGT]i?)B$/, ""));
   if (typeof amount !== "bigint" || amount < ONE) throw new InvalidArgumentError("Use a size, like 256Mi.");
   return Number(amount / ONE);
+}
+
+const TIME_UNITS = new Map(Object.entries({ ms: 1, s: SECOND, m: MINUTE, h: HOUR }));
+const TIME_TERM = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
+
+/** In milliseconds. */
+export function parseDuration(text: string): number {
+  const terms = [...text.matchAll(TIME_TERM)];
+  const total = terms.reduce(
+    (sum, [, count, unit = ""]) => sum + Number(count) * (TIME_UNITS.get(unit) ?? 0),
+    0,
+  );
+  if (text.replace(TIME_TERM, "") === "" && total > 0 && total < 2 ** 31) return Math.ceil(total);
+  throw new InvalidArgumentError("Use a duration, like 30s, 20m or 1h30m.");
+}
+
+/** Giving the flag again narrows the selector. */
+export function parseSelectorFlag(text: string, earlier: Selector = []): Selector {
+  const selector = parseSelectorText(text);
+  if ("complaint" in selector) throw new InvalidArgumentError(selector.complaint);
+  return [...earlier, ...selector];
+}
+
+/** For a flag that takes values with commas between, or may be given again. */
+export function parseList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((each) => each.trim())];
+}
+
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** One of some kinds, in the singular or the plural and in any case, as kubectl takes them. */
+export function matchKind(text: string, kinds: readonly string[]): string {
+  const singular = (word: string) =>
+    word
+      .toLowerCase()
+      .replace(/^capacity/, "")
+      .replace(/s$/, "");
+  const kind = kinds.find((each) => singular(each) === singular(text));
+  if (kind === undefined) throw new InvalidArgumentError(`Use one of ${kinds.join(", ")}.`);
+  return kind;
+}
+
+export function kindArgument(kinds: readonly string[]): Argument {
+  return new Argument("<kind>", kinds.join(", ")).argParser((text) => matchKind(text, kinds));
 }

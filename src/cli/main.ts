@@ -1,20 +1,43 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../model/refusal.js";
-import { printable } from "../model/text.js";
-import { addServe } from "./serve/command.js";
+import { addCapacity } from "./commands/capacity.js";
+import { addDescribe } from "./commands/describe.js";
+import { addGet } from "./commands/get.js";
+import { addValidate } from "./commands/validate.js";
+import { addValidator } from "./commands/validator.js";
+import { addWatch } from "./commands/watch.js";
+import { addWhy } from "./commands/why.js";
+import { print, remark } from "./output/terminal.js";
 import { VERSION } from "./package.js";
+import { addServe } from "./serve/command.js";
+
+const EXAMPLES = `
+Examples:
+  quorate serve        Run the service on the example fleet
+  quorate get quotas   How full each quota is
+  quorate why          Why the cluster is not growing
+
+Commands exit with 1 for a "no", and with 2 for a wrong call or a failure.`;
+
+const linesOf = (text: string) => text.trimEnd().split("\n");
 
 const program = new Command("quorate")
   .description("One capacity quota, shared by every autoscaler in a Kubernetes fleet.")
   .version(VERSION)
+  .addHelpText("after", EXAMPLES)
+  .configureOutput({
+    writeOut: (text) => void print(linesOf(text)),
+    writeErr: (text) => void remark(...linesOf(text)),
+  })
   .exitOverride();
-addServe(program);
+for (const add of [addServe, addGet, addDescribe, addWhy, addValidate, addValidator, addCapacity, addWatch])
+  add(program);
 
 try {
   await program.parseAsync();
 } catch (error) {
   // Commander has printed its own.
-  if (!(error instanceof CommanderError)) console.error(`error: ${printable(messageOf(error))}`);
+  if (!(error instanceof CommanderError)) await remark(`error: ${messageOf(error)}`);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }

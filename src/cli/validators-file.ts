@@ -16,7 +16,7 @@ export interface FileValidator {
 }
 
 /** Reads a list of the API's `Validator`, or one to a document. Throws FileError. */
-export function readValidators(bytes: Uint8Array, file: string): FileValidator[] {
+export function readValidators(bytes: Uint8Array, file: string, defaultScope = "*"): FileValidator[] {
   const documents = readDocuments(bytes, file);
   // Taken as "none", a failed export would let every rejected edit through.
   if (documents.length === 0) throw new FileError({ file }, "is empty; write [] for no validators");
@@ -27,7 +27,7 @@ export function readValidators(bytes: Uint8Array, file: string): FileValidator[]
       const line = isJsonObject(entry) ? document.lineOf(entry) : document.line;
       try {
         const message = fromJson(ValidatorSchema, asJson(entry));
-        message.cluster ||= "*";
+        message.cluster ||= defaultScope;
         const spec = parseValidator("validator", message);
         const other = read.find(
           (each) => each.spec.name === spec.name && overlap(each.spec.scope, spec.scope),

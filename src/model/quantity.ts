@@ -48,12 +48,16 @@ export function formatQuantity(amount: Quantity, resource: string): string {
   }
   const whole = amount / ONE;
   let shortest = String(whole);
-  if (!/memory|storage|^hugepages-/.test(resource)) return shortest;
+  if (!isMeasuredInBytes(resource)) return shortest;
   for (const [suffix, unit] of BYTE_UNITS) {
     const spelling = `${whole / unit}${suffix}`;
     if (whole % unit === 0n && spelling.length < shortest.length) shortest = spelling;
   }
   return shortest;
+}
+
+export function isMeasuredInBytes(resource: string): boolean {
+  return /memory|storage|^hugepages-/.test(resource);
 }
 
 const BYTE_UNITS = [

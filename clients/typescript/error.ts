@@ -1,0 +1,53 @@
+import { fromBinary } from "@bufbuild/protobuf";
+import { anyUnpack } from "@bufbuild/protobuf/wkt";
+import { status, type StatusObject } from "@grpc/grpc-js";
+import { ErrorInfoSchema } from "../../src/gen/google/rpc/error_details_pb.js";
+import { StatusSchema } from "../../src/gen/google/rpc/status_pb.js";
+
+/** A gRPC status code by its name, such as "NOT_FOUND". */
+export type Code = keyof typeof status;
+
+export class QuorateError extends Error {
+  override readonly name = "QuorateError";
+
+  constructor(
+    readonly code: Code,
+    /** Stable, such as "RESERVATION_ID_TAKEN". Empty when it was not the service that answered. */
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  /** Whether the service could not be reached, or did not answer in time. */
+  get unanswered(): boolean {
+    // grpc-js reports a connection that breaks in mid-call as CANCELLED or INTERNAL.
+    return (
+      this.reason === "" && ["UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "INTERNAL"].includes(this.code)
+    );
+  }
+
+  /** Whether the same call may well succeed later. */
+  get transient(): boolean {
+    return (
+      this.unanswered ||
+      this.code === "UNAVAILABLE" ||
+      ["LEDGER_BUSY", "READER_TOO_SLOW"].includes(this.reason)
+    );
+  }
+}
+
+export function errorOf({ code, details, metadata }: StatusObject, address: string): QuorateError {
+  const [bytes] = metadata.get("grpc-status-details-bin");
+  const packed = bytes instanceof Buffer ? fromBinary(StatusSchema, bytes).details : [];
+  const reason = packed.map((any) => anyUnpack(any, ErrorInfoSchema)?.reason).find(Boolean) ?? "";
+  return new QuorateError(status[code] as Code, reason, reason === "" ? `${address}: ${details}` : details);
+}
+
+export function hasReason(error: unknown, ...reasons: string[]): boolean {
+  return error instanceof QuorateError && reasons.includes(error.reason);
+}
+
+export function isTransient(error: unknown): error is QuorateError {
+  return error instanceof QuorateError && error.transient;
+}

@@ -1,0 +1,54 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { FeedService, type Change, type WatchRequestSchema } from "../../src/gen/quorate/v1/feed_pb.js";
+import { BackOff, pause } from "./back-off.js";
+import type { Connection } from "./connection.js";
+import { hasReason, isTransient, type QuorateError } from "./error.js";
+
+/** Changes that belong together. Apply them all, and then `cursor` is the place to resume from. */
+export interface Update {
+  /** Empty in a bookmark, which only moves the cursor on. */
+  readonly changes: readonly Change[];
+  readonly cursor: string;
+  /** These changes are the whole present state: forget whatever you held before them. */
+  readonly reset: boolean;
+}
+
+export interface WatchOptions {
+  /** Ends the iteration. */
+  readonly signal?: AbortSignal;
+  /**
+   * Told of each failure that the watch goes on after: a lost connection, or a cursor that is out of
+   * range. To give up instead, throw.
+   */
+  readonly onRetry?: (error: QuorateError) => void;
+}
+
+export async function* watch(
+  connection: Connection,
+  request: MessageInitShape<typeof WatchRequestSchema>,
+  { signal = connection.closed, onRetry }: WatchOptions,
+): AsyncGenerator<Update> {
+  const backOff = new BackOff();
+  let { cursor = "", changesOnly = false } = request;
+  while (!signal.aborted && !connection.closed.aborted) {
+    // What a broken stream sent after its last cursor comes again, so it is held back until there is one.
+    let changes: Change[] = [];
+    let reset = cursor === "" && !changesOnly;
+    try {
+      const next = { ...request, cursor, changesOnly: changesOnly && cursor === "" } as typeof request;
+      for await (const message of connection.stream(FeedService.method.watch, next, signal)) {
+        changes.push(...message.changes);
+        if (message.cursor === "") continue;
+        ({ cursor } = message);
+        backOff.reset();
+        yield { changes, cursor, reset };
+        [changes, reset] = [[], false];
+      }
+    } catch (error) {
+      if (hasReason(error, "CURSOR_OUT_OF_RANGE")) [cursor, changesOnly] = ["", false];
+      else if (!isTransient(error)) throw error;
+      onRetry?.(error as QuorateError);
+      await pause(backOff.next(), signal);
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { randomUUID } from "node:crypto";
+import {
+  create,
+  type DescMessage,
+  type DescMethodUnary,
+  type MessageInitShape,
+  type MessageShape,
+} from "@bufbuild/protobuf";
+import { durationMs, DurationSchema } from "@bufbuild/protobuf/wkt";
+import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
+import type { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
+import { InventoryService } from "../../src/gen/quorate/v1/inventory_pb.js";
+import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
+import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
+import { Connection, DEFAULT_ADDRESS, type CallOptions } from "./connection.js";
+import { watch, type Update, type WatchOptions } from "./feed.js";
+import { RunningValidator, type ValidatorOptions } from "./validator.js";
+
+export interface QuorateOptions {
+  /** HOST:PORT of the service's gRPC port. */
+  readonly address?: string;
+  /** The cluster of requests that name none; "local" when left out. Name "" in a list or a watch for all. */
+  readonly cluster?: string;
+  /** The `autoscaler` of reservations that name none. */
+  readonly autoscaler?: string;
+  /** For each call with all its retries; 10 seconds when left out. */
+  readonly timeoutMs?: number;
+}
+
+type RequestOf<M extends { input: DescMessage }> = MessageInitShape<M["input"]>;
+
+const capacity = CapacityService.method;
+const inventory = InventoryService.method;
+const quota = QuotaService.method;
+const validator = ValidatorService.method;
+
+/**
+ * A client of the service. Each call has a deadline and is repeated until then if the service is
+ * away. It throws QuorateError; a denial or an invalid quota is an answer.
+ */
+export class Quorate {
+  readonly #connection: Connection;
+  readonly #cluster: string;
+  readonly #autoscaler: string;
+
+  constructor({
+    address = DEFAULT_ADDRESS,
+    cluster = "local",
+    autoscaler = "",
+    timeoutMs = 10_000,
+  }: QuorateOptions = {}) {
+    this.#connection = new Connection(address, timeoutMs);
+    this.#cluster = cluster;
+    this.#autoscaler = autoscaler;
+  }
+
+  readonly checkCapacity = this.#call(capacity.checkCapacity);
+  readonly renewReservation = this.#call(capacity.renewReservation);
+  readonly releaseReservation = this.#call(capacity.releaseReservation);
+  readonly getQuota = this.#call(quota.getQuota);
+  readonly getCluster = this.#call(inventory.getCluster);
+  readonly registerValidator = this.#call(validator.registerValidator);
+  readonly unregisterValidator = this.#call(validator.unregisterValidator);
+  readonly reportVerdict = this.#call(validator.reportVerdict);
+
+  readonly listQuotas = this.#list(quota.listQuotas, (page) => page.quotas);
+  readonly listValidators = this.#list(validator.listValidators, (page) => page.validators);
+  readonly listReservations = this.#list(capacity.listReservations, (page) => page.reservations);
+  readonly listDenials = this.#list(capacity.listDenials, (page) => page.denials);
+  readonly listNodes = this.#list(inventory.listNodes, (page) => page.nodes);
+  readonly listClusters = this.#list(inventory.getInventory, (page) => page.clusters);
+
+  /** Makes up an id if there is none, once for all its retries. Give your own to retry across restarts. */
+  reserve(request: RequestOf<typeof capacity.reserve>, options?: CallOptions) {
+    const named = {
+      ...request,
+      id: request.id || randomUUID(),
+      autoscaler: request.autoscaler || this.#autoscaler,
+    };
+    return this.#call(capacity.reserve)(named, options);
+  }
+
+  /** The request's `wait` comes on top of the timeout. */
+  validateQuota(request: RequestOf<typeof quota.validateQuota>, options?: CallOptions) {
+    const waitMs = durationMs(create(DurationSchema, request.wait));
+    return this.#connection.call(quota.validateQuota, this.#inCluster(request), options, waitMs);
+  }
+
+  /** Registers a reporting validator, and answers its reviews with `judge` until it is stopped. */
+  runValidator(options: ValidatorOptions): RunningValidator {
+    return new RunningValidator(this.#connection, { ...options, cluster: options.cluster ?? this.#cluster });
+  }
+
+  /** The feed, with every change once and in order. It reconnects and resumes for as long as it is read. */
+  watch(
+    request: RequestOf<typeof FeedService.method.watch> = {},
+    options: WatchOptions = {},
+  ): AsyncGenerator<Update> {
+    return watch(this.#connection, request.inventory ? request : this.#inCluster(request), options);
+  }
+
+  /** Ends all calls, watches and validators. */
+  close(): void {
+    this.#connection.close();
+  }
+
+  #inCluster<R extends object>(request: R): R {
+    return { ...request, cluster: ("cluster" in request ? request.cluster : undefined) ?? this.#cluster };
+  }
+
+  #call<I extends DescMessage, O extends DescMessage>(method: DescMethodUnary<I, O>) {
+    return (request: MessageInitShape<I>, options?: CallOptions): Promise<MessageShape<O>> =>
+      this.#connection.call(
+        method,
+        "cluster" in method.input.field ? this.#inCluster(request) : request,
+        options,
+      );
+  }
+
+  /** A list that fetches its pages as it is read. */
+  #list<I extends DescMessage, O extends DescMessage, Item>(
+    method: DescMethodUnary<I, O>,
+    itemsOf: (page: MessageShape<O>) => Item[],
+  ) {
+    const call = this.#call(method);
+    return async function* (request?: MessageInitShape<I>, options?: CallOptions): AsyncGenerator<Item> {
+      let pageToken = "";
+      do {
+        const page = await call(Object.assign({}, request, { pageToken }), options);
+        yield* itemsOf(page);
+        pageToken = "nextPageToken" in page ? String(page.nextPageToken) : "";
+      } while (pageToken !== "");
+    };
+  }
+}

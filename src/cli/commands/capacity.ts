@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import type { Command } from "commander";
+import {
+  CheckCapacityResponseSchema,
+  ReleaseReservationResponseSchema,
+  ReservationState,
+  ReserveResponseSchema,
+  type Allowance,
+  type Quorate,
+  type ReserveResponse,
+} from "../../../clients/typescript/index.js";
+import { askOf, withAskFlags, type AskFlags } from "../ask-flags.js";
+import { flag, parseCount, parseDuration, parseList } from "../flags.js";
+import { answer, jsonOf } from "../output/data.js";
+import { indented, styled, type Line } from "../output/terminal.js";
+import { counted, expiry, inTheWay, word } from "../output/words.js";
+import { asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
+
+interface ReserveFlags extends ClientFlags, AskFlags {
+  readonly id?: string;
+  readonly autoscaler: string;
+  readonly group?: string;
+  readonly ttl?: number;
+  readonly claimable?: boolean;
+  readonly dryRun?: boolean;
+}
+
+const CHECK_EXAMPLES = `
+  quorate check --count 4 --like general-1
+  quorate check --count 100 --min-count 1 -l pool=gpu --capacity cpu=48,nvidia.com/gpu=4   How many fit?
+
+Exits with 1 if they do not fit.`;
+
+const RESERVE_EXAMPLES = `
+  quorate reserve --count 4 --like general-1
+  quorate reserve --id launch-day --count 2 -l pool=gpu --capacity nvidia.com/gpu=4 --ttl 2h --claimable
+
+Exits with 1 if it is denied.`;
+
+const RELEASE_EXAMPLES = `
+  quorate release launch-day
+  quorate release launch-day --keep-open 1`;
+
+export function addCapacity(program: Command): void {
+  const checking = withAskFlags(
+    program.command("check").description("Say whether new nodes would fit, and hold nothing"),
+  );
+  asClient(checking, CHECK_EXAMPLES).action((flags: ClientFlags & AskFlags) =>
+    withClient(flags, (client) => check(client, flags)),
+  );
+
+  const reserving = withAskFlags(program.command("reserve").description("Hold room for new nodes"))
+    .addOption(
+      flag("--id <id>", "the reservation's id, which makes the command safe to repeat (default: a new one)"),
+    )
+    .addOption(flag("--autoscaler <name>", "who is asking").default("quorate-cli"))
+    .addOption(flag("--group <name>", "the pool or job that it is for"))
+    .addOption(
+      flag("--ttl <duration>", "how long unfilled slots are held (default: 20m)").argParser(parseDuration),
+    )
+    .addOption(flag("--claimable", "let autoscalers take the slots over"))
+    .addOption(flag("--dry-run", "decide, and record a denial, but hold nothing"));
+  asClient(reserving, RESERVE_EXAMPLES).action((flags: ReserveFlags) =>
+    withClient(flags, (client) => reserve(client, flags)),
+  );
+
+  const releasing = program
+    .command("release")
+    .description("Give back the slots that no node has filled")
+    .argument("<id>")
+    .addOption(
+      flag("--keep-open <counts>", "for each ask, the most slots to leave open").argParser((text) =>
+        parseList(text).map(parseCount),
+      ),
+    );
+  asClient(releasing, RELEASE_EXAMPLES).action((id: string, flags: ClientFlags & { keepOpen?: number[] }) =>
+    withClient(flags, (client) => release(client, id, flags)),
+  );
+}
+
+async function check(client: Quorate, flags: ClientFlags & AskFlags): Promise<void> {
+  const response = await client.checkCapacity({ asks: [await askOf(client, flags)] });
+  const count = response.allowances[0]?.count ?? 0;
+  if (count === 0) exitWithNo();
+  const wanted = counted(flags.count, "node");
+  await answer(flags.output, jsonOf(CheckCapacityResponseSchema, response), () => [
+    count > 0
+      ? styled("green", `There is room for ${count} of ${wanted}.`)
+      : styled("red", `There is no room for ${wanted}.`),
+    ...shortfallLines(response.allowances),
+  ]);
+}
+
+async function reserve(client: Quorate, flags: ReserveFlags): Promise<void> {
+  const { id = `cli-${randomUUID().slice(0, 8)}`, autoscaler, group, claimable, dryRun } = flags;
+  const ttl = flags.ttl === undefined ? undefined : durationFromMs(flags.ttl);
+  const response = await client.reserve({
+    id,
+    autoscaler,
+    group,
+    claimable,
+    dryRun,
+    ttl,
+    asks: [await askOf(client, flags)],
+  });
+  if (!response.granted) exitWithNo();
+  await answer(flags.output, jsonOf(ReserveResponseSchema, response), () => [
+    styled(response.granted ? "green" : "red", outcome(response, flags.count)),
+    ...shortfallLines(response.allowances),
+  ]);
+}
+
+function outcome({ granted, allowances, reservation }: ReserveResponse, asked: number): string {
+  const nodes = `${allowances[0]?.count ?? 0} of ${counted(asked, "node")}`;
+  if (!reservation)
+    return granted ? `Would reserve ${nodes}.` : `Denied: there is no room for ${counted(asked, "node")}.`;
+  const { id, state, expireTime } = reservation;
+  const stateWord = word(ReservationState, state).toLowerCase();
+  if (!granted) return `Not granted: reservation "${id}" is ${stateWord}. Reserve again with another id.`;
+  return `Reserved ${nodes} as "${id}", ${state === ReservationState.OPEN ? `expiring ${expiry(expireTime)}` : stateWord}.`;
+}
+
+function shortfallLines(allowances: readonly Allowance[]): Line[] {
+  return indented(allowances.flatMap(({ shortfalls }) => shortfalls.map(inTheWay)));
+}
+
+async function release(
+  client: Quorate,
+  id: string,
+  { keepOpen, output }: ClientFlags & { keepOpen?: number[] },
+): Promise<void> {
+  const response = await client.releaseReservation({ id, keepOpen });
+  const { state = ReservationState.UNSPECIFIED, slots = [] } = response.reservation ?? {};
+  const open = slots.reduce((sum, each) => sum + each.open, 0);
+  const standing =
+    open > 0 ? `keeps ${counted(open, "slot")} open` : `is ${word(ReservationState, state).toLowerCase()}`;
+  await answer(output, jsonOf(ReleaseReservationResponseSchema, response), () => [
+    `Reservation "${id}" ${standing}.`,
+  ]);
+}

@@ -1,0 +1,116 @@
+import type { Command } from "commander";
+import {
+  GetClusterResponseSchema,
+  GetQuotaResponseSchema,
+  SyncState,
+  type Generation,
+  type Problem,
+  type Quorate,
+} from "../../../clients/typescript/index.js";
+import { kindArgument } from "../flags.js";
+import { holderLines, loadHolders } from "../holders.js";
+import { answer, jsonOf } from "../output/data.js";
+import { columns, table } from "../output/table.js";
+import { denialTable, quotaTable, USAGE_HEADINGS, usageRows, validatorTable } from "../output/tables.js";
+import { indented, styled, type Line } from "../output/terminal.js";
+import { amounts, distance, selectorOf, sinceMs, validity, word } from "../output/words.js";
+import { all, asClient, withClient, type ClientFlags } from "../session.js";
+
+const EXAMPLES = `
+  quorate describe quota c5-large   Its verdicts by generation, its usage and who holds it
+  quorate describe cluster local    How current it is, its capacity, quotas and validators`;
+
+export function addDescribe(program: Command): void {
+  const command = program
+    .command("describe")
+    .description("Show all that is known of a quota or a cluster")
+    .addArgument(kindArgument(["quota", "cluster"]))
+    .argument("<name>");
+  asClient(command, EXAMPLES).action((kind: string, name: string, flags: ClientFlags) =>
+    kind === "quota"
+      ? withClient(flags, (client) => describeQuota(client, name, flags))
+      : withClient({ ...flags, cluster: name }, (client) => describeCluster(client, flags)),
+  );
+}
+
+async function describeQuota(client: Quorate, name: string, { output }: ClientFlags): Promise<void> {
+  const response = await client.getQuota({ name });
+  await answer(output, jsonOf(GetQuotaResponseSchema, response), async () => {
+    const { quota, history } = response;
+    if (!quota?.latest) return [];
+    const { enforced, usage } = quota;
+    const holders = enforced ? holderLines((await loadHolders(client))(quota), 20) : [];
+    const denials = (await latestDenials(client)).filter((each) =>
+      each.shortfalls.some((one) => one.quota === name),
+    );
+    return [
+      ...columns([
+        ["Name:", quota.name],
+        ["Cluster:", quota.cluster],
+        ["UID:", quota.uid],
+        ["Enforced:", enforced ? `generation ${enforced.number}` : styled("red", "nothing")],
+        ...problemRows(quota.problems),
+      ]),
+      ...section("Usage", usage && table(USAGE_HEADINGS, usageRows(usage))),
+      ...section("Held by", holders),
+      ...section(
+        "Generations",
+        [quota.latest, ...history].flatMap((each) => generationLines(each, enforced)),
+      ),
+      ...section("Latest denials", denials.length > 0 ? denialTable(denials) : []),
+    ];
+  });
+}
+
+function generationLines(generation: Generation, enforced: Generation | undefined): Line[] {
+  const { number, spec, changedBy, time, verdicts } = generation;
+  const origin = `, seen ${distance(time)} ago${changedBy && `, changed by ${changedBy}`}`;
+  return [
+    [
+      styled("bold", `${number}: `),
+      validity(generation.validity),
+      number === enforced?.number ? ", enforced" : "",
+      origin,
+    ],
+    ...indented([
+      `limits ${amounts(spec?.limits?.resources ?? {}) || "nothing"} for ${selectorOf(spec)}`,
+      ...columns(
+        verdicts.map((each) => [each.validator, validity(each.validity), each.message || each.reason]),
+      ),
+    ]),
+  ];
+}
+
+async function describeCluster(client: Quorate, { output }: ClientFlags): Promise<void> {
+  const response = await client.getCluster({});
+  await answer(output, jsonOf(GetClusterResponseSchema, response), async () => {
+    const { cluster } = response;
+    if (!cluster?.sync) return [];
+    const { state, since, message } = cluster.sync;
+    const quotas = state === SyncState.LOADING ? [] : await all(client.listQuotas());
+    const [validators, denials] = [await all(client.listValidators()), await latestDenials(client)];
+    return [
+      ...columns([
+        ["Name:", cluster.name],
+        ["Sync:", `${word(SyncState, state)} for ${distance(since)}${message && `: ${message}`}`],
+        ["Capacity:", amounts(cluster.capacity)],
+        ...problemRows(cluster.problems),
+      ]),
+      ...section("Quotas", quotas.length > 0 ? quotaTable(quotas) : []),
+      ...section("Validators", validators.length > 0 ? validatorTable(validators) : []),
+      ...section("Latest denials", denials.length > 0 ? denialTable(denials.slice(0, 20)) : []),
+    ];
+  });
+}
+
+async function latestDenials(client: Quorate) {
+  return (await all(client.listDenials())).sort((a, b) => sinceMs(a.time) - sinceMs(b.time));
+}
+
+function problemRows(problems: readonly Problem[]): Line[][] {
+  return problems.map(({ reason, message }) => ["Problem:", [styled("yellow", reason), `: ${message}`]]);
+}
+
+function section(heading: string, lines: readonly Line[] = []): Line[] {
+  return ["", styled("bold", `${heading}:`), ...indented(lines.length > 0 ? lines : ["<none>"])];
+}

@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { flag, repeated } from "../flags.js";
+import { asClient, type ClientFlags } from "../session.js";
+
+export interface ValidateFlags extends ClientFlags {
+  readonly filename: readonly string[];
+  readonly validators?: string;
+}
+
+const EXAMPLES = `
+  quorate validate -f quotas.yaml                            By the service's validators
+  quorate validate -f quotas/ --validators validators.yaml   With no service, as in CI
+  helm template . | quorate validate -f -
+
+Exits with 0 if no quota is rejected, 1 if one is, and 2 if the files cannot be read or have no quota.`;
+
+export function addValidate(program: Command): void {
+  const command = program
+    .command("validate")
+    .description("Judge quotas before they are applied")
+    .addOption(
+      flag("-f, --filename <path>", 'a file, a folder or "-"; may be repeated')
+        .argParser(repeated)
+        .makeOptionMandatory(),
+    )
+    .addOption(flag("--validators <file>", "judge by these validators, with no service"));
+  asClient(command, EXAMPLES).action(async (flags: ValidateFlags) => {
+    // The rules and CEL take a while to load, and most commands need neither.
+    await (await import("../validation.js")).validate(flags);
+  });
+}

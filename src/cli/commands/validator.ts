@@ -1,0 +1,129 @@
+import type { Command } from "commander";
+import {
+  RegisterValidatorResponseSchema,
+  UnregisterValidatorResponseSchema,
+  Validity,
+  type Quorate,
+  type RegisterValidatorResponse,
+} from "../../../clients/typescript/index.js";
+import { quote } from "../../model/text.js";
+import { flag, repeated } from "../flags.js";
+import { answer, jsonOf } from "../output/data.js";
+import { indented, styled, type Line } from "../output/terminal.js";
+import { counted } from "../output/words.js";
+import { all, asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
+
+interface ApplyFlags extends ClientFlags {
+  readonly filename: readonly string[];
+  readonly dryRun?: boolean;
+}
+
+const APPLY_EXAMPLES = `
+  quorate validator apply -f validators.yaml --dry-run   Exits with 1 if they would reject a quota
+  quorate validator apply -f validators.yaml
+
+The file is a list, as for "serve --validators". One that names no cluster applies to --cluster if that is
+given, and otherwise to all.`;
+
+const DELETE_EXAMPLES = `
+  quorate validator delete old-autoscaler
+  quorate validator delete karpenter --cluster 'eu/*'   When the name is registered more than once`;
+
+export function addValidator(program: Command): void {
+  const group = program
+    .command("validator")
+    .description("Register or remove validators")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  quorate validator apply -f validators.yaml\n  quorate validator delete old-autoscaler",
+    );
+  const scopeGiven = (command: Command, { cluster }: ClientFlags) =>
+    command.getOptionValueSource("cluster") === "default" ? undefined : cluster;
+
+  const applying = group
+    .command("apply")
+    .description("Register validators, or replace them")
+    .addOption(
+      flag("-f, --filename <path>", 'a file, a folder or "-"; may be repeated')
+        .argParser(repeated)
+        .makeOptionMandatory(),
+    )
+    .addOption(flag("--dry-run", "only list the quotas that they would reject"));
+  asClient(applying, APPLY_EXAMPLES).action((flags: ApplyFlags) => apply(flags, scopeGiven(applying, flags)));
+
+  const deleting = group
+    .command("delete")
+    .description("Remove a validator and its verdicts")
+    .argument("<name>");
+  asClient(deleting, DELETE_EXAMPLES).action((name: string, flags: ClientFlags) =>
+    withClient(flags, (client) => remove(client, name, scopeGiven(deleting, flags), flags)),
+  );
+}
+
+async function apply(flags: ApplyFlags, scope: string | undefined): Promise<void> {
+  const [{ readInputs }, { readValidators }] = await Promise.all([
+    import("../input.js"),
+    import("../validators-file.js"),
+  ]);
+  const validators = (await readInputs(flags.filename)).flatMap(({ bytes, file }) =>
+    readValidators(bytes, file, scope),
+  );
+
+  await withClient(flags, async (client) => {
+    const registerAll = async (dryRun: boolean) => {
+      const responses: RegisterValidatorResponse[] = [];
+      for (const { message } of validators)
+        responses.push(await client.registerValidator({ validator: message, dryRun }));
+      return responses;
+    };
+    // Tried first in any case, so that one that is refused leaves the others unapplied too.
+    const tried = await registerAll(true);
+    const responses = flags.dryRun ? tried : await registerAll(false);
+    if (flags.dryRun && responses.some(({ rejected }) => rejected.length > 0)) exitWithNo();
+
+    const data = { validators: responses.map((each) => jsonOf(RegisterValidatorResponseSchema, each)) };
+    await answer(flags.output, data, () =>
+      responses.flatMap((each) => outcomeLines(each, flags.dryRun ?? false)),
+    );
+  });
+}
+
+function outcomeLines({ validator, rejected }: RegisterValidatorResponse, dryRun: boolean): Line[] {
+  const [registered, rejects] = dryRun
+    ? ["would be registered", "would reject"]
+    : ["is registered", "rejects"];
+  const count = rejected.length > 0 ? styled("red", counted(rejected.length, "quota")) : "no quota";
+  const objections = rejected.map(({ cluster, name, latest, enforced }) => {
+    const verdict = [latest, enforced]
+      .flatMap((generation) => generation?.verdicts ?? [])
+      .find((each) => each.validator === validator?.name && each.validity === Validity.INVALID);
+    return `${name} in ${cluster}: ${verdict?.message ?? ""}`;
+  });
+  const subject = `validator "${validator?.name ?? ""}" ${registered} for ${validator?.cluster ?? ""}`;
+  return [
+    validator?.kind.case === "reporting" ? subject : [`${subject}, and ${rejects} `, count],
+    ...indented(objections),
+  ];
+}
+
+async function remove(
+  client: Quorate,
+  name: string,
+  scope: string | undefined,
+  { output }: ClientFlags,
+): Promise<void> {
+  const found = (await all(client.listValidators({ cluster: scope ?? "" }))).filter(
+    (each) => each.name === name,
+  );
+  const [only] = found;
+  if (!only) throw new Error(`there is no validator ${quote(name)}; "quorate get validators" lists them`);
+  if (found.length > 1 && scope === undefined) {
+    const scopes = found.map(({ cluster }) => quote(cluster)).join(" and ");
+    throw new Error(`validator ${quote(name)} is registered for ${scopes}; choose one with --cluster`);
+  }
+  const cluster = scope ?? only.cluster;
+  const response = await client.unregisterValidator({ cluster, name });
+  await answer(output, jsonOf(UnregisterValidatorResponseSchema, response), () => [
+    `validator "${name}" is removed from ${cluster}`,
+  ]);
+}

@@ -1,0 +1,104 @@
+import type { Command } from "commander";
+import {
+  ChangeSchema,
+  Kind,
+  type Quorate,
+  type QuorateError,
+  type Update,
+} from "../../../clients/typescript/index.js";
+import type { Selector } from "../../model/selector.js";
+import { CursorFile } from "../cursor-file.js";
+import { flag, matchKind, parseList, parseSelectorFlag } from "../flags.js";
+import { changeLines } from "../output/changes.js";
+import { jsonOf } from "../output/data.js";
+import { print, remark, type Line } from "../output/terminal.js";
+import { asClient, withClient, type ClientFlags } from "../session.js";
+
+interface WatchFlags extends ClientFlags {
+  readonly selector?: Selector;
+  readonly cursorFile?: string;
+  readonly changesOnly?: boolean;
+}
+
+const KINDS = new Map([
+  ["quotas", Kind.QUOTA],
+  ["usage", Kind.USAGE],
+  ["validators", Kind.VALIDATOR],
+  ["reservations", Kind.RESERVATION],
+  ["denials", Kind.DENIAL],
+  ["nodes", Kind.NODE],
+  ["clusters", Kind.CLUSTER],
+]);
+
+const EXAMPLES = `
+  quorate watch                                        The present state, then every change
+  quorate watch reservations denials --changes-only
+  quorate watch -o json --cursor-file place >> feed    One change to a line, resuming where it stopped`;
+
+export function addWatch(program: Command): void {
+  const parseKinds = (text: string, earlier: Kind[] = []) => [
+    ...earlier,
+    ...parseList(text).flatMap((each) => KINDS.get(matchKind(each, [...KINDS.keys()])) ?? []),
+  ];
+  const command = program
+    .command("watch")
+    .description("Follow every change, through outages and restarts")
+    .argument("[kinds...]", `only some of ${[...KINDS.keys()].join(", ")}`, parseKinds)
+    .addOption(
+      flag("-l, --selector <selector>", "only nodes, quotas and clusters with these labels").argParser(
+        parseSelectorFlag,
+      ),
+    )
+    .addOption(flag("--changes-only", "start from now, without the present state"))
+    .addOption(flag("--cursor-file <file>", "keep the place in this file, and resume from it"));
+  asClient(command, EXAMPLES, ["table", "json"]).action((kinds: Kind[], flags: WatchFlags) =>
+    withClient(flags, (client) => watch(client, kinds, flags)),
+  );
+}
+
+async function watch(client: Quorate, kinds: Kind[], flags: WatchFlags): Promise<void> {
+  const file = flags.cursorFile === undefined ? undefined : await CursorFile.open(flags.cursorFile);
+  // A wrong address or cluster should fail now. From here on, an outage is waited out.
+  if (flags.cluster !== "") await client.getCluster({});
+
+  // A signal stops it between updates, so that what was printed and what was saved agree. A second one kills.
+  const stopping = new AbortController();
+  const stop = () => stopping.abort();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
+
+  let trouble: "connection" | "cursor" | undefined;
+  const onRetry = (error: QuorateError) => {
+    if (error.code === "OUT_OF_RANGE") {
+      trouble = "cursor";
+      void remark(
+        "The cursor is too old, or from before a restart, so changes may have been missed. Starting again from the present state.",
+      );
+    } else if (trouble === undefined) {
+      trouble = "connection";
+      void remark(`The feed broke off (${error.message}). Reconnecting.`);
+    }
+  };
+
+  const matchExpressions = (flags.selector ?? []).map((each) => ({ ...each, values: [...each.values] }));
+  const request = {
+    kinds,
+    selector: { matchExpressions },
+    cursor: file?.cursor,
+    changesOnly: flags.changesOnly,
+  };
+  for await (const update of client.watch(request, { signal: stopping.signal, onRetry })) {
+    if (trouble === "connection") await remark("Resumed, with nothing missed.");
+    if (!(await print(linesOf(update, trouble === "cursor", flags)))) return;
+    trouble = undefined;
+    await file?.save(update.cursor);
+  }
+}
+
+function linesOf({ changes }: Update, startsAgain: boolean, { output }: WatchFlags): Line[] {
+  if (output === "table") return changes.flatMap(changeLines);
+  // A program must learn in the stream itself that what it holds is void.
+  const marker = startsAgain ? [{ reset: true }] : [];
+  return [...marker, ...changes.map((change) => jsonOf(ChangeSchema, change))].map((each) =>
+    JSON.stringify(each),
+  );
+}

@@ -1,0 +1,158 @@
+// One table for each kind of object.
+import {
+  Health,
+  NodePhase,
+  ReservationState,
+  SyncState,
+  Validity,
+  type Cluster,
+  type Denial,
+  type Node,
+  type Problem,
+  type Quota,
+  type Reservation,
+  type Usage,
+  type Validator,
+} from "../../../clients/typescript/index.js";
+import { INSTANCE_TYPE } from "../../model/names.js";
+import { table } from "./table.js";
+import { styled, type Line, type Span } from "./terminal.js";
+import { amount, amounts, asked, distance, expiry, inTheWay, magnitude, validity, word } from "./words.js";
+
+const NONE = "<none>";
+const BAR_WIDTH = 10;
+
+/** "#" is used and "+" is reserved. Only a limit with no headroom shows as full. */
+function bar({ limits, used, reserved, headroom }: Usage, resource: string): Span {
+  const [limit, inUse, held] = [
+    magnitude(limits[resource]),
+    magnitude(used[resource]),
+    magnitude(reserved[resource]),
+  ];
+  const isFull = magnitude(headroom[resource]) === 0;
+  const taken = isFull ? BAR_WIDTH : Math.min(Math.ceil(((inUse + held) * BAR_WIDTH) / limit), BAR_WIDTH - 1);
+  const pluses = held > 0 ? Math.max(1, Math.round((taken * held) / (inUse + held))) : 0;
+  const text = `[${"#".repeat(taken - pluses)}${"+".repeat(pluses)}${"-".repeat(BAR_WIDTH - taken)}]`;
+  return styled(isFull ? "red" : taken >= 8 ? "yellow" : "green", text);
+}
+
+export const USAGE_HEADINGS = ["RESOURCE", "USED", "RESERVED", "LIMIT", "HEADROOM", "USAGE"];
+
+export function usageRows(usage: Usage | undefined): Line[][] {
+  if (!usage) return [];
+  return Object.keys(usage.limits)
+    .sort()
+    .map((resource) => {
+      const figures = [usage.used, usage.reserved, usage.limits, usage.headroom];
+      const over = Object.hasOwn(usage.overage, resource)
+        ? ` over by ${amount(resource, usage.overage[resource])}`
+        : "";
+      return [
+        resource,
+        ...figures.map((each) => amount(resource, each[resource])),
+        [bar(usage, resource), over],
+      ];
+    });
+}
+
+export function quotaTable(quotas: readonly Quota[]): Line[] {
+  const rows = quotas.flatMap(({ name, latest, enforced, usage }) => {
+    const standing = [
+      name,
+      String(latest?.number),
+      validity(latest?.validity ?? Validity.UNSPECIFIED),
+      String(enforced?.number ?? NONE),
+    ];
+    const limits = usageRows(usage);
+    // Every row names its quota, so that grep finds a whole answer.
+    return limits.length > 0 ? limits.map((row) => [...standing, ...row]) : [standing];
+  });
+  return table(["NAME", "GENERATION", "VALIDITY", "ENFORCED", ...USAGE_HEADINGS], rows);
+}
+
+export function kindOf({ kind }: Validator): string {
+  return kind.case === "fromCondition" ? `condition ${kind.value.type}` : (kind.case ?? "unknown");
+}
+
+export function validatorTable(validators: readonly Validator[]): Line[] {
+  return table(
+    ["NAME", "CLUSTER", "KIND", "REVISION", "MAY-REVOKE", "OWNER"],
+    validators.map((each) => [
+      each.name,
+      each.cluster,
+      kindOf(each),
+      String(each.revision),
+      String(each.mayRevoke),
+      each.owner,
+    ]),
+  );
+}
+
+export function reservationTable(reservations: readonly Reservation[]): Line[] {
+  return table(
+    ["ID", "AUTOSCALER", "GROUP", "STATE", "OPEN", "GRANTED", "AGE", "EXPIRES"],
+    reservations.map(({ id, autoscaler, group, state, claimable, slots, createTime, expireTime }) => [
+      id,
+      autoscaler || NONE,
+      group || NONE,
+      word(ReservationState, state) + (claimable ? ",Claimable" : ""),
+      String(slots.reduce((sum, { open }) => sum + open, 0)),
+      slots.map(({ granted, node }) => asked({ count: granted, node })).join(", "),
+      distance(createTime),
+      state === ReservationState.OPEN ? expiry(expireTime) : "-",
+    ]),
+  );
+}
+
+export function denialTable(denials: readonly Denial[]): Line[] {
+  return table(
+    ["AUTOSCALER", "GROUP", "AGE", "ASKED", "WHY"],
+    denials.map(({ autoscaler, group, time, asks, dryRun, shortfalls, problems }) => [
+      autoscaler || NONE,
+      group || NONE,
+      distance(time),
+      asks.map(asked).join(", ") + (dryRun ? " (dry run)" : ""),
+      [...shortfalls.map(inTheWay), ...problems.map(({ message }) => message)].join("; "),
+    ]),
+  );
+}
+
+function reasons(problems: readonly Problem[]): Span {
+  return problems.length > 0 ? styled("yellow", problems.map(({ reason }) => reason).join(",")) : NONE;
+}
+
+/** Every node reports a dozen resources, and most are of no interest here. */
+function notable(capacity: Record<string, string>): string {
+  const kept = Object.entries(capacity).filter(
+    ([resource, text]) =>
+      (["cpu", "memory", "nodes"].includes(resource) || resource.includes("/")) && magnitude(text) > 0,
+  );
+  return amounts(Object.fromEntries(kept)) || NONE;
+}
+
+export function nodeTable(nodes: readonly Node[]): Line[] {
+  return table(
+    ["NAME", "PHASE", "TYPE", "CAPACITY", "RESERVATION", "PROBLEMS"],
+    nodes.map(({ name, phase, shape, reservation, problems }) => [
+      name,
+      word(NodePhase, phase),
+      shape?.labels[INSTANCE_TYPE] ?? NONE,
+      notable(shape?.capacity ?? {}),
+      reservation || NONE,
+      reasons(problems),
+    ]),
+  );
+}
+
+export function clusterTable(clusters: readonly Cluster[]): Line[] {
+  return table(
+    ["NAME", "SYNC", "HEALTH", "CAPACITY", "PROBLEMS"],
+    clusters.map(({ name, sync, health, capacity, problems }) => [
+      name,
+      styled(sync?.state === SyncState.CURRENT ? "green" : "red", word(SyncState, sync?.state ?? 0)),
+      word(Health, health),
+      notable(capacity),
+      reasons(problems),
+    ]),
+  );
+}

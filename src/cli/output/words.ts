@@ -1,0 +1,97 @@
+// Amounts, times and states as people say them.
+import { timestampMs, type Timestamp } from "@bufbuild/protobuf/wkt";
+import { Validity, type Ask, type QuotaSpec, type Shortfall } from "../../../clients/typescript/index.js";
+import { HOUR, MINUTE, SECOND } from "../../model/limits.js";
+import { INSTANCE_TYPE } from "../../model/names.js";
+import { formatQuantity, isMeasuredInBytes, ONE, parseQuantity } from "../../model/quantity.js";
+import { formatSelector } from "../../model/selector-text.js";
+import { sortedEntries } from "../../model/text.js";
+import { styled, type Span } from "./terminal.js";
+
+/** Exact where that is short. Real nodes have odd amounts of memory, so those are rounded, and marked with "~". */
+export function amount(resource: string, text = "0"): string {
+  const quantity = parseQuantity(text);
+  if (typeof quantity !== "bigint") return text;
+  const exact = formatQuantity(quantity, resource);
+  if (!isMeasuredInBytes(resource) || !/^\d{5}/.test(exact)) return exact;
+  const bytes = Number(quantity / ONE);
+  const power = Math.floor(Math.log2(bytes) / 10);
+  if (power < 1) return exact;
+  return `~${Number((bytes / 1024 ** power).toFixed(1))}${"KMGTPE".charAt(power - 1)}i`;
+}
+
+/** Near enough for a bar or a comparison with zero. */
+export function magnitude(text = "0"): number {
+  const quantity = parseQuantity(text);
+  return typeof quantity === "bigint" ? Number(quantity) : Infinity;
+}
+
+export function amounts(resources: Record<string, string>): string {
+  const entries = sortedEntries(Object.entries(resources));
+  return entries.map(([resource, text]) => `${resource}=${amount(resource, text)}`).join(",");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+const UNITS = [
+  ["d", 24 * HOUR],
+  ["h", HOUR],
+  ["m", MINUTE],
+] as const;
+
+/** How far a time is from now, either way, such as "5m". */
+export function distance(time: Timestamp | undefined): string {
+  const milliseconds = Math.abs(sinceMs(time));
+  const [suffix, unit] = UNITS.find(([, each]) => milliseconds >= 2 * each) ?? ["s", SECOND];
+  return `${Math.round(milliseconds / unit)}${suffix}`;
+}
+
+export function sinceMs(time: Timestamp | undefined): number {
+  return time ? Date.now() - timestampMs(time) : 0;
+}
+
+export function expiry(time: Timestamp | undefined): string {
+  return sinceMs(time) < 0 ? `in ${distance(time)}` : "at the next confirmation";
+}
+
+/** An enum's value as a word, such as "Pending". `names` is the enum itself. */
+export function word(names: Record<number, string>, value: number): string {
+  const name = (names[value] ?? "unknown").toLowerCase().replaceAll("_", " ");
+  return name.charAt(0).toUpperCase() + name.slice(1);
+}
+
+export function validity(value: Validity): Span {
+  const style = value === Validity.VALID ? "green" : value === Validity.INVALID ? "red" : "yellow";
+  return styled(style, word(Validity, value));
+}
+
+export function selectorOf(spec: QuotaSpec | undefined): string {
+  const { matchLabels = {}, matchExpressions = [] } = spec?.selector ?? {};
+  return (
+    formatSelector({ matchLabels: new Map(Object.entries(matchLabels)), matchExpressions }) || "<all nodes>"
+  );
+}
+
+/** Such as "4 c5.large". */
+export function asked({ count, node }: Pick<Ask, "count" | "node">): string {
+  const type = node?.labels[INSTANCE_TYPE];
+  const size = amounts(node?.capacity ?? {});
+  return type ? `${count} ${type}` : `${counted(count, "node")}${size && ` of ${size}`}`;
+}
+
+export function inTheWay({ quota, resource, limit, headroom, needed }: Shortfall): string {
+  const of = (text: string) => amount(resource, text);
+  return `quota "${quota}" allows ${of(limit)} ${resource}: ${of(headroom)} left, ${of(needed)} asked for`;
+}
+
+/** Who asked, such as "karpenter (gpu-pool)". */
+export function asker({ autoscaler, group }: { autoscaler: string; group: string }): string {
+  return `${autoscaler || "an unnamed autoscaler"}${group && ` (${group})`}`;
+}
+
+/** A word that a shell takes as it stands, for commands that we suggest. */
+export function shellWord(text: string): string {
+  return /^[\w./:=@,-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}

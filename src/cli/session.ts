@@ -1,0 +1,70 @@
+// What every client command shares: its flags, its connection and its way out.
+import type { Command } from "commander";
+import { DEFAULT_ADDRESS, Quorate, QuorateError } from "../../clients/typescript/index.js";
+import { SECOND } from "../model/limits.js";
+import { LOCAL } from "../model/scope.js";
+import { flag, parseDuration } from "./flags.js";
+import { FORMATS, type Format } from "./output/data.js";
+import { shellWord } from "./output/words.js";
+
+export interface ClientFlags {
+  readonly server: string;
+  readonly cluster: string;
+  readonly output: Format;
+  readonly timeout: number;
+}
+
+/** The answer is "no": a denial, an invalid quota, or something in the way. A failure exits with 2. */
+export function exitWithNo(): void {
+  process.exitCode = 1;
+}
+
+/** Adds the flags of all client commands, and examples for its help. */
+export function asClient(command: Command, examples: string, formats: readonly Format[] = FORMATS): Command {
+  return command
+    .optionsGroup("Common options:")
+    .addOption(flag("--server <host:port>", "the service's gRPC address").default(DEFAULT_ADDRESS))
+    .addOption(flag("--cluster <name>", "the cluster").default(LOCAL))
+    .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default("table"))
+    .addOption(
+      flag("--timeout <duration>", "how long to keep trying")
+        .argParser(parseDuration)
+        .default(2 * SECOND, "2s"),
+    )
+    .addHelpText("after", `\nExamples:${examples}`);
+}
+
+export async function withClient(
+  flags: ClientFlags,
+  work: (client: Quorate) => Promise<void>,
+): Promise<void> {
+  const client = new Quorate({ address: flags.server, cluster: flags.cluster, timeoutMs: flags.timeout });
+  try {
+    await work(client);
+  } catch (error) {
+    if (!(error instanceof QuorateError && error.unanswered)) throw error;
+    const cause = /E[A-Z]{4,}\b/.exec(error.message)?.[0] ?? error.code;
+    const cure = 'Start one with "quorate serve", or give its gRPC address with --server.';
+    throw new Error(`no Quorate service answers at ${flags.server} (${cause}). ${cure}`, { cause: error });
+  } finally {
+    client.close();
+  }
+}
+
+/** A command of ours that the reader can paste, aimed where this one was. */
+export function suggest(
+  { server, cluster }: Pick<ClientFlags, "server" | "cluster">,
+  ...words: string[]
+): string {
+  const aim = [
+    ...(cluster === LOCAL ? [] : ["--cluster", cluster]),
+    ...(server === DEFAULT_ADDRESS ? [] : ["--server", server]),
+  ];
+  return ["quorate", ...words, ...aim].map(shellWord).join(" ");
+}
+
+export async function all<T>(items: AsyncIterable<T>): Promise<T[]> {
+  const list: T[] = [];
+  for await (const item of items) list.push(item);
+  return list;
+}

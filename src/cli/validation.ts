@@ -1,0 +1,95 @@
+import { create } from "@bufbuild/protobuf";
+import { GenerationSchema, Validity, type Generation } from "../../clients/typescript/index.js";
+import { covers } from "../model/scope.js";
+import type { ObservedQuota } from "../quota/observed.js";
+import { FILE_OWNER, type Validator } from "../quota/validators.js";
+import { judgeUnstored } from "../quota/verdicts.js";
+import { parseClusterName } from "../rpc/wire/fields.js";
+import { showGeneration, showSpec } from "../rpc/wire/quotas.js";
+import { FileError, formatPlace } from "../sources/files/file-error.js";
+import { readObjects } from "../sources/manifests/objects.js";
+import type { ValidateFlags } from "./commands/validate.js";
+import { readInputs } from "./input.js";
+import { answer, jsonOf } from "./output/data.js";
+import { styled, type Line } from "./output/terminal.js";
+import { exitWithNo, withClient } from "./session.js";
+import { readValidators } from "./validators-file.js";
+
+interface Found {
+  readonly quota: ObservedQuota;
+  readonly file: string;
+  readonly line: number;
+}
+
+type Judged = Found & { readonly generation: Generation };
+
+export async function validate(flags: ValidateFlags): Promise<void> {
+  const found = await readQuotas(flags.filename);
+  const judged =
+    flags.validators === undefined
+      ? await byService(found, flags)
+      : await byFile(found, flags.validators, flags);
+  if (judged.some(({ generation }) => generation.validity === Validity.INVALID)) exitWithNo();
+
+  const quotas = judged.map(({ quota, file, line, generation }) => {
+    return { name: quota.name, file, line, generation: jsonOf(GenerationSchema, generation) };
+  });
+  await answer(flags.output, { quotas }, () => judged.flatMap(linesOf));
+}
+
+async function readQuotas(paths: readonly string[]): Promise<Found[]> {
+  const found = (await readInputs(paths))
+    .flatMap(({ bytes, file }) => readObjects(bytes, file))
+    .flatMap(({ object, ...place }) =>
+      object.kind === "CapacityQuota" ? [{ quota: object, ...place }] : [],
+    );
+  // A check that looked at nothing must not pass.
+  if (found.length === 0)
+    throw new FileError({ file: paths.join(", ").replace(/^-$/, "<stdin>") }, "has no CapacityQuota");
+  return found;
+}
+
+async function byFile(found: readonly Found[], path: string, { cluster }: ValidateFlags): Promise<Judged[]> {
+  const validators = (await readInputs([path]))
+    .flatMap(({ bytes, file }) => readValidators(bytes, file))
+    .map(({ spec }) => ({ ...spec, owner: FILE_OWNER }))
+    .filter(({ scope }) => covers(scope, parseClusterName(cluster)));
+  return found.map((each) => judgeHere(each, validators));
+}
+
+async function byService(found: readonly Found[], flags: ValidateFlags): Promise<Judged[]> {
+  const judged: Judged[] = [];
+  await withClient(flags, async (client) => {
+    for (const each of found) {
+      const { name, spec } = each.quota;
+      // The API cannot carry a misspelt key, and without it the service would judge another quota.
+      const request = { name, subject: { case: "spec", value: showSpec(spec) } } as const;
+      const generation = spec.flaws.length > 0 ? undefined : (await client.validateQuota(request)).generation;
+      judged.push(generation ? { ...each, generation } : judgeHere(each, []));
+    }
+  });
+  return judged;
+}
+
+function judgeHere(found: Found, validators: readonly Validator[]): Judged {
+  const generation = judgeUnstored(found.quota.name, found.quota.spec, validators, Date.now());
+  return { ...found, generation: create(GenerationSchema, showGeneration(generation)) };
+}
+
+/** Each starts with FILE:LINE, which editors and CI systems link to. */
+function linesOf({ quota, generation, ...place }: Judged): Line[] {
+  const subject = `${formatPlace(place)}: quota "${quota.name}" `;
+  const verdicts = generation.verdicts.filter(({ validity }) => validity === generation.validity);
+  if (generation.validity === Validity.VALID) return [[subject, styled("green", "is valid")]];
+  if (generation.validity === Validity.INVALID) {
+    return verdicts.map(({ validator, message }) => [
+      subject,
+      styled("red", `is rejected by ${validator}`),
+      `: ${message}`,
+    ]);
+  }
+  const names = verdicts.map(({ validator }) => validator).join(", ");
+  return [
+    [subject, styled("yellow", "is not rejected"), `, but ${names} can judge it only once it is applied`],
+  ];
+}

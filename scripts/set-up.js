@@ -2,7 +2,16 @@
 // fresh clone. It runs before anything is installed, so it imports only Node's own modules.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -50,5 +59,6 @@ whenChanged(["src", "clients", "proto", "tsconfig.json", "buf.gen.yaml", "packag
   rmSync("dist", { recursive: true, force: true });
   run("buf generate");
   run("tsc");
+  for (const file of filesAt("src")) if (file.endsWith(".lua")) copyFileSync(file, join("dist", file));
   chmodSync("dist/src/cli/main.js", 0o755);
 });

@@ -11,7 +11,7 @@ const PAUSE_MS = 10;
  *
  * An append without a reply may have landed or may still be on its way. Sending it again closes the
  * question: both name the same head, so only one can land, and after the second has been answered
- * neither can land any more. The last commit's id then says whether one did.
+ * neither can land any more. The store knows by the commits' ids whether the first did.
  */
 export async function appendOnce(
   store: Store,
@@ -23,19 +23,16 @@ export async function appendOnce(
   for (let attempt = 0; ; attempt++) {
     try {
       if (await store.append(after, commits)) return true;
-      if (attempt === 0 || !last) return false;
-      const standing = await store.locate(last.cursor);
-      if (standing !== "trimmed") return standing === "kept";
+      if (attempt === 0 || !last || (await store.locate(last.cursor)) === "unknown") return false;
       throw new Error("the history no longer says whether the write took place");
     } catch (error) {
-      if (performance.now() > deadline) throw storeUnavailable(error);
+      if (attempt > 0 && performance.now() > deadline) throw storeUnavailable(error);
       await setTimeout(attempt * PAUSE_MS);
     }
   }
 }
 
 export function storeUnavailable(cause: unknown): Refusal {
-  if (cause instanceof Refusal) return cause;
   return new Refusal(
     "STORE_UNAVAILABLE",
     `the store is unavailable (${messageOf(cause)}); repeat the same call`,

@@ -19,8 +19,7 @@ export interface Commit {
 
 export function encodeCommit(commit: Omit<Commit, "bytes">): StoredCommit {
   const changes = commit.changes.map(({ table, key, before, after }) => {
-    const encode = (value: unknown) =>
-      value === undefined ? value : JSON.stringify(table.codec.encode(value));
+    const encode = (value: unknown) => (value === undefined ? value : encodeValue(table, value));
     return { kind: table.kind, key, before: encode(before), after: encode(after) };
   });
   return { ...commit, changes };
@@ -33,6 +32,10 @@ export function decodeCommit(schema: Schema, stored: StoredCommit): Commit {
     return { table, key, before: decode(before), after: decode(after) };
   });
   return { ...stored, changes, bytes: sizeOf(stored) };
+}
+
+export function encodeValue(table: Table<unknown>, value: unknown): string {
+  return JSON.stringify(table.codec.encode(value));
 }
 
 export function decodeValue(table: Table<unknown>, text: string): unknown {

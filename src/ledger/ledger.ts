@@ -6,7 +6,8 @@ import { messageOf, Refusal } from "../model/refusal.js";
 import { appendOnce } from "./append.js";
 import { Batch, type Outcome } from "./batch.js";
 import type { Cursor } from "./cursor.js";
-import { loadState, Replica } from "./replica.js";
+import { Replica } from "./replica.js";
+import { snapshotOf, stateOf } from "./snapshot.js";
 import type { State } from "./state.js";
 import type { Store } from "./store.js";
 
@@ -20,11 +21,16 @@ interface Submission {
   fail(error: unknown): void;
 }
 
+/** What it takes to change state: the ledger itself, or the lease holder's way to it. */
+export type Writer = Pick<Ledger, "state" | "now" | "submit">;
+
 /** The one way to change state. A single loop appends our commands and applies those of other replicas. */
 export class Ledger extends Replica {
   readonly #waiting: Submission[] = [];
   readonly #closed = new AbortController();
-  #storeHead: Cursor;
+  /** As the store last told us, until we have caught up with it. */
+  #storeHead: Cursor | undefined;
+  #trouble = "";
   #loop: Promise<void> | undefined;
 
   private constructor(
@@ -34,17 +40,15 @@ export class Ledger extends Replica {
     private readonly log: Log,
   ) {
     super(store, schema, state);
-    this.#storeHead = state.cursor;
   }
 
   static async open(store: Store, schema: Schema, log: Log): Promise<Ledger> {
-    const ledger = new Ledger(store, schema, await loadState(store, schema), log);
-    store.follow((head) => {
+    const ledger = new Ledger(store, schema, stateOf(schema, await store.snapshot()), log);
+    const onHead = (head: Cursor) => {
       ledger.#storeHead = head;
-      ledger.#wake();
-    }, ledger.#closed.signal);
-    // For what was appended between the snapshot and the start of following.
-    await ledger.submit(() => undefined, "");
+      if (ledger.#isBehind()) ledger.#wake();
+    };
+    store.follow(onHead, ledger.#closed.signal, () => snapshotOf(schema, ledger.state));
     return ledger;
   }
 
@@ -87,7 +91,16 @@ export class Ledger extends Replica {
   }
 
   #isBehind(): boolean {
-    return this.#storeHead.number > this.state.cursor.number && !this.#closed.signal.aborted;
+    const [head, ours] = [this.#storeHead, this.state.cursor];
+    if (!head || this.#closed.signal.aborted) return false;
+    return head.epoch !== ours.epoch || head.number > ours.number;
+  }
+
+  /** News can be older than what we have, so a head is given up once it leads to nothing. */
+  async #followHead(): Promise<void> {
+    const [head, before] = [this.#storeHead, this.state];
+    await this.catchUp();
+    if (this.state === before && this.#storeHead === head) this.#storeHead = undefined;
   }
 
   async #work(): Promise<void> {
@@ -95,10 +108,12 @@ export class Ledger extends Replica {
       // Lets I/O in, so that calls which arrive together go out together.
       await setImmediate();
       try {
-        if (this.#isBehind()) await this.catchUp();
+        if (this.#isBehind()) await this.#followHead();
         if (this.#waiting.length > 0) await this.#commitSome();
+        this.#trouble = "";
       } catch (error) {
-        this.log.warn({ error: messageOf(error) }, "cannot reach the store");
+        if (this.#trouble !== messageOf(error)) this.log.warn({ cause: messageOf(error) }, "cannot commit");
+        this.#trouble = messageOf(error);
         for (const submission of this.#waiting.splice(0)) submission.fail(error);
         await setTimeout(RETRY_MS);
       }

@@ -1,7 +1,14 @@
 import { MIB } from "../model/limits.js";
 import { firstCursor, sameCursor, type Cursor } from "./cursor.js";
 import { History } from "./history.js";
-import { sizeOf, type Snapshot, type Standing, type Store, type StoredCommit } from "./store.js";
+import {
+  sizeOf,
+  type Snapshot,
+  type Standing,
+  type Store,
+  type StoredCommit,
+  type StoredRecord,
+} from "./store.js";
 
 export const DEFAULT_HISTORY_BYTES = 256 * MIB;
 
@@ -9,7 +16,7 @@ export const DEFAULT_HISTORY_BYTES = 256 * MIB;
 export class MemoryStore implements Store {
   readonly historyBytes: number;
   readonly now: () => number;
-  readonly #records = new Map<string, { kind: string; value: string }>();
+  readonly #records = new Map<string, StoredRecord>();
   readonly #history: History<StoredCommit>;
   readonly #followers = new Set<(head: Cursor) => void>();
   #time = 0;
@@ -29,11 +36,14 @@ export class MemoryStore implements Store {
   }
 
   append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean> {
-    if (!sameCursor(after, this.#history.head)) return Promise.resolve(false);
+    if (!sameCursor(after, this.#history.head)) {
+      const last = commits.at(-1);
+      return Promise.resolve(last !== undefined && this.#history.locate(last.cursor) === "kept");
+    }
     for (const commit of commits) {
       for (const { kind, key, after: value } of commit.changes) {
         if (value === undefined) this.#records.delete(`${kind}/${key}`);
-        else this.#records.set(`${kind}/${key}`, { kind, value });
+        else this.#records.set(`${kind}/${key}`, { kind, key, value });
       }
       this.#history.push(commit, sizeOf(commit));
       this.#time = commit.time;
@@ -52,6 +62,7 @@ export class MemoryStore implements Store {
 
   follow(onHead: (head: Cursor) => void, signal: AbortSignal): void {
     this.#followers.add(onHead);
+    onHead(this.#history.head);
     signal.addEventListener("abort", () => this.#followers.delete(onHead));
   }
 }

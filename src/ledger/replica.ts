@@ -1,10 +1,11 @@
 import { MIB, SECOND } from "../model/limits.js";
 import type { Schema } from "../model/records.js";
 import { storeUnavailable } from "./append.js";
-import { decodeCommit, decodeValue, tableOf, type Commit } from "./commit.js";
-import { outOfRange, sameHistory, type Cursor } from "./cursor.js";
+import { decodeCommit, type Commit } from "./commit.js";
+import { isBefore, outOfRange, sameHistory, type Cursor } from "./cursor.js";
 import { History } from "./history.js";
-import { State } from "./state.js";
+import { stateOf } from "./snapshot.js";
+import type { State } from "./state.js";
 import type { Store } from "./store.js";
 
 /** Feed readers that are no further behind than this share decoded commits and leave the store alone. */
@@ -72,7 +73,7 @@ export class Replica {
       : "unknown";
     if (standing === "unknown") throw outOfRange(cursor, standing);
 
-    const reached = (state: State) => state.cursor.number >= cursor.number;
+    const reached = (state: State) => !isBefore(state.cursor, cursor);
     const state = await this.until(reached, CATCH_UP_WITHIN);
     if (!reached(state)) throw storeUnavailable("this replica cannot catch up with it");
     return state;
@@ -85,19 +86,14 @@ export class Replica {
     const stored = await this.#ask(this.store.read(cursor));
     if (typeof stored === "string") throw outOfRange(cursor, stored);
     return stored
-      .filter((commit) => commit.cursor.number <= this.#state.cursor.number)
+      .filter((commit) => !isBefore(this.#state.cursor, commit.cursor))
       .map((commit) => decodeCommit(this.schema, commit));
   }
 
   /** Applies what others have appended. */
   protected async catchUp(): Promise<void> {
     const stored = await this.#ask(this.store.read(this.#state.cursor));
-    if (typeof stored === "string") {
-      const state = await this.#ask(loadState(this.store, this.schema));
-      this.#recent = this.#historyFrom(state);
-      this.publish(state, []);
-      return;
-    }
+    if (typeof stored === "string") return this.#reload();
     const commits = stored.map((commit) => decodeCommit(this.schema, commit));
     const last = commits.at(-1);
     if (!last) return;
@@ -117,6 +113,18 @@ export class Replica {
     for (const waiter of this.#waiters) waiter();
   }
 
+  async #reload(): Promise<void> {
+    const snapshot = await this.#ask(this.store.snapshot());
+    const { cursor } = this.#state;
+    // What we hold may be the only copy, until the store has taken it back or begun another epoch.
+    if (snapshot.head.epoch === cursor.epoch && isBefore(snapshot.head, cursor)) {
+      throw storeUnavailable("it has lost commits");
+    }
+    const state = stateOf(this.schema, snapshot);
+    this.#recent = this.#historyFrom(state);
+    this.publish(state, []);
+  }
+
   #historyFrom(state: State): History<Commit> {
     return new History(state.cursor, Math.min(RECENT_BYTES, this.store.historyBytes));
   }
@@ -124,14 +132,4 @@ export class Replica {
   #ask<T>(answer: Promise<T>): Promise<T> {
     return answer.catch((error: unknown) => Promise.reject(storeUnavailable(error)));
   }
-}
-
-export async function loadState(store: Store, schema: Schema): Promise<State> {
-  const { head, time, records } = await store.snapshot();
-  const draft = State.empty(schema, head).draft();
-  for (const { kind, value } of records) {
-    const table = tableOf(schema, kind);
-    draft.put(table, decodeValue(table, value));
-  }
-  return draft.finish(head, time);
 }

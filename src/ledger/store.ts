@@ -15,11 +15,17 @@ export interface StoredCommit {
   readonly changes: readonly StoredChange[];
 }
 
+export interface StoredRecord {
+  readonly kind: string;
+  readonly key: string;
+  readonly value: string;
+}
+
 export interface Snapshot {
   readonly head: Cursor;
   /** The time of the head commit. */
   readonly time: number;
-  readonly records: Iterable<{ readonly kind: string; readonly value: string }>;
+  readonly records: Iterable<StoredRecord>;
 }
 
 /** Where a cursor stands: in the history that is kept, before it, or nowhere in it. */
@@ -37,7 +43,8 @@ export interface Store {
 
   /**
    * Appends all the commits if the head is `after`, and otherwise none. With no commits it only
-   * compares. If it throws, the append may have happened, or may yet.
+   * compares. If it throws, the append may have happened, or may yet; sent again, it is also true if
+   * these very commits are in the history that is kept.
    */
   append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean>;
 
@@ -46,8 +53,11 @@ export interface Store {
   /** The next few commits after a cursor that is kept; none only at the head. */
   read(after: Cursor): Promise<readonly StoredCommit[] | Exclude<Standing, "kept">>;
 
-  /** Tells of the new head after appends, ours and others', until the signal aborts. */
-  follow(onHead: (head: Cursor) => void, signal: AbortSignal): void;
+  /**
+   * Tells of the head, soon and then after appends, ours and others', until the signal aborts. `held`
+   * gives the follower's own copy, for a store that has lost commits to take them back from.
+   */
+  follow(onHead: (head: Cursor) => void, signal: AbortSignal, held: () => Snapshot): void;
 }
 
 const BYTES_AROUND_A_CHANGE = 64;

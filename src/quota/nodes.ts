@@ -1,7 +1,8 @@
 import { fields, listOf, shapeCodec } from "../model/codec.js";
+import { equal } from "../model/equal.js";
 import type { Problem } from "../model/problem.js";
 import { first, type Index, type Table, type Tally, type View } from "../model/records.js";
-import type { Shape } from "../model/shape.js";
+import { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
 import type { ObservedPart, Reference } from "./observed.js";
 
@@ -35,13 +36,23 @@ export interface Node {
   readonly problems: readonly Problem[];
 }
 
+const storedNode = fields<Omit<Node, "shape"> & { readonly shape?: Shape }>({
+  parts: listOf(fields<Part>({ shape: shapeCodec })),
+  fill: fields<Fill>({ standIn: fields<NonNullable<Fill["standIn"]>>({ shape: shapeCodec }) }),
+  shape: shapeCodec,
+});
+
 export const nodes: Table<Node> = {
   kind: "node",
-  codec: fields<Node>({
-    parts: listOf(fields<Part>({ shape: shapeCodec })),
-    fill: fields<Fill>({ standIn: fields<NonNullable<Fill["standIn"]>>({ shape: shapeCodec }) }),
-    shape: shapeCodec,
-  }),
+  // A shape is most of a record, and a node's is nearly always its first part's.
+  codec: {
+    encode: (node) =>
+      storedNode.encode(equal(node.shape, node.parts[0]?.shape) ? { ...node, shape: undefined } : node),
+    decode(json) {
+      const node = storedNode.decode(json);
+      return { ...node, shape: node.shape ?? node.parts[0]?.shape ?? Shape.of({}) };
+    },
+  },
   key: (node) => [node.cluster, node.id],
 };
 

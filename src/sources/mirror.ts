@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Ledger } from "../ledger/ledger.js";
+import type { Writer } from "../ledger/ledger.js";
 import type { Problem } from "../model/problem.js";
 import type { Command } from "../model/records.js";
 import { confirmCluster, doubtCluster, type ClusterId, type Doubt } from "../quota/clusters.js";
@@ -15,7 +15,7 @@ const OBJECTS_IN_A_COMMIT = 200;
  */
 export class Mirror {
   constructor(
-    private readonly ledger: Ledger,
+    private readonly ledger: Writer,
     private readonly cluster: ClusterId,
     private readonly actor: string,
   ) {}

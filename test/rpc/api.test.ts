@@ -184,7 +184,7 @@ for (const transport of TRANSPORTS) {
         "QUOTA_NOT_FOUND",
       );
       await refused(
-        client.quota.listQuotas({ atLeast: `9-${"0".repeat(24)}` }),
+        client.quota.listQuotas({ atLeast: `0-9-${"0".repeat(24)}` }),
         "OutOfRange",
         "CURSOR_OUT_OF_RANGE",
       );

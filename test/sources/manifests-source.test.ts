@@ -63,7 +63,8 @@ describe("the manifest source", () => {
       now: () => ledger.now(),
       submit: (...call) => (storeIsAway ? Promise.reject(new Error("away")) : ledger.submit(...call)),
     };
-    source = await startManifests({ path, mirror: new Mirror(unreliable, HUB, "manifests"), log });
+    const mirror = new Mirror(unreliable, HUB, "manifests");
+    source = await startManifests({ path, mirror: () => mirror, log });
   }
 
   it("has committed and confirmed everything by the time it has started", async () => {

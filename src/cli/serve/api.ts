@@ -17,6 +17,8 @@ const GRACE = 3 * SECOND;
 export interface Api {
   readonly grpc: Address;
   readonly http: Address;
+  /** False if it was withdrawn first. */
+  readonly ready: Promise<boolean>;
   /** Fails the probes and ends streams, so that callers go elsewhere. */
   withdraw(): void;
   stop(): Promise<void>;
@@ -43,11 +45,12 @@ export async function startApi(settings: Settings, ledger: Ledger, log: Log): Pr
   });
   log.info({ grpc: formatAddress(grpc.address), http: formatAddress(http.address) }, "listening");
 
-  const announced = (async () => {
+  const ready = (async () => {
     const isReady = (view: View) => whyNotReady(view) === undefined;
-    while (!isReady(await ledger.until(isReady, HOUR, signal))) if (signal.aborted) return;
+    while (!isReady(await ledger.until(isReady, HOUR, signal))) if (signal.aborted) return false;
     grpc.setServing(true);
     log.info({}, "ready");
+    return true;
   })();
 
   const withdraw = () => {
@@ -57,9 +60,9 @@ export async function startApi(settings: Settings, ledger: Ledger, log: Log): Pr
   };
   const stop = async () => {
     withdraw();
-    await Promise.all([announced, grpc.close(GRACE), http.close(GRACE)]);
+    await Promise.all([ready, grpc.close(GRACE), http.close(GRACE)]);
   };
-  return { grpc: grpc.address, http: http.address, withdraw, stop };
+  return { grpc: grpc.address, http: http.address, ready, withdraw, stop };
 }
 
 function requireSafeAddresses({ grpcListen, httpListen, insecure }: Settings): void {

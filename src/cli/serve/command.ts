@@ -1,13 +1,19 @@
-import type { Command } from "commander";
-import { MIB } from "../../model/limits.js";
-import { flag, parseAddress, parseBytes, parseCount } from "../flags.js";
+import { InvalidArgumentError, type Command } from "commander";
+import { MIB, SECOND } from "../../model/limits.js";
+import { flag, parseAddress, parseBytes, parseCount, parseDuration } from "../flags.js";
 import type { Settings } from "./settings.js";
 
 const EXAMPLES = `
 Examples:
   quorate serve                                        The example fleet, from memory
   quorate serve --manifests dump/ --validators v.yaml  Files, followed as they change
-  quorate serve --kubeconfig ~/.kube/config            A real cluster`;
+  quorate serve --kubeconfig ~/.kube/config            A real cluster
+  quorate serve --kubeconfig config --redis redis://r  One of several replicas`;
+
+function parsePrefix(text: string): string {
+  if (/^[\w.:-]{1,64}$/.test(text)) return text;
+  throw new InvalidArgumentError('Use up to 64 letters, digits, "_", "-", "." and ":".');
+}
 
 export function addServe(program: Command): void {
   const address = (flags: string, description: string, text: string) =>
@@ -30,6 +36,23 @@ export function addServe(program: Command): void {
     .addOption(flag("--kubeconfig <file>", "watch this cluster; in a pod, the default is the pod's own"))
     .addOption(flag("--context <name>", "the kubeconfig's context"))
     .addOption(flag("--validators <file>", "validators that exist from the start, as a YAML list"))
+    // Parsed later, because Commander would quote a wrong one with its password.
+    .addOption(flag("--redis <url>", "keep the ledger in Redis: redis://, rediss:// or redis+sentinel://"))
+    .addOption(
+      flag("--redis-prefix <name>", "the ledger's name, for fleets that share a Redis")
+        .argParser(parsePrefix)
+        .default("quorate"),
+    )
+    .addOption(
+      flag("--redis-min-replicas <count>", "Redis replicas that must have a write before it is answered")
+        .argParser(parseCount)
+        .default(0),
+    )
+    .addOption(
+      flag("--redis-recovery <duration>", "how long replicas have to bring back what Redis may have lost")
+        .argParser(parseDuration)
+        .default(5 * SECOND, "5s"),
+    )
     .addOption(
       flag("--max-surge <count>", "nodes of a quota that may lend their share to replacements")
         .argParser(parseCount)

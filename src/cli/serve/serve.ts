@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { aborted } from "../../model/waiting.js";
 import { formatAddress } from "../../rpc/transports/listener.js";
 import { PACKAGE_ROOT } from "../package.js";
 import { createLog } from "./log.js";
@@ -7,19 +8,34 @@ import type { Settings } from "./settings.js";
 
 /** Runs the service until it is told to stop. */
 export async function serve(given: Settings): Promise<void> {
-  const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  for (const name of ["SIGTERM", "SIGINT"]) process.on(name, () => stopping.abort(name));
   const log = createLog(given.logLevel);
   const hasSource =
     given.manifests ?? given.kubeconfig ?? given.context ?? process.env.KUBERNETES_SERVICE_HOST;
-  const example = {
+
+  let service: Service;
+  try {
+    service = await startService(hasSource === undefined ? withExample(given) : given, log, signal);
+  } catch (error) {
+    if (error === signal.reason) return;
+    throw error;
+  }
+  if (hasSource === undefined) void service.ready.then((ready) => ready && console.log(callsToTry(service)));
+  await aborted(signal);
+  log.info({ signal: signal.reason as string }, "stopping");
+  await service.stop();
+}
+
+function withExample(given: Settings): Settings {
+  return {
     manifests: join(PACKAGE_ROOT, "examples/fleet"),
     validators: join(PACKAGE_ROOT, "examples/validators.yaml"),
+    ...given,
+    // A forgotten --kubeconfig must not put the example's nodes in the place of a real fleet's.
+    redisPrefix: `${given.redisPrefix}:example`,
   };
-
-  const service = await startService(hasSource === undefined ? { ...example, ...given } : given, log);
-  if (hasSource === undefined) console.log(callsToTry(service));
-  log.info({ signal: await signalled }, "stopping");
-  await service.stop();
 }
 
 function callsToTry({ grpc, http }: Service): string {

@@ -1,71 +1,43 @@
-// Wires the parts together. They start in order and stop in reverse.
-import { startExpiry } from "../../controllers/expiry.js";
-import { Ledger } from "../../ledger/ledger.js";
-import { MemoryStore } from "../../ledger/memory-store.js";
-import type { Store } from "../../ledger/store.js";
+// Wires the parts together.
+import { keepExpiring } from "../../controllers/expiry.js";
+import { Candidate, type Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
-import { LOCAL } from "../../model/scope.js";
-import { addCluster, HUB } from "../../quota/clusters.js";
-import { quotaSchema } from "../../quota/schema.js";
-import type { Address } from "../../rpc/transports/listener.js";
-import { startManifests } from "../../sources/manifests/source.js";
-import { Mirror } from "../../sources/mirror.js";
-import { startApi } from "./api.js";
-import { followValidators } from "./file-validators.js";
+import { startApi, type Api } from "./api.js";
+import { FileValidators } from "./file-validators.js";
+import { openLedger } from "./ledger.js";
+import { Parts } from "./parts.js";
 import type { Settings } from "./settings.js";
+import { openSource } from "./source.js";
 
-interface Part {
-  stop(): Promise<void> | void;
-}
+export type Service = Pick<Api, "grpc" | "http" | "ready" | "stop">;
 
-export interface Service {
-  readonly grpc: Address;
-  readonly http: Address;
-  readonly ledger: Ledger;
-  stop(): Promise<void>;
-}
-
-export async function startService(settings: Settings, log: Log, store?: Store): Promise<Service> {
-  const parts: Part[] = [];
-  const stop = async () => {
-    for (const part of parts.splice(0).reverse()) await part.stop();
-  };
-
+/** `signal` gives up a start that is waiting for the store. */
+export async function startService(settings: Settings, log: Log, signal: AbortSignal): Promise<Service> {
+  const parts = new Parts();
   try {
-    const ledger = await Ledger.open(store ?? memoryStore(settings, log), quotaSchema, log);
-    parts.push({ stop: () => ledger.close() });
-    await ledger.submit(addCluster(HUB, LOCAL), "serve");
-    // Before the source, so that no quota becomes enforced without them.
-    parts.push(await followValidators(settings.validators, ledger, log));
+    const ledger = await openLedger(settings, parts, log, signal);
+    const validators = new FileValidators(ledger, log);
+    if (settings.validators !== undefined) {
+      const following = await validators.follow(settings.validators);
+      parts.add(() => following.stop());
+    }
 
-    // Before the source too, so that early callers are told to wait.
+    // Before the source, so that early callers are told to wait.
     const api = await startApi(settings, ledger, log);
-    parts.push(api);
-    parts.push(await startSource(settings, ledger, log), startExpiry(ledger, log));
-    parts.push({ stop: () => api.withdraw() });
-    return { grpc: api.grpc, http: api.http, ledger, stop };
+    parts.add(() => api.stop());
+    const mirrorSource = await openSource(settings, parts, log);
+
+    const duty: Duty = async (term) => {
+      // First, so that no quota becomes enforced without them.
+      await validators.registerDuring(term);
+      await Promise.all([mirrorSource(term), keepExpiring(term, log)]);
+    };
+    const candidate = new Candidate(ledger, duty, log);
+    parts.add(() => candidate.stop());
+    parts.add(() => api.withdraw());
+    return { ...api, stop: () => parts.stop() };
   } catch (error) {
-    await stop();
+    await parts.stop();
     throw error;
   }
-}
-
-function memoryStore({ historySize }: Settings, log: Log): Store {
-  log.warn({}, "the ledger is in memory: a restart forgets reservations, verdicts and earlier generations");
-  return new MemoryStore({ historyBytes: historySize });
-}
-
-async function startSource(
-  { manifests, kubeconfig, context }: Settings,
-  ledger: Ledger,
-  log: Log,
-): Promise<Part> {
-  if (manifests !== undefined) {
-    return startManifests({ path: manifests, mirror: new Mirror(ledger, HUB, "manifests"), log });
-  }
-  // The Kubernetes client takes a second to load.
-  const { loadKubeConfig } = await import("../../sources/informers/kubeconfig.js");
-  const { startInformers } = await import("../../sources/informers/source.js");
-  const config = loadKubeConfig({ file: kubeconfig, context });
-  return startInformers({ config, mirror: new Mirror(ledger, HUB, "informers"), log });
 }

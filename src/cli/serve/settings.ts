@@ -9,6 +9,10 @@ export interface Settings {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly validators?: string;
+  readonly redis?: string;
+  readonly redisPrefix: string;
+  readonly redisMinReplicas: number;
+  readonly redisRecovery: number;
   readonly maxSurge: number;
   readonly historySize: number;
   readonly logLevel: string;

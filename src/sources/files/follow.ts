@@ -1,6 +1,7 @@
 // Polls, where a watcher would wait for events. Events miss a swapped symlink, a re-made folder and most
 // network and container mounts, and after one we would still have to poll to learn that a save is over.
 import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../model/waiting.js";
 import type { FileError } from "./file-error.js";
 import { list } from "./listing.js";
 import { Readings, type Parse } from "./readings.js";
@@ -65,7 +66,7 @@ export async function follow<Content>(options: FollowOptions<Content>): Promise<
 
   const stopping = new AbortController();
   const running = (async () => {
-    while (await sleep(POLL_EVERY, true, { signal: stopping.signal }).catch(() => false)) {
+    while (await pause(POLL_EVERY, stopping.signal)) {
       const snapshot = await poll();
       if (snapshot) await onSnapshot(snapshot);
     }

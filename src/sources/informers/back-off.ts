@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import type { Timings } from "./timings.js";
 
 /** Waits that double, with jitter so that those who failed together do not return together. */
@@ -16,9 +15,4 @@ export class BackOff {
   reset(): void {
     this.failures = 0;
   }
-}
-
-/** Ends early, and quietly, when `signal` aborts. */
-export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  await delay(milliseconds, undefined, { signal }).catch(() => undefined);
 }

@@ -1,7 +1,7 @@
 // Whether, and at which path, a cluster serves a resource.
 import { Field } from "../../kube/fields.js";
 import type { Resource } from "../../kube/resources.js";
-import { pause } from "./back-off.js";
+import { pause } from "../../model/waiting.js";
 import type { KubeClient } from "./client.js";
 import { hasStatus, KubeError } from "./kube-error.js";
 

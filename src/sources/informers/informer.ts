@@ -2,7 +2,8 @@ import type { JsonObject } from "../../kube/fields.js";
 import type { Log } from "../../model/log.js";
 import { messageOf } from "../../model/refusal.js";
 import type { Doubt } from "../../quota/clusters.js";
-import { BackOff, pause } from "./back-off.js";
+import { pause } from "../../model/waiting.js";
+import { BackOff } from "./back-off.js";
 import type { KubeClient } from "./client.js";
 import { discover, discoverFirmly, fullName, type ApiResource } from "./discovery.js";
 import { hasStatus, KubeError, StatusError } from "./kube-error.js";
@@ -78,7 +79,8 @@ export class Informer<Item> {
       await this.sink.replace([]);
       this.vouch(time, false);
       this.backOff.reset();
-      return pause(timings.rediscovery, signal);
+      await pause(timings.rediscovery, signal);
+      return;
     }
 
     this.step = "list";

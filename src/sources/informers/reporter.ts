@@ -4,7 +4,8 @@ import type { Problem } from "../../model/problem.js";
 import { messageOf } from "../../model/refusal.js";
 import type { Doubt } from "../../quota/clusters.js";
 import type { Mirror } from "../mirror.js";
-import { BackOff, pause } from "./back-off.js";
+import { pause } from "../../model/waiting.js";
+import { BackOff } from "./back-off.js";
 import type { Timings } from "./timings.js";
 
 /** How well a cluster is known: not yet, up to a time, or with a doubt. */

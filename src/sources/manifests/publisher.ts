@@ -19,32 +19,33 @@ export class Publisher {
   private committed: ManifestsByFile | undefined;
   private reported: { readonly messages: readonly string[]; readonly time: number } | undefined;
   private logged = new Set<string>();
+  private mirror: Mirror | undefined;
   private started = false;
   private failing = false;
 
-  constructor(
-    private readonly mirror: Mirror,
-    private readonly log: Log,
-  ) {}
+  constructor(private readonly log: Log) {}
 
   /** Throws only the first time, when there is nothing good to fall back on. */
-  async publish({ contents, errors: ofFiles, lost, age }: Snapshot<readonly Manifest[]>): Promise<void> {
-    const time = this.mirror.now() - Math.ceil(age);
+  async publish(snapshot: Snapshot<readonly Manifest[]>, mirror: Mirror | undefined): Promise<void> {
+    const { contents, errors: ofFiles, lost, age } = snapshot;
     if (!sameContents(contents, this.contents))
       this.inForce = withoutDuplicates(contents, this.inForce.files);
     this.contents = contents;
 
     const errors = [...ofFiles, ...this.inForce.errors];
     if (!this.started && errors[0]) throw errors[0];
+    this.started = true;
     this.logNew(errors);
 
+    if (mirror !== this.mirror) this.committed = this.reported = undefined;
+    this.mirror = mirror;
+    if (!mirror) return;
     try {
-      await this.commit(this.inForce.files);
-      await this.report(time, errors, lost);
-      this.started = true;
+      const time = mirror.now() - Math.ceil(age);
+      await this.commit(mirror, this.inForce.files);
+      await this.report(mirror, time, errors, lost);
       this.failing = false;
     } catch (error) {
-      if (!this.started) throw error;
       if (!this.failing)
         this.log.error({ cause: messageOf(error) }, "cannot commit the manifests; trying again");
       this.failing = true;
@@ -52,15 +53,16 @@ export class Publisher {
     }
   }
 
-  private async commit(files: ManifestsByFile): Promise<void> {
+  private async commit(mirror: Mirror, files: ManifestsByFile): Promise<void> {
     if (files === this.committed) return;
     const objects = [...files.values()].flat().map((manifest) => manifest.object);
-    await this.mirror.replace(KINDS, objects);
+    await mirror.replace(KINDS, objects);
     this.committed = files;
     this.log.info({ files: files.size, objects: objects.length }, "read the manifests");
   }
 
   private async report(
+    mirror: Mirror,
     time: number,
     errors: readonly FileError[],
     lost: FileError | undefined,
@@ -70,8 +72,8 @@ export class Publisher {
     if (reported && equal(messages, reported.messages) && time - reported.time < CONFIRM_EVERY) return;
 
     const problems = messages.slice(0, MOST_PROBLEMS).map((message) => ({ reason: "BadManifest", message }));
-    if (lost) await this.mirror.doubt({ message: lost.message, blind: true });
-    else await this.mirror.confirm(time, problems);
+    if (lost) await mirror.doubt({ message: lost.message, blind: true });
+    else await mirror.confirm(time, problems);
     this.reported = { messages, time };
   }
 

@@ -11,18 +11,19 @@ import { Publisher } from "./publisher.js";
 export interface ManifestsOptions {
   /** A file, or a folder tree. */
   readonly path: string;
-  readonly mirror: Mirror;
+  /** None while another replica holds the lease. The files are followed even so, to know their last good content. */
+  readonly mirror: () => Mirror | undefined;
   readonly log: Log;
 }
 
 const MANIFEST_NAME = /\.(yaml|yml|json)$/i;
 
 /**
- * Serves a cluster from files. Resolves once they are read, committed and confirmed. Until then a bad
+ * Serves a cluster from files. Resolves once they are read, and told to the mirror if there is one. Until then a bad
  * file, a duplicate name or a missing path rejects with FileError.
  */
 export function startManifests({ path, mirror, log }: ManifestsOptions): Promise<Following> {
-  const publisher = new Publisher(mirror, log);
+  const publisher = new Publisher(log);
   let warnedOfMembers = false;
 
   function parse(bytes: Uint8Array, file: string): Manifest[] {
@@ -46,7 +47,7 @@ export function startManifests({ path, mirror, log }: ManifestsOptions): Promise
     path,
     wants: (name) => MANIFEST_NAME.test(name),
     parse,
-    onSnapshot: (snapshot) => publisher.publish(snapshot),
+    onSnapshot: (snapshot) => publisher.publish(snapshot, mirror()),
   });
 }
 

@@ -1,0 +1,76 @@
+import type { RedisOptions } from "ioredis";
+
+/** Where Redis is. Only `options` has the passwords. */
+export interface RedisAddress {
+  readonly options: RedisOptions;
+  /** For logs and errors. */
+  readonly name: string;
+  /** For text from Redis, which may quote the command that it refused. */
+  redact(text: string): string;
+}
+
+const FORM =
+  /^redis(?<tls>s)?(?<sentinel>\+sentinel)?:\/\/(?:(?<credentials>.*)@)?(?<hosts>[^/?@]+)(?<path>\/[^?@]*)?(?:\?(?<query>[^@]*))?$/;
+const HOST = /^(?:\[(?<bracketed>[\da-f:.]+)\]|(?<plain>[\w.-]+))(?::(?<port>\d{1,5}))?$/i;
+const SENTINEL_PARAMETERS = ["sentinel_username", "sentinel_password"];
+
+/** No complaint quotes the URL: in one that is wrong, any part may be a password. */
+function wrong(complaint: string): Error {
+  const forms = "redis://USER:PASSWORD@HOST:PORT/DB or redis+sentinel://HOST:PORT,HOST:PORT/PRIMARY";
+  return new Error(`--redis: ${complaint}; write ${forms}, with "rediss" for TLS`);
+}
+
+export function parseRedisUrl(url: string): RedisAddress {
+  const parts = FORM.exec(url.trim())?.groups;
+  if (!parts) throw wrong("this is not a Redis URL");
+  const { tls, sentinel, credentials = "", hosts = "", path = "", query = "" } = parts;
+
+  const [username, password] = splitAt(":", credentials);
+  if (credentials !== "" && !credentials.includes(":")) throw wrong("a password needs a colon before it");
+  const servers = hosts.split(",").map((host) => parseHost(host, sentinel ? 26379 : 6379));
+  const segments = path.split("/").filter(Boolean);
+  const primary = sentinel ? segments.shift() : undefined;
+  const [db = "0", ...more] = segments;
+  const parameters = new Map(query.split("&").flatMap((term) => (term ? [splitAt("=", term)] : [])));
+
+  if (sentinel && primary === undefined) throw wrong("Sentinel needs the primary's name");
+  if (!sentinel && servers.length > 1) throw wrong("only Sentinel takes several hosts");
+  if (!/^\d{1,5}$/.test(db) || more.length > 0) throw wrong("the database must be a number");
+  if ([...parameters.keys()].some((name) => !sentinel || !SENTINEL_PARAMETERS.includes(name))) {
+    throw wrong(`the only parameters are Sentinel's ${SENTINEL_PARAMETERS.join(" and ")}`);
+  }
+
+  const [sentinelUsername, sentinelPassword] = SENTINEL_PARAMETERS.map((name) => parameters.get(name));
+  const place: RedisOptions = sentinel
+    ? { sentinels: servers, name: primary, sentinelUsername, sentinelPassword }
+    : { ...servers[0] };
+  const security: RedisOptions = tls ? tlsFor(sentinel ? undefined : servers[0]?.host) : {};
+  const secrets = [password, sentinelPassword ?? ""].filter(Boolean);
+  return {
+    options: { ...place, ...security, username, password, db: Number(db) },
+    name: primary === undefined ? hosts : `${hosts}/${primary}`,
+    redact: (text) => secrets.reduce((all, secret) => all.replaceAll(secret, "***"), text),
+  };
+}
+
+function tlsFor(host: string | undefined): RedisOptions {
+  if (host === undefined) return { tls: {}, sentinelTLS: {}, enableTLSForSentinelMode: true };
+  // Hosted services pick their certificate by the name, and an address is not one.
+  return { tls: /^[\d.]+$|:/.test(host) ? {} : { servername: host } };
+}
+
+function parseHost(text: string, defaultPort: number): { host: string; port: number } {
+  const { bracketed, plain, port = defaultPort } = HOST.exec(text)?.groups ?? {};
+  const host = bracketed ?? plain;
+  if (host === undefined || Number(port) > 65535) throw wrong("a host or its port cannot be read");
+  return { host, port: Number(port) };
+}
+
+function splitAt(separator: string, text: string): [string, string] {
+  const [first = "", ...rest] = text.split(separator);
+  try {
+    return [decodeURIComponent(first), decodeURIComponent(rest.join(separator))];
+  } catch {
+    throw wrong('a "%" in a user or password must be written "%25"');
+  }
+}

@@ -1,0 +1,83 @@
+#!lua
+-- Appends commits if the head is the one that they were made on. With that first line, a Redis that is
+-- out of memory or read-only refuses the script before it starts, so no commit is half written.
+--
+-- request    after, cursors, time, replica, historyBytes, channel, touch
+-- ARGV[2..]  the commits, one for each of `cursors`
+-- reply      { appended, turn }; `turn` names the replica that goes next, if any waits
+local TURN_MS = 50
+local MOST_TRIMMED = 100
+
+if not isSettled then return redis.error_reply(RECOVERING) end
+if not (redis.acl_check_cmd("HSET", RECORDS, "", "") and redis.acl_check_cmd("HDEL", RECORDS, "")) then
+  return redis.error_reply("NOPERM this user may not run HSET and HDEL on " .. RECORDS)
+end
+
+-- The loser of a race has to catch up first, and would lose every later race too. So losers queue.
+local turn = redis.call("LINDEX", TURNS, 0)
+
+local function startTurn()
+  turn = redis.call("LINDEX", TURNS, 0)
+  if turn then redis.call("HSET", RECORDS, "#turnEnds", now + TURN_MS) end
+end
+
+local function passTurn()
+  redis.call("LPOP", TURNS)
+  startTurn()
+end
+
+local function announce()
+  redis.call("PUBLISH", request.channel, cjson.encode({ head = ledger.head, turn = turn or nil }))
+end
+
+local function refuse()
+  if not redis.call("LPOS", TURNS, request.replica) then redis.call("RPUSH", TURNS, request.replica) end
+  if not turn then startTurn() end
+  return cjson.encode({ appended = false, turn = turn })
+end
+
+local function accept(hasWritten)
+  local hadTurn = turn == request.replica
+  if hadTurn then passTurn() elseif turn then redis.call("LREM", TURNS, 1, request.replica) end
+  if hasWritten or hadTurn then announce() end
+  -- WAIT vouches only for what this connection has written.
+  if request.touch and not hasWritten then redis.call("HSET", RECORDS, "#touched", now) end
+  return cjson.encode({ appended = true })
+end
+
+local function trim()
+  local oldest = parse(ledger.floor).number + 1
+  -- The newest commit stays. A history that is far too long shrinks over many appends.
+  local newest = math.min(parse(ledger.head).number, oldest + #request.cursors + MOST_TRIMMED)
+  while ledger.bytes > request.historyBytes and oldest < newest do
+    local commit = commitsFrom(oldest, 1)[1]
+    ledger.floor, ledger.bytes, oldest = commit.cursor, ledger.bytes - #commit.text, oldest + 1
+  end
+  save()
+  redis.call("XTRIM", COMMITS, "MINID", entryId(oldest))
+end
+
+if turn and turn ~= request.replica and now > (tonumber(redis.call("HGET", RECORDS, "#turnEnds")) or 0) then
+  passTurn()
+  announce()
+end
+
+local last = request.cursors[#request.cursors]
+if request.after ~= ledger.head then
+  -- These very commits may be there, from an append whose reply was lost.
+  if last and locate(last) == "kept" then return accept(false) end
+  return refuse()
+end
+if not last then return accept(false) end
+if turn and turn ~= request.replica then return refuse() end
+
+for at, cursor in ipairs(request.cursors) do
+  local text = ARGV[at + 1]
+  push(cursor, text)
+  for field, value in text:gmatch("\n([^\n]+)\n[^\n]*\n([^\n]*)") do
+    if value == "" then redis.call("HDEL", RECORDS, field) else redis.call("HSET", RECORDS, field, value) end
+  end
+end
+ledger.time = request.time
+trim()
+return accept(true)

@@ -1,0 +1,104 @@
+import { MIB } from "../../model/limits.js";
+import type { Log } from "../../model/log.js";
+import { messageOf } from "../../model/refusal.js";
+import { pause } from "../../model/waiting.js";
+import { firstCursor, formatCursor } from "../cursor.js";
+import type { Snapshot, StoredRecord } from "../store.js";
+import { Clock } from "./clock.js";
+import { fieldOf } from "./format.js";
+import type { Link } from "./link.js";
+import type { Keyspace } from "./scripts.js";
+
+const BEAT_MS = 200;
+const PAGE_BYTES = MIB;
+
+interface Reply {
+  readonly now: number;
+  readonly state: "settled" | "comparing" | "lacksCopies" | "restore";
+  readonly head?: string;
+}
+
+export interface HeartbeatOptions {
+  readonly link: Link;
+  readonly keyspace: Keyspace;
+  readonly replica: string;
+  readonly recoveryMs: number;
+  readonly minReplicas: number;
+  readonly log: Log;
+  /** What this replica holds, once it has loaded. */
+  readonly held: () => Snapshot | undefined;
+  readonly onHead: (head: string) => void;
+}
+
+/** Keeps telling Redis how far this replica is, and writes its state back if Redis turns out to have less. */
+export class Heartbeat {
+  readonly clock = new Clock();
+  #trouble = "";
+
+  constructor(private readonly options: HeartbeatOptions) {}
+
+  async run(signal: AbortSignal): Promise<void> {
+    while (await pause(BEAT_MS, signal)) {
+      await this.beat().catch((error: unknown) => signal.aborted || this.#note(messageOf(error)));
+    }
+  }
+
+  async beat(): Promise<void> {
+    const { link, keyspace, replica, recoveryMs, minReplicas, held, onHead } = this.options;
+    const { id: randomId } = firstCursor();
+    const { state, head } = await link.use(async (redis) => {
+      const position = held()?.head;
+      const request = {
+        replica,
+        position: position && formatCursor(position),
+        randomId,
+        recoveryMs,
+        minReplicas,
+      };
+      const asked = performance.now();
+      const reply = JSON.parse((await keyspace.run(redis, "report", request)) as string) as Reply;
+      this.clock.set(reply.now, asked);
+      return reply;
+    });
+
+    if (head !== undefined) onHead(head);
+    if (state === "restore") await this.#restore(randomId);
+    else if (state === "settled") this.#note("");
+    else if (state === "comparing")
+      this.#note("Redis is new, or has restarted or failed over; the replicas compare what they hold");
+    else this.#note(`Redis has fewer replicas online than the ${minReplicas} of --redis-min-replicas`);
+  }
+
+  async #restore(randomId: string): Promise<void> {
+    const { link, keyspace, replica, held, log } = this.options;
+    const snapshot = held();
+    if (!snapshot) return;
+    const request = { replica, randomId, position: formatCursor(snapshot.head), time: snapshot.time };
+    const send = (page: readonly string[], isLast: boolean) =>
+      link.use((redis) => keyspace.run(redis, "restore", { ...request, isLast }, page));
+
+    for (const page of inPages(snapshot.records)) await send(page, false);
+    await send([], true);
+    log.warn({ cursor: request.position }, "Redis had lost commits, so this replica wrote its state back");
+  }
+
+  #note(trouble: string): void {
+    if (trouble === this.#trouble) return;
+    this.#trouble = trouble;
+    if (trouble === "") this.options.log.info({}, "Redis is available");
+    else this.options.log.warn({}, `writes wait: ${trouble}`);
+  }
+}
+
+function* inPages(records: Iterable<StoredRecord>): Iterable<string[]> {
+  let page: string[] = [];
+  let bytes = 0;
+  for (const record of records) {
+    page.push(fieldOf(record), record.value);
+    bytes += record.value.length;
+    if (bytes < PAGE_BYTES) continue;
+    yield page;
+    [page, bytes] = [[], 0];
+  }
+  yield page;
+}

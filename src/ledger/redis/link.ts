@@ -1,0 +1,126 @@
+import { setImmediate } from "node:timers/promises";
+import { Redis, type RedisOptions } from "ioredis";
+import { messageOf, Refusal } from "../../model/refusal.js";
+import type { RedisAddress } from "./address.js";
+
+/** Redis is taken to be away once it has answered nothing for this long. */
+const SILENCE_MS = 700;
+const RECONNECT_MS = 100;
+
+/** ioredis must never hold a command back, or send one again: an append is judged by what happened to it. */
+const ONE_CONNECTION: RedisOptions = {
+  lazyConnect: true,
+  enableOfflineQueue: false,
+  retryStrategy: null,
+  sentinelRetryStrategy: () => null,
+  maintNotifications: "disabled",
+  maxLoadingRetryTime: 200,
+  connectTimeout: 2000,
+  disconnectTimeout: 0,
+  sentinelCommandTimeout: 1000,
+  failoverDetector: true,
+  connectionName: "quorate",
+};
+const HANDSHAKE_MS = 10_000;
+
+/** Failures that waiting does not cure, and what does. */
+const CURES: readonly (readonly [RegExp, string])[] = [
+  [/WRONGPASS|NOAUTH/, "; check the user and password in --redis"],
+  [/NOPERM|ACL failure/, "; docs/redis.md lists the permissions that it needs"],
+  [/DB index/, "; check the database number in --redis"],
+  [/^FORMAT /, ""],
+];
+
+/** A connection to Redis, made again whenever it fails. */
+export class Link {
+  #redis: Redis | undefined;
+  #ready: Promise<Redis> | undefined;
+  #heard = 0;
+  #closed = false;
+
+  constructor(
+    private readonly address: RedisAddress,
+    private readonly prepare: (redis: Redis) => Promise<unknown> = () => Promise.resolve(),
+  ) {}
+
+  /** All of `work` goes over one connection. If waiting may cure its failure, that is a Refusal. */
+  async use<T>(work: (redis: Redis) => Promise<T>): Promise<T> {
+    let redis: Redis | undefined;
+    try {
+      if (this.#closed) throw new Error("the connection is closed");
+      redis = await this.#unlessSilent((this.#ready ??= this.#connect()));
+      return await this.#unlessSilent(work(redis));
+    } catch (error) {
+      // The primary may be elsewhere by now, and only a new connection asks where.
+      if (redis && (error instanceof Silence || /READONLY|UNBLOCKED/.test(messageOf(error))))
+        this.#drop(redis);
+      throw this.#failure(error);
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#redis?.disconnect();
+  }
+
+  async #connect(): Promise<Redis> {
+    const redis = (this.#redis = new Redis({ ...this.address.options, ...ONE_CONNECTION }));
+    // `connect` itself says only that the connection is closed, and goes on in database 0 if ours is refused.
+    let cause: unknown;
+    redis.on("error", (error) => (cause ??= error));
+    const giveUp = setTimeout(() => redis.disconnect(), HANDSHAKE_MS);
+    try {
+      await redis.connect();
+      if (cause instanceof Error) throw cause;
+      await this.prepare(redis);
+      redis.on("end", () => this.#drop(redis));
+      return redis;
+    } catch (error) {
+      redis.disconnect();
+      // Until then, callers share this failure.
+      setTimeout(() => this.#drop(redis), RECONNECT_MS).unref();
+      throw cause ?? error;
+    } finally {
+      clearTimeout(giveUp);
+    }
+  }
+
+  #drop(redis: Redis): void {
+    if (redis !== this.#redis) return;
+    this.#redis = this.#ready = undefined;
+    redis.disconnect();
+  }
+
+  /** Waiting behind other answers is not silence, and neither is our own being too busy to listen. */
+  #unlessSilent<T>(answer: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      let settled = false;
+      const check = async () => {
+        await setImmediate();
+        const left = this.#heard + SILENCE_MS - performance.now();
+        if (settled) return;
+        if (left > 0) timer = setTimeout(() => void check(), left);
+        else reject(new Silence());
+      };
+      let timer = setTimeout(() => void check(), SILENCE_MS);
+      void answer.then(resolve, reject).then(() => {
+        settled = true;
+        this.#heard = performance.now();
+        clearTimeout(timer);
+      });
+    });
+  }
+
+  #failure(error: unknown): Error {
+    // A refused connection to a name with several addresses has a code and no message.
+    const said = messageOf(error) || String((error as NodeJS.ErrnoException).code);
+    const [, cure] = CURES.find(([pattern]) => pattern.test(said)) ?? [];
+    const cause = this.address.redact(said).replace(/^(FORMAT|RECOVERING) |\.?( script: .*)?$/g, "");
+    const message = `Redis at ${this.address.name}: ${cause}`;
+    return cure === undefined ? new Refusal("STORE_UNAVAILABLE", message) : new Error(message + cure);
+  }
+}
+
+class Silence extends Error {
+  override readonly message = `no answer within ${SILENCE_MS} ms`;
+}

@@ -1,0 +1,183 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { MIB } from "../../model/limits.js";
+import type { Log } from "../../model/log.js";
+import { Refusal } from "../../model/refusal.js";
+import { formatCursor, parseCursor, type Cursor } from "../cursor.js";
+import type { Snapshot, Standing, Store, StoredCommit, StoredRecord } from "../store.js";
+import type { RedisAddress } from "./address.js";
+import { fieldOf, formatCommit, isRecordField, parseCommit, parseField } from "./format.js";
+import { Heartbeat } from "./heartbeat.js";
+import { Link } from "./link.js";
+import { Keyspace } from "./scripts.js";
+import { inspectServer } from "./server.js";
+
+const READ_BYTES = MIB;
+const RECORDS_IN_A_PAGE = 500;
+const COPIES_WITHIN_MS = 500;
+/** As long as a turn lasts in append.lua. */
+const TURN_MS = 50;
+
+export interface RedisStoreOptions {
+  readonly address: RedisAddress;
+  readonly prefix: string;
+  readonly historyBytes: number;
+  /** How many of Redis's replicas must have a commit before it counts as appended. */
+  readonly minReplicas: number;
+  /** How long replicas have to say how far they are, when Redis may have lost commits. */
+  readonly recoveryMs: number;
+  readonly log: Log;
+}
+
+/** One replica's way to a ledger in Redis. */
+export class RedisStore implements Store {
+  readonly historyBytes: number;
+  readonly #replica = randomUUID();
+  readonly #keyspace: Keyspace;
+  /** Apart from the reads, because WAIT holds up its connection. */
+  readonly #appends: Link;
+  readonly #reads: Link;
+  readonly #heartbeat: Heartbeat;
+  readonly #news = new EventEmitter<{ head: [Cursor]; ourTurn: [] }>();
+  readonly #closing = new AbortController();
+  #held: (() => Snapshot) | undefined;
+  #beating: Promise<void> | undefined;
+
+  constructor(private readonly options: RedisStoreOptions) {
+    this.historyBytes = options.historyBytes;
+    this.#keyspace = new Keyspace(options.prefix);
+    this.#appends = new Link(options.address);
+    this.#reads = new Link(options.address, (redis) => {
+      redis.on("message", (_, news) => this.#hear(JSON.parse(news) as { head: string; turn?: string }));
+      return redis.subscribe(this.#keyspace.channel);
+    });
+    this.#heartbeat = new Heartbeat({
+      ...options,
+      link: this.#reads,
+      keyspace: this.#keyspace,
+      replica: this.#replica,
+      held: () => this.#held?.(),
+      onHead: (head) => this.#hear({ head }),
+    });
+  }
+
+  /** Must succeed before anything else is asked. */
+  async connect(): Promise<void> {
+    inspectServer(await this.#appends.use((redis) => redis.info()), this.options.log);
+    await this.#heartbeat.beat();
+    this.#beating ??= this.#heartbeat.run(this.#closing.signal);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#appends.close();
+    this.#reads.close();
+    await this.#beating;
+  }
+
+  now(): number {
+    return this.#heartbeat.clock.now();
+  }
+
+  /** The pages are from different moments. The commits that were made meanwhile bring them all to the last. */
+  async snapshot(): Promise<Snapshot> {
+    const start = await this.#read(undefined, 0);
+    const records = await this.#scan();
+    const end = await this.#read(undefined, 0);
+
+    let { head, time } = start;
+    const disturbed = new Refusal("STORE_UNAVAILABLE", "the ledger changed too much while it was being read");
+    if (end.head.epoch !== head.epoch) throw disturbed;
+    while (head.number < end.head.number) {
+      const { commits } = await this.#read(head, READ_BYTES);
+      if (commits.length === 0) throw disturbed;
+      for (const commit of commits) {
+        for (const { kind, key, after: value } of commit.changes) {
+          if (value === undefined) records.delete(fieldOf({ kind, key }));
+          else records.set(fieldOf({ kind, key }), { kind, key, value });
+        }
+        ({ cursor: head, time } = commit);
+      }
+    }
+    return { head, time, records: records.values() };
+  }
+
+  async append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean> {
+    const { minReplicas } = this.options;
+    const request = {
+      after: formatCursor(after),
+      cursors: commits.map(({ cursor }) => formatCursor(cursor)),
+      time: commits.at(-1)?.time,
+      replica: this.#replica,
+      historyBytes: this.historyBytes,
+      channel: this.#keyspace.channel,
+      touch: minReplicas > 0,
+    };
+    const { appended, turn } = await this.#appends.use(async (redis) => {
+      const text = await this.#keyspace.run(redis, "append", request, commits.map(formatCommit));
+      const reply = JSON.parse(text as string) as { appended: boolean; turn?: string };
+      const copies = reply.appended && minReplicas > 0 && (await redis.wait(minReplicas, COPIES_WITHIN_MS));
+      if (copies === false || copies >= minReplicas) return reply;
+      throw new Error(
+        `${copies} of its replicas confirmed the write, and --redis-min-replicas is ${minReplicas}`,
+      );
+    });
+    // Trying again any sooner would only be refused again.
+    if (!appended && turn !== this.#replica) {
+      await once(this.#news, "ourTurn", { signal: AbortSignal.timeout(TURN_MS) }).catch(() => undefined);
+    }
+    return appended;
+  }
+
+  async locate(cursor: Cursor): Promise<Standing> {
+    return (await this.#read(cursor, 0)).standing;
+  }
+
+  async read(after: Cursor): ReturnType<Store["read"]> {
+    const { standing, commits } = await this.#read(after, READ_BYTES);
+    return standing === "kept" ? commits : standing;
+  }
+
+  follow(onHead: (head: Cursor) => void, signal: AbortSignal, held: () => Snapshot): void {
+    this.#held = held;
+    this.#news.on("head", onHead);
+    signal.addEventListener("abort", () => this.#news.off("head", onHead));
+  }
+
+  #hear({ head, turn }: { head: string; turn?: string }): void {
+    this.#news.emit("head", parseCursor(head, "head"));
+    if (turn === this.#replica) this.#news.emit("ourTurn");
+  }
+
+  async #read(after: Cursor | undefined, bytes: number) {
+    const request = { after: after && formatCursor(after), bytes };
+    const reply = await this.#reads.use((redis) => this.#keyspace.run(redis, "read", request));
+    const [heading = "", ...rest] = reply as string[];
+    const { standing, head, time } = JSON.parse(heading) as {
+      standing: Standing;
+      head: string;
+      time: number;
+    };
+    const commits = inPairs(rest).map(([cursor, text]) => parseCommit(parseCursor(cursor, "cursor"), text));
+    return { standing, head: parseCursor(head, "head"), time, commits };
+  }
+
+  async #scan(): Promise<Map<string, StoredRecord>> {
+    const records = new Map<string, StoredRecord>();
+    let place = "0";
+    do {
+      const [next, page] = await this.#reads.use((redis) =>
+        redis.hscan(this.#keyspace.records, place, "COUNT", RECORDS_IN_A_PAGE),
+      );
+      for (const [field, value] of inPairs(page)) {
+        if (isRecordField(field)) records.set(field, { ...parseField(field), value });
+      }
+      place = next;
+    } while (place !== "0");
+    return records;
+  }
+}
+
+function inPairs(texts: readonly string[]): [string, string][] {
+  return Array.from({ length: texts.length / 2 }, (_, at) => [texts[2 * at] ?? "", texts[2 * at + 1] ?? ""]);
+}

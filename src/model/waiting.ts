@@ -1,0 +1,11 @@
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
+
+/** Ends early, and quietly, when the signal aborts. True if the time has passed. */
+export function pause(milliseconds: number, signal: AbortSignal): Promise<boolean> {
+  return setTimeout(milliseconds, true, { signal }).catch(() => false);
+}
+
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, "abort");
+}

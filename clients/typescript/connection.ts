@@ -10,9 +10,11 @@ import {
   type MessageInitShape,
   type MessageShape,
 } from "@bufbuild/protobuf";
-import * as grpc from "@grpc/grpc-js";
-import { BackOff, pause } from "./back-off.js";
-import { errorOf, isTransient, QuorateError } from "./error.js";
+import type { ServiceError } from "@grpc/grpc-js";
+import { BackOff } from "./back-off.js";
+import { errorOf, isTransient, noAnswer, QuorateError } from "./error.js";
+import { Freshness } from "./freshness.js";
+import { Replicas, type Channel } from "./replicas.js";
 
 export const DEFAULT_ADDRESS = "127.0.0.1:7420";
 
@@ -27,15 +29,19 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Calls and streams by their descriptors. */
+/** Calls and streams by their descriptors, on whichever replica answers. */
 export class Connection {
   readonly #closing = new AbortController();
-  #client: grpc.Client | undefined;
+  readonly #freshness = new Freshness();
+  readonly #replicas: Replicas;
+  /** Streams that have timed out since one last sent anything. */
+  #streamTimeOuts = 0;
 
   constructor(
-    readonly address: string,
+    addresses: readonly string[],
     private readonly timeoutMs: number,
   ) {
+    this.#replicas = new Replicas(addresses);
     // Every call under way listens, so their number is no sign of a leak.
     setMaxListeners(0, this.#closing.signal);
   }
@@ -45,29 +51,52 @@ export class Connection {
     return this.#closing.signal;
   }
 
-  /** Every call of the API is safe to repeat. `waitMs` is time that the request itself asks the service to take. */
+  backOff(): BackOff {
+    return new BackOff(this.#replicas.addresses.length);
+  }
+
+  /**
+   * Every call of the API is safe to repeat. `waitMs` is time that the request asks the service to
+   * take, and `request` is told how much of it is left for each attempt.
+   */
   async call<I extends DescMessage, O extends DescMessage>(
     method: DescMethodUnary<I, O>,
-    request: MessageInitShape<I>,
+    request: (waitMs: number) => MessageInitShape<I>,
     { timeoutMs = this.timeoutMs, signal }: CallOptions = {},
     waitMs = 0,
   ): Promise<MessageShape<O>> {
-    const deadline = Date.now() + timeoutMs + waitMs;
-    const bytes = encode(method, request);
-    const backOff = new BackOff();
-    let answered: QuorateError | undefined;
+    const waitEnd = Date.now() + waitMs;
+    const deadline = waitEnd + timeoutMs;
+    const backOff = this.backOff();
+    const silences = new Map<string, QuorateError>();
+    let refusal: QuorateError | undefined;
+    let timeOuts = 0;
     for (;;) {
+      this.#throwIfEnded(signal);
+      const channel = this.#replicas.current();
+      const waitLeft = Math.max(0, waitEnd - Date.now());
+      const until = Math.min(deadline, Date.now() + waitLeft + this.#patience(timeoutMs, timeOuts));
+      const attempt = this.#freshness.prepare(create(method.input, request(waitLeft)));
       try {
-        const until = Math.min(deadline, Date.now() + ATTEMPT_MS + waitMs);
-        return fromBinary(method.output, await this.#attempt(method, bytes, until, signal));
+        const bytes = await this.#send(channel, method, attempt.request, until, signal);
+        const answer = fromBinary(method.output, bytes);
+        attempt.answered(answer);
+        return answer;
       } catch (error) {
         this.#throwIfEnded(signal);
+        if (attempt.recovers(error)) continue;
         if (!isTransient(error)) throw error;
-        // What the service said tells more than that the last attempt ran out of time.
-        if (!error.unanswered) answered = error;
-        const wait = backOff.next();
-        if (Date.now() + wait >= deadline) throw answered ?? error;
-        await pause(wait, signal);
+        if (error.ofReplica) this.#replicas.moveOnFrom(channel);
+        if (error.code === "DEADLINE_EXCEEDED") timeOuts++;
+        // That the last attempt ran out of time tells least.
+        if (!error.unanswered) refusal = error;
+        else if (!silences.has(channel.address)) silences.set(channel.address, error);
+        const wait = backOff.next(error);
+        if (Date.now() + wait >= deadline) {
+          const messages = this.#replicas.addresses.flatMap((each) => silences.get(each)?.message ?? []);
+          throw refusal ?? new QuorateError(error.code, "", messages.join("; "));
+        }
+        await this.pause(wait, signal);
       }
     }
   }
@@ -78,41 +107,75 @@ export class Connection {
     request: MessageInitShape<I>,
     signal: AbortSignal,
   ): AsyncGenerator<MessageShape<O>> {
-    if (signal.aborted) return;
-    const client = this.#connect();
-    const call = client.makeServerStreamRequest(pathOf(method), asIs, asIs, encode(method, request));
+    if (this.#hasEnded(signal)) return;
+    const channel = this.#replicas.current();
+    const call = channel.client.makeServerStreamRequest(pathOf(method), asIs, asIs, encode(method, request));
     // A cancelled call reports an error, perhaps after we have stopped listening.
     call.on("error", () => undefined);
-    const forget = this.#cancelOn(call, signal);
-    const watch = () => setTimeout(() => call.cancel(), SILENCE_MS);
-    let watchdog = watch();
+    const forget = this.#whenEnded(signal, () => call.cancel());
+    const watch = (milliseconds: number) =>
+      setTimeout(() => {
+        this.#streamTimeOuts++;
+        call.destroy(noAnswer("DEADLINE_EXCEEDED", channel.address, "timed out"));
+      }, milliseconds);
+    // The first message is due at once, like the answer to a call.
+    let watchdog = watch(Math.min(this.#patience(this.timeoutMs, this.#streamTimeOuts), SILENCE_MS));
     try {
       for await (const bytes of call as AsyncIterable<Buffer>) {
         // The time that the reader takes is not the server's silence.
         clearTimeout(watchdog);
+        this.#streamTimeOuts = 0;
+        if (this.#hasEnded(signal)) return;
         yield fromBinary(method.output, bytes);
-        watchdog = watch();
+        watchdog = watch(SILENCE_MS);
       }
-    } catch (error) {
+      throw noAnswer("UNAVAILABLE", channel.address, "the stream ended");
+    } catch (thrown) {
       if (this.#hasEnded(signal)) return;
-      throw isStatus(error) ? this.#failure(client, error) : error;
+      const error = isStatus(thrown) ? errorOf(thrown, channel.address) : thrown;
+      if (isTransient(error) && error.ofReplica) this.#replicas.moveOnFrom(channel);
+      throw error;
     } finally {
       clearTimeout(watchdog);
       forget();
       call.cancel();
     }
-    throw new QuorateError("UNAVAILABLE", "", `${this.address}: the stream ended`);
+  }
+
+  /** Ends early, and quietly, when the signal aborts or the connection is closed. */
+  async pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+    if (this.#hasEnded(signal)) return;
+    await new Promise<void>((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        forget();
+        resolve();
+      };
+      const timer = setTimeout(finish, milliseconds);
+      const forget = this.#whenEnded(signal, finish);
+    });
   }
 
   close(): void {
     this.#closing.abort(new Error("the client is closed"));
-    this.#client?.close();
+    this.#replicas.close();
   }
 
-  #attempt(method: DescMethod, bytes: Buffer, deadline: number, signal?: AbortSignal): Promise<Buffer> {
-    this.#throwIfEnded(signal);
-    const client = this.#connect();
+  /** Leaves every replica its turn. It doubles once all have timed out, in case the service is only slow. */
+  #patience(timeoutMs: number, timeOuts: number): number {
+    const { length } = this.#replicas.addresses;
+    return Math.min(ATTEMPT_MS, timeoutMs / length) * 2 ** Math.floor(timeOuts / length);
+  }
+
+  #send(
+    { address, client }: Channel,
+    method: DescMethod,
+    request: MessageInitShape<DescMessage>,
+    deadline: number,
+    signal: AbortSignal | undefined,
+  ): Promise<Buffer> {
     return new Promise((resolve, reject) => {
+      const bytes = encode(method, request);
       const call = client.makeUnaryRequest(
         pathOf(method),
         asIs,
@@ -121,46 +184,24 @@ export class Connection {
         { deadline },
         (error, answer) => {
           forget();
-          if (!error) resolve(answer ?? Buffer.alloc(0));
-          else reject(signal?.aborted ? errorOf(error, this.address) : this.#failure(client, error));
+          if (error) reject(errorOf(error, address));
+          else resolve(answer ?? Buffer.alloc(0));
         },
       );
-      const forget = this.#cancelOn(call, signal);
+      const forget = this.#whenEnded(signal, () => call.cancel());
     });
   }
 
-  #connect(): grpc.Client {
-    this.closed.throwIfAborted();
-    return (this.#client ??= new grpc.Client(this.address, grpc.credentials.createInsecure(), {
-      "grpc.max_receive_message_length": -1,
-      // Or a new channel would be handed the very connection that we have given up on.
-      "grpc.use_local_subchannel_pool": 1,
-      // A proxy's loopback is not ours.
-      "grpc.enable_http_proxy": Number(!/^(127\.|localhost:|\[::1\]:)/.test(this.address)),
-    }));
-  }
-
-  /** A connection that gave no answer may be dead without knowing it, so the next call makes a new one. */
-  #failure(client: grpc.Client, status: grpc.StatusObject): QuorateError {
-    const error = errorOf(status, this.address);
-    if (error.unanswered && client === this.#client) {
-      this.#client = undefined;
-      // Calls that are under way go on.
-      client.close();
-    }
-    return error;
-  }
-
-  #cancelOn(call: { cancel(): void }, signal: AbortSignal | undefined): () => void {
-    const cancel = () => call.cancel();
-    for (const each of [signal, this.closed]) each?.addEventListener("abort", cancel);
+  /** Returns the way to stop listening. */
+  #whenEnded(signal: AbortSignal | undefined, listener: () => void): () => void {
+    for (const each of [signal, this.closed]) each?.addEventListener("abort", listener);
     return () => {
-      for (const each of [signal, this.closed]) each?.removeEventListener("abort", cancel);
+      for (const each of [signal, this.closed]) each?.removeEventListener("abort", listener);
     };
   }
 
-  #hasEnded(signal: AbortSignal): boolean {
-    return signal.aborted || this.closed.aborted;
+  #hasEnded(signal: AbortSignal | undefined): boolean {
+    return signal?.aborted === true || this.closed.aborted;
   }
 
   #throwIfEnded(signal: AbortSignal | undefined): void {
@@ -181,6 +222,6 @@ function asIs(bytes: Buffer): Buffer {
   return bytes;
 }
 
-function isStatus(error: unknown): error is grpc.ServiceError {
+function isStatus(error: unknown): error is ServiceError {
   return error instanceof Error && "metadata" in error;
 }

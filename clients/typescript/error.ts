@@ -27,6 +27,11 @@ export class QuorateError extends Error {
     );
   }
 
+  /** Whether the trouble may be one replica's, so that another is worth a try at once. */
+  get ofReplica(): boolean {
+    return this.unanswered || ["SHUTTING_DOWN", "STORE_UNAVAILABLE"].includes(this.reason);
+  }
+
   /** Whether the same call may well succeed later. */
   get transient(): boolean {
     return (
@@ -41,7 +46,24 @@ export function errorOf({ code, details, metadata }: StatusObject, address: stri
   const [bytes] = metadata.get("grpc-status-details-bin");
   const packed = bytes instanceof Buffer ? fromBinary(StatusSchema, bytes).details : [];
   const reason = packed.map((any) => anyUnpack(any, ErrorInfoSchema)?.reason).find(Boolean) ?? "";
-  return new QuorateError(status[code] as Code, reason, reason === "" ? `${address}: ${details}` : details);
+  const error = new QuorateError(
+    status[code] as Code,
+    reason,
+    reason === "" ? `${address}: ${details}` : details,
+  );
+  return error.unanswered ? noAnswer(error.code, address, causeOf(code, details)) : error;
+}
+
+export function noAnswer(code: Code, address: string, cause: string): QuorateError {
+  return new QuorateError(code, "", `no answer from ${address} (${cause})`);
+}
+
+/** grpc-js wraps the few words that matter in a line of its own state. */
+function causeOf(code: status, details: string): string {
+  if (code === status.DEADLINE_EXCEEDED) return "timed out";
+  if (code === status.CANCELLED) return "the connection broke";
+  if (details.includes("ECONNREFUSED")) return "connection refused";
+  return details.replace(/^No connection established\. Last error: (Error: )?|\.? Resolution note:.*$/gs, "");
 }
 
 export function hasReason(error: unknown, ...reasons: string[]): boolean {

@@ -1,6 +1,5 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { FeedService, type Change, type WatchRequestSchema } from "../../src/gen/quorate/v1/feed_pb.js";
-import { BackOff, pause } from "./back-off.js";
 import type { Connection } from "./connection.js";
 import { hasReason, isTransient, type QuorateError } from "./error.js";
 
@@ -28,7 +27,7 @@ export async function* watch(
   request: MessageInitShape<typeof WatchRequestSchema>,
   { signal = connection.closed, onRetry }: WatchOptions,
 ): AsyncGenerator<Update> {
-  const backOff = new BackOff();
+  const backOff = connection.backOff();
   let { cursor = "", changesOnly = false } = request;
   while (!signal.aborted && !connection.closed.aborted) {
     // What a broken stream sent after its last cursor comes again, so it is held back until there is one.
@@ -48,7 +47,7 @@ export async function* watch(
       if (hasReason(error, "CURSOR_OUT_OF_RANGE")) [cursor, changesOnly] = ["", false];
       else if (!isTransient(error)) throw error;
       onRetry?.(error as QuorateError);
-      await pause(backOff.next(), signal);
+      await connection.pause(backOff.next(error as QuorateError), signal);
     }
   }
 }

@@ -6,7 +6,7 @@ import {
   type MessageInitShape,
   type MessageShape,
 } from "@bufbuild/protobuf";
-import { durationMs, DurationSchema } from "@bufbuild/protobuf/wkt";
+import { durationFromMs, durationMs, DurationSchema } from "@bufbuild/protobuf/wkt";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
 import { InventoryService } from "../../src/gen/quorate/v1/inventory_pb.js";
@@ -17,8 +17,8 @@ import { watch, type Update, type WatchOptions } from "./feed.js";
 import { RunningValidator, type ValidatorOptions } from "./validator.js";
 
 export interface QuorateOptions {
-  /** HOST:PORT of the service's gRPC port. */
-  readonly address?: string;
+  /** HOST:PORT of the service's gRPC port, or of each of its replicas. */
+  readonly address?: string | readonly string[];
   /** The cluster of requests that name none; "local" when left out. Name "" in a list or a watch for all. */
   readonly cluster?: string;
   /** The `autoscaler` of reservations that name none. */
@@ -49,7 +49,7 @@ export class Quorate {
     autoscaler = "",
     timeoutMs = 10_000,
   }: QuorateOptions = {}) {
-    this.#connection = new Connection(address, timeoutMs);
+    this.#connection = new Connection([address].flat(), timeoutMs);
     this.#cluster = cluster;
     this.#autoscaler = autoscaler;
   }
@@ -83,7 +83,9 @@ export class Quorate {
   /** The request's `wait` comes on top of the timeout. */
   validateQuota(request: RequestOf<typeof quota.validateQuota>, options?: CallOptions) {
     const waitMs = durationMs(create(DurationSchema, request.wait));
-    return this.#connection.call(quota.validateQuota, this.#inCluster(request), options, waitMs);
+    const waiting = (leftMs: number) =>
+      ({ ...this.#inCluster(request), wait: durationFromMs(leftMs) }) as typeof request;
+    return this.#connection.call(quota.validateQuota, waiting, options, waitMs);
   }
 
   /** Registers a reporting validator, and answers its reviews with `judge` until it is stopped. */
@@ -112,7 +114,7 @@ export class Quorate {
     return (request: MessageInitShape<I>, options?: CallOptions): Promise<MessageShape<O>> =>
       this.#connection.call(
         method,
-        "cluster" in method.input.field ? this.#inCluster(request) : request,
+        () => ("cluster" in method.input.field ? this.#inCluster(request) : request),
         options,
       );
   }

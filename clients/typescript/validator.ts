@@ -1,8 +1,8 @@
 import { Validity } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService, type Review } from "../../src/gen/quorate/v1/validator_pb.js";
-import { BackOff, pause } from "./back-off.js";
+import type { BackOff } from "./back-off.js";
 import type { Connection } from "./connection.js";
-import { hasReason, isTransient } from "./error.js";
+import { hasReason, isTransient, QuorateError } from "./error.js";
 
 const { registerValidator, watchReviews, reportVerdict } = ValidatorService.method;
 
@@ -37,7 +37,7 @@ export class RunningValidator {
   /** Settles when it stops. It rejects if the service refuses it for good, as for a name that is taken. */
   readonly done: Promise<void>;
   readonly #stopping = new AbortController();
-  readonly #backOff = new BackOff();
+  readonly #backOff: BackOff;
   readonly #identity: { cluster: string; revision: number };
   #status: ValidatorStatus = "connecting";
 
@@ -45,6 +45,7 @@ export class RunningValidator {
     private readonly connection: Connection,
     private readonly options: ValidatorOptions & { readonly cluster: string },
   ) {
+    this.#backOff = connection.backOff();
     this.#identity = { cluster: options.cluster, revision: options.revision ?? 0 };
     const abort = () => this.#stopping.abort();
     connection.closed.addEventListener("abort", abort, { signal: this.#stopping.signal });
@@ -66,32 +67,34 @@ export class RunningValidator {
 
   async #run(signal: AbortSignal): Promise<void> {
     for (;;) {
+      let failure: QuorateError | undefined;
       try {
         if (this.#status === "standby") await this.#standBy(signal);
         await this.#register(false, signal);
         await this.#answerReviews(signal);
       } catch (error) {
         if (signal.aborted) return;
+        if (error instanceof QuorateError) failure = error;
         if (hasReason(error, "REVISION_SUPERSEDED")) this.#become("standby");
         else if (isTransient(error) || hasReason(error, "VALIDATOR_NOT_FOUND", "REVISION_NOT_REGISTERED")) {
           if (this.#status === "active") this.#become("connecting");
           this.#warn(error);
         } else throw error;
       }
-      await pause(this.#backOff.next(), signal);
+      await this.connection.pause(this.#backOff.next(failure), signal);
     }
   }
 
   /** Returns once the name has been free for a while. Until then each try fails, as superseded. */
   async #standBy(signal: AbortSignal): Promise<void> {
     await this.#register(true, signal);
-    await pause(STANDBY_MS, signal);
+    await this.connection.pause(STANDBY_MS, signal);
   }
 
   async #register(dryRun: boolean, signal: AbortSignal): Promise<void> {
     const { name, mayRevoke } = this.options;
     const validator = { ...this.#identity, name, mayRevoke, kind: { case: "reporting", value: {} } } as const;
-    await this.connection.call(registerValidator, { validator, dryRun }, { signal });
+    await this.connection.call(registerValidator, () => ({ validator, dryRun }), { signal });
   }
 
   /** Returns early if `judge` has failed, because a new stream sends again all that is still awaited. */
@@ -109,13 +112,13 @@ export class RunningValidator {
   async #answer(review: Review, signal: AbortSignal): Promise<boolean> {
     let judgement: Judgement;
     try {
-      judgement = await this.options.judge(review, signal);
+      judgement = await unlessAborted(this.options.judge(review, signal), signal);
       // A verdict is final, so a forgotten `return` or `valid` must not pass for one.
       if (typeof (judgement as Partial<Judgement> | undefined)?.valid !== "boolean") {
         throw new TypeError("judge must return { valid: true } or { valid: false, message }");
       }
     } catch (error) {
-      this.#warn(error);
+      if (!signal.aborted) this.#warn(error);
       return false;
     }
 
@@ -128,11 +131,13 @@ export class RunningValidator {
       reason: judgement.reason?.slice(0, 253),
       message: judgement.message?.slice(0, 4096),
     };
-    await this.connection.call(reportVerdict, report, { signal }).catch((error: unknown) => {
-      // Another copy of us was first, or there is nothing left to judge.
-      const moot = ["VERDICT_FINAL", "QUOTA_NOT_FOUND", "GENERATION_NOT_FOUND", "CLUSTER_NOT_FOUND"];
-      if (!hasReason(error, ...moot)) throw error;
-    });
+    await this.connection
+      .call(reportVerdict, () => report, { signal })
+      .catch((error: unknown) => {
+        // Another copy of us was first, or there is nothing left to judge.
+        const moot = ["VERDICT_FINAL", "QUOTA_NOT_FOUND", "GENERATION_NOT_FOUND", "CLUSTER_NOT_FOUND"];
+        if (!hasReason(error, ...moot)) throw error;
+      });
     return true;
   }
 
@@ -146,4 +151,16 @@ export class RunningValidator {
     if (this.options.onError) this.options.onError(error);
     else process.emitWarning(`validator ${this.options.name}: ${String(error)}`, "QuorateWarning");
   }
+}
+
+/** A judge that ignores its signal must not hold up `stop`. */
+function unlessAborted<T>(work: T | Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    void Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", abort));
+  });
 }

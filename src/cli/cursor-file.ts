@@ -1,5 +1,7 @@
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { messageOf } from "../model/refusal.js";
+
+export const NOT_A_CURSOR = "it holds something other than a cursor; name another file";
 
 /** Where `watch` keeps its place. */
 export class CursorFile {
@@ -10,16 +12,19 @@ export class CursorFile {
   /** Finds out now, before anything is printed, if the place could not be saved. */
   static async open(path: string): Promise<CursorFile> {
     const file = new CursorFile(path);
+    // Saving would put a file in the place of a device, such as /dev/null.
+    if ((await stat(path).catch(() => undefined))?.isFile() === false)
+      throw file.failure("it is not a regular file");
     const text = await readFile(path, "utf8").catch((error: unknown) => {
       if ((error as NodeJS.ErrnoException).code === "ENOENT") return "";
-      throw file.#failure(error);
+      throw file.failure(error);
     });
     // It may be some other file that was named by mistake, so it is not written over.
-    if (!/^\S{0,200}$/.test(text.trim())) throw file.#failure("it holds something other than a cursor");
+    if (!/^\S{0,200}$/.test(text.trim())) throw file.failure(NOT_A_CURSOR);
     file.#saved = text.trim();
     await writeFile(file.#draft, "")
       .then(() => rm(file.#draft))
-      .catch((error: unknown) => Promise.reject(file.#failure(error)));
+      .catch((error: unknown) => Promise.reject(file.failure(error)));
     return file;
   }
 
@@ -35,7 +40,7 @@ export class CursorFile {
       await writeFile(this.#draft, `${cursor}\n`);
       await rename(this.#draft, this.path);
     } catch (error) {
-      throw this.#failure(error);
+      throw this.failure(error);
     }
     this.#saved = cursor;
   }
@@ -44,7 +49,7 @@ export class CursorFile {
     return `${this.path}.tmp`;
   }
 
-  #failure(cause: unknown): Error {
+  failure(cause: unknown): Error {
     return new Error(`cannot use the cursor file ${this.path}: ${messageOf(cause)}`);
   }
 }

@@ -22,6 +22,14 @@ export function parseAddress(text: string): Address {
   return { host: bracketed ?? (plain || "0.0.0.0"), port: Number(port) };
 }
 
+/** Given again it starts afresh, so that a flag overrides its environment variable. */
+export function parseServers(text: string): string[] {
+  const servers = parseList(text);
+  if (servers.some((each) => each.startsWith(":") || parseAddress(each).port === 0))
+    throw new InvalidArgumentError("Use HOST:PORT, like 127.0.0.1:7420.");
+  return servers;
+}
+
 export function parseCount(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Use a whole number of zero or more.");
   return Number(text);

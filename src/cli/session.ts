@@ -3,12 +3,12 @@ import type { Command } from "commander";
 import { DEFAULT_ADDRESS, Quorate, QuorateError } from "../../clients/typescript/index.js";
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
-import { flag, parseDuration } from "./flags.js";
+import { flag, parseDuration, parseServers } from "./flags.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";
 
 export interface ClientFlags {
-  readonly server: string;
+  readonly server: readonly string[];
   readonly cluster: string;
   readonly output: Format;
   readonly timeout: number;
@@ -23,7 +23,11 @@ export function exitWithNo(): void {
 export function asClient(command: Command, examples: string, formats: readonly Format[] = FORMATS): Command {
   return command
     .optionsGroup("Common options:")
-    .addOption(flag("--server <host:port>", "the service's gRPC address").default(DEFAULT_ADDRESS))
+    .addOption(
+      flag("--server <host:port>", "the service's gRPC address, or its replicas' with commas between")
+        .argParser(parseServers)
+        .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
+    )
     .addOption(flag("--cluster <name>", "the cluster").default(LOCAL))
     .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default("table"))
     .addOption(
@@ -42,13 +46,29 @@ export async function withClient(
   try {
     await work(client);
   } catch (error) {
-    if (!(error instanceof QuorateError && error.unanswered)) throw error;
-    const cause = /E[A-Z]{4,}\b/.exec(error.message)?.[0] ?? error.code;
-    const cure = 'Start one with "quorate serve", or give its gRPC address with --server.';
-    throw new Error(`no Quorate service answers at ${flags.server} (${cause}). ${cure}`, { cause: error });
+    throw withCure(error);
   } finally {
     client.close();
   }
+}
+
+/** The service's advice names calls of the API. */
+const COMMANDS = { ListQuotas: '"quorate get quotas"', GetInventory: '"quorate get clusters"' };
+
+/** The same failure, with what to do about it on the command line. */
+function withCure(error: unknown): unknown {
+  if (!(error instanceof QuorateError)) return error;
+  if (error.reason !== "") {
+    const commandFor = (call: string) => COMMANDS[call as keyof typeof COMMANDS];
+    const advice = /(ListQuotas|GetInventory)(?= lists [a-z ]+$)/;
+    return new Error(error.message.replace(advice, commandFor), { cause: error });
+  }
+  const cured = (cure: string) => new Error(`${error.message}. ${cure}`, { cause: error });
+  if (error.unanswered)
+    return cured('Start the service with "quorate serve", or give its gRPC address with --server.');
+  if (error.code === "UNKNOWN" || error.code === "UNIMPLEMENTED")
+    return cured("That is not Quorate's gRPC port; give --server the address of its --grpc-listen.");
+  return error;
 }
 
 /** A command of ours that the reader can paste, aimed where this one was. */
@@ -58,7 +78,7 @@ export function suggest(
 ): string {
   const aim = [
     ...(cluster === LOCAL ? [] : ["--cluster", cluster]),
-    ...(server === DEFAULT_ADDRESS ? [] : ["--server", server]),
+    ...(server.join() === DEFAULT_ADDRESS ? [] : ["--server", server.join()]),
   ];
   return ["quorate", ...words, ...aim].map(shellWord).join(" ");
 }

@@ -3,11 +3,11 @@ import {
   ChangeSchema,
   Kind,
   type Quorate,
-  type QuorateError,
+  QuorateError,
   type Update,
 } from "../../../clients/typescript/index.js";
 import type { Selector } from "../../model/selector.js";
-import { CursorFile } from "../cursor-file.js";
+import { CursorFile, NOT_A_CURSOR } from "../cursor-file.js";
 import { flag, matchKind, parseList, parseSelectorFlag } from "../flags.js";
 import { changeLines } from "../output/changes.js";
 import { jsonOf } from "../output/data.js";
@@ -59,7 +59,7 @@ export function addWatch(program: Command): void {
 async function watch(client: Quorate, kinds: Kind[], flags: WatchFlags): Promise<void> {
   const file = flags.cursorFile === undefined ? undefined : await CursorFile.open(flags.cursorFile);
   // A wrong address or cluster should fail now. From here on, an outage is waited out.
-  if (flags.cluster !== "") await client.getCluster({});
+  await (flags.cluster === "" ? client.listClusters({ pageSize: 1 }).next() : client.getCluster({}));
 
   // A signal stops it between updates, so that what was printed and what was saved agree. A second one kills.
   const stopping = new AbortController();
@@ -86,11 +86,17 @@ async function watch(client: Quorate, kinds: Kind[], flags: WatchFlags): Promise
     cursor: file?.cursor,
     changesOnly: flags.changesOnly,
   };
-  for await (const update of client.watch(request, { signal: stopping.signal, onRetry })) {
-    if (trouble === "connection") await remark("Resumed, with nothing missed.");
-    if (!(await print(linesOf(update, trouble === "cursor", flags)))) return;
-    trouble = undefined;
-    await file?.save(update.cursor);
+  try {
+    for await (const update of client.watch(request, { signal: stopping.signal, onRetry })) {
+      if (trouble === "connection") await remark("Resumed, with nothing missed.");
+      if (!(await print(linesOf(update, trouble === "cursor", flags)))) return;
+      trouble = undefined;
+      await file?.save(update.cursor);
+    }
+  } catch (error) {
+    if (file && error instanceof QuorateError && error.message.startsWith("cursor: "))
+      throw file.failure(NOT_A_CURSOR);
+    throw error;
   }
 }
 

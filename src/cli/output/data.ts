@@ -1,6 +1,6 @@
 // Output for programs: the API's own JSON form.
 import { toJson, type DescMessage, type JsonValue, type MessageShape } from "@bufbuild/protobuf";
-import { dump } from "js-yaml";
+import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type ScalarLayout } from "js-yaml";
 import { printable } from "../../model/text.js";
 import { print, type Line } from "./terminal.js";
 
@@ -20,10 +20,17 @@ export async function answer(
   await print(format === "table" ? await forPeople() : serialise(format, data).trimEnd().split("\n"));
 }
 
-/** `print` spells control characters as \uXXXX, which inside double quotes still means the same in both. */
 function serialise(format: "json" | "yaml", data: JsonValue): string {
   if (format === "json") return JSON.stringify(data, undefined, 2);
-  const plain = dump(data, { lineWidth: -1 });
-  const isSafe = plain.split("\n").every((line) => printable(line) === line);
-  return isSafe ? plain : dump(data, { lineWidth: -1, forceQuotes: true, quoteStyle: "double" });
+  const scalarStyleRules = [quoteUnprintable, ...Object.values(DEFAULT_SCALAR_STYLE_RULES)];
+  return dump(data, { lineWidth: -1, scalarStyleRules });
+}
+
+/**
+ * `print` spells control characters as \uXXXX and trims the ends of lines. Only on one line and in
+ * double quotes, as in JSON, does a text mean the same after that.
+ */
+function quoteUnprintable(layout: ScalarLayout): void {
+  const { value } = layout.node;
+  if (printable(value).trim() !== value) layout.style = SCALAR_STYLE.DOUBLE_QUOTED;
 }

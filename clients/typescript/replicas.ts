@@ -1,0 +1,54 @@
+import * as grpc from "@grpc/grpc-js";
+
+export interface Channel {
+  readonly address: string;
+  readonly client: grpc.Client;
+}
+
+/** The service's addresses, and a channel to the one that is in use. */
+export class Replicas {
+  readonly addresses: readonly string[];
+  #index: number;
+  #channel: Channel | undefined;
+
+  constructor(addresses: readonly string[]) {
+    if (addresses.length === 0 || addresses.includes(""))
+      throw new TypeError('address must be "HOST:PORT", or a list of at least one');
+    this.addresses = [...new Set(addresses)];
+    // So that clients with the same list spread over the replicas.
+    this.#index = Math.floor(Math.random() * this.addresses.length);
+  }
+
+  current(): Channel {
+    return (this.#channel ??= open(this.addresses[this.#index] ?? ""));
+  }
+
+  /**
+   * Calls that fail together move on only once. A single address gets a new connection too, as the
+   * old one may be dead without knowing it, and a load balancer may choose better next time.
+   */
+  moveOnFrom(channel: Channel): void {
+    if (channel !== this.#channel) return;
+    this.close();
+    this.#index = (this.#index + 1) % this.addresses.length;
+  }
+
+  /** Calls that are under way go on. */
+  close(): void {
+    this.#channel?.client.close();
+    this.#channel = undefined;
+  }
+}
+
+function open(address: string): Channel {
+  const client = new grpc.Client(address, grpc.credentials.createInsecure(), {
+    "grpc.max_receive_message_length": -1,
+    // Or a new channel would be handed the very connection that we have given up on.
+    "grpc.use_local_subchannel_pool": 1,
+    // A proxy's loopback is not ours.
+    "grpc.enable_http_proxy": Number(!/^(127\.|localhost:|\[::1\]:)/.test(address)),
+    // We have none in DNS, and the look-up can be slow.
+    "grpc.service_config_disable_resolution": 1,
+  });
+  return { address, client };
+}

@@ -4,9 +4,43 @@ import { readFileSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { promisify } from "node:util";
 import { needs, program } from "../support/programs.js";
-import { serve } from "../support/service.js";
+import { cleanEnvironment, quorate, serve } from "../support/service.js";
 
 const README = readFileSync(new URL("../../README.md", import.meta.url), "utf8");
+
+describe("the README's example and commands", () => {
+  it("shows what the example prints", async () => {
+    const [, shown] = /```sh\nnpm run example\n```\n\n```text\n([^`]+)```/.exec(README);
+    const options = { cwd: new URL("../..", import.meta.url), env: cleanEnvironment(), timeout: 50_000 };
+    // The tests run on a build already, which must not be made again under them.
+    const { stdout } = await promisify(execFile)(
+      "npm",
+      ["run", "--silent", "--ignore-scripts", "example"],
+      options,
+    );
+    assert.equal(stdout.trim(), shown.trim());
+  }).timeout(60_000);
+
+  it("shows what its commands print", async () => {
+    const commands = /```console\n([^`]+)```/.exec(README)[1].split("$ npx quorate ").slice(1);
+    assert.equal(commands.length, 4);
+    const service = await serve();
+    const server = service.addresses.grpc;
+    const comparable = (text) =>
+      text
+        .replace(` --server ${server}`, "")
+        .replace(/\d+s ago/, "")
+        .trim();
+    try {
+      for (const [command, ...shown] of commands.map((each) => each.split("\n"))) {
+        const { stdout } = await quorate([...command.split(" "), "--server", server]);
+        assert.equal(comparable(stdout), comparable(shown.join("\n")));
+      }
+    } finally {
+      await service.stop();
+    }
+  });
+});
 
 describe("the README", () => {
   needs("grpcurl");

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { parseQuantity } from "../../src/model/quantity.js";
+import { parseSelectorText } from "../../src/model/selector-text.js";
 import { parseSelector, selects } from "../../src/model/selector.js";
 import { parseSpec } from "../../src/quota/spec.js";
 import { readObjects } from "../../src/sources/manifests/objects.js";
@@ -27,7 +28,7 @@ describeUpstream("quantities.json", (bytes) => {
 });
 
 describeUpstream("selectors.json", (bytes) => {
-  const { matches, validity } = JSON.parse(bytes);
+  const { matches, validity, strings } = JSON.parse(bytes);
   const parse = (selector) => parseSelector(project(aQuota("q", {}, { selector })).spec.selector, "selector");
 
   it("matches labels as Kubernetes does", () => {
@@ -46,6 +47,16 @@ describeUpstream("selectors.json", (bytes) => {
     for (const { selector, valid } of validity) {
       assert.equal(parse(selector).complaints.length === 0, valid, JSON.stringify(selector));
     }
+  });
+
+  it("takes each valid string for -l, except comparisons, which no selector can express", () => {
+    for (const text of strings.valid)
+      assert.equal("complaint" in parseSelectorText(text), /[<>]/.test(text), JSON.stringify(text));
+  });
+
+  it("refuses each invalid string", () => {
+    for (const text of strings.invalid)
+      assert.ok("complaint" in parseSelectorText(text), JSON.stringify(text));
   });
 });
 

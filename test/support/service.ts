@@ -17,9 +17,9 @@ export function cleanEnvironment(more = {}) {
  * Runs `quorate serve` on free ports. Gives gRPC clients (`quota`, `validator`, `capacity`,
  * `inventory`, `feed`) once it is ready, or with `ready: false` as soon as it listens.
  */
-export async function serve(args = [], { ready = true, env = {} } = {}) {
+export async function serve(args = [], { ready = true, env = {}, main = QUORATE } = {}) {
   const ports = ["--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"];
-  const running = startProcess(process.execPath, [QUORATE, "serve", ...ports, ...args], {
+  const running = startProcess(process.execPath, [main, "serve", ...ports, ...args], {
     env: cleanEnvironment(env),
   });
   const { grpc, http } = await running.until(() =>

@@ -1,0 +1,23 @@
+// Judges a history. It shares no code with the service, and knows only what clients can see.
+import { reservationsKept, verdictsKept } from "./checks/acknowledgements.js";
+import { workDone } from "./checks/completeness.js";
+import { failuresExpected } from "./checks/failures.js";
+import { feedsAgree, feedsFollowManifests, feedsInOrder } from "./checks/feeds.js";
+import { overshootInAnswers, overshootInFeeds } from "./checks/overshoot.js";
+
+const CHECKS = [
+  overshootInAnswers,
+  overshootInFeeds,
+  reservationsKept,
+  verdictsKept,
+  feedsInOrder,
+  feedsAgree,
+  feedsFollowManifests,
+  failuresExpected,
+  workDone,
+];
+
+/** Each violation has a `kind`, a `message` and mostly a `time`. */
+export function violationsIn(events) {
+  return CHECKS.flatMap((check) => [...check(events)]);
+}

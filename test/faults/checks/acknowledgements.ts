@@ -1,0 +1,60 @@
+// What a client has been told stays true.
+import { isDeepStrictEqual } from "node:util";
+import { finalPictures } from "./pictures.js";
+import { violation } from "./violation.js";
+
+const KEPT_GENERATIONS = 16;
+
+export function* reservationsKept(events) {
+  const answersById = new Map();
+  for (const event of events.filter(({ type }) => type === "reserved" || type === "released")) {
+    const earlier = answersById.get(event.id) ?? [];
+    const grant = earlier[0]?.reservation;
+    if (grant && event.reservation && !isSameGrant(grant, event.reservation)) {
+      yield violation("held twice", event, told(event.id, grant, event.reservation));
+    }
+    // Answers to calls that overlap can come in either order.
+    const known = earlier.findLast(({ time }) => time < event.sent);
+    if (known) yield* undone(known, event.reservation, event);
+    if (event.reservation) answersById.set(event.id, [...earlier, event]);
+  }
+
+  const [final] = finalPictures(events);
+  for (const [id, answers] of final ? answersById : []) {
+    const [known, atEnd] = [answers.at(-1), final.objects.reservation.get(id)];
+    if (atEnd && !isSameGrant(known.reservation, atEnd)) {
+      yield violation("held twice", known, told(id, known.reservation, atEnd));
+    }
+    yield* undone(known, atEnd, known);
+  }
+}
+
+function isSameGrant(a, b) {
+  return a.created === b.created && a.granted === b.granted;
+}
+
+function* undone({ id, reservation: known }, later, event) {
+  const message = told(id, known, later);
+  if (!later) yield violation("grant lost", event, message);
+  else if (later.open > known.open || (known.state !== "OPEN" && later.state !== known.state)) {
+    yield violation(known.state === "RELEASED" ? "release lost" : "slot reopened", event, message);
+  }
+}
+
+function told(subject, earlier, later) {
+  return `${subject} was ${JSON.stringify(earlier)}, and later ${JSON.stringify(later) ?? "missing"}`;
+}
+
+export function* verdictsKept(events) {
+  const given = new Map();
+  for (const event of events) {
+    if (event.type === "judged") given.set(event.generation, event.verdict);
+    if (event.type !== "read") continue;
+    const newest = Math.max(...Object.keys(event.verdicts).map(Number));
+    for (const [generation, verdict] of given) {
+      const shown = event.verdicts[generation];
+      if (generation <= newest - KEPT_GENERATIONS || isDeepStrictEqual(shown, verdict)) continue;
+      yield violation("verdict lost", event, told(`the verdict on generation ${generation}`, verdict, shown));
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import { replay } from "./pictures.js";
+import { violation } from "./violation.js";
+
+/**
+ * Goes by the clients' answers alone. Of the grants that are surely held at one moment, the last to commit
+ * was decided with all the others counted, and after all of them had been asked for.
+ */
+export function* overshootInAnswers(events) {
+  const asked = new Map();
+  const held = new Map();
+  const limits = new Map();
+  /** The limits that may be or have been enforced, each `until` a later one surely was. */
+  const accepted = [];
+
+  for (const event of events) {
+    const { type, id, generation, time } = event;
+    if (type === "asking") asked.set(id, event);
+    if (type === "leaving") held.delete(id);
+    if (type === "editing") limits.set(generation, event.limit);
+    if (type === "judging" && event.validity === "VALID") {
+      accepted.push({ generation, limit: limits.get(generation), until: Infinity });
+    }
+    if (type === "judged" && event.verdict.validity === "VALID") {
+      for (const each of accepted) if (each.generation < generation) each.until = Math.min(each.until, time);
+    }
+    if (type !== "reserved" || !event.isFirstGrant) continue;
+
+    held.set(id, { ...asked.get(id), count: event.reservation.granted });
+    for (const grant of held.values()) if (grant.time + grant.ttl <= time) held.delete(grant.id);
+    const grants = [...held.values()];
+    const total = grants.reduce((sum, { count }) => sum + count, 0);
+    const since = Math.max(...grants.map((grant) => grant.time));
+    const limit = Math.max(0, ...accepted.filter(({ until }) => until >= since).map((each) => each.limit));
+    if (total > limit) {
+      const holders = [...held.keys()].join(", ");
+      yield violation("overshoot in answers", event, `${holders} hold ${total} under a limit of ${limit}`);
+    }
+  }
+}
+
+/** Counts nodes and slots itself, and only then looks at the usage that the service reports. */
+export function* overshootInFeeds(events) {
+  for (const { event, picture, changes } of replay(events)) {
+    const limit = picture.only("quota")?.enforced?.limit ?? 0;
+    const [used, reserved] = [picture.objects.node.size, picture.openSlots];
+    const count = `at ${event.cursor}, ${event.reader} counts ${used} nodes and ${reserved} slots`;
+
+    const grant =
+      !event.isStart && changes.find(({ kind, type }) => kind === "reservation" && type === "ADDED");
+    if (grant && used + reserved > limit) {
+      yield violation("overshoot in feed", event, `${count}, with ${grant.name}, under a limit of ${limit}`);
+    }
+    const usage = picture.only("usage");
+    if (usage && (usage.used !== used || usage.reserved !== reserved)) {
+      yield violation("wrong usage", event, `${count}, and the usage is ${JSON.stringify(usage)}`);
+    }
+  }
+}

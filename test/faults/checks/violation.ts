@@ -1,0 +1,3 @@
+export function violation(kind, event, message) {
+  return { kind, time: event?.time, message };
+}

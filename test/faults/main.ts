@@ -1,0 +1,54 @@
+// `npm run faults`: the fault test, for as long as it is asked to run.
+import { randomInt } from "node:crypto";
+import { InvalidArgumentError, Option, program } from "commander";
+import { violationsIn } from "./checker.js";
+import { TOPOLOGIES } from "./deployment.js";
+import { makeMutant, MUTANTS } from "./mutant.js";
+import { formatCounts, keepEvidence, tally } from "./report.js";
+import { playRound } from "./round.js";
+
+/** Bounds the history in memory, and keeps a round far below the hour after which reservations are forgotten. */
+const MOST_FAULTS_IN_A_ROUND = 250;
+
+function positive(text) {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above zero.");
+}
+
+const { faults, seed, topology, mutant } = program
+  .name("npm run faults --")
+  .description(
+    "Injects faults into three replicas and their Redis, and checks all that their clients were told.",
+  )
+  .option("--faults <count>", "how many must take effect", positive, 100)
+  .option("--seed <seed>", "fixes the choices, though not the timing", String(randomInt(1e9)))
+  .addOption(new Option("--topology <name>", "of Redis; rounds take turns by default").choices(TOPOLOGIES))
+  .addOption(
+    new Option("--mutant <name>", "run a copy without the head comparison, which must fail").choices(
+      Object.keys(MUTANTS),
+    ),
+  )
+  .parse()
+  .opts();
+
+const topologies = topology ? [topology] : TOPOLOGIES;
+const rounds = Math.max(Math.ceil(faults / MOST_FAULTS_IN_A_ROUND), Math.min(topologies.length, faults));
+const copy = mutant ? makeMutant(mutant) : undefined;
+let counts;
+
+console.log(`${faults} faults with seed ${seed}`);
+for (let at = 0; at < rounds && !process.exitCode; at++) {
+  const count = Math.floor((faults + at) / rounds);
+  const settings = { seed: `${seed}/${at}`, topology: topologies[at % topologies.length], count };
+  const began = performance.now();
+  const round = await playRound({ ...settings, main: copy?.main });
+  const violations = violationsIn(round.events);
+  counts = tally(round.events, violations, counts);
+
+  const seconds = Math.round((performance.now() - began) / 1000);
+  const outcome = violations.length === 0 ? "no violations" : keepEvidence(round, violations, seed);
+  console.log(`round ${at + 1} of ${rounds} (${settings.topology}, ${seconds} s): ${outcome}`);
+  if (violations.length > 0) process.exitCode = 1;
+}
+copy?.remove();
+console.log(formatCounts(counts));

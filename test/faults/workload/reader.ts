@@ -1,0 +1,51 @@
+import { Kind } from "../../../src/gen/quorate/v1/feed_pb.js";
+import { END_MARK, now } from "../history.js";
+import { changeFacts, WATCHED_KINDS } from "./facts.js";
+
+const kinds = WATCHED_KINDS.map((kind) => Kind[kind.toUpperCase()]);
+/** The present state takes a while, and there is no resuming in the middle of it. */
+const START_WITHIN_MS = 10_000;
+
+/** Follows the feed up to the end mark, moving from replica to replica and staying away for up to `awayMs`. */
+export async function readFeed(caller, { first, awayMs = 20 } = {}) {
+  const { history, name: reader } = caller;
+  let cursor = "";
+  let replica = first ?? (await caller.anyReplicaBut());
+
+  /** Says whether it got to the end mark. */
+  async function visit(leaving, origin) {
+    const leaveAfter = (ms) => setTimeout(() => leaving.abort(), ms).unref();
+    let timer = leaveAfter(cursor ? caller.chance.between(300, 2000) : START_WITHIN_MS);
+    let changes = [];
+    const signal = AbortSignal.any([leaving.signal, caller.signal]);
+    for await (const message of replica.service.feed.watch({ cursor, kinds }, { signal })) {
+      changes.push(...message.changes.map(changeFacts));
+      if (!message.cursor) continue;
+      const isStart = cursor === "";
+      cursor = message.cursor;
+      history.record("fed", { reader, cursor, changes, isStart, replica: origin.replica });
+      if (changes.some(({ name }) => name === END_MARK)) return true;
+      changes = [];
+      if (!isStart) continue;
+      clearTimeout(timer);
+      timer = leaveAfter(caller.chance.between(300, 2000));
+    }
+    return false;
+  }
+
+  for (;;) {
+    const leaving = new AbortController();
+    const origin = { replica: replica.name, sent: now() };
+    try {
+      if (await visit(leaving, origin)) return;
+    } catch (error) {
+      const hasLeft = leaving.signal.aborted || caller.signal.aborted;
+      const failure = hasLeft ? undefined : caller.recordFailure(error, { call: "Watch", reader, ...origin });
+      if (failure?.code === "OutOfRange") cursor = "";
+    } finally {
+      leaving.abort();
+    }
+    await caller.sleep(10, awayMs);
+    replica = await caller.anyReplicaBut(replica);
+  }
+}

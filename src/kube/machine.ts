@@ -1,40 +1,13 @@
 // Nodes and Karpenter's NodeClaims: the objects that stand for machines.
-import { INSTANCE_TYPE, RESERVATION } from "../model/names.js";
+import { RESERVATION, SET_AT_LAUNCH } from "../model/names.js";
 import { parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
 import { Shape, type ShapeFields } from "../model/shape.js";
-import type { ObservedPart } from "../quota/observed.js";
+import type { ObservedPart, PartKind } from "../quota/observed.js";
 import { Field, type JsonObject } from "./fields.js";
+import { complaintsOf, metadataOf } from "./metadata.js";
 
-/** Labels that every launch sets, whether or not a claim's requirements mention them. */
-const SET_AT_LAUNCH = [
-  INSTANCE_TYPE,
-  "topology.kubernetes.io/region",
-  "topology.kubernetes.io/zone",
-  "karpenter.sh/capacity-type",
-  "kubernetes.io/arch",
-  "kubernetes.io/os",
-];
-
-const METADATA_KEYS = [
-  "name",
-  "labels",
-  "annotations",
-  "namespace",
-  "generateName",
-  "uid",
-  "resourceVersion",
-  "generation",
-  "creationTimestamp",
-  "deletionTimestamp",
-  "deletionGracePeriodSeconds",
-  "ownerReferences",
-  "finalizers",
-  "managedFields",
-  "selfLink",
-];
-
-export function projectNode(object: JsonObject): ObservedPart {
+export function projectNode(object: JsonObject): ObservedPart<"Node"> {
   const root = new Field(object);
   const metadata = root.at("metadata");
   const capacity = projectResources(root.at("status").at("capacity"));
@@ -51,7 +24,7 @@ export function projectNode(object: JsonObject): ObservedPart {
   });
 }
 
-export function projectNodeClaim(object: JsonObject): ObservedPart {
+export function projectNodeClaim(object: JsonObject): ObservedPart<"NodeClaim"> {
   const root = new Field(object);
   const status = root.at("status");
   const providerId = status.at("providerID").text();
@@ -100,24 +73,28 @@ function claimLabels(claim: Field, launched: boolean): Omit<ShapeFields, "capaci
   return { labels, undecided };
 }
 
-function projectResources(field: Field): Resources {
+export function projectResources(field: Field): Resources {
   const resources = new Map<string, Quantity>();
   for (const [resource, each] of field.entries()) {
-    const amount = parseQuantity(each.text().trim());
-    if (typeof amount !== "bigint") each.complain(amount.complaint);
-    else if (amount < 0n) each.complain("must not be negative");
-    else resources.set(resource, amount);
+    const amount = projectAmount(each);
+    if (amount !== undefined) resources.set(resource, amount);
   }
   return resources;
 }
 
-function withMetadata(
+export function projectAmount(field: Field): Quantity | undefined {
+  const amount = parseQuantity(field.text().trim());
+  if (typeof amount !== "bigint") field.complain(amount.complaint);
+  else if (amount < 0n) field.complain("must not be negative");
+  else return amount;
+  return undefined;
+}
+
+function withMetadata<K extends PartKind>(
   root: Field,
-  part: Pick<ObservedPart, "kind" | "providerId" | "refersTo" | "shape" | "sized">,
-): ObservedPart {
-  // Labels that are misspelt or wrongly indented would take the machine out of its quotas in silence.
-  root.only("apiVersion", "kind", "metadata", "spec", "status");
-  const metadata = root.at("metadata").only(...METADATA_KEYS);
+  part: Pick<ObservedPart<K>, "kind" | "providerId" | "refersTo" | "shape" | "sized">,
+): ObservedPart<K> {
+  const metadata = metadataOf(root);
   const name = metadata.at("name").text();
   return {
     ...part,
@@ -125,9 +102,6 @@ function withMetadata(
     uid: metadata.at("uid").text(),
     reservation: part.shape.label(RESERVATION) ?? metadata.at("annotations").at(RESERVATION).text(),
     terminating: metadata.at("deletionTimestamp").text() !== "",
-    problems: root.complaints.map((complaint) => ({
-      reason: "Malformed",
-      message: `${part.kind} ${name}: ${complaint}`,
-    })),
+    problems: complaintsOf(root, `${part.kind} ${name}`),
   };
 }

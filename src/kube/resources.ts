@@ -1,20 +1,24 @@
-import type { Kind, Observed } from "../quota/observed.js";
+import { GROUP_KINDS, type HubObject } from "../fleet/observed.js";
+import type { Observed } from "../quota/observed.js";
 import { projectQuota } from "./capacity-quota.js";
+import { CLUSTER_API, projectCluster, projectGroup, projectMachine } from "./cluster-api.js";
 import type { JsonObject } from "./fields.js";
+import { projectClusterProfile, projectNamespace } from "./hub.js";
 import { projectNode, projectNodeClaim } from "./machine.js";
 
 /** A kind of Kubernetes object that we read. */
-export interface Resource {
-  readonly kind: Kind;
+export interface Resource<O extends Observed | HubObject = Observed> {
+  readonly kind: O["kind"];
   /** Empty for the core group. */
   readonly group: string;
   /** Those that we understand, best first. */
   readonly versions: readonly string[];
   readonly plural: string;
   /** Never throws. What is odd about the object shows in the result. */
-  readonly project: (object: JsonObject) => Observed;
+  readonly project: (object: JsonObject) => O;
 }
 
+/** What is read of every cluster. */
 export const RESOURCES: readonly Resource[] = [
   {
     kind: "CapacityQuota",
@@ -31,4 +35,32 @@ export const RESOURCES: readonly Resource[] = [
     project: projectNodeClaim,
   },
   { kind: "Node", group: "", versions: ["v1"], plural: "nodes", project: projectNode },
+];
+
+function ofClusterApi(
+  kind: HubObject["kind"],
+  project: (object: JsonObject) => HubObject,
+): Resource<HubObject> {
+  return {
+    kind,
+    group: CLUSTER_API,
+    versions: ["v1beta2", "v1beta1"],
+    plural: `${kind.toLowerCase()}s`,
+    project,
+  };
+}
+
+/** What is read of the hub besides. */
+export const HUB_RESOURCES: readonly Resource<HubObject>[] = [
+  { kind: "Namespace", group: "", versions: ["v1"], plural: "namespaces", project: projectNamespace },
+  {
+    kind: "ClusterProfile",
+    group: "multicluster.x-k8s.io",
+    versions: ["v1alpha1"],
+    plural: "clusterprofiles",
+    project: projectClusterProfile,
+  },
+  ofClusterApi("Cluster", projectCluster),
+  ...GROUP_KINDS.map((kind) => ofClusterApi(kind, (object) => projectGroup(kind, object))),
+  ofClusterApi("Machine", projectMachine),
 ];

@@ -64,6 +64,7 @@ export class State extends Forest {
 export class StateDraft extends Forest implements Draft {
   readonly #copied = new Set<Collection>();
   readonly #changes = new Map<Table<unknown>, Map<string, Change<unknown>>>();
+  readonly #mentions = new Map<Table<unknown>, Set<string>>();
 
   constructor(
     private readonly schema: Schema,
@@ -101,15 +102,27 @@ export class StateDraft extends Forest implements Draft {
     else changes.set(key, { before: earlier ? earlier.before : old, after: value });
   }
 
+  mention<V>(table: Table<V>, value: V): void {
+    this.#mentions.set(
+      table,
+      (this.#mentions.get(table) ?? new Set<string>()).add(encodeKey(table.key(value))),
+    );
+  }
+
   changes<V>(table: Table<V>): Change<V>[] {
     return [...(this.#changes.get(table)?.values() ?? [])] as Change<V>[];
   }
 
   /** In the schema's order of tables. */
   allChanges(): RecordChange[] {
-    return this.schema.tables.flatMap((table) =>
-      Array.from(this.#changes.get(table) ?? [], ([key, change]) => ({ table, key, ...change })),
-    );
+    return this.schema.tables.flatMap((table) => {
+      const changes = this.#changes.get(table);
+      const keys = new Set([...(changes?.keys() ?? []), ...(this.#mentions.get(table) ?? [])]);
+      return Array.from(keys, (key) => {
+        const value = this.tree(table).get(key);
+        return { table, key, ...(changes?.get(key) ?? { before: value, after: value }) };
+      });
+    });
   }
 
   /** The draft must not be written afterwards. */

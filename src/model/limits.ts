@@ -20,6 +20,9 @@ export const LIMITS = {
   nameLength: 253,
   messageLength: 4096,
   expressionBytes: 4096,
+  /** Of one request's expression, over all clusters together. */
+  eligibilitySteps: 2_000_000,
+  orders: 16,
   policyRules: 64,
   policyEntries: 256,
   validatorsInCluster: 64,

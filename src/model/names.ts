@@ -4,6 +4,17 @@ export type Labels = ReadonlyMap<string, string>;
 
 export const HOSTNAME = "kubernetes.io/hostname";
 export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
+export const ZONE = "topology.kubernetes.io/zone";
+export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
+/** Labels that a launch decides, whether or not anybody has asked for them. */
+export const SET_AT_LAUNCH = [
+  INSTANCE_TYPE,
+  "topology.kubernetes.io/region",
+  ZONE,
+  CAPACITY_TYPE,
+  "kubernetes.io/arch",
+  "kubernetes.io/os",
+];
 /** The label or annotation by which a node names the reservation that it fills. */
 export const RESERVATION = "quorate.dev/reservation";
 /** The status condition that is ours to write, and so never ours to believe. */

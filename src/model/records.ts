@@ -36,7 +36,7 @@ export interface View {
   counts<V, Item>(tally: Tally<V, Item>, prefix: Key): Iterable<Counted<Item>>;
 }
 
-/** At least one of the two is there, and they differ. */
+/** At least one of the two is there. They differ, unless the record was only mentioned. */
 export interface Change<V> {
   readonly before: V | undefined;
   readonly after: V | undefined;
@@ -49,6 +49,8 @@ export interface Draft extends View {
   /** Nothing happens if the stored value is equal. */
   put<V>(table: Table<V>, value: V): void;
   remove<V>(table: Table<V>, value: V): void;
+  /** Puts a record into the commit even if it does not change, for readers who have only the commit to go by. */
+  mention<V>(table: Table<V>, value: V): void;
   changes<V>(table: Table<V>): Change<V>[];
 }
 
@@ -60,10 +62,24 @@ export interface Schema {
   readonly indexes: readonly Index<unknown>[];
   readonly tallies: readonly Tally<unknown, unknown>[];
   /** Run after every command, so that what follows from a change is in the same commit. */
-  readonly upkeep: readonly ((draft: Draft) => void)[];
+  readonly upkeep: readonly Command<void>[];
 }
 
 export function first<V>(values: Iterable<V>, where: (value: V) => boolean = () => true): V | undefined {
   for (const value of values) if (where(value)) return value;
   return undefined;
+}
+
+/** Every value that a table's changed records had, before or after. */
+export function touched<V>(draft: Draft, table: Table<V>): V[] {
+  return draft
+    .changes(table)
+    .flatMap(({ before, after }) => [before, after].filter((value) => value !== undefined));
+}
+
+/** Stores a record under this key, or with no value removes the one that is there. */
+export function putOrRemove<V>(draft: Draft, table: Table<V>, key: Key, value: V | undefined): void {
+  const old = draft.get(table, key);
+  if (value !== undefined) draft.put(table, value);
+  else if (old !== undefined) draft.remove(table, old);
 }

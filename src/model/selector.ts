@@ -8,7 +8,7 @@ export interface WrittenSelector {
   readonly matchExpressions: readonly Requirement<string>[];
 }
 
-const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
+export const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
 type Operator = (typeof OPERATORS)[number];
 
 export interface Requirement<O = Operator> {
@@ -42,12 +42,17 @@ export function parseSelector(
   return { selector, complaints };
 }
 
-function checkValues(operator: Operator, values: readonly string[]): string | undefined {
+export function checkArity(operator: Operator, values: readonly string[]): string | undefined {
   if (operator === "Exists" || operator === "DoesNotExist") {
     return values.length > 0 ? `${operator} takes no values` : undefined;
   }
-  if (values.length === 0) return `${operator} needs at least one value`;
-  return values.map(checkLabelValue).find((complaint) => complaint !== undefined);
+  return values.length === 0 ? `${operator} needs at least one value` : undefined;
+}
+
+function checkValues(operator: Operator, values: readonly string[]): string | undefined {
+  return (
+    checkArity(operator, values) ?? values.map(checkLabelValue).find((complaint) => complaint !== undefined)
+  );
 }
 
 function accepts({ operator, values }: Requirement, value: string | undefined): boolean {

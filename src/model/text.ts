@@ -1,5 +1,5 @@
 /** Characters that move a terminal's cursor, start an escape sequence or reorder a line. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** Spells out the characters that a terminal would act on. */
 export function printable(text: string): string {

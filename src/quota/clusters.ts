@@ -4,6 +4,7 @@ import { SECOND } from "../model/limits.js";
 import type { Problem } from "../model/problem.js";
 import { first, type Command, type Index, type Table, type View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
+import { LOCAL } from "../model/scope.js";
 import { quote } from "../model/text.js";
 
 const CURRENT_FOR = 60 * SECOND;
@@ -15,13 +16,14 @@ export type ClusterId = string;
 export const HUB: ClusterId = "hub";
 
 export interface Sync {
-  readonly state: "loading" | "current" | "stale";
+  readonly state: "unwatched" | "loading" | "current" | "stale";
   readonly since: number;
   readonly message: string;
 }
 
 export interface Cluster {
   readonly id: ClusterId;
+  /** "local" first, then in order. None once it has left every inventory, and waits to be forgotten. */
   readonly names: readonly string[];
   /** As last committed, for the feed. Decisions go by `syncOf`. */
   readonly sync: Sync;
@@ -54,16 +56,43 @@ export const confirmations: Table<Confirmation> = {
 export function clusterNamed(view: View, name: string): Cluster {
   const cluster = first(view.scan(clustersByName, [name]));
   if (cluster) return cluster;
-  throw new Refusal(
+  throw noSuchCluster(view, name);
+}
+
+export function noSuchCluster(view: View, name: string): Refusal {
+  requireHubRead(view);
+  return new Refusal(
     "CLUSTER_NOT_FOUND",
     `there is no cluster ${quote(name)}; GetInventory lists the clusters`,
   );
 }
 
+/** Until then, a cluster that is missing may merely not have been listed yet. */
+export function requireHubRead(view: View): void {
+  const { sync } = getCluster(view, HUB);
+  if (sync.state === "loading") throw notCurrent(LOCAL, sync);
+}
+
 export function getCluster(view: View, id: ClusterId): Cluster {
   const cluster = view.get(clusters, [id]);
   if (cluster) return cluster;
-  throw new Refusal("CLUSTER_NOT_FOUND", "the cluster has left the inventory");
+  throw hasLeft();
+}
+
+/** For sources, which may not have heard yet that their cluster has left. */
+export function getNamedCluster(view: View, id: ClusterId): Cluster {
+  const cluster = getCluster(view, id);
+  if (cluster.names.length > 0) return cluster;
+  throw hasLeft();
+}
+
+function hasLeft(): Refusal {
+  return new Refusal("CLUSTER_NOT_FOUND", "the cluster has left the inventory");
+}
+
+/** Whether its nodes and quotas have been read through, however long ago. */
+export function isRead({ state }: Sync): boolean {
+  return state === "current" || state === "stale";
 }
 
 /** The time up to which all that happened in the cluster is known; 0 if it was never read through. */
@@ -79,7 +108,7 @@ export function syncOf(view: View, cluster: Cluster, now: number): Sync {
 }
 
 export function requireCurrent(view: View, name: string, now: number): Cluster {
-  const cluster = clusterNamed(view, name);
+  const cluster = requireLoaded(view, name);
   const sync = syncOf(view, cluster, now);
   if (sync.state !== "current") throw notCurrent(name, sync);
   return cluster;
@@ -88,8 +117,11 @@ export function requireCurrent(view: View, name: string, now: number): Cluster {
 /** For reads, which may be old but must not pass a half-read cluster off as a small one. */
 export function requireLoaded(view: View, name: string): Cluster {
   const cluster = clusterNamed(view, name);
-  if (cluster.sync.state === "loading") throw notCurrent(name, cluster.sync);
-  return cluster;
+  const { state, message } = cluster.sync;
+  if (state === "loading") throw notCurrent(name, cluster.sync);
+  if (state !== "unwatched") return cluster;
+  requireHubRead(view);
+  throw new Refusal("CLUSTER_NOT_WATCHED", `cluster ${quote(name)} is NOT_WATCHED: ${message}`);
 }
 
 function notCurrent(name: string, { state, message }: Sync): Refusal {
@@ -100,21 +132,20 @@ function notCurrent(name: string, { state, message }: Sync): Refusal {
   );
 }
 
+export function loadingSince(since: number): Sync {
+  return { state: "loading", since, message: "its nodes and quotas have not been listed yet" };
+}
+
 export function addCluster(id: ClusterId, name: string): Command<void> {
   return (draft, now) => {
-    if (draft.get(clusters, [id])) return;
-    const sync: Sync = {
-      state: "loading",
-      since: now,
-      message: "its nodes and quotas have not been listed yet",
-    };
-    draft.put(clusters, { id, names: [name], sync, problems: [] });
+    if (!draft.get(clusters, [id]))
+      draft.put(clusters, { id, names: [name], sync: loadingSince(now), problems: [] });
   };
 }
 
 export function confirmCluster(id: ClusterId, time: number, problems: readonly Problem[]): Command<void> {
   return (draft, now) => {
-    const cluster = getCluster(draft, id);
+    const cluster = getNamedCluster(draft, id);
     const was = syncOf(draft, cluster, now);
     draft.put(confirmations, { cluster: id, time: Math.max(confirmedTime(draft, id), Math.min(time, now)) });
     const confirmed: Sync = {
@@ -135,7 +166,7 @@ export interface Doubt {
 
 export function doubtCluster(id: ClusterId, { message, blind }: Doubt): Command<void> {
   return (draft, now) => {
-    const cluster = getCluster(draft, id);
+    const cluster = getNamedCluster(draft, id);
     const was = syncOf(draft, cluster, now);
     const sync: Sync =
       blind && was.state === "current" ? { state: "stale", since: now, message } : { ...was, message };

@@ -1,12 +1,12 @@
 // How many nodes of each ask fit. A decision reads usage records and writes nothing.
 import { LIMITS } from "../model/limits.js";
-import { larger, smaller } from "../model/quantity.js";
+import { larger, smaller, type Quantity } from "../model/quantity.js";
 import type { View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import type { ClusterId } from "./clusters.js";
-import { Headroom, spend, type Charges } from "./headroom.js";
+import { Headroom, spend, type Charges, type Line } from "./headroom.js";
 import type { Loan } from "./loans.js";
 import type { Node } from "./nodes.js";
 import { inheritedQuotas, latestOf, whyNotValid } from "./quotas.js";
@@ -54,6 +54,31 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
     });
   }
   return draws.map((draw) => draw.takeRest());
+}
+
+export interface Room {
+  /** Undefined if no quota limits such nodes. */
+  readonly count: bigint | undefined;
+  /** The limits that keep the ask's `minCount` from fitting. */
+  readonly shortfalls: readonly Shortfall[];
+}
+
+/** How many such nodes fit beside every reservation, claimable ones too, and with nothing borrowed. */
+export function roomFor(view: View, cluster: ClusterId, ask: Ask): Room {
+  requireNothingUnsettled(view, cluster, [ask]);
+  let count: bigint | undefined;
+  const shortfalls: Shortfall[] = [];
+  for (const [line, each] of new Headroom(view, cluster).chargesOf(ask.shape)) {
+    const headroom = larger(line.left, 0n);
+    const needed = each * BigInt(ask.minCount);
+    count = smaller(count ?? headroom / each, headroom / each);
+    if (needed > headroom) shortfalls.push(shortfallOn(line, headroom, needed));
+  }
+  return { count, shortfalls };
+}
+
+function shortfallOn({ usage, resource, limit }: Line, headroom: Quantity, needed: Quantity): Shortfall {
+  return { quota: usage.quota, generation: usage.generation, resource, limit, headroom, needed };
 }
 
 /**
@@ -142,16 +167,7 @@ class Draw {
     for (const [line, each] of this.charges) {
       const headroom = larger(this.#taker.available(line) + each * BigInt(this.#taken), 0n);
       const needed = each * BigInt(this.ask.count);
-      const { usage, resource, limit } = line;
-      if (needed <= headroom) continue;
-      shortfalls.push({
-        quota: usage.quota,
-        generation: usage.generation,
-        resource,
-        limit,
-        headroom,
-        needed,
-      });
+      if (needed > headroom) shortfalls.push(shortfallOn(line, headroom, needed));
     }
     return shortfalls;
   }

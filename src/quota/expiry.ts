@@ -3,6 +3,7 @@ import { HOUR } from "../model/limits.js";
 import { first, type Command, type View } from "../model/records.js";
 import { clusters, confirmedTime, syncOf, type ClusterId } from "./clusters.js";
 import { denials, denialsByTime } from "./denials.js";
+import { nextStepOfLeaving } from "./leaving.js";
 import { endLoansTo } from "./loans.js";
 import { putNode } from "./machines.js";
 import { nodesByStandInEnd } from "./nodes.js";
@@ -29,7 +30,8 @@ export function expire(id: ClusterId): Command<void> {
 
 function nextStep(view: View, id: ClusterId, now: number): Command<unknown> | undefined {
   const cluster = view.get(clusters, [id]);
-  if (!cluster) return undefined;
+  if (!cluster || cluster.sync.state === "unwatched") return undefined;
+  if (cluster.names.length === 0) return nextStepOfLeaving(view, cluster);
   const sync = syncOf(view, cluster, now);
   if (sync !== cluster.sync) return (draft) => draft.put(clusters, { ...cluster, sync });
 

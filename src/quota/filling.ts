@@ -46,6 +46,10 @@ function fillByName(draft: Draft, node: Filler, own: OwnShape, name: string, now
 
 function fillByResemblance(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
   const { fill } = node;
+  if (node.parts.some((part) => part.inGroup)) {
+    reopenSlot(draft, node);
+    return undefined;
+  }
   // A guess is taken back when what the node reports later shows that the slot was another's.
   const disproved = fill?.standIn && !fill.named && contradicts(own, fill.standIn.shape);
   if (fill && !disproved) return fill;

@@ -1,4 +1,4 @@
-// Joins Nodes and claims into machines, so that each counts once from its claim until it is gone.
+// Joins Nodes, claims and Machines into machines, so that each counts once from its claim until it is gone.
 import { equal } from "../model/equal.js";
 import type { Draft } from "../model/records.js";
 import { compareText } from "../model/text.js";
@@ -13,11 +13,13 @@ import {
   nodesByLink,
   nodeWith,
   sameReference,
+  shownName,
   unsizedNodes,
   type Node,
   type Part,
+  type PartReference,
 } from "./nodes.js";
-import type { PartKind, Reference } from "./observed.js";
+import type { PartKind } from "./observed.js";
 
 export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: number): void {
   let known = nodeWith(draft, cluster, part)?.parts.find((had) => sameReference(had, part));
@@ -35,12 +37,12 @@ export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: n
     node.parts.some((had) => sameReference(had, part) || sameMachine(had, part)),
   );
   regroup(draft, cluster, touched, [...partsBut(part, touched), part], now);
-  if (part.sized && learnSize(draft, cluster, part.shape)) {
+  if (part.sized && part.kind !== "Machine" && learnSize(draft, cluster, part.shape)) {
     for (const node of draft.scan(unsizedNodes, [cluster])) putNode(draft, node, now);
   }
 }
 
-export function forgetPart(draft: Draft, cluster: ClusterId, gone: Reference, now: number): void {
+export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference, now: number): void {
   const node = nodeWith(draft, cluster, gone);
   if (node) regroup(draft, cluster, [node], partsBut(gone, [node]), now);
 }
@@ -58,7 +60,7 @@ export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">, no
   });
 }
 
-function partsBut(left: Reference, from: readonly Node[]): Part[] {
+function partsBut(left: PartReference, from: readonly Node[]): Part[] {
   return from.flatMap((node) => node.parts).filter((part) => !sameReference(part, left));
 }
 
@@ -98,8 +100,8 @@ function bySeniority(a: Node, b: Node): number {
   return claimed(b) - claimed(a) || a.arrival - b.arrival;
 }
 
-/** A Node knows the machine better than its claim does. */
-const RANK: Record<PartKind, number> = { Node: 0, NodeClaim: 1 };
+/** A Node knows the machine better than its claim or Machine does. */
+const RANK: Record<PartKind, number> = { Node: 0, NodeClaim: 1, Machine: 2 };
 
 function groupByMachine(parts: readonly Part[]): Part[][] {
   let groups: Part[][] = [];
@@ -120,8 +122,8 @@ function sameMachine(a: Part, b: Part): boolean {
   return a.refersTo.some((to) => sameReference(to, b)) || b.refersTo.some((to) => sameReference(to, a));
 }
 
-function newId(draft: Draft, cluster: ClusterId, [part]: readonly Part[]): string {
-  let id = `${part?.kind ?? ""}/${part?.name ?? ""}`;
+function newId(draft: Draft, cluster: ClusterId, parts: readonly Part[]): string {
+  let id = `${parts[0]?.kind ?? ""}/${shownName(parts)}`;
   // A machine keeps its id when the part that it is named after goes, and that name may come again.
   while (draft.get(nodes, [cluster, id])) id += "+";
   return id;

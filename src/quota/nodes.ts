@@ -4,9 +4,10 @@ import type { Problem } from "../model/problem.js";
 import { first, type Index, type Table, type Tally, type View } from "../model/records.js";
 import { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
-import type { ObservedPart, Reference } from "./observed.js";
+import type { ObservedPart, PartKind, Reference } from "./observed.js";
 
 export type Part = ObservedPart;
+export type PartReference = Reference<PartKind>;
 
 /** Names the slots of one ask. An id can be used again in time, and the serial tells the two apart. */
 export interface SlotReference {
@@ -87,11 +88,11 @@ export const nodeShapes: Tally<Node, Shape> = {
   counts: ({ cluster, shape }) => [{ key: [cluster, shape.key], item: shape, count: 1 }],
 };
 
-export function sameReference(a: Reference, b: Reference): boolean {
+export function sameReference(a: PartReference, b: PartReference): boolean {
   return a.kind === b.kind && a.name === b.name;
 }
 
-export function nodeWith(view: View, cluster: ClusterId, reference: Reference): Node | undefined {
+export function nodeWith(view: View, cluster: ClusterId, reference: PartReference): Node | undefined {
   const linked = view.scan(nodesByLink, [cluster, reference.kind, reference.name]);
   return first(linked, (node) => node.parts.some((part) => sameReference(part, reference)));
 }
@@ -110,7 +111,12 @@ export function phaseOf({ parts }: Node): "provisioning" | "registered" | "termi
   return parts.some((part) => part.kind === "Node") ? "registered" : "provisioning";
 }
 
+/** Without a Machine's namespace, which a reader who knows the cluster by another name may not learn. */
+export function shownName([part]: readonly Part[]): string {
+  return part?.name.slice(part.name.indexOf("/") + 1) ?? "";
+}
+
 /** The first that any of its parts gives, or empty. */
-export function partField(parts: readonly Part[], field: "name" | "providerId" | "reservation"): string {
+export function partField(parts: readonly Part[], field: "providerId" | "reservation"): string {
   return parts.find((part) => part[field] !== "")?.[field] ?? "";
 }

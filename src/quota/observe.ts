@@ -1,6 +1,6 @@
 // The commands of sources.
 import type { Command, View } from "../model/records.js";
-import { getCluster, type ClusterId } from "./clusters.js";
+import { getNamedCluster, type ClusterId } from "./clusters.js";
 import { forgetPart, observePart } from "./machines.js";
 import { nodes } from "./nodes.js";
 import { observeQuota } from "./observe-quota.js";
@@ -10,7 +10,7 @@ import { findQuota, quotas } from "./quotas.js";
 /** `newUid` is for quotas from manifests that give none. */
 export function observe(id: ClusterId, objects: readonly Observed[], newUid: () => string): Command<void> {
   return (draft, now) => {
-    const cluster = getCluster(draft, id);
+    const cluster = getNamedCluster(draft, id);
     for (const object of objects) {
       if (object.kind === "CapacityQuota") observeQuota(draft, cluster, object, newUid, now);
       else observePart(draft, id, object, now);
@@ -21,7 +21,8 @@ export function observe(id: ClusterId, objects: readonly Observed[], newUid: () 
 export function forget(id: ClusterId, references: readonly Reference[]): Command<void> {
   return (draft, now) => {
     for (const reference of references) {
-      if (reference.kind !== "CapacityQuota") forgetPart(draft, id, reference, now);
+      if (reference.kind !== "CapacityQuota")
+        forgetPart(draft, id, { ...reference, kind: reference.kind }, now);
       else {
         const quota = findQuota(draft, id, reference.name);
         if (quota) draft.remove(quotas, quota);

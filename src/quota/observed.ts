@@ -4,11 +4,12 @@ import type { Problem } from "../model/problem.js";
 import type { Shape } from "../model/shape.js";
 import type { QuotaSpec } from "./spec.js";
 
+/** Those that are read from the cluster itself. Its Machines are on the hub. */
 export const KINDS = ["CapacityQuota", "NodeClaim", "Node"] as const;
 export type Kind = (typeof KINDS)[number];
 
 /** Names an object within its cluster. */
-export interface Reference<K extends Kind = Kind> {
+export interface Reference<K extends string = Kind> {
   readonly kind: K;
   readonly name: string;
 }
@@ -33,10 +34,10 @@ export interface ObservedQuota extends Reference<"CapacityQuota"> {
   readonly conditions: readonly Condition[];
 }
 
-export type PartKind = Exclude<Kind, "CapacityQuota">;
+export type PartKind = "Node" | "NodeClaim" | "Machine";
 
 /** One of the objects that stand for a machine. */
-export interface ObservedPart extends Reference<PartKind> {
+export interface ObservedPart<K extends PartKind = PartKind> extends Reference<K> {
   readonly uid: string;
   readonly providerId: string;
   /** Other objects that it says are the same machine. */
@@ -46,8 +47,10 @@ export interface ObservedPart extends Reference<PartKind> {
   readonly sized: boolean;
   /** The reservation that it names, or empty. */
   readonly reservation: string;
+  /** Its group held room for it, so it fills no slot by resemblance. */
+  readonly inGroup?: boolean;
   readonly terminating: boolean;
   readonly problems: readonly Problem[];
 }
 
-export type Observed = ObservedQuota | ObservedPart;
+export type Observed = ObservedQuota | ObservedPart<"Node"> | ObservedPart<"NodeClaim">;

@@ -8,7 +8,7 @@ import { quote } from "../model/text.js";
 import type { ClusterId } from "./clusters.js";
 import { specCodec } from "./spec.js";
 import type { Validator } from "./validators.js";
-import { combine, judge, saying, type Generation } from "./verdicts.js";
+import { combine, judge, saying, verdictOf, type Generation } from "./verdicts.js";
 
 const KEPT_GENERATIONS = 16;
 
@@ -82,7 +82,7 @@ export function enforcedOf(quota: Quota): Generation | undefined {
 export function putQuota(draft: Draft, quota: Quota, validators: readonly Validator[], now: number): Quota {
   const judged = quota.generations.map((generation) => judge(quota.name, generation, validators, now));
   const revoked = (generation: Generation) =>
-    validators.some(({ name, mayRevoke }) => mayRevoke && saying("invalid", generation).includes(name));
+    validators.some((each) => each.mayRevoke && verdictOf(generation, each)?.validity === "invalid");
   const enforced = judged.find(
     (generation) =>
       combine(generation.verdicts) === "valid" ||

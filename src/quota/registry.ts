@@ -16,7 +16,7 @@ import {
   type Validator,
   type ValidatorSpec,
 } from "./validators.js";
-import { saying } from "./verdicts.js";
+import { isFrom, verdictOf, type Generation } from "./verdicts.js";
 
 export function registerValidator(spec: ValidatorSpec, caller: Caller): Command<Validator> {
   return (draft, now) => {
@@ -74,10 +74,8 @@ export function* rejectedBy(
     const clusterName = cluster.names.find((name) => covers(validator.scope, name));
     if (clusterName === undefined) continue;
     for (const quota of view.scan(quotas, [cluster.id])) {
-      const rejectors = [latestOf(quota), enforcedOf(quota)].flatMap((each) =>
-        each ? saying("invalid", each) : [],
-      );
-      if (rejectors.includes(validator.name)) yield { quota, clusterName };
+      const rejects = (each?: Generation) => each && verdictOf(each, validator)?.validity === "invalid";
+      if (rejects(latestOf(quota)) || rejects(enforcedOf(quota))) yield { quota, clusterName };
     }
   }
 }
@@ -92,15 +90,19 @@ function change(draft: Draft, removed: readonly Validator[], put: readonly Valid
   }
 
   for (const cluster of draft.scan(clusters, [])) {
-    const names = [...removed, ...renewed].filter((each) => appliesTo(each, cluster)).map(({ name }) => name);
-    if (names.length === 0) continue;
+    // One that has left may come back, and must not bring verdicts that have been dropped.
+    const dropped = [...removed, ...renewed].filter(
+      (each) => cluster.names.length === 0 || appliesTo(each, cluster),
+    );
+    if (dropped.length === 0) continue;
     const judges = validatorsOf(draft, cluster);
     for (const quota of draft.scan(quotas, [cluster.id])) {
       const generations = quota.generations.map((generation) => ({
         ...generation,
-        verdicts: generation.verdicts.filter((verdict) => !names.includes(verdict.validator)),
+        verdicts: generation.verdicts.filter((verdict) => !dropped.some((each) => isFrom(verdict, each))),
       }));
-      putQuota(draft, { ...quota, generations }, judges, now);
+      if (cluster.names.length === 0) draft.put(quotas, { ...quota, generations });
+      else putQuota(draft, { ...quota, generations }, judges, now);
     }
   }
 }

@@ -8,7 +8,7 @@ import { clusterNamed, getCluster } from "./clusters.js";
 import { getGeneration, getQuota, putQuota, quotasByAwaited, type Quota } from "./quotas.js";
 import { requireOwner, superseded } from "./registry.js";
 import { FILE_OWNER, validators, validatorsOf, type Validator } from "./validators.js";
-import type { Generation, Opinion } from "./verdicts.js";
+import { verdictOf, type Generation, type Opinion } from "./verdicts.js";
 
 /** Who a report or a stream of reviews says that it is. */
 export interface Reporter {
@@ -58,7 +58,9 @@ export function* reviewsFor(view: View, { scope, name }: Reporter): Iterable<Rev
     const clusterName = getCluster(view, quota.cluster).names.find((each) => covers(scope, each));
     if (clusterName === undefined) continue;
     for (const generation of quota.generations) {
-      const verdict = generation.verdicts.find(({ validator }) => validator === name);
+      const verdict = generation.verdicts.find(
+        (each) => each.validator === name && covers(each.scope, scope),
+      );
       if (verdict?.validity === "pending")
         yield { clusterName, quota, generation, awaitedSince: verdict.time };
     }
@@ -69,12 +71,12 @@ export function* reviewsFor(view: View, { scope, name }: Reporter): Iterable<Rev
 export function reportVerdict(reporter: Reporter, report: Report, caller: Caller): Command<Generation> {
   return (draft, now) => {
     const cluster = clusterNamed(draft, reporter.scope);
-    const { name } = requireReporter(draft, reporter, caller);
+    const { name, scope } = requireReporter(draft, reporter, caller);
     const quota = getQuota(draft, cluster.id, report.quota, report.uid);
     const generation = getGeneration(quota, report.generation);
 
     const { validity, reason, message } = report;
-    const earlier = generation.verdicts.find(({ validator }) => validator === name);
+    const earlier = verdictOf(generation, { name, scope });
     if (earlier?.validity === validity) return generation;
     if (earlier?.validity !== "pending") {
       const subject = `generation ${generation.number} of ${quote(quota.name)}`;
@@ -82,7 +84,7 @@ export function reportVerdict(reporter: Reporter, report: Report, caller: Caller
       throw new Refusal("VERDICT_FINAL", complaint);
     }
 
-    const verdict = { validator: name, validity, reason, message, time: now };
+    const verdict = { validator: name, scope, validity, reason, message, time: now };
     const judged = {
       ...generation,
       verdicts: generation.verdicts.map((each) => (each === earlier ? verdict : each)),

@@ -1,8 +1,10 @@
 import type { Schema } from "../model/records.js";
 import { clusters, clustersByName, confirmations } from "./clusters.js";
 import { denials, denialsByTime } from "./denials.js";
+import { holds } from "./holds.js";
 import { instanceTypes } from "./instance-types.js";
 import { loans } from "./loans.js";
+import { mentionNames } from "./naming.js";
 import {
   nodes,
   nodesByLink,
@@ -34,6 +36,7 @@ export const quotaSchema: Schema = {
     instanceTypes,
     nodes,
     reservations,
+    holds,
     loans,
     denials,
     usages,
@@ -54,5 +57,5 @@ export const quotaSchema: Schema = {
     denialsByTime,
   ],
   tallies: [nodeShapes, slotPools, openReservations],
-  upkeep: [keepUsage],
+  upkeep: [keepUsage, mentionNames],
 };

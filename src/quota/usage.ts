@@ -2,11 +2,12 @@
 import { fields, resourcesCodec } from "../model/codec.js";
 import { HOSTNAME } from "../model/names.js";
 import type { Quantity } from "../model/quantity.js";
-import type { Change, Draft, Table, View } from "../model/records.js";
+import { putOrRemove, type Change, type Draft, type Table, type View } from "../model/records.js";
 import { amountOf, NODES, type Resources } from "../model/resources.js";
 import { maySelect, type Selector } from "../model/selector.js";
 import type { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
+import { holds, type Hold } from "./holds.js";
 import { nodes, nodeShapes, type Node } from "./nodes.js";
 import { enforcedOf, findQuota, quotas, type Quota } from "./quotas.js";
 import { openSlots, reservations, slotPools, type Reservation } from "./reservations.js";
@@ -46,10 +47,12 @@ const slotLoads = (reservation: Reservation): Load[] =>
 
 export function keepUsage(draft: Draft): void {
   const used = differences(draft.changes(nodes), nodeLoads);
-  const reserved = differences(draft.changes(reservations), slotLoads);
-  for (const cluster of new Set([...used.keys(), ...reserved.keys()])) {
+  const inSlots = differences(draft.changes(reservations), slotLoads);
+  const held = differences(draft.changes(holds), (hold: Hold) => [hold]);
+  for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...held.keys()])) {
+    const reserved = [...(inSlots.get(cluster) ?? []), ...(held.get(cluster) ?? [])];
     for (const usage of draft.scan(usages, [cluster])) {
-      const changed = plus(usage, used.get(cluster) ?? [], reserved.get(cluster) ?? []);
+      const changed = plus(usage, used.get(cluster) ?? [], reserved);
       if (changed.used !== usage.used || changed.reserved !== usage.reserved) draft.put(usages, changed);
     }
   }
@@ -58,10 +61,7 @@ export function keepUsage(draft: Draft): void {
     const changed = after ?? before;
     if (!changed || before?.enforced === after?.enforced) continue;
     const quota = findQuota(draft, changed.cluster, changed.name);
-    const usage = quota && recount(draft, quota);
-    const old = draft.get(usages, [changed.cluster, changed.name]);
-    if (usage) draft.put(usages, usage);
-    else if (old) draft.remove(usages, old);
+    putOrRemove(draft, usages, [changed.cluster, changed.name], quota && recount(draft, quota));
   }
 }
 
@@ -89,7 +89,7 @@ function recount(view: View, quota: Quota): Usage | undefined {
   const { cluster, name } = quota;
   const { selector, limits } = parseSpec(enforced.spec);
   const none = new Map([...limits.keys()].map((resource) => [resource, 0n]));
-  const empty = {
+  const unused = {
     cluster,
     quota: name,
     generation: enforced.number,
@@ -99,13 +99,15 @@ function recount(view: View, quota: Quota): Usage | undefined {
     reserved: none,
   };
 
+  const held = plus(unused, [], [...view.scan(holds, [cluster])]);
+
   // Shapes leave hostnames out, so a selector on them is the one case that needs the records themselves.
   if (selector.some(({ key }) => key === HOSTNAME)) {
     const used = [...view.scan(nodes, [cluster])].flatMap(nodeLoads);
-    return plus(empty, used, [...view.scan(reservations, [cluster])].flatMap(slotLoads));
+    return plus(held, used, [...view.scan(reservations, [cluster])].flatMap(slotLoads));
   }
   return plus(
-    empty,
+    held,
     Array.from(view.counts(nodeShapes, [cluster]), ({ item, count }) => ({ shape: item, count })),
     Array.from(view.counts(slotPools, [cluster]), ({ item, count }) => ({ shape: item.shape, count })),
   );

@@ -1,5 +1,6 @@
 // What validators say of one generation, and what that adds up to.
 import { LIMITS } from "../model/limits.js";
+import type { Scope } from "../model/scope.js";
 import { shorten } from "../model/text.js";
 import type { Condition } from "./observed.js";
 import { judgeByPolicy } from "./policy.js";
@@ -16,6 +17,8 @@ export interface Opinion {
 
 export interface Verdict extends Opinion {
   readonly validator: string;
+  /** A cluster in two inventories may be judged by two validators of one name. */
+  readonly scope: Scope;
   /** When it was given or, while pending, since when it has been awaited. */
   readonly time: number;
 }
@@ -44,6 +47,18 @@ export function saying(validity: Validity, generation: Generation): string[] {
     .map(({ validator }) => validator);
 }
 
+export function isFrom(verdict: Verdict, { name, scope }: Pick<Validator, "name" | "scope">): boolean {
+  return verdict.validator === name && verdict.scope === scope;
+}
+
+export function verdictOf(
+  generation: Generation,
+  validator: Pick<Validator, "name" | "scope">,
+): Verdict | undefined {
+  return generation.verdicts.find((verdict) => isFrom(verdict, validator));
+}
+
+const BUILT_IN = { name: WELL_FORMED, scope: "*" };
 const ACCEPTS: Opinion = { validity: "valid", reason: "", message: "" };
 
 /** Gives a generation a verdict from each of these validators and no other. Those that it has are kept. */
@@ -53,14 +68,18 @@ export function judge(
   validators: readonly Validator[],
   now: number,
 ): Generation {
-  const given = (name: string) => generation.verdicts.find((verdict) => verdict.validator === name);
   const verdicts = validators.map((validator): Verdict => {
-    const earlier = given(validator.name);
+    const earlier = verdictOf(generation, validator);
     const opinion = opinionOf(validator, quota, generation, earlier);
     const time = earlier?.validity === opinion.validity ? earlier.time : now;
-    return { ...opinion, validator: validator.name, time };
+    return { ...opinion, validator: validator.name, scope: validator.scope, time };
   });
-  const builtIn = given(WELL_FORMED) ?? { ...wellFormed(generation.spec), validator: WELL_FORMED, time: now };
+  const builtIn = verdictOf(generation, BUILT_IN) ?? {
+    ...wellFormed(generation.spec),
+    validator: BUILT_IN.name,
+    scope: BUILT_IN.scope,
+    time: now,
+  };
   return { ...generation, verdicts: [builtIn, ...verdicts] };
 }
 

@@ -3,7 +3,7 @@ import type { Log } from "../model/log.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import { failureOf, type Failure } from "./errors.js";
-import type { AnyRequest, AnyResponse, Call, Route } from "./handler.js";
+import { shuttingDown, type AnyRequest, type AnyResponse, type Call, type Route } from "./handler.js";
 import { isLoopbackAuthority } from "./loopback.js";
 
 /** What a transport knows of a call besides its request. */
@@ -35,7 +35,7 @@ export class Dispatcher {
     const call = this.#begin(incoming);
     try {
       yield* route.handle(request, call) as AsyncIterable<AnyResponse>;
-      if (this.#stopping) throw new Refusal("SHUTTING_DOWN", "the service is stopping; connect again");
+      if (this.#stopping) throw shuttingDown();
     } finally {
       call.end();
     }

@@ -14,6 +14,7 @@ const CODES: Record<Reason, Code> = {
   HOST_NOT_LOCAL: Code.PermissionDenied,
   CLUSTER_NOT_FOUND: Code.NotFound,
   CLUSTER_NOT_CURRENT: Code.Unavailable,
+  CLUSTER_NOT_WATCHED: Code.FailedPrecondition,
   QUOTA_NOT_FOUND: Code.NotFound,
   QUOTA_PENDING: Code.Unavailable,
   GENERATION_NOT_FOUND: Code.NotFound,

@@ -1,45 +1,45 @@
 import { create, equals } from "@bufbuild/protobuf";
 import { ChangeSchema, ChangeType, Kind, type Change, type WatchRequest } from "../gen/quorate/v1/feed_pb.js";
 import type { Commit } from "../ledger/commit.js";
-import { isDnsLabel } from "../model/names.js";
 import type { View } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { overlap, type Scope } from "../model/scope.js";
 import { selects, type Selector } from "../model/selector.js";
-import { quote } from "../model/text.js";
-import { FEED_KINDS, type FeedKind } from "./feed-kinds.js";
-import { parseClusterName, parseFilter, showTime } from "./wire/fields.js";
+import { clusters, type Cluster } from "../quota/clusters.js";
+import { FEED_KINDS, type FeedKind, type NamesOf } from "./feed-kinds.js";
+import { parseClusterName, parseFilter, parseInventory, showTime } from "./wire/fields.js";
 
 /** Turns records into the changes that one reader asked for. It remembers nothing, so any replica can resume it. */
 export class FeedFilter {
   readonly #kinds: readonly FeedKind<unknown>[];
   readonly #scopes: Scope[] = [];
+  readonly #cluster: string;
   readonly #selector: Selector;
 
   constructor({ kinds, inventory, cluster, selector }: WatchRequest) {
     if (kinds.includes(Kind.UNSPECIFIED))
       throw invalid("kinds", "must not be KIND_UNSPECIFIED; leave it empty for all");
-    if (inventory !== "" && !isDnsLabel(inventory)) {
-      throw invalid("inventory", `${quote(inventory)} is not a namespace's name`);
-    }
     this.#kinds = FEED_KINDS.filter(({ kind }) => kinds.length === 0 || kinds.includes(kind));
-    if (inventory !== "") this.#scopes.push(`${inventory}/*`);
+    if (inventory !== "") this.#scopes.push(`${parseInventory(inventory)}/*`);
     if (cluster !== "") this.#scopes.push(parseClusterName(cluster));
+    this.#cluster = cluster;
     this.#selector = parseFilter(selector);
   }
 
   *present(view: View, now: number): Iterable<Change> {
     const time = showTime(now);
+    const namesOf: NamesOf = (id) => view.get(clusters, [id])?.names ?? [];
     for (const kind of this.#kinds) {
       for (const record of view.scan(kind.table, [])) {
-        for (const scope of this.#scopesOf(kind, record, view)) {
+        for (const scope of this.#scopesOf(kind, record, namesOf)) {
           yield create(ChangeSchema, { type: ChangeType.ADDED, time, object: kind.show(record, scope) });
         }
       }
     }
   }
 
-  *changes(commit: Commit, view: View): Iterable<Change> {
+  *changes(commit: Commit): Iterable<Change> {
+    const [namesBefore, namesAfter] = [namesIn(commit, "before"), namesIn(commit, "after")];
     for (const { table, before, after } of commit.changes) {
       const kind = this.#kinds.find((each) => each.table === table);
       if (!kind) continue;
@@ -51,7 +51,7 @@ export class FeedFilter {
           object: kind.show(record, scope),
         });
 
-      const [was, is] = [this.#scopesOf(kind, before, view), this.#scopesOf(kind, after, view)];
+      const [was, is] = [this.#scopesOf(kind, before, namesBefore), this.#scopesOf(kind, after, namesAfter)];
       for (const scope of was) if (!is.includes(scope)) yield change(ChangeType.DELETED, before, scope);
       for (const scope of is) {
         if (!was.includes(scope)) {
@@ -65,10 +65,20 @@ export class FeedFilter {
     }
   }
 
-  #scopesOf(kind: FeedKind<unknown>, record: unknown, view: View): Scope[] {
+  #scopesOf(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {
     if (record === undefined || (kind.labels && !selects(this.#selector, kind.labels(record)))) return [];
+    if (kind.cluster && this.#cluster !== "" && kind.cluster(record) !== this.#cluster) return [];
     return kind
-      .scopes(record, view)
+      .scopes(record, namesOf)
       .filter((scope) => this.#scopes.every((wanted) => overlap(wanted, scope)));
   }
+}
+
+/** A commit has the record of each cluster whose objects it changes, so an old one shows under the names of its time. */
+function namesIn({ changes }: Commit, side: "before" | "after"): NamesOf {
+  const found = changes.flatMap((change) =>
+    change.table === clusters ? ((change[side] as Cluster | undefined) ?? []) : [],
+  );
+  const names = new Map(found.map((cluster) => [cluster.id, cluster.names]));
+  return (id) => names.get(id) ?? [];
 }

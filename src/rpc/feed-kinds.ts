@@ -1,34 +1,43 @@
 // The records that show in the feed. Each API object comes from one record; the rest is bookkeeping.
+import { entries } from "../fleet/entries.js";
+import { groups } from "../fleet/groups.js";
+import { inventories } from "../fleet/inventories.js";
+import { machines } from "../fleet/machines.js";
 import { Kind, type ChangeSchema } from "../gen/quorate/v1/feed_pb.js";
 import type { Labels } from "../model/names.js";
-import type { Table, View } from "../model/records.js";
+import type { Table } from "../model/records.js";
 import type { Scope } from "../model/scope.js";
-import { clusters, type ClusterId } from "../quota/clusters.js";
+import type { ClusterId } from "../quota/clusters.js";
 import { denials } from "../quota/denials.js";
 import { nodes } from "../quota/nodes.js";
 import { quotas } from "../quota/quotas.js";
 import { reservations } from "../quota/reservations.js";
 import { usages } from "../quota/usage.js";
 import { validators } from "../quota/validators.js";
-import { showCluster } from "./wire/clusters.js";
+import { showCluster, showInventory } from "./wire/clusters.js";
 import type { Wire } from "./wire/fields.js";
+import { showGroup, showMachine } from "./wire/machines.js";
 import { showNode } from "./wire/nodes.js";
 import { showQuota, showUsage } from "./wire/quotas.js";
 import { showDenial, showReservation } from "./wire/reservations.js";
 import { showValidator } from "./wire/validators.js";
 
+export type NamesOf = (cluster: ClusterId) => readonly string[];
+
 export interface FeedKind<V> {
   readonly kind: Kind;
   readonly table: Table<V>;
   /** A record shows once for each: its cluster's names, or the clusters that it applies to. */
-  scopes(record: NoInfer<V>, view: View): readonly Scope[];
+  scopes(record: NoInfer<V>, namesOf: NamesOf): readonly Scope[];
+  /** For kinds that are in an inventory, and whose cluster there can change or be unknown. */
+  cluster?(record: V): string;
   /** Left out for kinds that have no labels, and which selectors therefore let through. */
   labels?(record: V): Pick<Labels, "get">;
   show(record: V, scope: Scope): Wire<typeof ChangeSchema>["object"];
 }
 
-function namesOfCluster(record: { readonly cluster: ClusterId }, view: View): readonly Scope[] {
-  return view.get(clusters, [record.cluster])?.names ?? [];
+function namesOfCluster(record: { readonly cluster: ClusterId }, namesOf: NamesOf): readonly Scope[] {
+  return namesOf(record.cluster);
 }
 
 function kind<V>(feedKind: FeedKind<V>): FeedKind<unknown> {
@@ -37,11 +46,31 @@ function kind<V>(feedKind: FeedKind<V>): FeedKind<unknown> {
 
 export const FEED_KINDS: readonly FeedKind<unknown>[] = [
   kind({
+    kind: Kind.INVENTORY,
+    table: inventories,
+    scopes: ({ name }) => [`${name}/*`],
+    show: (inventory) => ({ case: "inventory", value: showInventory(inventory) }),
+  }),
+  kind({
     kind: Kind.CLUSTER,
-    table: clusters,
-    scopes: (cluster) => cluster.names,
-    labels: () => new Map(),
-    show: (cluster, name) => ({ case: "cluster", value: showCluster(cluster, name) }),
+    table: entries,
+    scopes: ({ name }) => [name],
+    labels: ({ labels }) => labels,
+    show: (entry) => ({ case: "cluster", value: showCluster(entry) }),
+  }),
+  kind({
+    kind: Kind.MACHINE_GROUP,
+    table: groups,
+    scopes: ({ namespace }) => [`${namespace}/*`],
+    cluster: ({ cluster }) => cluster,
+    show: (group) => ({ case: "machineGroup", value: showGroup(group) }),
+  }),
+  kind({
+    kind: Kind.MACHINE,
+    table: machines,
+    scopes: ({ namespace, implied }) => (implied ? [] : [`${namespace}/*`]),
+    cluster: ({ cluster }) => cluster,
+    show: (machine) => ({ case: "machine", value: showMachine(machine) }),
   }),
   kind({
     kind: Kind.VALIDATOR,

@@ -41,9 +41,10 @@ export function routesOf<S extends DescService>(service: S, handlers: Handlers<S
   return service.methods.map((method) => ({ method, handle: handlers[method.localName] as Route["handle"] }));
 }
 
+export function shuttingDown(): Refusal {
+  return new Refusal("SHUTTING_DOWN", "the service is stopping; connect again");
+}
+
 export function notImplemented(): never {
-  throw new Refusal(
-    "NOT_IMPLEMENTED",
-    "this version of Quorate serves only the local cluster, without this method",
-  );
+  throw new Refusal("NOT_IMPLEMENTED", "this version of Quorate has no namespace assignments");
 }

@@ -11,18 +11,23 @@ import { formatCursor, parseCursor } from "../ledger/cursor.js";
 import type { Replica } from "../ledger/replica.js";
 import type { State } from "../ledger/state.js";
 import { LIMITS, MIB, requireAtMost } from "../model/limits.js";
-import type { Key, Table } from "../model/records.js";
+import type { Index, Key, Table } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";
-import { clusterNamed, getCluster, type ClusterId } from "../quota/clusters.js";
-import { parseClusterName } from "./wire/fields.js";
+import { clusterNamed, getCluster, isRead, requireLoaded, type ClusterId } from "../quota/clusters.js";
+import { parseClusterName, parseNotNegative } from "./wire/fields.js";
 
 const DEFAULT_PAGE_SIZE = 500;
 /** Clients take 4 MiB unless told otherwise. */
-const PAGE_BYTES = 3 * MIB;
+export const PAGE_BYTES = 3 * MIB;
 
 export function stateFor(replica: Replica, { atLeast }: { atLeast: string }): Promise<State> {
   return atLeast === "" ? Promise.resolve(replica.state) : replica.reach(parseCursor(atLeast, "at_least"));
+}
+
+export function parseSize(field: string, size: number): number {
+  requireAtMost(field, parseNotNegative(field, size), LIMITS.pageSize, "items");
+  return size || DEFAULT_PAGE_SIZE;
 }
 
 export interface PageRequest {
@@ -47,9 +52,7 @@ export class Page {
 
   /** `filter` is whatever else must stay the same from page to page. */
   static async open(replica: Replica, request: PageRequest, filter: string): Promise<Page> {
-    if (request.pageSize < 0) throw invalid("page_size", "must not be negative");
-    requireAtMost("page_size", request.pageSize, LIMITS.pageSize, "items");
-    const size = request.pageSize || DEFAULT_PAGE_SIZE;
+    const size = parseSize("page_size", request.pageSize);
     const list = `${request.$typeName} ${filter}`;
     const state = await stateFor(replica, request);
     if (request.pageToken === "") return new Page(state, undefined, list, formatCursor(state.cursor), size);
@@ -60,9 +63,11 @@ export class Page {
     return new Page(await replica.reach(parseCursor(cursor, "page_token")), after, list, cursor, size);
   }
 
-  fill<V, D extends DescMessage>(table: Table<V>, prefix: Key, schema: D, show: Show<V, D>) {
-    const { items, cutAfter } = takeSome(this.state.scan(table, prefix, this.after), this.size, schema, show);
-    const token = cutAfter && JSON.stringify([this.list, this.cursor, table.key(cutAfter)]);
+  /** For an index, `prefix` must be one of its keys, whole. */
+  fill<V, D extends DescMessage>(from: Table<V> | Index<V>, prefix: Key, schema: D, show: Show<V, D>) {
+    const { items, cutAfter } = takeSome(this.state.scan(from, prefix, this.after), this.size, schema, show);
+    const key = cutAfter && ("table" in from ? [...prefix, ...from.table.key(cutAfter)] : from.key(cutAfter));
+    const token = key && JSON.stringify([this.list, this.cursor, key]);
     return {
       items,
       cursor: this.cursor,
@@ -80,6 +85,7 @@ export function takeSome<V, D extends DescMessage>(
   most: number,
   schema: D,
   show: Show<V, D>,
+  mostBytes = PAGE_BYTES,
 ): { items: MessageShape<D>[]; cutAfter?: V } {
   const items: MessageShape<D>[] = [];
   let bytes = 0;
@@ -89,7 +95,7 @@ export function takeSome<V, D extends DescMessage>(
     if (!shown) continue;
     const item = create(schema, shown);
     bytes += toBinary(schema, item).length;
-    if (last && (items.length === most || bytes > PAGE_BYTES)) return { items, cutAfter: last };
+    if (last && (items.length === most || bytes > mostBytes)) return { items, cutAfter: last };
     items.push(item);
     last = record;
   }
@@ -104,18 +110,27 @@ function decodeToken(text: string): z.infer<typeof Token> | undefined {
   }
 }
 
-/** A page of one cluster's records, or of every cluster's when the request names none. */
+interface ClusterList<V, D> {
+  readonly table: Table<V>;
+  readonly schema: D;
+  /** The records come from the cluster's source, so half of them must not pass for all. */
+  readonly whole?: boolean;
+}
+
+/** A page of one cluster's records or, when the request names none, of every cluster's under its first name. */
 export async function listInCluster<V extends { readonly cluster: ClusterId }, D extends DescMessage>(
   replica: Replica,
   request: PageRequest & { readonly cluster: string },
-  { table, schema, find = clusterNamed }: { table: Table<V>; schema: D; find?: typeof clusterNamed },
+  { table, schema, whole }: ClusterList<V, D>,
   show: (record: V, clusterName: string, state: State) => MessageInitShape<D> | undefined,
 ) {
   const page = await Page.open(replica, request, request.cluster);
   const { state } = page;
   // A list of every cluster's is as incomplete as the local one, until that has been read.
-  const { id } = find(state, parseClusterName(request.cluster || LOCAL));
-  const prefix = request.cluster === "" ? [] : [id];
-  const nameOf = (record: V) => request.cluster || (getCluster(state, record.cluster).names[0] ?? "");
-  return page.fill(table, prefix, schema, (record) => show(record, nameOf(record), state));
+  const { id } = (whole ? requireLoaded : clusterNamed)(state, parseClusterName(request.cluster || LOCAL));
+  return page.fill(table, request.cluster === "" ? [] : [id], schema, (record) => {
+    const { names, sync } = getCluster(state, record.cluster);
+    const name = request.cluster || names[0];
+    return name === undefined || (whole && !isRead(sync)) ? undefined : show(record, name, state);
+  });
 }

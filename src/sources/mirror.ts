@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { confirmMember } from "../fleet/confirming.js";
 import type { Writer } from "../ledger/ledger.js";
 import type { Problem } from "../model/problem.js";
 import type { Command } from "../model/records.js";
-import { confirmCluster, doubtCluster, type ClusterId, type Doubt } from "../quota/clusters.js";
+import { confirmCluster, doubtCluster, HUB, type ClusterId, type Doubt } from "../quota/clusters.js";
 import { forget, namesKnown, observe } from "../quota/observe.js";
 import type { Kind, Observed, Reference } from "../quota/observed.js";
 
@@ -43,7 +44,8 @@ export class Mirror {
 
   /** Says that everything up to `time` has been put or removed. `problems` replace the earlier ones. */
   async confirm(time: number, problems: readonly Problem[]): Promise<void> {
-    await this.submit(confirmCluster(this.cluster, time, problems));
+    const confirm = this.cluster === HUB ? confirmCluster : confirmMember;
+    await this.submit(confirm(this.cluster, time, problems));
   }
 
   /** Says why the cluster is not being confirmed. */
@@ -56,7 +58,7 @@ export class Mirror {
   }
 }
 
-function* inCommits<T>(items: readonly T[]): Iterable<readonly T[]> {
+export function* inCommits<T>(items: readonly T[]): Iterable<readonly T[]> {
   for (let start = 0; start < items.length; start += OBJECTS_IN_A_COMMIT) {
     yield items.slice(start, start + OBJECTS_IN_A_COMMIT);
   }

@@ -37,7 +37,9 @@ describe("registering a validator", () => {
     await cluster.register(aPolicy("a", { allowedResources: ["cpu"] }, { cluster: "eu/*" }));
     await cluster.register(aPolicy("a", {}, { cluster: "us/prod" }));
     await cluster.ledger.submit(addCluster("other", "eu/prod"), "test");
-    await new Mirror(cluster.ledger, "other", "test").put([project(aQuota("general", { nodes: 10 }))]);
+    const other = new Mirror(cluster.ledger, "other", "test");
+    await other.put([project(aQuota("general", { nodes: 10 }))]);
+    await other.confirm(cluster.clock.time, []);
 
     const { quotas } = await cluster.api.listQuotas({});
     assert.deepEqual(

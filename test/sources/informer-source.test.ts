@@ -4,7 +4,7 @@ import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { addCluster, confirmedTime, HUB } from "../../src/quota/clusters.js";
 import { namesKnown } from "../../src/quota/observe.js";
-import { quotaSchema } from "../../src/quota/schema.js";
+import { fleetSchema } from "../../src/fleet/schema.js";
 import { loadKubeConfig } from "../../src/sources/informers/kubeconfig.js";
 import { startInformers } from "../../src/sources/informers/source.js";
 import { Mirror } from "../../src/sources/mirror.js";
@@ -252,7 +252,7 @@ describe("informers, against a real API server", function () {
 
     beforeEach(async () => {
       store = new MemoryStore();
-      ledger = await Ledger.open(store, quotaSchema, log);
+      ledger = await Ledger.open(store, fleetSchema, log);
       await ledger.submit(addCluster(HUB, "local"), "test");
       mirror = new Mirror(ledger, HUB, "test");
       await kube.create(nodeObject("old"));

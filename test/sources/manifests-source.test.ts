@@ -7,7 +7,7 @@ import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { addCluster, confirmedTime, getCluster, HUB } from "../../src/quota/clusters.js";
 import { namesKnown } from "../../src/quota/observe.js";
 import { enforcedOf, findQuota } from "../../src/quota/quotas.js";
-import { quotaSchema } from "../../src/quota/schema.js";
+import { fleetSchema } from "../../src/fleet/schema.js";
 import { startManifests } from "../../src/sources/manifests/source.js";
 import { Mirror } from "../../src/sources/mirror.js";
 import { eventually } from "../support/eventually.js";
@@ -35,7 +35,7 @@ describe("the manifest source", () => {
     warnings = [];
     errors = [];
     storeIsAway = false;
-    ledger = await Ledger.open(new MemoryStore(), quotaSchema, log);
+    ledger = await Ledger.open(new MemoryStore(), fleetSchema, log);
     await ledger.submit(addCluster(HUB, "local"), "test");
   });
 

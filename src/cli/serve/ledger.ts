@@ -1,3 +1,4 @@
+import { fleetSchema } from "../../fleet/schema.js";
 import { Ledger } from "../../ledger/ledger.js";
 import { leases } from "../../ledger/lease.js";
 import { MemoryStore } from "../../ledger/memory-store.js";
@@ -7,14 +8,13 @@ import { Refusal } from "../../model/refusal.js";
 import { LOCAL } from "../../model/scope.js";
 import { pause } from "../../model/waiting.js";
 import { addCluster, clusters, HUB } from "../../quota/clusters.js";
-import { quotaSchema } from "../../quota/schema.js";
 import type { Parts } from "./parts.js";
 import type { Settings } from "./settings.js";
 
 const RETRY_MS = 100;
 
 /** All that is stored. A change to what a table holds is a change of the stored format. */
-export const SCHEMA: Schema = { ...quotaSchema, tables: [...quotaSchema.tables, leases] };
+export const SCHEMA: Schema = { ...fleetSchema, tables: [...fleetSchema.tables, leases] };
 
 /** Waits for as long as the store is away. If the signal aborts meanwhile, throws its reason. */
 export async function openLedger(

@@ -7,6 +7,10 @@ export const OVER_BUDGET = `the budget of ${STEPS} steps is spent`;
 export class Budget {
   private left = STEPS;
 
+  get spent(): number {
+    return Math.min(STEPS, STEPS - this.left);
+  }
+
   get exhausted(): boolean {
     return this.left < 0;
   }

@@ -26,7 +26,7 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
       let bookmarkTime = performance.now() + HEARTBEAT;
       while (!signal.aborted) {
         for (const commit of await follower.next(bookmarkTime - performance.now(), signal)) {
-          const changes = yield* allButLastMessage(filter.changes(commit, replica.state));
+          const changes = yield* allButLastMessage(filter.changes(commit));
           if (changes.length === 0) continue;
           yield { changes, cursor: formatCursor(commit.cursor) };
           bookmarkTime = performance.now() + HEARTBEAT;

@@ -1,68 +1,140 @@
-import { ClusterSchema, type InventoryService } from "../../gen/quorate/v1/inventory_pb.js";
+import { eligibleClusters } from "../../fleet/eligibility.js";
+import { entries, entriesByInventory, entriesIn, getEntry, type Entry } from "../../fleet/entries.js";
+import { groupsByCluster } from "../../fleet/groups.js";
+import { inventories } from "../../fleet/inventories.js";
+import { machines, machinesByCluster } from "../../fleet/machines.js";
+import {
+  EligibleClusterSchema,
+  ExcludedClusterSchema,
+  GetInventoryResponseSchema,
+  InventorySchema,
+  MachineSchema,
+  type InventoryService,
+} from "../../gen/quorate/v1/inventory_pb.js";
 import { NodeSchema } from "../../gen/quorate/v1/node_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { View } from "../../model/records.js";
-import { LOCAL } from "../../model/scope.js";
+import { smaller } from "../../model/quantity.js";
 import { selects } from "../../model/selector.js";
-import { clusterNamed, clusters, requireLoaded, syncOf, type Cluster } from "../../quota/clusters.js";
+import { isRead, requireHubRead } from "../../quota/clusters.js";
 import { nodes } from "../../quota/nodes.js";
 import { quotas } from "../../quota/quotas.js";
 import { capacityOf } from "../../quota/usage.js";
 import { notImplemented, type Handlers } from "../handler.js";
-import { listInCluster, Page, stateFor } from "../reading.js";
-import { showCluster } from "../wire/clusters.js";
-import { parseClusterName, parseFilter, showResources } from "../wire/fields.js";
+import { listInCluster, Page, PAGE_BYTES, parseSize, stateFor, takeSome } from "../reading.js";
+import { showClusterNow, showInventory } from "../wire/clusters.js";
+import { parseQuery } from "../wire/eligibility.js";
+import { parseClusterName, parseFilter, parseInventory, parseText, showResources } from "../wire/fields.js";
+import { showGroup, showMachine } from "../wire/machines.js";
 import { showNode } from "../wire/nodes.js";
 import { showQuota } from "../wire/quotas.js";
 
-export function inventoryService(ledger: Ledger): Handlers<typeof InventoryService> {
-  const show = (view: View, cluster: Cluster, name: string) =>
-    showCluster(
-      { ...cluster, sync: syncOf(view, cluster, ledger.now()) },
-      name,
-      capacityOf(view, [cluster.id]),
-    );
+/** What the answer's field can hold. */
+const MOST_ROOM = 2n ** 31n - 1n;
 
+export function inventoryService(ledger: Ledger): Handlers<typeof InventoryService> {
   return {
     async getInventory(request) {
+      const inventory = parseInventory(request.inventory);
+      const set = parseText("cluster_set", request.clusterSet);
       const selector = parseFilter(request.selector);
-      const page = await Page.open(ledger, request, "");
+      const page = await Page.open(ledger, request, `${inventory} ${set}`);
       const { state } = page;
-      // The local cluster is in no inventory or set, and has no labels.
-      const wanted = request.inventory === "" && request.clusterSet === "" && selects(selector, new Map());
-      const local = clusterNamed(state, LOCAL);
-      const { items, ...rest } = page.fill(clusters, [local.id], ClusterSchema, (cluster) =>
-        wanted ? show(state, cluster, LOCAL) : undefined,
-      );
-      return {
-        clusters: items,
-        quotas: items.flatMap(() =>
-          Array.from(state.scan(quotas, [local.id]), (each) => showQuota(each, LOCAL, state)),
+      // Any other answer has the local cluster in it, which says that it is LOADING.
+      if (inventory !== "" || set !== "" || selector.length > 0) requireHubRead(state);
+
+      const matches = ({ sets, labels }: Entry) =>
+        (set === "" || sets.includes(set)) && selects(selector, labels);
+      // A cluster goes with its quotas, so the two are measured together.
+      const withQuotas = (entry: Entry) => ({
+        clusters: [showClusterNow(state, entry, ledger.now())],
+        quotas: Array.from(isRead(entry.sync) ? state.scan(quotas, [entry.cluster]) : [], (quota) =>
+          showQuota(quota, entry.name, state),
         ),
-        totalCapacity: showResources(capacityOf(state, wanted ? [local.id] : [])),
+      });
+      const [from, prefix] = inventory === "" ? [entries, []] : [entriesByInventory, [inventory]];
+      const { items, ...rest } = page.fill(from, prefix, GetInventoryResponseSchema, (entry) =>
+        matches(entry) ? withQuotas(entry) : undefined,
+      );
+      const read = [...entriesIn(state, inventory)].filter((entry) => matches(entry) && isRead(entry.sync));
+      return {
+        clusters: items.flatMap((item) => item.clusters),
+        quotas: items.flatMap((item) => item.quotas),
+        totalCapacity: showResources(capacityOf(state, [...new Set(read.map(({ cluster }) => cluster))])),
         ...rest,
       };
+    },
+
+    async listInventories(request) {
+      const page = await Page.open(ledger, request, "");
+      requireHubRead(page.state);
+      const { items, ...rest } = page.fill(inventories, [], InventorySchema, showInventory);
+      return { inventories: items, ...rest };
     },
 
     async getCluster(request) {
       const name = parseClusterName(request.cluster);
       const state = await stateFor(ledger, request);
-      return { cluster: show(state, clusterNamed(state, name), name), cursor: formatCursor(state.cursor) };
+      return {
+        cluster: showClusterNow(state, getEntry(state, name), ledger.now()),
+        machineGroups: Array.from(state.scan(groupsByCluster, [name]), showGroup),
+        cursor: formatCursor(state.cursor),
+      };
     },
 
     async listNodes(request) {
       const selector = parseFilter(request.selector);
-      const list = { table: nodes, schema: NodeSchema, find: requireLoaded };
+      const list = { table: nodes, schema: NodeSchema, whole: true };
       const { items, ...page } = await listInCluster(ledger, request, list, (node, cluster) =>
         selects(selector, { get: (key) => node.shape.label(key) }) ? showNode(node, cluster) : undefined,
       );
       return { nodes: items, ...page };
     },
 
-    listInventories: notImplemented,
-    listMachines: notImplemented,
-    listEligibleClusters: notImplemented,
+    async listMachines(request) {
+      const cluster = request.cluster && parseClusterName(request.cluster);
+      const page = await Page.open(ledger, request, cluster);
+      requireHubRead(page.state);
+      const [from, prefix] =
+        cluster === "" ? [machines, []] : [machinesByCluster, [getEntry(page.state, cluster).name]];
+      const { items, ...rest } = page.fill(from, prefix, MachineSchema, (machine) =>
+        machine.implied ? undefined : showMachine(machine),
+      );
+      return { machines: items, ...rest };
+    },
+
+    async listEligibleClusters(request) {
+      if (request.assignedNamespace !== "") notImplemented();
+      const [query, limit] = [parseQuery(request), parseSize("limit", request.limit)];
+      const state = await stateFor(ledger, request);
+      const now = ledger.now();
+      const { eligible, excluded } = eligibleClusters(state, query, now);
+      const bytes = excluded.length > 0 ? PAGE_BYTES / 2 : PAGE_BYTES;
+      const offers = takeSome(
+        eligible,
+        limit,
+        EligibleClusterSchema,
+        ({ entry, room }) => ({
+          cluster: showClusterNow(state, entry, now),
+          room: room === undefined ? room : Number(smaller(room, MOST_ROOM)),
+        }),
+        bytes,
+      );
+      const refusals = takeSome(
+        excluded,
+        limit,
+        ExcludedClusterSchema,
+        ({ name, reasons }) => ({ cluster: name, reasons: [...reasons] }),
+        bytes,
+      );
+      return {
+        eligible: offers.items,
+        excluded: refusals.items,
+        eligibleCount: eligible.length,
+        cursor: formatCursor(state.cursor),
+      };
+    },
+
     listAssignments: notImplemented,
   };
 }

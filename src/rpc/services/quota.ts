@@ -8,12 +8,12 @@ import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { LIMITS, requireAtMost } from "../../model/limits.js";
 import { first, type View } from "../../model/records.js";
-import { clusterNamed, clustersByName, requireLoaded } from "../../quota/clusters.js";
+import { clusterNamed, clustersByName, getCluster, HUB, requireLoaded } from "../../quota/clusters.js";
 import { findQuota, getGeneration, getQuota, latestOf, quotas } from "../../quota/quotas.js";
 import type { QuotaSpec } from "../../quota/spec.js";
 import { validatorsOf } from "../../quota/validators.js";
 import { combine, judgeUnstored } from "../../quota/verdicts.js";
-import type { Handlers } from "../handler.js";
+import { shuttingDown, type Handlers } from "../handler.js";
 import { listInCluster, stateFor } from "../reading.js";
 import { parseClusterName, parseDuration, parseNotNegative, parseText, required } from "../wire/fields.js";
 import { showEnforced, showGeneration, showQuota, writtenSpec } from "../wire/quotas.js";
@@ -34,7 +34,12 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
         const answer = judgeSpec(state, request, writtenSpec(subject.value), ledger.now());
         return { ...answer, cursor: formatCursor(state.cursor) };
       }
-      if (wait > 0) state = await ledger.until((view) => isSettled(view, request, number), wait, call.signal);
+      if (wait > 0) {
+        const settled = (view: View) => isSettled(view, request, number);
+        state = await ledger.until(settled, wait, call.signal);
+        // The caller asked to wait, and another replica can.
+        if (call.signal.aborted && !settled(state)) throw shuttingDown();
+      }
       return { ...lookUp(state, request, number), cursor: formatCursor(state.cursor) };
     },
 
@@ -50,7 +55,7 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
     },
 
     async listQuotas(request) {
-      const list = { table: quotas, schema: QuotaSchema, find: requireLoaded };
+      const list = { table: quotas, schema: QuotaSchema, whole: true };
       const { items, ...page } = await listInCluster(ledger, request, list, showQuota);
       return { quotas: items, ...page };
     },
@@ -67,7 +72,7 @@ function judgeSpec(view: View, { cluster, name, uid }: ValidateQuotaRequest, spe
 /** Whether waiting longer would be in vain. `number` is 0 for the latest generation. */
 function isSettled(view: View, { cluster, name, uid }: ValidateQuotaRequest, number: number): boolean {
   const found = first(view.scan(clustersByName, [cluster]));
-  if (!found) return true;
+  if (!found || found.sync.state === "unwatched") return getCluster(view, HUB).sync.state !== "loading";
   const quota = findQuota(view, found.id, name);
   // The caller may have seen the quota, or its new uid, before we have.
   if (found.sync.state === "loading" || !quota || (uid !== "" && uid !== quota.uid)) return false;

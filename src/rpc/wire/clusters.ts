@@ -1,22 +1,52 @@
-import { Health, SyncState, type ClusterSchema } from "../../gen/quorate/v1/inventory_pb.js";
-import type { Resources } from "../../model/resources.js";
+import { onlySet, type Entry } from "../../fleet/entries.js";
+import type { Inventory } from "../../fleet/inventories.js";
+import {
+  Health,
+  SyncState,
+  type ClusterSchema,
+  type InventorySchema,
+} from "../../gen/quorate/v1/inventory_pb.js";
+import type { View } from "../../model/records.js";
 import { inventoryOf } from "../../model/scope.js";
-import type { Cluster } from "../../quota/clusters.js";
+import { getCluster, isRead, syncOf } from "../../quota/clusters.js";
+import { capacityOf } from "../../quota/usage.js";
 import { showResources, showTime, type Wire } from "./fields.js";
 
-const SYNC_STATES = { loading: SyncState.LOADING, current: SyncState.CURRENT, stale: SyncState.STALE };
+const SYNC_STATES = {
+  unwatched: SyncState.NOT_WATCHED,
+  loading: SyncState.LOADING,
+  current: SyncState.CURRENT,
+  stale: SyncState.STALE,
+};
 
-export function showCluster(
-  { sync, problems }: Cluster,
-  name: string,
-  capacity?: Resources,
-): Wire<typeof ClusterSchema> {
+const HEALTHS = { healthy: Health.HEALTHY, unhealthy: Health.UNHEALTHY, unknown: Health.UNKNOWN };
+
+export function showCluster(entry: Entry, sync = entry.sync) {
+  const { name, identity, displayName, manager } = entry;
   return {
     name,
     inventory: inventoryOf(name),
-    health: Health.UNKNOWN,
-    problems: [...problems],
+    clusterSet: onlySet(entry.sets),
+    identity,
+    displayName,
+    manager,
+    labels: Object.fromEntries(entry.labels),
+    properties: Object.fromEntries(entry.properties),
+    kubernetesVersion: entry.version,
+    health: HEALTHS[entry.health],
+    problems: [...entry.problems],
     sync: { state: SYNC_STATES[sync.state], since: showTime(sync.since), message: sync.message },
-    capacity: capacity && showResources(capacity),
+  } satisfies Wire<typeof ClusterSchema>;
+}
+
+/** With what no single record holds: its capacity, and whether it is still current at this time. */
+export function showClusterNow(view: View, entry: Entry, now: number): Wire<typeof ClusterSchema> {
+  return {
+    ...showCluster(entry, syncOf(view, getCluster(view, entry.cluster), now)),
+    capacity: isRead(entry.sync) ? showResources(capacityOf(view, [entry.cluster])) : {},
   };
+}
+
+export function showInventory({ name, set, count, problems }: Inventory): Wire<typeof InventorySchema> {
+  return { name, clusterSet: set, clusterCount: count, problems: [...problems] };
 }

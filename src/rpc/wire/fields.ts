@@ -3,6 +3,7 @@ import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import { timestampFromMs, type Duration, type Timestamp } from "@bufbuild/protobuf/wkt";
 import type { LabelSelector, LabelSelectorSchema } from "../../gen/quorate/v1/selector_pb.js";
 import { LIMITS, requireAtMost, SECOND } from "../../model/limits.js";
+import { isDnsLabel } from "../../model/names.js";
 import { formatQuantity } from "../../model/quantity.js";
 import { invalid, Refusal } from "../../model/refusal.js";
 import type { Resources } from "../../model/resources.js";
@@ -31,6 +32,12 @@ export function parseClusterName(text: string): string {
   if (isClusterName(text)) return text;
   const complaint = text === "" ? "is required" : `${quote(text)} is not a cluster's name`;
   throw invalid("cluster", `${complaint}; use "local" or "namespace/name"`);
+}
+
+/** Empty for all. */
+export function parseInventory(text: string): string {
+  if (text === "" || isDnsLabel(text)) return text;
+  throw invalid("inventory", `${quote(text)} is not a namespace's name`);
 }
 
 export function parseScope(field: string, text: string): Scope {
@@ -68,9 +75,9 @@ export function writtenSelector(selector: LabelSelector | undefined): WrittenSel
 }
 
 /** For a selector that filters an answer. One in a quota's spec is judged, not refused. */
-export function parseFilter(written: LabelSelector | undefined): Selector {
-  const { selector, complaints } = parseSelector(writtenSelector(written), "selector");
-  requireAtMost("selector", selector.length, LIMITS.shapeEntries, "requirements");
+export function parseFilter(written: LabelSelector | undefined, field = "selector"): Selector {
+  const { selector, complaints } = parseSelector(writtenSelector(written), field);
+  requireAtMost(field, selector.length, LIMITS.shapeEntries, "requirements");
   const [complaint] = complaints;
   if (complaint !== undefined) throw new Refusal("INVALID_FIELD", complaint);
   return selector;

@@ -11,7 +11,7 @@ import { invalid } from "../../model/refusal.js";
 import { NODES } from "../../model/resources.js";
 import { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
-import { partField, phaseOf, type Node } from "../../quota/nodes.js";
+import { partField, phaseOf, shownName, type Node } from "../../quota/nodes.js";
 import { check, showResources, type Wire } from "./fields.js";
 
 export function parseShape(field: string, shape: NodeShape): Shape {
@@ -68,7 +68,7 @@ export function showNode(node: Node, cluster: string): Wire<typeof NodeSchema> {
   return {
     cluster,
     id: node.id,
-    name: partField(node.parts, "name"),
+    name: shownName(node.parts),
     providerId: partField(node.parts, "providerId"),
     shape: showShape(node.shape),
     phase: PHASES[phaseOf(node)],

@@ -74,7 +74,7 @@ export function parseAsks(asks: readonly WireAsk[]): Ask[] {
   return asks.map((ask, index) => parseAsk(`asks[${index}]`, ask));
 }
 
-function parseAsk(field: string, { node, count, minCount = count, replaces }: WireAsk): Ask {
+export function parseAsk(field: string, { node, count, minCount = count, replaces }: WireAsk): Ask {
   if (count < 1) throw invalid(`${field}.count`, "must be at least 1");
   requireAtMost(`${field}.count`, count, LIMITS.nodesInAsk, "nodes");
   if (minCount < 0 || minCount > count)

@@ -1,0 +1,40 @@
+import type { Problem } from "../model/problem.js";
+import { first, type Command, type View } from "../model/records.js";
+import {
+  confirmCluster,
+  confirmedTime,
+  doubtCluster,
+  getCluster,
+  HUB,
+  syncOf,
+  type ClusterId,
+} from "../quota/clusters.js";
+import { listingsOf } from "./contacts.js";
+import { groupsByCluster } from "./groups.js";
+import { machinesByCluster } from "./machines.js";
+
+const HUB_IS_BEHIND = "its machines are on the hub, which is not CURRENT";
+
+/** A member's Machines and groups are on the hub, so it is confirmed only as far as the hub is. */
+export function confirmMember(id: ClusterId, time: number, problems: readonly Problem[]): Command<void> {
+  return (draft, now) => {
+    if (!hasClusterApiObjects(draft, id)) {
+      confirmCluster(id, time, problems)(draft, now);
+      return;
+    }
+    if (syncOf(draft, getCluster(draft, HUB), now).state !== "current") {
+      doubtCluster(id, { message: HUB_IS_BEHIND, blind: false })(draft, now);
+      return;
+    }
+    confirmCluster(id, Math.min(time, confirmedTime(draft, HUB)), problems)(draft, now);
+  };
+}
+
+function hasClusterApiObjects(view: View, id: ClusterId): boolean {
+  return getCluster(view, id).names.some(
+    (name) =>
+      listingsOf(view, name).some(({ kind }) => kind === "Cluster") ||
+      first(view.scan(groupsByCluster, [name])) ||
+      first(view.scan(machinesByCluster, [name])),
+  );
+}

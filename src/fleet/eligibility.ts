@@ -1,0 +1,133 @@
+// The clusters that meet a scheduler's requirements, best first.
+import type { Problem } from "../model/problem.js";
+import type { View } from "../model/records.js";
+import { selects, type Selector } from "../model/selector.js";
+import { quote } from "../model/text.js";
+import { requireHubRead } from "../quota/clusters.js";
+import { entriesIn, onlySet, type Entry } from "./entries.js";
+import { amountOfProperty } from "./properties.js";
+import { reasonsAgainst, type Requirements } from "./requirements.js";
+
+const ID_PROPERTIES = ["cluster.clusterset.k8s.io", "id.k8s.io"];
+
+export type Order = { readonly descending: boolean } & (
+  | { readonly by: "property"; readonly name: string }
+  | { readonly by: "room" }
+  | { readonly by: "matching"; readonly selector: Selector }
+);
+
+export interface Query extends Requirements {
+  readonly inventory: string;
+  readonly order: readonly Order[];
+  /** The names that the caller uses now. */
+  readonly current: ReadonlySet<string>;
+  readonly explain: boolean;
+}
+
+export interface Eligible {
+  readonly entry: Entry;
+  /** Undefined if no quota limits the nodes, or none were asked for. */
+  readonly room: bigint | undefined;
+}
+
+export interface Excluded {
+  readonly name: string;
+  readonly reasons: readonly Problem[];
+}
+
+/** `excluded` is by name, and empty unless the query asks to explain. */
+export function eligibleClusters(
+  view: View,
+  query: Query,
+  now: number,
+): { eligible: Eligible[]; excluded: Excluded[] } {
+  requireHubRead(view);
+  const passed: Eligible[] = [];
+  const reasons = new Map<Entry, Problem[]>();
+  const candidates = [...entriesIn(view, query.inventory)].filter(
+    ({ sets }) => query.set === "" || sets.includes(query.set),
+  );
+  for (const entry of candidates) {
+    const against = reasonsAgainst(view, entry, query, now);
+    const step = against.next();
+    if (step.done) passed.push({ entry, room: step.value });
+    else if (query.explain) reasons.set(entry, [step.value, ...against]);
+  }
+
+  const offers = new Offers();
+  const isCurrent = ({ entry }: Eligible) => query.current.has(entry.name);
+  // Under its first name, unless the caller already uses another.
+  const eligible = [...passed.filter(isCurrent), ...passed.filter((each) => !isCurrent(each))].filter(
+    ({ entry }) => {
+      const first = offers.add(entry);
+      if (first && query.explain)
+        reasons.set(entry, [
+          { reason: "Duplicate", message: `the same cluster is offered as ${quote(first.name)}` },
+        ]);
+      return !first;
+    },
+  );
+
+  return {
+    eligible: [
+      ...ordered(eligible.filter(isCurrent), query.order),
+      ...ordered(
+        eligible.filter((each) => !isCurrent(each)),
+        query.order,
+      ),
+    ],
+    excluded: candidates.flatMap((entry) =>
+      reasons.has(entry) ? [{ name: entry.name, reasons: reasons.get(entry) ?? [] }] : [],
+    ),
+  };
+}
+
+/** Identities say for sure what is one cluster. Where there is none, the id property does, within one set. */
+class Offers {
+  readonly #byIdentity = new Map<string, Entry>();
+  readonly #byId = new Map<string, Entry[]>();
+
+  /** Returns the offer of the same cluster, if there is one already. */
+  add(entry: Entry): Entry | undefined {
+    const id = idInSet(entry);
+    const namesakes = this.#byId.get(id) ?? [];
+    const same =
+      this.#byIdentity.get(entry.identity) ??
+      namesakes.find((other) => other.identity === "" || entry.identity === "");
+    if (same) return same;
+    if (entry.identity !== "") this.#byIdentity.set(entry.identity, entry);
+    if (id !== "") this.#byId.set(id, [...namesakes, entry]);
+    return undefined;
+  }
+}
+
+function idInSet({ sets, properties }: Entry): string {
+  const set = onlySet(sets);
+  const id = set && ID_PROPERTIES.map((name) => properties.get(name)).find(Boolean);
+  return id ? `${set}/${id}` : "";
+}
+
+/** The sort is stable, so ties stay by name. */
+function ordered(eligible: readonly Eligible[], orders: readonly Order[]): Eligible[] {
+  const ranked = eligible.map((each) => ({ each, ranks: orders.map((order) => rankOf(each, order)) }));
+  ranked.sort((a, b) => {
+    const at = a.ranks.findIndex((rank, index) => rank !== b.ranks[index]);
+    return at < 0 ? 0 : (a.ranks[at] ?? 0) < (b.ranks[at] ?? 0) ? -1 : 1;
+  });
+  return ranked.map(({ each }) => each);
+}
+
+/** The lowest comes first. */
+function rankOf({ entry, room }: Eligible, order: Order): bigint | number {
+  const directed = (rank: bigint | number) => (order.descending ? -rank : rank);
+  switch (order.by) {
+    case "property": {
+      const amount = amountOfProperty(entry.properties, order.name);
+      return amount === undefined ? Infinity : directed(amount);
+    }
+    case "room":
+      return directed(room ?? Infinity);
+    case "matching":
+      return directed(selects(order.selector, entry.labels) ? 1 : 2);
+  }
+}

@@ -1,0 +1,64 @@
+// Cluster API's MachineDeployments, MachineSets and MachinePools, and the room that they hold.
+import { fields, shapeCodec } from "../model/codec.js";
+import { first, putOrRemove, type Draft, type Index, type Table, type View } from "../model/records.js";
+import type { Shape } from "../model/shape.js";
+import { holds } from "../quota/holds.js";
+import { belongingOf, type Belonging } from "./belonging.js";
+import { declaredShape, expectedShape, sampleOf, type Sample } from "./group-shape.js";
+import { hubObject, keyOf } from "./hub-objects.js";
+import { machineCounts } from "./machines.js";
+import type { GroupKind, HubReference, ObservedGroup } from "./observed.js";
+
+export interface Group extends HubReference<GroupKind>, Belonging {
+  /** The MachineDeployment that owns a MachineSet, or empty. */
+  readonly parent: string;
+  readonly replicas: number;
+  readonly readyReplicas: number;
+  /** How many more machines it wants than it has. None for a MachineSet whose parent wants them. */
+  readonly wanted: number;
+  /** What its annotations and its template say. */
+  readonly declared: Shape;
+  readonly sample?: Sample;
+  /** What one more machine would be, as far as that is known. */
+  readonly shape: Shape;
+}
+
+export const groups: Table<Group> = {
+  kind: "group",
+  codec: fields<Group>({
+    declared: shapeCodec,
+    shape: shapeCodec,
+    sample: fields<Sample>({ shape: shapeCodec }),
+  }),
+  key: keyOf,
+};
+
+export const groupsByCluster: Index<Group> = { table: groups, keys: ({ cluster }) => [[cluster]] };
+
+export function keepGroup(draft: Draft, reference: HubReference<GroupKind>): void {
+  const key = keyOf(reference);
+  const old = draft.get(groups, key);
+  const observed = hubObject(draft, reference.kind, reference.namespace, reference.name);
+  const group = observed && groupOf(draft, observed, old);
+  putOrRemove(draft, groups, key, group);
+
+  const holder = key.join("/");
+  if (old?.countsIn !== undefined) putOrRemove(draft, holds, [old.countsIn, holder], undefined);
+  if (group?.countsIn !== undefined && group.wanted > 0) {
+    draft.put(holds, { cluster: group.countsIn, holder, shape: group.shape, count: group.wanted });
+  }
+}
+
+function groupOf(view: View, observed: ObservedGroup, old: Group | undefined): Group {
+  const { kind, namespace, name, replicas, readyReplicas, owners, deleting } = observed;
+  const parent = owners.MachineDeployment ?? "";
+  const present = first(view.counts(machineCounts, keyOf(observed)))?.count ?? 0;
+  const declared = declaredShape(view, observed);
+  const sample = sampleOf(view, observed, old?.sample);
+  return {
+    ...{ kind, namespace, name, parent, replicas, readyReplicas, declared, sample },
+    ...belongingOf(view, observed),
+    wanted: parent !== "" || deleting ? 0 : Math.max(0, replicas - present),
+    shape: expectedShape(declared, sample, observed.pinned),
+  };
+}

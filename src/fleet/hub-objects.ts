@@ -1,0 +1,66 @@
+// The hub's objects as they were seen. They arrive in any order, and `keepFleet` works the rest out.
+import { fields, labelsCodec, shapeCodec, type Codec } from "../model/codec.js";
+import type { Labels } from "../model/names.js";
+import { putOrRemove, type Command, type Index, type Key, type Table, type View } from "../model/records.js";
+import type { Shape } from "../model/shape.js";
+import type { HubKind, HubObject, HubReference, OfKind } from "./observed.js";
+
+/** Each field that JSON cannot hold, of whichever kinds have it. */
+const codec = fields<{ labels?: Labels; properties?: Labels; declared?: Shape; shape?: Shape }>({
+  labels: labelsCodec,
+  properties: labelsCodec,
+  declared: shapeCodec,
+  shape: shapeCodec,
+});
+
+export function keyOf({ kind, namespace, name }: HubReference<string>): Key {
+  return [kind, namespace, name];
+}
+
+export const hubObjects: Table<HubObject> = {
+  kind: "hub-object",
+  codec: codec as Codec<HubObject>,
+  key: keyOf,
+};
+
+/** By each owner and template that they name. */
+export const dependants: Index<HubObject> = {
+  table: hubObjects,
+  keys(object) {
+    const named = {
+      ...("owners" in object && object.owners),
+      ...("template" in object && { Template: object.template }),
+    };
+    return Object.entries(named).map(([kind, name]) => keyOf({ kind, namespace: object.namespace, name }));
+  },
+};
+
+export function hubObject<K extends HubKind>(
+  view: View,
+  kind: K,
+  namespace: string,
+  name = "",
+): OfKind<K> | undefined {
+  return view.get(hubObjects, [kind, namespace, name]) as OfKind<K> | undefined;
+}
+
+/** In every namespace, unless one is given. */
+export function hubObjectsOf<K extends HubKind>(
+  view: View,
+  kind: K,
+  namespace?: string,
+): Iterable<OfKind<K>> {
+  return view.scan(hubObjects, namespace === undefined ? [kind] : [kind, namespace]) as Iterable<OfKind<K>>;
+}
+
+export function observeHub(objects: readonly HubObject[]): Command<void> {
+  return (draft) => {
+    for (const object of objects) draft.put(hubObjects, object);
+  };
+}
+
+export function forgetHub(references: readonly HubReference[]): Command<void> {
+  return (draft) => {
+    for (const reference of references) putOrRemove(draft, hubObjects, keyOf(reference), undefined);
+  };
+}

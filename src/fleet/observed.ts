@@ -1,0 +1,85 @@
+// The few fields that we keep of each of the hub's objects.
+import type { Labels } from "../model/names.js";
+import type { Problem } from "../model/problem.js";
+import type { Shape } from "../model/shape.js";
+
+export const GROUP_KINDS = ["MachineDeployment", "MachinePool", "MachineSet"] as const;
+export type GroupKind = (typeof GROUP_KINDS)[number];
+
+export const LISTING_KINDS = ["Cluster", "ClusterProfile"] as const;
+
+export interface HubReference<K extends string = HubKind> {
+  readonly kind: K;
+  /** Empty for a Namespace. */
+  readonly namespace: string;
+  readonly name: string;
+}
+
+interface Observed<K extends string> extends HubReference<K> {
+  readonly problems: readonly Problem[];
+}
+
+export interface Namespace extends Observed<"Namespace"> {
+  readonly uid: string;
+  /** What its ClusterSet labels say. Two if they disagree. */
+  readonly sets: readonly string[];
+}
+
+export type Health = "healthy" | "unhealthy" | "unknown";
+
+/** A ClusterProfile or a Cluster API Cluster: what lists a cluster in an inventory. */
+export interface Listing extends Observed<(typeof LISTING_KINDS)[number]> {
+  readonly displayName: string;
+  readonly manager: string;
+  readonly labels: Labels;
+  readonly properties: Labels;
+  readonly version: string;
+  /** What each of its conditions that speak of health says. */
+  readonly health: readonly Health[];
+  readonly deleting: boolean;
+}
+
+export type Owners = Readonly<Partial<Record<"Cluster" | GroupKind, string>>>;
+
+/** What Cluster API's groups and Machines have in common. */
+export interface Owned<K extends string = string> extends Observed<K> {
+  /** From its spec or its label; empty if it has neither. */
+  readonly clusterName: string;
+  readonly owners: Owners;
+  readonly deleting: boolean;
+}
+
+export interface ObservedGroup extends Owned<GroupKind> {
+  readonly replicas: number;
+  readonly readyReplicas: number;
+  /** What its annotations say of its nodes. */
+  readonly declared: Shape;
+  /** The name of its Template, or empty. */
+  readonly template: string;
+  /** It is held to one failure domain, so its nodes share a zone. */
+  readonly pinned: boolean;
+  /** A MachinePool's machines. */
+  readonly providerIds: readonly string[];
+}
+
+export interface ObservedMachine extends Owned<"Machine"> {
+  readonly uid: string;
+  readonly phase: string;
+  readonly providerId: string;
+  readonly nodeName: string;
+  readonly reservation: string;
+}
+
+/** An infrastructure provider's template, of whatever kind. Its name is "KIND.GROUP/NAME". */
+export interface Template extends Observed<"Template"> {
+  readonly shape: Shape;
+}
+
+export type HubObject = Namespace | Listing | ObservedGroup | ObservedMachine | Template;
+export type HubKind = HubObject["kind"];
+
+export type OfKind<K extends HubKind> = HubObject & { readonly kind: K };
+
+export function isOfKind<K extends HubKind>(object: HubObject, ...kinds: readonly K[]): object is OfKind<K> {
+  return (kinds as readonly HubKind[]).includes(object.kind);
+}

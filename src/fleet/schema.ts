@@ -1,0 +1,24 @@
+import type { Schema } from "../model/records.js";
+import { quotaSchema } from "../quota/schema.js";
+import { contacts, watching } from "./contacts.js";
+import { entries, entriesByInventory, entryCounts } from "./entries.js";
+import { groups, groupsByCluster } from "./groups.js";
+import { dependants, hubObjects } from "./hub-objects.js";
+import { inventories } from "./inventories.js";
+import { machineCounts, machines, machinesByCluster, machinesByGroup } from "./machines.js";
+import { keepFleet } from "./upkeep.js";
+
+/** The fleet's records with the quotas', which follow from them and so come after. */
+export const fleetSchema: Schema = {
+  tables: [hubObjects, watching, contacts, inventories, entries, groups, machines, ...quotaSchema.tables],
+  indexes: [
+    dependants,
+    entriesByInventory,
+    groupsByCluster,
+    machinesByCluster,
+    machinesByGroup,
+    ...quotaSchema.indexes,
+  ],
+  tallies: [entryCounts, machineCounts, ...quotaSchema.tallies],
+  upkeep: [keepFleet, ...quotaSchema.upkeep],
+};

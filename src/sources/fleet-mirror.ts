@@ -1,0 +1,65 @@
+import { clusterIdOf, noteContact, watchMembers, type Trouble } from "../fleet/contacts.js";
+import { forgetHub, hubObjects, keyOf, observeHub } from "../fleet/hub-objects.js";
+import type { HubKind, HubObject, HubReference } from "../fleet/observed.js";
+import type { Writer } from "../ledger/ledger.js";
+import type { Command, View } from "../model/records.js";
+import type { ClusterId } from "../quota/clusters.js";
+import { inCommits, Mirror } from "./mirror.js";
+
+/** What a Mirror is to one cluster, for the hub's own objects and for which cluster each name leads to. */
+export class FleetMirror {
+  constructor(
+    private readonly ledger: Writer,
+    private readonly actor: string,
+  ) {}
+
+  get state(): View {
+    return this.ledger.state;
+  }
+
+  now(): number {
+    return this.ledger.now();
+  }
+
+  cluster(id: ClusterId): Mirror {
+    return new Mirror(this.ledger, id, this.actor);
+  }
+
+  async put(objects: readonly HubObject[]): Promise<void> {
+    for (const some of inCommits(objects)) await this.submit(observeHub(some));
+  }
+
+  async remove(references: readonly HubReference[]): Promise<void> {
+    for (const some of inCommits(references)) await this.submit(forgetHub(some));
+  }
+
+  /** Takes `objects` as all that there are of these kinds, or all whose name starts with `prefix`. */
+  async replace(kinds: readonly HubKind[], objects: readonly HubObject[], prefix = ""): Promise<void> {
+    await this.put(objects);
+    const present = new Set(objects.map((object) => keyOf(object).join("/")));
+    const known = await this.submit((view) => kinds.flatMap((kind) => [...view.scan(hubObjects, [kind])]));
+    await this.remove(
+      known.filter((each) => each.name.startsWith(prefix) && !present.has(keyOf(each).join("/"))),
+    );
+  }
+
+  /** Says which members have a source: all that can be reached, or just these. */
+  watchMembers(which: "all" | ReadonlySet<string>): Promise<void> {
+    return this.submit(watchMembers(which));
+  }
+
+  /** Says that a name leads to the cluster with this identity. Gives its id, unless the name is not listed. */
+  reached(name: string, identity: string): Promise<ClusterId | undefined> {
+    return this.submit((draft, now) =>
+      noteContact(name, { identity })(draft, now) ? clusterIdOf(draft, identity) : undefined,
+    );
+  }
+
+  async failedToReach(name: string, trouble: Trouble): Promise<void> {
+    await this.submit(noteContact(name, { trouble }));
+  }
+
+  private async submit<Answer>(command: Command<Answer>): Promise<Answer> {
+    return (await this.ledger.submit(command, this.actor)).answer;
+  }
+}

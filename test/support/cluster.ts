@@ -42,19 +42,23 @@ export async function aCluster(
   const store = new MemoryStore({ now: () => clock.time, historyBytes });
   const ledger = await Ledger.open(wrap(store), fleetSchema, QUIET);
   await ledger.submit(addCluster(HUB, "local"), "test");
-  const cluster = new Cluster(store, ledger, clock, maxSurge);
+  const cluster = new Cluster({ store, ledger, clock, maxSurge });
   if (!loading) await cluster.confirm();
   await cluster.apply(...objects);
   return cluster;
 }
 
-class Cluster {
+export class Cluster {
   #ids = 0;
 
-  constructor(store, ledger, clock, maxSurge) {
-    Object.assign(this, { store, ledger, clock, maxSurge });
-    this.api = apiOf(ledger, { maxSurge });
-    this.mirror = new Mirror(ledger, HUB, "test");
+  /** The hub, unless a member's `name` and `id` are given. */
+  constructor(
+    { store, ledger, clock, maxSurge, api = apiOf(ledger, { maxSurge }) },
+    name = "local",
+    id = HUB,
+  ) {
+    Object.assign(this, { store, ledger, clock, maxSurge, api, name, id });
+    this.mirror = new Mirror(ledger, id, "test");
   }
 
   /** The API as somebody who is no administrator. */
@@ -89,7 +93,7 @@ class Cluster {
     const { uid } = await this.quota(name);
     const subject = { quota: name, uid, generation: BigInt(generation) };
     return this.api.reportVerdict({
-      cluster: "local",
+      cluster: this.name,
       validator,
       ...subject,
       validity: Validity[validity],
@@ -98,8 +102,8 @@ class Cluster {
   }
 
   reserve(asks, more = {}) {
-    const id = `reservation-${++this.#ids}`;
-    return this.api.reserve({ cluster: "local", id, autoscaler: "test", asks: [asks].flat(), ...more });
+    const id = `${this.name === "local" ? "reservation" : this.name.replace("/", "-")}-${++this.#ids}`;
+    return this.api.reserve({ cluster: this.name, id, autoscaler: "test", asks: [asks].flat(), ...more });
   }
 
   /** How many nodes of each ask a `Reserve` got. */
@@ -109,17 +113,17 @@ class Cluster {
   }
 
   release(id, keepOpen = []) {
-    return this.api.releaseReservation({ cluster: "local", id, keepOpen });
+    return this.api.releaseReservation({ cluster: this.name, id, keepOpen });
   }
 
   /** How many nodes like those of this ask would fit, up to 1,000. */
   async room(ask) {
     const asks = [{ ...ask, count: 1000, minCount: 1 }];
-    return (await this.api.checkCapacity({ cluster: "local", asks })).allowances[0].count;
+    return (await this.api.checkCapacity({ cluster: this.name, asks })).allowances[0].count;
   }
 
   async quota(name) {
-    return (await this.api.getQuota({ cluster: "local", name })).quota;
+    return (await this.api.getQuota({ cluster: this.name, name })).quota;
   }
 
   /** The latest generation's validity, and the number of the enforced one. */
@@ -135,12 +139,12 @@ class Cluster {
   }
 
   async nodes() {
-    return (await this.api.listNodes({ cluster: "local" })).nodes;
+    return (await this.api.listNodes({ cluster: this.name })).nodes;
   }
 
   /** A reservation's state, and how many slots of each ask are open. */
   async slots(id) {
-    const { reservations } = await this.api.listReservations({ cluster: "local" });
+    const { reservations } = await this.api.listReservations({ cluster: this.name });
     const found = reservations.find((reservation) => reservation.id === id);
     return found && [ReservationState[found.state], ...found.slots.map(({ open }) => open)];
   }

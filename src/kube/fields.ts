@@ -12,7 +12,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
  */
 export class Field {
   constructor(
-    private readonly value: unknown,
+    readonly value: unknown,
     readonly complaints: string[] = [],
     private readonly path = "",
   ) {}

@@ -64,3 +64,8 @@ export const HUB_RESOURCES: readonly Resource<HubObject>[] = [
   ...GROUP_KINDS.map((kind) => ofClusterApi(kind, (object) => projectGroup(kind, object))),
   ofClusterApi("Machine", projectMachine),
 ];
+
+/** Whether this is an infrastructure provider's template for machines. Each provider has kinds of its own. */
+export function isTemplate(group: string, kind: string): boolean {
+  return group === `infrastructure.${CLUSTER_API}` && /^[A-Za-z0-9]{1,48}Machine(Template|Pool)$/.test(kind);
+}

@@ -4,3 +4,10 @@ export interface Log {
   warn(fields: object, message: string): void;
   error(fields: object, message: string): void;
 }
+
+/** The same log, with these fields on every line. */
+export function logAbout(log: Log, subject: object): Log {
+  const at = (level: keyof Log) => (fields: object, message: string) =>
+    log[level]({ ...subject, ...fields }, message);
+  return { info: at("info"), warn: at("warn"), error: at("error") };
+}

@@ -2,7 +2,8 @@ import { clusterIdOf, noteContact, watchMembers, type Trouble } from "../fleet/c
 import { forgetHub, hubObjects, keyOf, observeHub } from "../fleet/hub-objects.js";
 import type { HubKind, HubObject, HubReference } from "../fleet/observed.js";
 import type { Writer } from "../ledger/ledger.js";
-import type { Command, View } from "../model/records.js";
+import type { State } from "../ledger/state.js";
+import type { Command } from "../model/records.js";
 import type { ClusterId } from "../quota/clusters.js";
 import { inCommits, Mirror } from "./mirror.js";
 
@@ -13,7 +14,7 @@ export class FleetMirror {
     private readonly actor: string,
   ) {}
 
-  get state(): View {
+  get state(): State {
     return this.ledger.state;
   }
 
@@ -21,8 +22,8 @@ export class FleetMirror {
     return this.ledger.now();
   }
 
-  cluster(id: ClusterId): Mirror {
-    return new Mirror(this.ledger, id, this.actor);
+  cluster(id: ClusterId, checkList?: () => Promise<void>): Mirror {
+    return new Mirror(this.ledger, id, this.actor, checkList);
   }
 
   async put(objects: readonly HubObject[]): Promise<void> {

@@ -19,6 +19,8 @@ export class Mirror {
     private readonly ledger: Writer,
     private readonly cluster: ClusterId,
     private readonly actor: string,
+    /** Runs before a whole list is believed, and throws if it must not be. */
+    private readonly checkList?: () => Promise<void>,
   ) {}
 
   /** The ledger's clock, which is the one that confirmations go by. */
@@ -36,6 +38,7 @@ export class Mirror {
 
   /** Takes `objects` as all that there are of these kinds. Removals come last, so no moment shows false room. */
   async replace(kinds: readonly Kind[], objects: readonly Observed[]): Promise<void> {
+    await this.checkList?.();
     await this.put(objects);
     const present = new Set(objects.map(({ kind, name }) => `${kind}/${name}`));
     const known = await this.submit((view) => kinds.flatMap((kind) => namesKnown(view, this.cluster, kind)));

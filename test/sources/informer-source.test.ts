@@ -10,7 +10,8 @@ import { startInformers } from "../../src/sources/informers/source.js";
 import { Mirror } from "../../src/sources/mirror.js";
 import { expired, startApiProxy } from "../support/api-proxy.js";
 import { eventually } from "../support/eventually.js";
-import { crdOf, KUBE_PROGRAMS, LIMITED_USER, startKube } from "../support/kube.js";
+import { crdOf } from "../support/crds.js";
+import { KUBE_PROGRAMS, LIMITED_USER, startKube } from "../support/kube.js";
 import {
   NODE_CLAIMS,
   nodeClaimObject,

@@ -9,7 +9,7 @@ import { namesKnown } from "../../src/quota/observe.js";
 import { enforcedOf, findQuota } from "../../src/quota/quotas.js";
 import { fleetSchema } from "../../src/fleet/schema.js";
 import { startManifests } from "../../src/sources/manifests/source.js";
-import { Mirror } from "../../src/sources/mirror.js";
+import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { eventually } from "../support/eventually.js";
 
 const aQuota = (name, nodes) => `apiVersion: autoscaling.x-k8s.io/v1beta1
@@ -63,7 +63,7 @@ describe("the manifest source", () => {
       now: () => ledger.now(),
       submit: (...call) => (storeIsAway ? Promise.reject(new Error("away")) : ledger.submit(...call)),
     };
-    const mirror = new Mirror(unreliable, HUB, "manifests");
+    const mirror = new FleetMirror(unreliable, "manifests");
     source = await startManifests({ path, mirror: () => mirror, log });
   }
 
@@ -186,16 +186,5 @@ describe("the manifest source", () => {
     assert.match(said, /a\.json:1: Node a: status\.capacity\.cpu: "two" is not a quantity/);
     assert.match(said, /e\.yaml: is empty/);
     assert.match(said, /q\.yaml:2: CapacityQuota general: limits\.resources\.nodes: "ten" is not a quantity/);
-  });
-
-  it("leaves out member clusters, with one warning", async () => {
-    await start({
-      "members/a.json": aNode("local"),
-      "members/team/east/a.json": aNode("east"),
-      "members/team/west/nodes/a.json": aNode("west"),
-    });
-    assert.deepEqual(namesOf("Node"), ["local"]);
-    assert.equal(warnings.length, 1);
-    assert.match(warnings[0].message, /member clusters are not served/);
   });
 });

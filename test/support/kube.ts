@@ -3,14 +3,13 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { Agent, request } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { load } from "js-yaml";
+import { crdOf } from "./crds.js";
 import { freePorts } from "./ports.js";
 import { startProcess } from "./processes.js";
 import { program } from "./programs.js";
@@ -20,22 +19,8 @@ export const KUBE_PROGRAMS = ["etcd", "kube-apiserver", "kubectl"];
 /** The user of `limitedKubeconfig`, who may do nothing until a test binds a role to it. */
 export const LIMITED_USER = "limited";
 
-const CRD_FOLDERS = ["../../../shared/data/crds/", "../fixtures/crds/"];
-const CRD_FILES = {
-  CapacityQuota: "autoscaling.x-k8s.io_capacityquotas.yaml",
-  NodeClaim: "karpenter.sh_nodeclaims.yaml",
-};
-
-/** Upstream's definition of a kind when a copy lies beside the repository, and otherwise our minimal one. */
-export function crdOf(kind) {
-  const files = CRD_FOLDERS.map((folder) =>
-    fileURLToPath(new URL(folder + CRD_FILES[kind], import.meta.url)),
-  );
-  return load(readFileSync(files.find(existsSync), "utf8"));
-}
-
 /** `crds` are the kinds to install, and `flags` go to kube-apiserver. Takes some seconds. */
-export async function startKube({ crds = Object.keys(CRD_FILES), flags = [] } = {}) {
+export async function startKube({ crds = ["CapacityQuota", "NodeClaim"], flags = [] } = {}) {
   const kube = new Kube(await freePorts(3));
   try {
     await kube.start(flags);
@@ -112,6 +97,41 @@ class Kube {
   /** Creates objects, many at a time, and gives them as stored. */
   create(...objects) {
     return Promise.all(objects.map((object) => this.call("POST", collectionOf(object), object)));
+  }
+
+  /** Creates or replaces objects in order, each with its status. */
+  async apply(...objects) {
+    for (const object of objects) {
+      const old = await this.get(object);
+      const metadata = { ...object.metadata, resourceVersion: old?.metadata.resourceVersion };
+      await (old ? this.call("PUT", pathOf(object), { ...object, metadata }) : this.create(object));
+      if (object.status) await this.call("PATCH", `${pathOf(object)}/status`, { status: object.status });
+    }
+  }
+
+  /** The stored object of this kind and name, if there is one. */
+  get(object) {
+    return this.call("GET", pathOf(object)).catch((error) => assert.match(error.message, /: 404 /));
+  }
+
+  delete(...objects) {
+    return Promise.all(objects.map((object) => this.call("DELETE", pathOf(object))));
+  }
+
+  /** Sets the rules of a ClusterRole that is bound to this user. */
+  allow(user, name, rules) {
+    const [apiGroup, metadata] = ["rbac.authorization.k8s.io", { name }];
+    const role = { apiVersion: `${apiGroup}/v1`, kind: "ClusterRole", metadata };
+    const binding = {
+      roleRef: { apiGroup, kind: role.kind, name },
+      subjects: [{ apiGroup, kind: "User", name: user }],
+    };
+    return this.apply({ ...role, rules }, { ...role, kind: "ClusterRoleBinding", ...binding });
+  }
+
+  /** Sends the API server a signal, such as SIGSTOP. */
+  signal(name) {
+    this.#apiServer.child.kill(name);
   }
 
   /** Resolves once the kind is served. */
@@ -205,4 +225,8 @@ function collectionOf({ apiVersion, kind, metadata }) {
   const root = apiVersion.includes("/") ? "apis" : "api";
   const namespace = metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
   return `/${root}/${apiVersion}${namespace}/${kind.toLowerCase()}s`;
+}
+
+export function pathOf(object) {
+  return `${collectionOf(object)}/${object.metadata.name}`;
 }

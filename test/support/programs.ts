@@ -18,6 +18,7 @@ const PROGRAMS = {
   "kube-apiserver": { from: "kubernetes-server", probe: ["--version"] },
   // Some wrappers ask a cluster which kubectl to run. A file that is not there leaves them none to ask.
   kubectl: { from: "kubernetes-client", probe: ["version", "--client", `--kubeconfig=${TOOLS}/none`] },
+  openssl: { from: "openssl", probe: ["version"] },
   "redis-server": { from: "redis-server", probe: ["--version"] },
 };
 

@@ -35,6 +35,10 @@ export function addServe(program: Command): void {
     )
     .addOption(flag("--kubeconfig <file>", "watch this cluster; in a pod, the default is the pod's own"))
     .addOption(flag("--context <name>", "the kubeconfig's context"))
+    .addOption(flag("--watch-members", "also watch the nodes and quotas of each cluster that the hub lists"))
+    .addOption(
+      flag("--clusterprofile-provider-file <file>", "the programs that give credentials for ClusterProfiles"),
+    )
     .addOption(flag("--validators <file>", "validators that exist from the start, as a YAML list"))
     // Parsed later, because Commander would quote a wrong one with its password.
     .addOption(flag("--redis <url>", "keep the ledger in Redis: redis://, rediss:// or redis+sentinel://"))

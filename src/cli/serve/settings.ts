@@ -8,6 +8,8 @@ export interface Settings {
   readonly manifests?: string;
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly watchMembers?: boolean;
+  readonly clusterprofileProviderFile?: string;
   readonly validators?: string;
   readonly redis?: string;
   readonly redisPrefix: string;

@@ -1,9 +1,9 @@
 import type { Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
 import { aborted } from "../../model/waiting.js";
-import { HUB } from "../../quota/clusters.js";
+import { FleetMirror } from "../../sources/fleet-mirror.js";
 import { startManifests } from "../../sources/manifests/source.js";
-import { Mirror } from "../../sources/mirror.js";
+import { readProviders } from "../../sources/members/providers.js";
 import type { Parts } from "./parts.js";
 import type { Settings } from "./settings.js";
 
@@ -15,24 +15,25 @@ export function openSource(settings: Settings, parts: Parts, log: Log): Promise<
 }
 
 async function openManifests(path: string, parts: Parts, log: Log): Promise<Duty> {
-  let mirror: Mirror | undefined;
+  let mirror: FleetMirror | undefined;
   const following = await startManifests({ path, mirror: () => mirror, log });
   parts.add(() => following.stop());
   return async (term) => {
-    mirror = new Mirror(term, HUB, "manifests");
+    mirror = new FleetMirror(term, "manifests");
     await aborted(term.signal);
     mirror = undefined;
   };
 }
 
-async function openCluster({ kubeconfig, context }: Settings, log: Log): Promise<Duty> {
+async function openCluster(settings: Settings, log: Log): Promise<Duty> {
+  const { kubeconfig, context, watchMembers, clusterprofileProviderFile: file } = settings;
+  if (file !== undefined && !watchMembers)
+    throw new Error("--clusterprofile-provider-file needs --watch-members");
+  const providers = file === undefined ? (watchMembers ? [] : undefined) : await readProviders(file);
   // The Kubernetes client takes a second to load.
   const { loadKubeConfig } = await import("../../sources/informers/kubeconfig.js");
-  const { startInformers } = await import("../../sources/informers/source.js");
+  const { mirrorHub } = await import("../../sources/hub.js");
   const config = loadKubeConfig({ file: kubeconfig, context });
-  return async (term) => {
-    const informers = startInformers({ config, mirror: new Mirror(term, HUB, "informers"), log });
-    await aborted(term.signal);
-    await informers.stop();
-  };
+  return (term) =>
+    mirrorHub({ config, mirror: new FleetMirror(term, "informers"), log, providers }, term.signal);
 }

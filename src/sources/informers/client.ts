@@ -12,7 +12,7 @@ import { connectionError, KubeError, StatusError } from "./kube-error.js";
 /** How much of a watch may pile up while its reader is busy, which bounds a batch. */
 const BUFFER_BYTES = 1 << 20;
 
-export type Query = Readonly<Record<string, string>>;
+export type Query = Readonly<Record<string, string | undefined>>;
 
 /** Calls one API server. Every failure is a KubeError, and no call hangs. */
 export class KubeClient {
@@ -54,7 +54,8 @@ export class KubeClient {
   }
 
   private async open(path: string, query: Query): Promise<IncomingMessage> {
-    const response = await this.send(`${this.server}${path}?${new URLSearchParams(query).toString()}`);
+    const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    const response = await this.send(`${this.server}${path}?${new URLSearchParams(given).toString()}`);
     const code = response.statusCode ?? 0;
     if (code === 200) return response;
     const status = parseObject(await text(this.chunks(response)));
@@ -81,6 +82,7 @@ export class KubeClient {
     try {
       await this.config.applyToHTTPSOptions(options);
     } catch (cause) {
+      if (cause instanceof KubeError) throw cause;
       throw new KubeError("the kubeconfig's credentials cannot be used", { cause });
     }
     return { ...options, agent: this.pool ?? options.agent };

@@ -7,7 +7,10 @@ import { hasStatus, KubeError } from "./kube-error.js";
 
 const SECOND_LOOKS = 3;
 
-export type ApiResource = Pick<Resource, "group" | "versions" | "plural">;
+/** With no `versions`, any will do. */
+export interface ApiResource extends Pick<Resource, "group" | "versions" | "plural"> {
+  readonly fieldSelector?: string;
+}
 
 /** The objects may be there, so this is not the same as a missing CRD. */
 export class UnknownVersionError extends KubeError {
@@ -31,7 +34,7 @@ export async function discover(client: KubeClient, resource: ApiResource): Promi
     if (plurals.includes(plural)) served.push(version);
   }
   if (served.length === 0) return undefined;
-  const best = versions.find((version) => served.includes(version));
+  const best = versions.length === 0 ? served[0] : versions.find((version) => served.includes(version));
   if (best) return `/apis/${group}/${best}/${plural}`;
   throw new UnknownVersionError(
     `the cluster serves only ${served.join(", ")}; install a CRD that serves ${versions.join(" or ")}`,

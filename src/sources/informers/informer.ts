@@ -7,16 +7,16 @@ import { BackOff } from "./back-off.js";
 import type { KubeClient } from "./client.js";
 import { discover, discoverFirmly, fullName, type ApiResource } from "./discovery.js";
 import { hasStatus, KubeError, StatusError } from "./kube-error.js";
-import { list, positionAfter, watch, type Position, type WatchEvent } from "./list-watch.js";
+import { list, positionAfter, watch, type Collection, type Position, type WatchEvent } from "./list-watch.js";
 import type { Timings } from "./timings.js";
 import { describeTrouble, type Step } from "./trouble.js";
 
 /** What an informer feeds. Calls come one at a time, and any may fail: `replace` follows when one has. */
 export interface Sink<Item> {
   readonly project: (object: JsonObject) => Item;
-  readonly replace: (items: readonly Item[]) => Promise<void>;
-  readonly put: (items: readonly Item[]) => Promise<void>;
-  readonly remove: (items: readonly Item[]) => Promise<void>;
+  readonly replace: (items: readonly Item[]) => Promise<void> | void;
+  readonly put: (items: readonly Item[]) => Promise<void> | void;
+  readonly remove: (items: readonly Item[]) => Promise<void> | void;
 }
 
 export interface Progress {
@@ -85,7 +85,11 @@ export class Informer<Item> {
 
     this.step = "list";
     this.listTime = time;
-    const { items, position } = await list(client, path, this.sink.project);
+    const { items, position } = await list(
+      client,
+      { path, fieldSelector: this.resource.fieldSelector },
+      this.sink.project,
+    );
     await this.sink.replace(items);
     this.position = position;
   }
@@ -104,7 +108,7 @@ export class Informer<Item> {
     let busy = 0;
     for await (const events of batches) {
       const received = performance.now();
-      await this.feed(events, from.path);
+      await this.feed(events, from);
       busy += performance.now() - received;
     }
 
@@ -114,13 +118,13 @@ export class Informer<Item> {
     this.backOff.reset();
   }
 
-  private async feed(events: readonly WatchEvent[], path: string): Promise<void> {
+  private async feed(events: readonly WatchEvent[], collection: Collection): Promise<void> {
     for (const { deleted, objects } of inRuns(events)) {
       const items = objects.map(this.sink.project);
       await (deleted ? this.sink.remove(items) : this.sink.put(items));
     }
     const last = events.at(-1);
-    if (last) this.position = positionAfter(path, last.object);
+    if (last) this.position = positionAfter(collection, last.object);
   }
 
   private vouch(time: number, served: boolean): void {

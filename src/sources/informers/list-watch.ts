@@ -6,9 +6,13 @@ import { KubeError, StatusError } from "./kube-error.js";
 
 const PAGE_SIZE = 500;
 
-/** A collection at one moment in its history. */
-export interface Position {
+export interface Collection {
   readonly path: string;
+  readonly fieldSelector?: string;
+}
+
+/** A collection at one moment in its history. */
+export interface Position extends Collection {
   readonly resourceVersion: string;
 }
 
@@ -20,13 +24,18 @@ export interface WatchEvent {
 /** Projects page by page, so that no more than one page of whole objects is ever held. */
 export async function list<Item>(
   client: KubeClient,
-  path: string,
+  collection: Collection,
   project: (object: JsonObject) => Item,
 ): Promise<{ items: Item[]; position: Position }> {
+  const { path, ...filter } = collection;
   const items: Item[] = [];
   for (let token = ""; ;) {
-    const page = await client.get(path, { limit: String(PAGE_SIZE), ...(token && { continue: token }) });
-    const position = positionAfter(path, page);
+    const page = await client.get(path, {
+      ...filter,
+      limit: String(PAGE_SIZE),
+      ...(token && { continue: token }),
+    });
+    const position = positionAfter(collection, page);
     if (Array.isArray(page.items)) items.push(...page.items.filter(isJsonObject).map(project));
     token = new Field(page).at("metadata").at("continue").text();
     if (token === "") return { items, position };
@@ -36,20 +45,20 @@ export async function list<Item>(
 /** Resolves once the server has accepted the watch, which it ends after `duration` milliseconds. */
 export async function watch(
   client: KubeClient,
-  { path, resourceVersion }: Position,
+  { path, ...from }: Position,
   duration: number,
 ): Promise<AsyncIterable<WatchEvent[]>> {
   const timeoutSeconds = String(Math.ceil(duration / SECOND));
-  const query = { watch: "true", allowWatchBookmarks: "true", resourceVersion, timeoutSeconds };
+  const query = { watch: "true", allowWatchBookmarks: "true", ...from, timeoutSeconds };
   return toEvents(await client.stream(path, query));
 }
 
 /** `object` is a page of a list, or the object of an event. */
-export function positionAfter(path: string, object: JsonObject): Position {
+export function positionAfter(collection: Collection, object: JsonObject): Position {
   const resourceVersion = new Field(object).at("metadata").at("resourceVersion").text();
   // Otherwise any JSON at all would pass for an empty list.
   if (resourceVersion === "") throw new KubeError("the answer has no resourceVersion");
-  return { path, resourceVersion };
+  return { ...collection, resourceVersion };
 }
 
 async function* toEvents(batches: AsyncIterable<JsonObject[]>): AsyncIterable<WatchEvent[]> {

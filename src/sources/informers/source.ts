@@ -6,7 +6,8 @@ import type { Problem } from "../../model/problem.js";
 import type { Observed } from "../../quota/observed.js";
 import type { Mirror } from "../mirror.js";
 import { KubeClient } from "./client.js";
-import { Informer, type Sink } from "./informer.js";
+import type { ApiResource } from "./discovery.js";
+import { Informer, type Progress, type Sink, type Surroundings } from "./informer.js";
 import { Reporter, type Standing } from "./reporter.js";
 import { TIMINGS, type Timings } from "./timings.js";
 
@@ -22,39 +23,70 @@ export interface InformerOptions {
   readonly timings?: Partial<Timings>;
 }
 
-/** Mirrors a cluster until stopped. Once `stop` resolves, nothing more reaches the mirror. */
-export function startInformers({ config, mirror, log, ...options }: InformerOptions): {
-  stop(): Promise<void>;
-} {
-  const timings = { ...TIMINGS, ...options.timings };
-  const stopping = new AbortController();
-  const { signal } = stopping;
-  // Each informer listens, so their number is no sign of a leak.
-  setMaxListeners(0, signal);
-
-  const reporter = new Reporter(() => standingOf(informers), mirror, timings, log);
-  const surroundings = {
-    client: new KubeClient(config, timings.silence, signal),
-    timings,
-    log,
-    signal,
-    now: () => mirror.now(),
-    onProgress: () => reporter.notice(),
-  };
-  const informers: Informers = new Map(
-    RESOURCES.map((resource) => [resource, new Informer(resource, sinkFor(resource, mirror), surroundings)]),
-  );
-  const running = Promise.all([reporter.run(signal), ...[...informers.values()].map((each) => each.run())]);
-
-  return {
-    async stop() {
-      stopping.abort();
-      await running;
-    },
-  };
+/** How much a resource matters to its cluster. */
+export interface Weight {
+  /** The cluster's problem while the resource is not served. */
+  readonly ifMissing?: Problem;
+  /** The cluster can do without it: trouble with it is a problem with this reason, and no doubt. */
+  readonly ifUnreadable?: string;
 }
 
-type Informers = ReadonlyMap<Resource, Informer<Observed>>;
+interface Watched extends Weight {
+  readonly informer: { readonly progress: Progress };
+}
+
+/** Mirrors a cluster's nodes, claims and quotas until stopped. */
+export function startInformers(options: InformerOptions): Informers {
+  const informers = new Informers(options);
+  for (const resource of RESOURCES) {
+    const weight = resource.kind === "CapacityQuota" ? { ifMissing: NO_QUOTA_CRD } : {};
+    informers.add(resource, sinkFor(resource, options.mirror), weight);
+  }
+  return informers;
+}
+
+/** One cluster's informers, and the report of how well they know it. */
+export class Informers {
+  readonly #stopping = new AbortController();
+  readonly #watched: Watched[] = [];
+  readonly #running: Promise<void>[];
+  readonly #surroundings: Surroundings;
+
+  constructor({ config, mirror, log, ...options }: InformerOptions) {
+    const timings = { ...TIMINGS, ...options.timings };
+    const { signal } = this.#stopping;
+    // Each informer listens, so their number is no sign of a leak.
+    setMaxListeners(0, signal);
+    const reporter = new Reporter(() => standingOf(this.#watched), mirror, timings, log);
+    const client = new KubeClient(config, timings.silence, signal);
+    this.#surroundings = {
+      client,
+      timings,
+      log,
+      signal,
+      now: () => mirror.now(),
+      onProgress: () => reporter.notice(),
+    };
+    this.#running = [reporter.run(signal)];
+  }
+
+  /** The cluster is not confirmed again until this resource has been read too. */
+  add<Item>(resource: ApiResource, sink: Sink<Item>, weight: Weight = {}): void {
+    const informer = new Informer(resource, sink, this.#surroundings);
+    this.#watched.push({ ...weight, informer });
+    this.#running.push(informer.run());
+  }
+
+  isInDoubt(): boolean {
+    return standingOf(this.#watched).state === "doubtful";
+  }
+
+  /** Once it resolves, nothing more reaches the mirror. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#running);
+  }
+}
 
 function sinkFor({ kind, project }: Resource, mirror: Mirror): Sink<Observed> {
   return {
@@ -66,17 +98,22 @@ function sinkFor({ kind, project }: Resource, mirror: Mirror): Sink<Observed> {
 }
 
 /** A cluster is known only as well as its least known resource. */
-function standingOf(informers: Informers): Standing {
-  const troubles = [...informers.values()].flatMap(({ progress }) => progress.trouble ?? []);
+function standingOf(watched: readonly Watched[]): Standing {
+  const troubles = watched.flatMap(({ informer, ifUnreadable }) =>
+    ifUnreadable ? [] : (informer.progress.trouble ?? []),
+  );
   const doubt = troubles.find(({ blind }) => blind) ?? troubles[0];
   if (doubt) return { state: "doubtful", doubt };
+  if (watched.length === 0) return { state: "loading" };
 
   let time = Infinity;
   const problems: Problem[] = [];
-  for (const [{ kind }, { progress }] of informers) {
-    if (!progress.known) return { state: "loading" };
-    time = Math.min(time, progress.known.time);
-    if (kind === "CapacityQuota" && !progress.known.served) problems.push(NO_QUOTA_CRD);
+  for (const { informer, ifMissing, ifUnreadable } of watched) {
+    const { known, trouble } = informer.progress;
+    if (trouble && ifUnreadable) problems.push({ reason: ifUnreadable, message: trouble.message });
+    else if (!known) return { state: "loading" };
+    else time = Math.min(time, known.time);
+    if (ifMissing && known?.served === false) problems.push(ifMissing);
   }
   return { state: "known", time, problems };
 }

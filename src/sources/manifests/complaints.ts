@@ -1,14 +1,15 @@
 import { checkLabelValue, checkQualifiedName } from "../../model/names.js";
-import type { Observed } from "../../quota/observed.js";
 import { parseSpec } from "../../quota/spec.js";
+import { isOfHub, type Manifest } from "./objects.js";
 
 /** What its author should hear about an object that is served all the same. */
-export function complaintsAbout(object: Observed): string[] {
+export function complaintsAbout(object: Manifest["object"]): string[] {
   const subject = `${object.kind} ${object.name}`;
   if (object.kind === "CapacityQuota") {
     return parseSpec(object.spec).complaints.map((complaint) => `${subject}: ${complaint}`);
   }
   const complaints = object.problems.map((problem) => problem.message);
+  if (isOfHub(object)) return complaints;
   // An API server would refuse these, and no selector can name them.
   for (const [key, value] of object.shape.allLabels()) {
     const complaint = checkQualifiedName(key) ?? checkLabelValue(value);

@@ -1,7 +1,8 @@
 import { FileError, formatPlace } from "../files/file-error.js";
-import type { Manifest } from "./objects.js";
+import type { Placed } from "./layout.js";
+import { isOfHub } from "./objects.js";
 
-export type ManifestsByFile = ReadonlyMap<string, readonly Manifest[]>;
+export type ManifestsByFile = ReadonlyMap<string, readonly Placed[]>;
 
 /**
  * Takes the `latest` content of every file but those whose change gives two objects one name. Like any
@@ -25,10 +26,11 @@ export function withoutDuplicates(
   return { files, errors };
 }
 
-function findDuplicate(files: ManifestsByFile): [Manifest, Manifest] | undefined {
-  const seen = new Map<string, Manifest>();
+function findDuplicate(files: ManifestsByFile): [Placed, Placed] | undefined {
+  const seen = new Map<string, Placed>();
   for (const manifest of [...files.values()].flat()) {
-    const key = `${manifest.object.kind}/${manifest.object.name}`;
+    const { member, object } = manifest;
+    const key = [member, object.kind, isOfHub(object) ? object.namespace : "", object.name].join(" ");
     const first = seen.get(key);
     if (first) return [first, manifest];
     seen.set(key, manifest);

@@ -1,5 +1,6 @@
+import type { HubObject } from "../../fleet/observed.js";
 import { Field, isJsonObject, type JsonObject } from "../../kube/fields.js";
-import { isDnsSubdomain } from "../../model/names.js";
+import { isDnsLabel, isDnsSubdomain } from "../../model/names.js";
 import { quote } from "../../model/text.js";
 import type { Observed } from "../../quota/observed.js";
 import { readDocuments, type Document } from "../files/documents.js";
@@ -7,7 +8,7 @@ import { FileError } from "../files/file-error.js";
 import { recognise, type TypeMeta } from "./kinds.js";
 
 export interface Manifest {
-  readonly object: Observed;
+  readonly object: Observed | HubObject;
   readonly file: string;
   readonly line: number;
 }
@@ -62,17 +63,27 @@ function objectsIn(value: JsonObject, origin: Origin, implied?: TypeMeta): Manif
       return items.flatMap((item) => objectsIn(item, origin, recognised.of));
     }
     case "object": {
-      const object = recognised.resource.project(value);
-      if (!isDnsSubdomain(object.name)) throw new FileError(place, nameComplaint(object));
+      const object = recognised.project({ ...value, apiVersion, kind });
+      const complaint = nameComplaint(kind, root.at("metadata"), object);
+      if (complaint) throw new FileError(place, complaint);
       refuseOctalQuantities(root, origin);
       return [{ object, ...place }];
     }
   }
 }
 
-function nameComplaint({ kind, name }: Observed): string {
+function nameComplaint(kind: string, metadata: Field, object: Manifest["object"]): string | undefined {
+  const name = metadata.at("name").text();
   if (name === "") return `this ${kind} has no metadata.name`;
-  return `metadata.name: ${quote(name)} is not a legal name; use ${NAME_RULE}`;
+  if (!isDnsSubdomain(name)) return `metadata.name: ${quote(name)} is not a legal name; use ${NAME_RULE}`;
+  if (!isOfHub(object)) return undefined;
+  const [field, namespace] = kind === "Namespace" ? ["name", name] : ["namespace", object.namespace];
+  if (isDnsLabel(namespace)) return undefined;
+  return `metadata.${field}: ${quote(namespace)} is not a legal namespace; use at most 63 lower-case letters, digits and "-"`;
+}
+
+export function isOfHub(object: Manifest["object"]): object is HubObject {
+  return "namespace" in object;
 }
 
 function refuseOctalQuantities(root: Field, { file, octals }: Origin): void {

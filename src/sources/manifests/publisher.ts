@@ -2,12 +2,13 @@ import { equal } from "../../model/equal.js";
 import { SECOND } from "../../model/limits.js";
 import type { Log } from "../../model/log.js";
 import { messageOf } from "../../model/refusal.js";
-import { KINDS } from "../../quota/observed.js";
+import { HUB, type ClusterId } from "../../quota/clusters.js";
 import type { FileError } from "../files/file-error.js";
 import type { Snapshot } from "../files/follow.js";
-import type { Mirror } from "../mirror.js";
+import type { FleetMirror } from "../fleet-mirror.js";
+import { commitFiles, type Served } from "./commit.js";
 import { withoutDuplicates, type ManifestsByFile } from "./duplicates.js";
-import type { Manifest } from "./objects.js";
+import { memberOf, type Placed } from "./layout.js";
 
 const CONFIRM_EVERY = 5 * SECOND;
 const MOST_PROBLEMS = 20;
@@ -16,17 +17,20 @@ const MOST_PROBLEMS = 20;
 export class Publisher {
   private contents: ManifestsByFile = new Map();
   private inForce = withoutDuplicates(new Map(), new Map());
-  private committed: ManifestsByFile | undefined;
+  private committed: (Served & { readonly files: ManifestsByFile }) | undefined;
   private reported: { readonly messages: readonly string[]; readonly time: number } | undefined;
   private logged = new Set<string>();
-  private mirror: Mirror | undefined;
+  private mirror: FleetMirror | undefined;
   private started = false;
   private failing = false;
 
-  constructor(private readonly log: Log) {}
+  constructor(
+    private readonly root: string,
+    private readonly log: Log,
+  ) {}
 
   /** Throws only the first time, when there is nothing good to fall back on. */
-  async publish(snapshot: Snapshot<readonly Manifest[]>, mirror: Mirror | undefined): Promise<void> {
+  async publish(snapshot: Snapshot<readonly Placed[]>, mirror: FleetMirror | undefined): Promise<void> {
     const { contents, errors: ofFiles, lost, age } = snapshot;
     if (!sameContents(contents, this.contents))
       this.inForce = withoutDuplicates(contents, this.inForce.files);
@@ -42,8 +46,7 @@ export class Publisher {
     if (!mirror) return;
     try {
       const time = mirror.now() - Math.ceil(age);
-      await this.commit(mirror, this.inForce.files);
-      await this.report(mirror, time, errors, lost);
+      await this.report(mirror, await this.commit(mirror, this.inForce.files), time, errors, lost);
       this.failing = false;
     } catch (error) {
       if (!this.failing)
@@ -53,16 +56,25 @@ export class Publisher {
     }
   }
 
-  private async commit(mirror: Mirror, files: ManifestsByFile): Promise<void> {
-    if (files === this.committed) return;
-    const objects = [...files.values()].flat().map((manifest) => manifest.object);
-    await mirror.replace(KINDS, objects);
-    this.committed = files;
-    this.log.info({ files: files.size, objects: objects.length }, "read the manifests");
+  private async commit(mirror: FleetMirror, files: ManifestsByFile): Promise<Served> {
+    if (files === this.committed?.files) return this.committed;
+    const manifests = [...files.values()].flat();
+    const served = await commitFiles(
+      mirror,
+      new Set(Array.from(files.keys(), (file) => memberOf(this.root, file))),
+      manifests,
+    );
+    this.committed = { ...served, files };
+    // A cluster that is new waits for its first confirmation.
+    this.reported = undefined;
+    this.log.info({ files: files.size, objects: manifests.length }, "read the manifests");
+    for (const { message } of served.problems) this.log.warn({}, message);
+    return served;
   }
 
   private async report(
-    mirror: Mirror,
+    mirror: FleetMirror,
+    { clusters, problems }: Served,
     time: number,
     errors: readonly FileError[],
     lost: FileError | undefined,
@@ -71,9 +83,18 @@ export class Publisher {
     const { reported } = this;
     if (reported && equal(messages, reported.messages) && time - reported.time < CONFIRM_EVERY) return;
 
-    const problems = messages.slice(0, MOST_PROBLEMS).map((message) => ({ reason: "BadManifest", message }));
-    if (lost) await mirror.doubt({ message: lost.message, blind: true });
-    else await mirror.confirm(time, problems);
+    const clusterOf = ({ file }: FileError) => clusters.get(memberOf(this.root, file)) ?? HUB;
+    const tell = (id: ClusterId) => {
+      if (lost) return mirror.cluster(id).doubt({ message: lost.message, blind: true });
+      const bad = errors
+        .filter((error) => clusterOf(error) === id)
+        .map(({ message }) => ({ reason: "BadManifest", message }));
+      return mirror
+        .cluster(id)
+        .confirm(time, [...bad, ...(id === HUB ? problems : [])].slice(0, MOST_PROBLEMS));
+    };
+    // The hub is first, and so is confirmed before the members whose machines are on it.
+    await Promise.all(Array.from(new Set(clusters.values()), tell));
     this.reported = { messages, time };
   }
 

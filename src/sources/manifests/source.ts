@@ -1,37 +1,32 @@
-import { relative, sep } from "node:path";
 import type { Log } from "../../model/log.js";
 import { printable } from "../../model/text.js";
 import { formatPlace } from "../files/file-error.js";
 import { follow, type Following } from "../files/follow.js";
-import type { Mirror } from "../mirror.js";
+import type { FleetMirror } from "../fleet-mirror.js";
 import { complaintsAbout } from "./complaints.js";
-import { readObjects, type Manifest } from "./objects.js";
+import { memberOf, type Placed } from "./layout.js";
+import { readObjects } from "./objects.js";
 import { Publisher } from "./publisher.js";
 
 export interface ManifestsOptions {
   /** A file, or a folder tree. */
   readonly path: string;
   /** None while another replica holds the lease. The files are followed even so, to know their last good content. */
-  readonly mirror: () => Mirror | undefined;
+  readonly mirror: () => FleetMirror | undefined;
   readonly log: Log;
 }
 
 const MANIFEST_NAME = /\.(yaml|yml|json)$/i;
 
 /**
- * Serves a cluster from files. Resolves once they are read, and told to the mirror if there is one. Until then a bad
+ * Serves a fleet from files. Resolves once they are read, and told to the mirror if there is one. Until then a bad
  * file, a duplicate name or a missing path rejects with FileError.
  */
 export function startManifests({ path, mirror, log }: ManifestsOptions): Promise<Following> {
-  const publisher = new Publisher(log);
-  let warnedOfMembers = false;
+  const publisher = new Publisher(path, log);
 
-  function parse(bytes: Uint8Array, file: string): Manifest[] {
-    if (belongsToMember(relative(path, file))) {
-      if (!warnedOfMembers) log.warn({ file }, "member clusters are not served; members/*/*/ is left out");
-      warnedOfMembers = true;
-      return [];
-    }
+  function parse(bytes: Uint8Array, file: string): Placed[] {
+    const member = memberOf(path, file);
     // A failed export leaves one.
     if (bytes.length === 0) log.warn({ file }, printable(`${file}: is empty`));
     const manifests = readObjects(bytes, file);
@@ -40,7 +35,7 @@ export function startManifests({ path, mirror, log }: ManifestsOptions): Promise
         log.warn(place, printable(`${formatPlace(place)}: ${complaint}`));
       }
     }
-    return manifests;
+    return manifests.map((manifest) => ({ ...manifest, member }));
   }
 
   return follow({
@@ -49,10 +44,4 @@ export function startManifests({ path, mirror, log }: ManifestsOptions): Promise
     parse,
     onSnapshot: (snapshot) => publisher.publish(snapshot, mirror()),
   });
-}
-
-/** Whether the file is under members/NAMESPACE/NAME/. */
-function belongsToMember(file: string): boolean {
-  const parts = file.split(sep);
-  return parts[0] === "members" && parts.length > 3;
 }

@@ -1,0 +1,104 @@
+// The hub as a source: its own nodes and quotas, the fleet that it lists, and through that the members.
+import type { KubeConfig } from "@kubernetes/client-node";
+import type { HubObject } from "../fleet/observed.js";
+import { KUBECONFIG_SECRETS } from "../kube/access.js";
+import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
+import { HUB_RESOURCES, isTemplate, type Resource } from "../kube/resources.js";
+import type { Log } from "../model/log.js";
+import { aborted } from "../model/waiting.js";
+import { HUB } from "../quota/clusters.js";
+import type { FleetMirror } from "./fleet-mirror.js";
+import type { Sink } from "./informers/informer.js";
+import { startInformers, type Informers } from "./informers/source.js";
+import { TIMINGS, type Timings } from "./informers/timings.js";
+import { Directory } from "./members/directory.js";
+import { Members } from "./members/members.js";
+import type { Provider } from "./members/providers.js";
+
+/** Whoever may write a group chooses its template's kind, and each kind costs a watch. */
+const MOST_TEMPLATE_KINDS = 32;
+
+export interface HubOptions {
+  readonly config: KubeConfig;
+  readonly mirror: FleetMirror;
+  readonly log: Log;
+  /** Members are watched only if this is given, though it may be empty. */
+  readonly providers?: readonly Provider[];
+  readonly timings?: Partial<Timings>;
+}
+
+/** Resolves once the signal has aborted and nothing more can reach the mirror. */
+export async function mirrorHub(
+  { config, mirror, log, providers, ...options }: HubOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const timings = { ...TIMINGS, ...options.timings };
+  await mirror.watchMembers(providers ? "all" : new Set());
+  const directory = providers && new Directory(providers);
+
+  const informers = startInformers({ config, mirror: mirror.cluster(HUB), log, timings });
+  const watchTemplatesOf = templateWatcher(informers, mirror);
+  for (const resource of HUB_RESOURCES) {
+    const sink = hubSink(resource, mirror, watchTemplatesOf);
+    if (directory && resource.kind === "ClusterProfile")
+      informers.add(resource, both(directory.endpoints, sink));
+    else informers.add(resource, sink);
+  }
+  if (directory)
+    informers.add(KUBECONFIG_SECRETS, directory.kubeconfigs, { ifUnreadable: "SecretsUnreadable" });
+
+  const members = directory && new Members(directory, { mirror, timings, log }).run(signal);
+  await aborted(signal);
+  await Promise.all([informers.stop(), members]);
+}
+
+function hubSink(
+  { kind, project }: Resource<HubObject>,
+  mirror: FleetMirror,
+  onSeen: (object: HubObject) => void,
+): Sink<HubObject> {
+  return {
+    project(json) {
+      const object = project(json);
+      onSeen(object);
+      return object;
+    },
+    replace: (objects) => mirror.replace([kind], objects),
+    put: (objects) => mirror.put(objects),
+    remove: (objects) => mirror.remove(objects),
+  };
+}
+
+/** Each provider has its own kinds of template, so one is watched from when a group first names it. */
+function templateWatcher(informers: Informers, mirror: FleetMirror): (object: HubObject) => void {
+  const kinds = new Set<string>();
+  return (object) => {
+    if (!("template" in object)) return;
+    const { kind, group } = typeOfTemplate(object.template);
+    if (!isTemplate(group, kind) || kinds.has(kind) || kinds.size >= MOST_TEMPLATE_KINDS) return;
+    kinds.add(kind);
+    const sink: Sink<HubObject> = {
+      project: projectTemplate,
+      replace: (objects) => mirror.replace(["Template"], objects, `${kind}.${group}/`),
+      put: (objects) => mirror.put(objects),
+      remove: (objects) => mirror.remove(objects),
+    };
+    informers.add({ group, versions: [], plural: `${kind.toLowerCase()}s` }, sink, {
+      ifUnreadable: "TemplatesUnreadable",
+    });
+  };
+}
+
+/** Feeds two sinks from one watch, in this order. */
+function both<A, B>(a: Sink<A>, b: Sink<B>): Sink<readonly [A, B]> {
+  const each = (method: "replace" | "put" | "remove") => async (pairs: readonly (readonly [A, B])[]) => {
+    await a[method](pairs.map(([item]) => item));
+    await b[method](pairs.map(([, item]) => item));
+  };
+  return {
+    project: (json) => [a.project(json), b.project(json)],
+    replace: each("replace"),
+    put: each("put"),
+    remove: each("remove"),
+  };
+}

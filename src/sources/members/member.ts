@@ -1,0 +1,151 @@
+import type { KubeConfig } from "@kubernetes/client-node";
+import type { Trouble } from "../../fleet/contacts.js";
+import { Field } from "../../kube/fields.js";
+import { MINUTE } from "../../model/limits.js";
+import { logAbout, type Log } from "../../model/log.js";
+import { messageOf } from "../../model/refusal.js";
+import { pause } from "../../model/waiting.js";
+import { HUB, type ClusterId } from "../../quota/clusters.js";
+import type { FleetMirror } from "../fleet-mirror.js";
+import { BackOff } from "../informers/back-off.js";
+import { KubeClient } from "../informers/client.js";
+import { hasStatus, KubeError } from "../informers/kube-error.js";
+import { startInformers, type Informers } from "../informers/source.js";
+import type { Timings } from "../informers/timings.js";
+import type { Access, Credentials } from "./directory.js";
+import { RefusedCredentials } from "./inline.js";
+import type { Turns } from "./turns.js";
+
+export interface Fleet {
+  readonly mirror: FleetMirror;
+  readonly turns: Turns;
+  readonly timings: Timings;
+  readonly log: Log;
+}
+
+/** One name with one set of credentials. It finds out which cluster they lead to, and mirrors that. */
+export class Member {
+  readonly #stopping = new AbortController();
+  readonly #running: Promise<void>;
+  readonly #backOff: BackOff;
+  readonly #log: Log;
+  #logged = "";
+
+  /** It starts once its `predecessor` under this name has stopped. */
+  constructor(
+    private readonly name: string,
+    readonly access: Access,
+    private readonly fleet: Fleet,
+    predecessor?: Promise<void>,
+  ) {
+    this.#backOff = new BackOff(fleet.timings);
+    this.#log = logAbout(fleet.log, { cluster: name });
+    this.#running = Promise.resolve(predecessor).then(() => this.#run());
+  }
+
+  stop(): Promise<void> {
+    this.#stopping.abort();
+    return this.#running;
+  }
+
+  async #run(): Promise<void> {
+    const { access } = this;
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      const trouble = "open" in access ? await this.#connect(access) : access;
+      const isSettled = trouble && (await this.#report(trouble)) && trouble.lasting;
+      await pause(isSettled ? MINUTE : this.#backOff.next(), signal);
+    }
+  }
+
+  /** False if it could not be recorded. */
+  async #report(trouble: Trouble): Promise<boolean> {
+    if (this.#stopping.signal.aborted) return false;
+    if (trouble.message !== this.#logged) this.#log.warn({}, trouble.message);
+    this.#logged = trouble.message;
+    return this.fleet.mirror.failedToReach(this.name, trouble).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Each try opens the credentials afresh, so a provider's program is asked again after any failure. */
+  async #connect(credentials: Credentials): Promise<Trouble | undefined> {
+    const ending = new AbortController();
+    const end = () => ending.abort();
+    this.#stopping.signal.addEventListener("abort", end, { signal: ending.signal });
+    try {
+      await this.#follow(credentials.open(ending.signal), ending.signal);
+      return undefined;
+    } catch (error) {
+      const trouble = troubleOf(error, credentials);
+      if (!trouble && !ending.signal.aborted)
+        this.#log.warn({ cause: messageOf(error) }, "cannot record a contact");
+      return trouble;
+    } finally {
+      end();
+    }
+  }
+
+  /** Returns when the name leads elsewhere, or another name should have a try at the cluster. */
+  async #follow(config: KubeConfig, signal: AbortSignal): Promise<void> {
+    const { mirror, turns, timings } = this.fleet;
+    const client = new KubeClient(config, timings.silence, signal);
+    const identity = await identityOf(client);
+    const id = await mirror.reached(this.name, identity);
+    if (id === undefined) return;
+    this.#logged = "";
+    this.#backOff.reset();
+
+    let informers: Informers | undefined;
+    try {
+      do {
+        if (informers?.isInDoubt() && turns.isAwaited(id)) return;
+        if (id !== HUB && turns.ask(id, this.name)) {
+          informers ??= startInformers({
+            config,
+            mirror: this.#mirrorOf(id, client, identity),
+            log: this.#log,
+            timings,
+          });
+        }
+      } while (
+        (await pause(timings.confirmation, signal)) &&
+        (await identityOf(client)) === identity &&
+        (await mirror.reached(this.name, identity)) === id
+      );
+    } finally {
+      await informers?.stop();
+      turns.leave(id, this.name);
+    }
+  }
+
+  /** Another cluster may come up at the same address, and its list must not take the place of this one's. */
+  #mirrorOf(id: ClusterId, client: KubeClient, identity: string) {
+    return this.fleet.mirror.cluster(id, async () => {
+      if ((await identityOf(client)) !== identity)
+        throw new KubeError("the address now leads to another cluster");
+    });
+  }
+}
+
+async function identityOf(client: KubeClient): Promise<string> {
+  const uid = new Field(await client.get("/api/v1/namespaces/kube-system")).at("metadata").at("uid").text();
+  // A cluster's id is made from it, so it must not pass for one that we make up.
+  if (/^[\w-]{8,64}$/.test(uid)) return uid;
+  throw new KubeError("its kube-system namespace has no uid");
+}
+
+/** Undefined for a failure that is ours, and says nothing of the member. */
+function troubleOf(error: unknown, { origin }: Credentials): Trouble | undefined {
+  if (error instanceof RefusedCredentials) {
+    return { reason: "CredentialsRefused", message: `${origin} is refused: ${error.message}`, lasting: true };
+  }
+  if (!(error instanceof KubeError)) return undefined;
+  const cure = hasStatus(error, 403) ? '; allow the verb "get" on the namespace "kube-system"' : "";
+  return {
+    reason: "Unreachable",
+    message: `cannot reach it with ${origin}: ${error.message}${cure}`,
+    lasting: false,
+  };
+}

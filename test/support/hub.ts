@@ -1,0 +1,58 @@
+// The service's sources and handlers in this process, on real API servers. They look more often than in
+// production, and their clock can be put forward.
+import { runExpiry } from "../../src/controllers/expiry.js";
+import { fleetSchema } from "../../src/fleet/schema.js";
+import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
+import { Ledger } from "../../src/ledger/ledger.js";
+import { MemoryStore } from "../../src/ledger/memory-store.js";
+import { addCluster, HUB } from "../../src/quota/clusters.js";
+import { FleetMirror } from "../../src/sources/fleet-mirror.js";
+import { mirrorHub } from "../../src/sources/hub.js";
+import { loadKubeConfig } from "../../src/sources/informers/kubeconfig.js";
+import { apiOf } from "./cluster.js";
+
+export const QUICK = {
+  watch: 1000,
+  silence: 5000,
+  firstRetry: 20,
+  longestRetry: 200,
+  rediscovery: 300,
+  absence: 150,
+  removal: 600,
+  confirmation: 200,
+};
+
+export async function watchHub(kubeconfig, options = {}) {
+  const lines = [];
+  const record = (fields, message) => lines.push(JSON.stringify({ ...fields, message }));
+  const log = { info: record, warn: record, error: record };
+  let ahead = 0;
+  const store = new MemoryStore({ now: () => Date.now() + ahead });
+  const ledger = await Ledger.open(store, fleetSchema, log);
+  await ledger.submit(addCluster(HUB, "local"), "test");
+
+  const stopping = new AbortController();
+  const [config, mirror] = [loadKubeConfig({ file: kubeconfig }), new FleetMirror(ledger, "informers")];
+  const running = mirrorHub({ config, mirror, log, timings: QUICK, ...options }, stopping.signal);
+  const api = apiOf(ledger);
+  const cluster = async (name) => (await api.getCluster({ cluster: name })).cluster;
+  return {
+    api,
+    ledger,
+    store,
+    cluster,
+    logged: () => lines.join("\n"),
+    /** Such as "CURRENT". */
+    sync: async (name) => SyncState[(await cluster(name)).sync.state],
+    problems: async (name) => (await cluster(name)).problems.map(({ reason }) => reason),
+    async skip(milliseconds) {
+      ahead += milliseconds;
+      await runExpiry(ledger);
+    },
+    async stop() {
+      stopping.abort();
+      await running;
+      await ledger.close();
+    },
+  };
+}

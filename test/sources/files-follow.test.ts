@@ -109,6 +109,13 @@ describe("follow", () => {
     await shows({ "a.txt": "two" });
   });
 
+  it("starts though a file is removed between being listed and being read", async () => {
+    for (const name of ["a.txt", "b.txt"]) write(name, name);
+    const parse = () => fs.rmSync(at("b.txt"), { force: true }) ?? "read";
+    following = await follow({ path: root, parse, onSnapshot: (snapshot) => void snapshots.push(snapshot) });
+    assert.deepEqual(filesOf(snapshots[0]), { "a.txt": "read" });
+  });
+
   it("keeps a bad file's last good content until it is mended", async () => {
     write("a.txt", "one");
     await start(at("a.txt"));

@@ -21,7 +21,7 @@ export class Readings<Content> {
 
   constructor(private readonly parse: Parse<Content>) {}
 
-  /** Returns false, with the work half done, if a file has changed since it was listed. */
+  /** Returns false, with the work half done, if a file has changed or gone since it was listed. */
   async update(listing: Listing): Promise<boolean> {
     for (const [path, entry] of listing) {
       const earlier = this.byPath.get(path);
@@ -42,6 +42,7 @@ export class Readings<Content> {
       return { stamp, content: this.parse(bytes, file) };
     } catch (error) {
       if (error instanceof FileError) return { stamp, error };
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
       if (error instanceof Error && "syscall" in error) return { error: unreadable(file, error) };
       // A parser's bug must not stop the other files, or be run into again at every look.
       return { stamp, error: unreadable(file, error) };

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { messageOf, Refusal } from "../model/refusal.js";
-import type { Cursor } from "./cursor.js";
+import { sameCursor, type Cursor } from "./cursor.js";
 import type { Store, StoredCommit } from "./store.js";
 
 const PATIENCE_MS = 1000;
@@ -9,9 +9,9 @@ const PAUSE_MS = 10;
 /**
  * Appends at most once, and says whether the commits are in the store, even if a reply gets lost.
  *
- * An append without a reply may have landed or may still be on its way. Sending it again closes the
- * question: both name the same head, so only one can land, and after the second has been answered
- * neither can land any more. The store knows by the commits' ids whether the first did.
+ * An append without a reply may have landed or may still be on its way. So it is sent again until the
+ * head has moved. Every copy names the same head, so at most one lands, and none can land afterwards.
+ * If this throws, one still may.
  */
 export async function appendOnce(
   store: Store,
@@ -19,17 +19,24 @@ export async function appendOnce(
   commits: readonly StoredCommit[],
 ): Promise<boolean> {
   const deadline = performance.now() + PATIENCE_MS;
-  const last = commits.at(-1);
+  const [first] = commits;
   for (let attempt = 0; ; attempt++) {
     try {
       if (await store.append(after, commits)) return true;
-      if (attempt === 0 || !last || (await store.locate(last.cursor)) === "unknown") return false;
-      throw new Error("the history no longer says whether the write took place");
+      if (attempt === 0 || !first || (await isPlaceTaken(store, after, first))) return false;
+      throw new Error("it does not say whether the write took place");
     } catch (error) {
       if (attempt > 0 && performance.now() > deadline) throw storeUnavailable(error);
       await setTimeout(attempt * PAUSE_MS);
     }
   }
+}
+
+/** A refusal alone does not show it: the head may be where it was, and the turn another replica's. */
+async function isPlaceTaken(store: Store, after: Cursor, ours: StoredCommit): Promise<boolean> {
+  const later = await store.read(after);
+  if (typeof later === "string") return later === "unknown";
+  return later[0] !== undefined && !sameCursor(later[0].cursor, ours.cursor);
 }
 
 export function storeUnavailable(cause: unknown): Refusal {

@@ -5,7 +5,7 @@ import type { Command, Schema } from "../model/records.js";
 import { messageOf, Refusal } from "../model/refusal.js";
 import { appendOnce } from "./append.js";
 import { Batch, type Outcome } from "./batch.js";
-import type { Cursor } from "./cursor.js";
+import { nextCursor, type Cursor } from "./cursor.js";
 import { Replica } from "./replica.js";
 import { snapshotOf, stateOf } from "./snapshot.js";
 import type { State } from "./state.js";
@@ -30,6 +30,8 @@ export class Ledger extends Replica {
   readonly #closed = new AbortController();
   /** As the store last told us, until we have caught up with it. */
   #storeHead: Cursor | undefined;
+  /** The head that an append named, until it is known whether that append landed. */
+  #inDoubt: Cursor | undefined;
   #trouble = "";
   #loop: Promise<void> | undefined;
 
@@ -109,7 +111,8 @@ export class Ledger extends Replica {
       await setImmediate();
       try {
         if (this.#isBehind()) await this.#followHead();
-        if (this.#waiting.length > 0) await this.#commitSome();
+        if (this.#waiting.length > 0)
+          await (this.#inDoubt === this.state.cursor ? this.#fence() : this.#commitSome());
         this.#trouble = "";
       } catch (error) {
         if (this.#trouble !== messageOf(error)) this.log.warn({ cause: messageOf(error) }, "cannot commit");
@@ -119,6 +122,17 @@ export class Ledger extends Replica {
       }
     } while (this.#waiting.length > 0 || this.#isBehind());
     this.#loop = undefined;
+  }
+
+  /**
+   * Moves the head with an empty commit, so that an append which was given up on cannot land any more.
+   * Otherwise it could undo a later command that had nothing to write.
+   */
+  async #fence(): Promise<void> {
+    const head = this.state.cursor;
+    const commit = { cursor: nextCursor(head), time: this.now(), actor: "fence", changes: [] };
+    await appendOnce(this.store, head, [commit]);
+    await this.catchUp();
   }
 
   async #commitSome(): Promise<void> {
@@ -131,7 +145,10 @@ export class Ledger extends Replica {
       if (performance.now() > deadline) break;
     }
 
-    if (await appendOnce(this.store, batch.base.cursor, batch.stored)) {
+    if (batch.stored.length > 0) this.#inDoubt = batch.base.cursor;
+    const appended = await appendOnce(this.store, batch.base.cursor, batch.stored);
+    this.#inDoubt = undefined;
+    if (appended) {
       this.#waiting.splice(0, replies.length);
       this.publish(batch.state, batch.commits);
       for (const reply of replies) reply();

@@ -67,10 +67,12 @@ export class Replica {
 
   /** A state that includes the commit that `cursor` names. */
   async reach(cursor: Cursor): Promise<State> {
-    if (this.#recent.locate(cursor) === "kept") return this.#state;
-    const standing = sameHistory(cursor, this.#state.cursor)
-      ? await this.#ask(this.store.locate(cursor))
-      : "unknown";
+    const ours = this.#state.cursor;
+    if (!sameHistory(cursor, ours)) throw outOfRange(cursor, "unknown");
+    const nearby = this.#recent.locate(cursor);
+    // Within an epoch nothing is lost, so an old cursor needs no word from the store, which may be away.
+    if (nearby === "kept" || (nearby === "trimmed" && cursor.epoch === ours.epoch)) return this.#state;
+    const standing = await this.#ask(this.store.locate(cursor));
     if (standing === "unknown") throw outOfRange(cursor, standing);
 
     const reached = (state: State) => !isBefore(state.cursor, cursor);

@@ -42,9 +42,9 @@ export interface Store {
   snapshot(): Promise<Snapshot>;
 
   /**
-   * Appends all the commits if the head is `after`, and otherwise none. With no commits it only
-   * compares. If it throws, the append may have happened, or may yet; sent again, it is also true if
-   * these very commits are in the history that is kept.
+   * Appends all the commits if the head is `after` and no other replica has the turn, and otherwise none.
+   * With no commits it only compares. If it throws, the append may have happened, or may yet; sent again,
+   * it is also true if these very commits are in the history that is kept.
    */
   append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean>;
 

@@ -88,6 +88,35 @@ describe("the ledger", () => {
     assert.equal(countOf((await open(store)).state), 160);
   });
 
+  it("runs a command once when its late append lands after the repeat was refused for its turn", async () => {
+    const store = new MemoryStore();
+    let late;
+    const fates = [
+      (...all) => ((late = all), Promise.reject(new Error("timed out"))),
+      async () => false,
+      async (...all) => (await store.append(...late), store.append(...all)),
+    ];
+    const append = (...all) => fates.shift()?.(...all) ?? store.append(...all);
+    const ledger = await open(withMethods(store, { append }));
+
+    assert.equal((await ledger.submit(add(), "test")).answer, 1);
+    assert.equal(countOf((await open(store)).state), 1);
+  });
+
+  it("lets no append that it gave up on land after a later answer", async () => {
+    const store = new MemoryStore();
+    let away = true;
+    let late;
+    const append = (...all) =>
+      away ? ((late = all), Promise.reject(new Error("timed out"))) : store.append(...all);
+    const ledger = await open(withMethods(store, { append }));
+    await refuses(ledger.submit(add(), "test"), "STORE_UNAVAILABLE");
+
+    away = false;
+    assert.equal((await ledger.submit((view) => countOf(view), "test")).answer, 0);
+    assert.equal(await store.append(...late), false);
+  });
+
   it("confirms an answer that writes nothing against the head", async () => {
     const store = new MemoryStore();
     const [deaf, other] = [await open(withMethods(store, { follow() {} })), await open(store)];
@@ -116,6 +145,16 @@ describe("the ledger", () => {
     assert.equal(countOf(ledger.state), 1);
     away = false;
     assert.equal((await ledger.submit(add(), "test")).answer, 2);
+  });
+
+  it("reaches a cursor from before its own start without the store", async () => {
+    const store = new MemoryStore();
+    const writer = await open(store);
+    const { state } = await writer.submit(add(), "test");
+    await writer.submit(add(), "test");
+
+    const reader = await open(withMethods(store, { locate: () => Promise.reject(new Error("no route")) }));
+    assert.equal(countOf(await reader.reach(state.cursor)), 2);
   });
 
   it("bounds the commands that wait", async () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { firstCursor, nextCursor } from "../../src/ledger/cursor.js";
 import { eventually } from "../support/eventually.js";
 
-function commitAfter(cursor, key, after, before) {
+export function commitAfter(cursor, key, after, before) {
   return {
     cursor: nextCursor(cursor),
     time: 7,
@@ -44,6 +44,23 @@ export function storeContract(open) {
     assert.deepEqual(await valuesOf(store), [results[0] ? "1" : "2"]);
   });
 
+  it("takes the same commits once, and says so each time that they are sent", async () => {
+    const a = commitAfter(head, "a", "1");
+    const b = commitAfter(a.cursor, "a", "2", "1");
+    await store.append(head, [a]);
+    await store.append(a.cursor, [b]);
+
+    assert.equal(await store.append(head, [a]), true);
+    assert.deepEqual(await store.read(head), [a, b]);
+    assert.deepEqual(await valuesOf(store), ["2"]);
+  });
+
+  it("keeps a commit that changes nothing", async () => {
+    const empty = { ...commitAfter(head), changes: [] };
+    assert.equal(await store.append(head, [empty]), true);
+    assert.deepEqual(await store.read(head), [empty]);
+  });
+
   it("compares the head's id as well as its number, also with nothing to append", async () => {
     assert.equal(await store.append(head, []), true);
     assert.equal(await store.append(firstCursor(), []), false);
@@ -79,7 +96,11 @@ export function storeContract(open) {
   it("tells a follower of the new head", async () => {
     const following = new AbortController();
     let told;
-    store.follow((cursor) => (told = cursor), following.signal);
+    store.follow(
+      (cursor) => (told = cursor),
+      following.signal,
+      () => undefined,
+    );
     const commit = commitAfter(head, "a", "1");
     await store.append(head, [commit]);
     await eventually(() => assert.deepEqual(told, commit.cursor));

@@ -23,6 +23,8 @@ export function faulty(store, random) {
         throw new Error("timed out");
       }
       await delay(4);
+      // It is another replica's turn.
+      if (fate > 0.9 && commits.length > 0) return false;
       const appended = await store.append(after, commits);
       await delay(4);
       if (fate < 0.3) throw new Error("the reply was lost");

@@ -25,11 +25,12 @@ export class Keyspace {
   readonly channel: string;
   readonly #keys: readonly string[];
 
-  constructor(prefix: string) {
+  constructor(prefix: string, database: number) {
     // The braces are a hash tag, which keeps the keys on one shard.
     const key = (name: string) => `{${prefix}}:${name}`;
     this.records = key("records");
-    this.channel = key("news");
+    // Unlike keys, channels are shared by all databases.
+    this.channel = key(`news:${database}`);
     this.#keys = [this.records, ...["commits", "turns", "recovery", "staging"].map(key)];
   }
 

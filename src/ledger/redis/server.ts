@@ -10,8 +10,12 @@ export function inspectServer(info: string, log: Log): void {
   if (Number.parseInt(version) < OLDEST_VERSION) {
     throw new Error(`Redis is version ${version}; use ${OLDEST_VERSION} or later, or Valkey`);
   }
-  if ([value("redis_mode"), value("server_mode")].includes("sentinel")) {
+  const mode = value("redis_mode") || value("server_mode");
+  if (mode === "sentinel") {
     throw new Error("--redis names a Sentinel; write redis+sentinel://HOST:PORT/PRIMARY");
+  }
+  if (mode === "cluster") {
+    throw new Error("--redis names a node of a Redis Cluster; use a single primary, alone or with Sentinel");
   }
   const policy = value("maxmemory_policy");
   if (policy.startsWith("allkeys-")) {

@@ -40,12 +40,13 @@ export class RedisStore implements Store {
   readonly #heartbeat: Heartbeat;
   readonly #news = new EventEmitter<{ head: [Cursor]; ourTurn: [] }>();
   readonly #closing = new AbortController();
+  #turnsHeardOf = 0;
   #held: (() => Snapshot) | undefined;
   #beating: Promise<void> | undefined;
 
   constructor(private readonly options: RedisStoreOptions) {
     this.historyBytes = options.historyBytes;
-    this.#keyspace = new Keyspace(options.prefix);
+    this.#keyspace = new Keyspace(options.prefix, options.address.options.db ?? 0);
     this.#appends = new Link(options.address);
     this.#reads = new Link(options.address, (redis) => {
       redis.on("message", (_, news) => this.#hear(JSON.parse(news) as { head: string; turn?: string }));
@@ -113,6 +114,7 @@ export class RedisStore implements Store {
       channel: this.#keyspace.channel,
       touch: minReplicas > 0,
     };
+    const turnsHeardOf = this.#turnsHeardOf;
     const { appended, turn } = await this.#appends.use(async (redis) => {
       const text = await this.#keyspace.run(redis, "append", request, commits.map(formatCommit));
       const reply = JSON.parse(text as string) as { appended: boolean; turn?: string };
@@ -122,8 +124,10 @@ export class RedisStore implements Store {
         `${copies} of its replicas confirmed the write, and --redis-min-replicas is ${minReplicas}`,
       );
     });
+    // News comes over the other connection, so that of our turn can overtake the refusal.
+    const isOurTurn = turn === this.#replica || this.#turnsHeardOf > turnsHeardOf;
     // Trying again any sooner would only be refused again.
-    if (!appended && turn !== this.#replica) {
+    if (!appended && !isOurTurn) {
       await once(this.#news, "ourTurn", { signal: AbortSignal.timeout(TURN_MS) }).catch(() => undefined);
     }
     return appended;
@@ -146,7 +150,9 @@ export class RedisStore implements Store {
 
   #hear({ head, turn }: { head: string; turn?: string }): void {
     this.#news.emit("head", parseCursor(head, "head"));
-    if (turn === this.#replica) this.#news.emit("ourTurn");
+    if (turn !== this.#replica) return;
+    this.#turnsHeardOf++;
+    this.#news.emit("ourTurn");
   }
 
   async #read(after: Cursor | undefined, bytes: number) {

@@ -13,15 +13,18 @@ export function cleanEnvironment(more = {}) {
   return { ...Object.fromEntries(kept), ...more };
 }
 
+/** Starts `quorate serve` on free ports, and waits for nothing. */
+export function launch(args, { env = {}, main = QUORATE } = {}) {
+  const ports = ["--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"];
+  return startProcess(process.execPath, [main, "serve", ...ports, ...args], { env: cleanEnvironment(env) });
+}
+
 /**
  * Runs `quorate serve` on free ports. Gives gRPC clients (`quota`, `validator`, `capacity`,
  * `inventory`, `feed`) once it is ready, or with `ready: false` as soon as it listens.
  */
-export async function serve(args = [], { ready = true, env = {}, main = QUORATE } = {}) {
-  const ports = ["--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"];
-  const running = startProcess(process.execPath, [main, "serve", ...ports, ...args], {
-    env: cleanEnvironment(env),
-  });
+export async function serve(args = [], { ready = true, ...options } = {}) {
+  const running = launch(args, options);
   const { grpc, http } = await running.until(() =>
     JSON.parse(/^.*"msg":"listening".*$/m.exec(running.output())[0]),
   );

@@ -3,9 +3,9 @@ import { anAsk } from "../test/support/builders.js";
 import { nodeObject, quotaObject } from "../test/support/kube-objects.js";
 import { startKube } from "../test/support/kube.js";
 import { serve } from "../test/support/service.js";
+import { mediansMs, round } from "./timing.js";
 
 const SIZES = [50, 5000];
-const CALLS = 3000;
 const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 
 function labelsOf(index) {
@@ -31,21 +31,7 @@ async function start(nodes, running) {
   return { service, ready: performance.now() - begun };
 }
 
-/** Calls the services in turn, so that whatever else the machine does falls on both alike. */
-async function mediansMs(services, call) {
-  const times = services.map(() => []);
-  for (let turn = 0; turn < 2 * CALLS; turn++) {
-    for (const [index, { service }] of services.entries()) {
-      const begun = performance.now();
-      await call(service.capacity, turn);
-      if (turn >= CALLS) times[index].push(performance.now() - begun);
-    }
-  }
-  return times.map((each) => each.sort((a, b) => a - b)[CALLS / 2]);
-}
-
 function row([few, many]) {
-  const round = (figure) => Number(figure.toPrecision(3));
   return {
     [`${SIZES[0]} nodes (ms)`]: round(few),
     [`${SIZES[1]} nodes (ms)`]: round(many),

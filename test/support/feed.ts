@@ -12,7 +12,8 @@ export class Picture {
       const value = toJson(ChangeSchema, change)[kind];
       const key = JSON.stringify([
         kind,
-        value.cluster,
+        // A Machine or a group stays the same object when its cluster changes.
+        value.namespace ? [value.namespace, value.kind] : value.cluster,
         value.id ?? value.name ?? value.quota ?? [value.autoscaler, value.group],
       ]);
       assert.equal(

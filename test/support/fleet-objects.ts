@@ -29,7 +29,7 @@ function conditionsOf(statuses) {
     type,
     status,
     reason: "Tested",
-    message: "",
+    message: "as the test says",
     lastTransitionTime: SOME_TIME,
   }));
 }

@@ -10,7 +10,7 @@ const ExecConfig = z.object({
   command: z.string().min(1),
   args: z.array(z.string()).nullish(),
   env: z.array(z.object({ name: z.string().min(1), value: z.string() })).nullish(),
-  provideClusterInfo: z.boolean().nullish(),
+  provideClusterInfo: z.stringbool().nullish(),
 });
 
 const ProviderFile = z.object({

@@ -9,7 +9,7 @@ import {
 import { durationFromMs, durationMs, DurationSchema } from "@bufbuild/protobuf/wkt";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
-import { InventoryService } from "../../src/gen/quorate/v1/inventory_pb.js";
+import { InventoryService, type GetInventoryResponse } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
 import { Connection, DEFAULT_ADDRESS, type CallOptions } from "./connection.js";
@@ -59,6 +59,7 @@ export class Quorate {
   readonly releaseReservation = this.#call(capacity.releaseReservation);
   readonly getQuota = this.#call(quota.getQuota);
   readonly getCluster = this.#call(inventory.getCluster);
+  readonly listEligibleClusters = this.#call(inventory.listEligibleClusters);
   readonly registerValidator = this.#call(validator.registerValidator);
   readonly unregisterValidator = this.#call(validator.unregisterValidator);
   readonly reportVerdict = this.#call(validator.reportVerdict);
@@ -69,6 +70,24 @@ export class Quorate {
   readonly listDenials = this.#list(capacity.listDenials, (page) => page.denials);
   readonly listNodes = this.#list(inventory.listNodes, (page) => page.nodes);
   readonly listClusters = this.#list(inventory.getInventory, (page) => page.clusters);
+  readonly listInventories = this.#list(inventory.listInventories, (page) => page.inventories);
+  readonly listMachines = this.#list(inventory.listMachines, (page) => page.machines);
+
+  /** Clusters with their quotas and total capacity: all pages as one answer. */
+  async getInventory(
+    request?: RequestOf<typeof inventory.getInventory>,
+    options?: CallOptions,
+  ): Promise<GetInventoryResponse> {
+    const pages: GetInventoryResponse[] = [];
+    for await (const page of this.#list(inventory.getInventory, (each) => [each])(request, options))
+      pages.push(page);
+    return create(inventory.getInventory.output, {
+      clusters: pages.flatMap(({ clusters }) => clusters),
+      quotas: pages.flatMap(({ quotas }) => quotas),
+      totalCapacity: pages.at(-1)?.totalCapacity,
+      cursor: pages.at(0)?.cursor,
+    });
+  }
 
   /** Makes up an id if there is none, once for all its retries. Give your own to retry across restarts. */
   reserve(request: RequestOf<typeof capacity.reserve>, options?: CallOptions) {

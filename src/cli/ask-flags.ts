@@ -17,19 +17,32 @@ export interface AskFlags {
 }
 
 export function withAskFlags(command: Command): Command {
+  return withNodeFlags(command, "-l, --labels").addOption(
+    flag("--replaces <nodes>", "the nodes that they will replace").argParser(parseList),
+  );
+}
+
+/** How many nodes, and what they are like. `labelsFlag` is for commands in which -l is taken. */
+export function withNodeFlags(command: Command, labelsFlag: string): Command {
   return command
     .addOption(flag("--count <count>", "how many nodes").argParser(parseCount).default(1))
     .addOption(
       flag("--min-count <count>", "the fewest that are worth having (default: all)").argParser(parseCount),
     )
     .addOption(
-      flag("-l, --labels <labels>", 'their labels, like "pool=a,zone in (b,c)"').argParser(parseLabels),
+      flag(`${labelsFlag} <labels>`, 'their labels, like "pool=a,zone in (b,c)"').argParser(parseLabels),
     )
     .addOption(
       flag("--capacity <amounts>", 'the size of each, like "cpu=4,memory=16Gi"').argParser(parseAmounts),
     )
-    .addOption(flag("--like <node>", "start from the labels and capacity of this node"))
-    .addOption(flag("--replaces <nodes>", "the nodes that they will replace").argParser(parseList));
+    .addOption(flag("--like <node>", "start from the labels and capacity of this node"));
+}
+
+/** Whether any flag of `withNodeFlags` was given. */
+export function asksForNodes(command: Command): boolean {
+  return ["count", "minCount", "labels", "capacity", "like"].some(
+    (name) => (command.getOptionValueSource(name) ?? "default") !== "default",
+  );
 }
 
 function parseLabels(text: string, earlier?: Selector): Selector {

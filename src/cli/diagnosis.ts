@@ -1,14 +1,14 @@
 // What stands in a cluster's way, each with its cure.
 import {
-  SyncState,
   Validity,
-  type Cluster,
   type Denial,
   type Generation,
+  type MachineGroup,
   type Quota,
   type Validator,
   type Verdict,
 } from "../../clients/typescript/index.js";
+import { LOCAL } from "../model/scope.js";
 import { holderLines, type Holders } from "./holders.js";
 import {
   amount,
@@ -21,7 +21,7 @@ import {
   selectorOf,
   shellWord,
 } from "./output/words.js";
-import { suggest, type ClientFlags } from "./session.js";
+import { suggest, type Aimed } from "./session.js";
 
 export interface Finding {
   /** CamelCase, for programs. */
@@ -29,27 +29,6 @@ export interface Finding {
   readonly cause: string;
   readonly details: readonly string[];
   readonly cures: readonly string[];
-}
-
-export function aboutCluster({ name, sync, problems }: Cluster): Finding[] {
-  const findings = problems.map(({ reason, message }): Finding => ({
-    reason,
-    cause: message,
-    details: [],
-    cures: [],
-  }));
-  if (!sync || sync.state === SyncState.CURRENT) return findings;
-  const loading = sync.state === SyncState.LOADING;
-  const state = loading ? "has not been read through yet, after" : "has been stale for";
-  const source = {
-    reason: loading ? "SourceLoading" : "SourceStale",
-    cause: `Cluster "${name}" ${state} ${distance(sync.since)}, so nothing is granted.`,
-    details: [sync.message],
-    cures: [
-      "Restore the service's access to the cluster's API server, or to its manifests; it then recovers by itself.",
-    ],
-  };
-  return [source, ...findings];
 }
 
 /** The resources of which a quota has none left. A limit of zero is a ban, which is news only when it is run into. */
@@ -66,28 +45,30 @@ export function aboutFullQuota(
   quota: Quota,
   resources: readonly string[],
   holders: Holders,
-  flags: ClientFlags,
+  flags: Aimed,
 ): Finding {
   const { limits = {}, used = {}, reserved = {} } = quota.usage ?? {};
   const figures = resources.map((resource) => {
     const of = (each: Record<string, string>) => amount(resource, each[resource]);
     return `allows ${of(limits)} ${resource}: ${of(used)} used, ${of(reserved)} reserved`;
   });
-  const [largest] = holders.reservations;
+  const ways = [
+    ...holders.reservations
+      .slice(0, 1)
+      .map(({ id }) => `Or give back room that is not needed: ${suggest(flags, "release", id)}`),
+    ...holders.groups
+      .slice(0, 1)
+      .map((group) => `Or, on the hub, stop waiting for machines that have not come: ${scaleDown(group)}`),
+  ];
   return {
     reason: "QuotaFull",
     cause: `Quota "${quota.name}" ${exhausted(quota).length > 0 ? "is full" : "has too little room"}. It ${figures.join("; and ")}.`,
     details: holderLines(holders, 3),
-    cures: [
-      `Raise the limit: ${editQuota(quota)}`,
-      largest
-        ? `Or give back room that is not needed: ${suggest(flags, "release", largest.id)}`
-        : "Or remove nodes.",
-    ],
+    cures: [toEdit("Raise the limit", quota), ...(ways.length > 0 ? ways : ["Or remove nodes."])],
   };
 }
 
-export function aboutVerdicts(quota: Quota, validators: readonly Validator[], flags: ClientFlags): Finding[] {
+export function aboutVerdicts(quota: Quota, validators: readonly Validator[], flags: Aimed): Finding[] {
   const { latest, enforced } = quota;
   if (!latest || latest.validity === Validity.VALID) return [];
   const rejected = latest.validity === Validity.INVALID;
@@ -106,7 +87,7 @@ export function aboutVerdicts(quota: Quota, validators: readonly Validator[], fl
       details: [...verdicts.map(said), meanwhile(latest, enforced)],
       cures: rejected
         ? [
-            `Mend the quota: ${editQuota(quota)}`,
+            toEdit("Mend the quota", quota),
             ...removals.map((how) => `Or, if the validator is wrong, change or remove it: ${how}`),
           ]
         : [`Start ${names}.`, ...removals.map((how) => `Or, if it is gone for good, remove it: ${how}`)],
@@ -123,7 +104,7 @@ function meanwhile(latest: Generation, enforced: Generation | undefined): string
   return "No generation is enforced. If it was there when the service started, asks that it may select are refused.";
 }
 
-function removalOf(verdict: Verdict, validators: readonly Validator[], flags: ClientFlags): string[] {
+function removalOf(verdict: Verdict, validators: readonly Validator[], flags: Aimed): string[] {
   const validator = validators.find(({ name }) => name === verdict.validator);
   if (!validator) return [];
   if (validator.owner === "--validators")
@@ -131,8 +112,20 @@ function removalOf(verdict: Verdict, validators: readonly Validator[], flags: Cl
   return [suggest({ ...flags, cluster: validator.cluster }, "validator", "delete", validator.name)];
 }
 
-function editQuota({ name }: Quota): string {
-  return `kubectl edit capacityquota ${shellWord(name)}`;
+/** kubectl must be aimed at the quota's cluster, and only the reader knows its context. */
+function toEdit(advice: string, { cluster, name }: Quota): string {
+  return `${advice}${cluster === LOCAL ? "" : `, in ${cluster}`}: kubectl edit capacityquota ${shellWord(name)}`;
+}
+
+function scaleDown({ kind, namespace, name, replicas, reserved }: MachineGroup): string {
+  const words = [
+    `${kind.toLowerCase()}.cluster.x-k8s.io`,
+    name,
+    "-n",
+    namespace,
+    `--replicas=${replicas - reserved}`,
+  ];
+  return `kubectl scale ${words.map(shellWord).join(" ")}`;
 }
 
 export function denialLine(denial: Denial): string {

@@ -62,6 +62,14 @@ export function parseSelectorFlag(text: string, earlier: Selector = []): Selecto
   return [...earlier, ...selector];
 }
 
+export function selectorFlag(description: string): Option {
+  return flag("-l, --selector <selector>", description).argParser(parseSelectorFlag);
+}
+
+export function wireSelector(selector: Selector = []) {
+  return { matchExpressions: selector.map((each) => ({ ...each, values: [...each.values] })) };
+}
+
 /** For a flag that takes values with commas between, or may be given again. */
 export function parseList(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(",").map((each) => each.trim())];
@@ -77,6 +85,7 @@ export function matchKind(text: string, kinds: readonly string[]): string {
     word
       .toLowerCase()
       .replace(/^capacity/, "")
+      .replace(/ies$/, "y")
       .replace(/s$/, "");
   const kind = kinds.find((each) => singular(each) === singular(text));
   if (kind === undefined) throw new InvalidArgumentError(`Use one of ${kinds.join(", ")}.`);

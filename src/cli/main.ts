@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../model/refusal.js";
 import { addCapacity } from "./commands/capacity.js";
 import { addDescribe } from "./commands/describe.js";
+import { addEligible } from "./commands/eligible.js";
 import { addGet } from "./commands/get.js";
 import { addValidate } from "./commands/validate.js";
 import { addValidator } from "./commands/validator.js";
@@ -17,6 +18,7 @@ Examples:
   quorate serve        Run the service on the example fleet
   quorate get quotas   How full each quota is
   quorate why          Why the cluster is not growing
+  quorate eligible     Which clusters can take work
 
 Commands exit with 1 for a "no", and with 2 for a wrong call or a failure.`;
 
@@ -31,7 +33,17 @@ const program = new Command("quorate")
     writeErr: (text) => void remark(...linesOf(text)),
   })
   .exitOverride();
-for (const add of [addServe, addGet, addDescribe, addWhy, addValidate, addValidator, addCapacity, addWatch])
+for (const add of [
+  addServe,
+  addGet,
+  addDescribe,
+  addWhy,
+  addValidate,
+  addValidator,
+  addCapacity,
+  addEligible,
+  addWatch,
+])
   add(program);
 
 try {

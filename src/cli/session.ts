@@ -3,15 +3,23 @@ import type { Command } from "commander";
 import { DEFAULT_ADDRESS, Quorate, QuorateError } from "../../clients/typescript/index.js";
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
+import { lookUp, qualified } from "./cluster-names.js";
 import { flag, parseDuration, parseServers } from "./flags.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";
 
 export interface ClientFlags {
   readonly server: readonly string[];
-  readonly cluster: string;
+  /** As it was typed, so perhaps a bare name. */
+  readonly cluster?: string;
+  readonly namespace?: string;
   readonly output: Format;
   readonly timeout: number;
+}
+
+/** With the cluster's full name. */
+export interface Aimed extends ClientFlags {
+  readonly cluster: string;
 }
 
 /** The answer is "no": a denial, an invalid quota, or something in the way. A failure exits with 2. */
@@ -28,7 +36,8 @@ export function asClient(command: Command, examples: string, formats: readonly F
         .argParser(parseServers)
         .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
     )
-    .addOption(flag("--cluster <name>", "the cluster").default(LOCAL))
+    .addOption(flag("--cluster <name>", "the cluster: local, INVENTORY/NAME, or a name that only one has"))
+    .addOption(flag("-n, --namespace <inventory>", "the inventory, which is a namespace of the hub"))
     .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default("table"))
     .addOption(
       flag("--timeout <duration>", "how long to keep trying")
@@ -38,13 +47,30 @@ export function asClient(command: Command, examples: string, formats: readonly F
     .addHelpText("after", `\nExamples:${examples}`);
 }
 
+/** Does the work with a client for the one cluster that the flags name. */
 export async function withClient(
   flags: ClientFlags,
-  work: (client: Quorate) => Promise<void>,
+  work: (client: Quorate, aimed: Aimed) => Promise<void>,
 ): Promise<void> {
+  const name = clusterGiven(flags);
+  const cluster =
+    qualified(name, flags.namespace) ??
+    (await connected({ ...flags, cluster: "" }, (client) => lookUp(client, name)));
+  const aimed = { ...flags, cluster };
+  await connected(aimed, (client) => work(client, aimed));
+}
+
+export function clusterGiven({ cluster, namespace }: ClientFlags): string {
+  // Whoever names an inventory does not mean the hub.
+  if (cluster === undefined && namespace)
+    throw new Error("-n names an inventory; choose one of its clusters with --cluster");
+  return cluster ?? LOCAL;
+}
+
+async function connected<Result>(flags: Aimed, work: (client: Quorate) => Promise<Result>): Promise<Result> {
   const client = new Quorate({ address: flags.server, cluster: flags.cluster, timeoutMs: flags.timeout });
   try {
-    await work(client);
+    return await work(client);
   } catch (error) {
     throw withCure(error);
   } finally {
@@ -72,10 +98,7 @@ function withCure(error: unknown): unknown {
 }
 
 /** A command of ours that the reader can paste, aimed where this one was. */
-export function suggest(
-  { server, cluster }: Pick<ClientFlags, "server" | "cluster">,
-  ...words: string[]
-): string {
+export function suggest({ server, cluster }: Aimed, ...words: string[]): string {
   const aim = [
     ...(cluster === LOCAL ? [] : ["--cluster", cluster]),
     ...(server.join() === DEFAULT_ADDRESS ? [] : ["--server", server.join()]),

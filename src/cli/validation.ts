@@ -8,11 +8,12 @@ import { parseClusterName } from "../rpc/wire/fields.js";
 import { showGeneration, showSpec } from "../rpc/wire/quotas.js";
 import { FileError, formatPlace } from "../sources/files/file-error.js";
 import { readObjects } from "../sources/manifests/objects.js";
+import { qualified } from "./cluster-names.js";
 import type { ValidateFlags } from "./commands/validate.js";
 import { readInputs } from "./input.js";
 import { answer, jsonOf } from "./output/data.js";
 import { styled, type Line } from "./output/terminal.js";
-import { exitWithNo, withClient } from "./session.js";
+import { clusterGiven, exitWithNo, withClient } from "./session.js";
 import { readValidators } from "./validators-file.js";
 
 interface Found {
@@ -49,7 +50,10 @@ async function readQuotas(paths: readonly string[]): Promise<Found[]> {
   return found;
 }
 
-async function byFile(found: readonly Found[], path: string, { cluster }: ValidateFlags): Promise<Judged[]> {
+async function byFile(found: readonly Found[], path: string, flags: ValidateFlags): Promise<Judged[]> {
+  const cluster = qualified(clusterGiven(flags), flags.namespace);
+  if (cluster === undefined)
+    throw new Error("with no service to look it up in, --cluster needs the full name, or -n");
   const validators = (await readInputs([path]))
     .flatMap(({ bytes, file }) => readValidators(bytes, file))
     .map(({ spec }) => ({ ...spec, owner: FILE_OWNER }))

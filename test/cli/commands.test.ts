@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Command } from "commander";
 import { addCapacity } from "../../src/cli/commands/capacity.js";
 import { addDescribe } from "../../src/cli/commands/describe.js";
+import { addEligible } from "../../src/cli/commands/eligible.js";
 import { addGet } from "../../src/cli/commands/get.js";
 import { addValidate } from "../../src/cli/commands/validate.js";
 import { addValidator } from "../../src/cli/commands/validator.js";
@@ -55,7 +56,7 @@ describe("the client commands", () => {
     );
     assert.equal(JSON.parse(one.stdout).usage.used.nodes, "4");
     assert.deepEqual(none, { code: 0, stdout: "", stderr: "No reservations found.\n" });
-    assert.match(clusters.stdout, /^local +Current .*cpu=20,nodes=5/m);
+    assert.match(clusters.stdout, /^local .* Current .*cpu=20,nodes=5/m);
   });
 
   it("describe a quota's generations and holders, and a cluster", async () => {
@@ -94,7 +95,16 @@ describe("the client commands", () => {
   it("each show examples in their help", () => {
     let help = "";
     const program = new Command().configureOutput({ writeOut: (text) => (help = text) });
-    for (const add of [addGet, addDescribe, addWhy, addValidate, addValidator, addCapacity, addWatch])
+    for (const add of [
+      addGet,
+      addDescribe,
+      addWhy,
+      addValidate,
+      addValidator,
+      addCapacity,
+      addEligible,
+      addWatch,
+    ])
       add(program);
     for (const command of program.commands.flatMap((each) => [each, ...each.commands])) {
       command.outputHelp();

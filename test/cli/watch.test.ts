@@ -105,7 +105,7 @@ describe("quorate watch", () => {
     await running.until(() =>
       assert.match(
         running.stdout,
-        /ADDED +reservation up-1: open, for test, 2 open of 2 nodes of memory=16Gi/,
+        /ADDED +reservation +up-1: open, for test, 2 open of 2 nodes of memory=16Gi/,
       ),
     );
 

@@ -1,6 +1,7 @@
 // A service in this process, for the client library and for commands to call over the network.
 import { Quorate } from "../../clients/typescript/index.js";
 import { aCluster } from "./cluster.js";
+import { aFleet } from "./fleet.js";
 import { listening } from "./listening.js";
 import { cleanEnvironment, quorate, QUORATE } from "./service.js";
 import { startProcess } from "./processes.js";
@@ -22,6 +23,13 @@ export function aStage() {
     return { address: addresses.grpc, stop };
   }
 
+  async function served(cluster) {
+    const { address, stop } = await listen(cluster);
+    const run = (words, more) =>
+      quorate([...argumentsOf(words), "--server", address, "--timeout", PATIENT], more);
+    return { address, stop, run };
+  }
+
   return {
     listen,
 
@@ -30,10 +38,15 @@ export function aStage() {
       const cluster = await aCluster([], options);
       await cluster.pass(Math.max(0, Date.now() - cluster.clock.time), { unseen: options.loading });
       await cluster.apply(...objects);
-      const { address, stop } = await listen(cluster);
-      const run = (words, more) =>
-        quorate([...argumentsOf(words), "--server", address, "--timeout", PATIENT], more);
-      return { cluster, address, stop, run };
+      return { cluster, ...(await served(cluster)) };
+    },
+
+    /** The same, for what `aFleet` takes. */
+    async fleet(objects = [], options = {}) {
+      const fleet = await aFleet([], options);
+      await fleet.hub.pass(Math.max(0, Date.now() - fleet.clock.time), { unseen: options.loading });
+      await fleet.apply(...objects);
+      return { fleet, ...(await served(fleet.hub)) };
     },
 
     proxy: async (target) => kept(await tcpProxy(target)),

@@ -2,23 +2,29 @@ import type { Command } from "commander";
 import {
   GetClusterResponseSchema,
   GetQuotaResponseSchema,
+  Health,
   SyncState,
   type Generation,
   type Problem,
   type Quorate,
 } from "../../../clients/typescript/index.js";
+import { sortedEntries } from "../../model/text.js";
 import { kindArgument } from "../flags.js";
 import { holderLines, loadHolders } from "../holders.js";
 import { answer, jsonOf } from "../output/data.js";
+import { groupTable } from "../output/fleet-tables.js";
 import { columns, table } from "../output/table.js";
 import { denialTable, quotaTable, USAGE_HEADINGS, usageRows, validatorTable } from "../output/tables.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import { amounts, distance, selectorOf, sinceMs, validity, word } from "../output/words.js";
+import { amounts, distance, NONE, selectorOf, sinceMs, validity, word } from "../output/words.js";
+import { isRead } from "../reach.js";
 import { all, asClient, withClient, type ClientFlags } from "../session.js";
+
+const UNKNOWN = "<unknown>";
 
 const EXAMPLES = `
   quorate describe quota c5-large   Its verdicts by generation, its usage and who holds it
-  quorate describe cluster local    How current it is, its capacity, quotas and validators`;
+  quorate describe cluster eu/prod  Its health, properties, capacity, quotas and machine groups`;
 
 export function addDescribe(program: Command): void {
   const command = program
@@ -57,7 +63,7 @@ async function describeQuota(client: Quorate, name: string, { output }: ClientFl
         "Generations",
         [quota.latest, ...history].flatMap((each) => generationLines(each, enforced)),
       ),
-      ...section("Latest denials", denials.length > 0 ? denialTable(denials) : []),
+      ...section("Latest denials", unlessEmpty(denials, denialTable)),
     ];
   });
 }
@@ -84,21 +90,30 @@ function generationLines(generation: Generation, enforced: Generation | undefine
 async function describeCluster(client: Quorate, { output }: ClientFlags): Promise<void> {
   const response = await client.getCluster({});
   await answer(output, jsonOf(GetClusterResponseSchema, response), async () => {
-    const { cluster } = response;
+    const { cluster, machineGroups } = response;
     if (!cluster?.sync) return [];
     const { state, since, message } = cluster.sync;
-    const quotas = state === SyncState.LOADING ? [] : await all(client.listQuotas());
+    const quotas = isRead(cluster) ? await all(client.listQuotas()) : undefined;
     const [validators, denials] = [await all(client.listValidators()), await latestDenials(client)];
     return [
       ...columns([
         ["Name:", cluster.name],
+        ["Display name:", cluster.displayName || NONE],
+        ["Identity:", cluster.identity || UNKNOWN],
+        ["ClusterSet:", cluster.clusterSet || NONE],
+        ["Manager:", cluster.manager || NONE],
+        ["Version:", cluster.kubernetesVersion || UNKNOWN],
+        ["Health:", word(Health, cluster.health)],
         ["Sync:", `${word(SyncState, state)} for ${distance(since)}${message && `: ${message}`}`],
-        ["Capacity:", amounts(cluster.capacity)],
+        ["Capacity:", isRead(cluster) ? amounts(cluster.capacity) || NONE : UNKNOWN],
         ...problemRows(cluster.problems),
       ]),
-      ...section("Quotas", quotas.length > 0 ? quotaTable(quotas) : []),
-      ...section("Validators", validators.length > 0 ? validatorTable(validators) : []),
-      ...section("Latest denials", denials.length > 0 ? denialTable(denials.slice(0, 20)) : []),
+      ...section("Labels", pairs(cluster.labels)),
+      ...section("Properties", pairs(cluster.properties)),
+      ...section("Quotas", quotas ? unlessEmpty(quotas, quotaTable) : [UNKNOWN]),
+      ...section("Machine groups", unlessEmpty(machineGroups, groupTable)),
+      ...section("Validators", unlessEmpty(validators, validatorTable)),
+      ...section("Latest denials", unlessEmpty(denials.slice(0, 20), denialTable)),
     ];
   });
 }
@@ -111,6 +126,14 @@ function problemRows(problems: readonly Problem[]): Line[][] {
   return problems.map(({ reason, message }) => ["Problem:", [styled("yellow", reason), `: ${message}`]]);
 }
 
+function pairs(values: Record<string, string>): Line[] {
+  return sortedEntries(Object.entries(values)).map(([key, value]) => `${key}=${value}`);
+}
+
+function unlessEmpty<Item>(items: readonly Item[], tableOf: (items: readonly Item[]) => Line[]): Line[] {
+  return items.length > 0 ? tableOf(items) : [];
+}
+
 function section(heading: string, lines: readonly Line[] = []): Line[] {
-  return ["", styled("bold", `${heading}:`), ...indented(lines.length > 0 ? lines : ["<none>"])];
+  return ["", styled("bold", `${heading}:`), ...indented(lines.length > 0 ? lines : [NONE])];
 }

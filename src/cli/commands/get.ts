@@ -1,116 +1,54 @@
-import type { DescMessage, MessageShape } from "@bufbuild/protobuf";
 import type { Command } from "commander";
-import {
-  ClusterSchema,
-  DenialSchema,
-  NodeSchema,
-  QuotaSchema,
-  ReservationSchema,
-  ValidatorSchema,
-  type Quorate,
-} from "../../../clients/typescript/index.js";
 import { selects, type Selector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
-import { flag, kindArgument, parseSelectorFlag } from "../flags.js";
+import { kindArgument, selectorFlag } from "../flags.js";
+import { LISTINGS } from "../listings.js";
 import { answer, jsonOf } from "../output/data.js";
-import {
-  clusterTable,
-  denialTable,
-  nodeTable,
-  quotaTable,
-  reservationTable,
-  validatorTable,
-} from "../output/tables.js";
-import { remark, type Line } from "../output/terminal.js";
-import { all, asClient, withClient, type ClientFlags } from "../session.js";
-
-interface Listing<D extends DescMessage> {
-  readonly schema: D;
-  list(client: Quorate): AsyncIterable<MessageShape<D>>;
-  nameOf(item: MessageShape<D>): string;
-  labelsOf?(item: MessageShape<D>): Record<string, string>;
-  table(items: MessageShape<D>[]): Line[];
-}
-
-function listing<D extends DescMessage>(definition: Listing<D>): Listing<DescMessage> {
-  return definition;
-}
-
-const LISTINGS = {
-  quotas: listing({
-    schema: QuotaSchema,
-    list: (client) => client.listQuotas(),
-    nameOf: (quota) => quota.name,
-    labelsOf: (quota) => quota.labels,
-    table: quotaTable,
-  }),
-  validators: listing({
-    schema: ValidatorSchema,
-    list: (client) => client.listValidators(),
-    nameOf: (validator) => validator.name,
-    table: validatorTable,
-  }),
-  reservations: listing({
-    schema: ReservationSchema,
-    list: (client) => client.listReservations(),
-    nameOf: (reservation) => reservation.id,
-    table: reservationTable,
-  }),
-  denials: listing({
-    schema: DenialSchema,
-    list: (client) => client.listDenials(),
-    nameOf: (denial) => denial.autoscaler,
-    table: denialTable,
-  }),
-  nodes: listing({
-    schema: NodeSchema,
-    list: (client) => client.listNodes(),
-    nameOf: (node) => node.name,
-    labelsOf: (node) => node.shape?.labels ?? {},
-    table: nodeTable,
-  }),
-  clusters: listing({
-    schema: ClusterSchema,
-    list: (client) => client.listClusters(),
-    nameOf: (cluster) => cluster.name,
-    labelsOf: (cluster) => cluster.labels,
-    table: clusterTable,
-  }),
-};
+import { remark } from "../output/terminal.js";
+import { allFlag, reachOf, setFlag, type ReachFlags } from "../reach.js";
+import { asClient, withClient } from "../session.js";
 
 type Kind = keyof typeof LISTINGS;
 
+interface GetFlags extends ReachFlags {
+  readonly selector?: Selector;
+}
+
 const EXAMPLES = `
-  quorate get quotas                   How full each quota is
-  quorate get nodes -l pool=gpu        The machines that count, by label
-  quorate get reservation up-1 -o json One object, for a program`;
+  quorate get quotas                     How full each quota is
+  quorate get quotas -A                  The same, in every cluster
+  quorate get nodes -l pool=gpu          The machines that count, by label
+  quorate get clusters -n eu             One inventory
+  quorate get reservation up-1 -o json   One object, for a program`;
 
 export function addGet(program: Command): void {
   const command = program
     .command("get")
-    .description("List quotas, validators, reservations, denials, nodes or clusters")
+    .description("List quotas, reservations, nodes, clusters and the other kinds")
     .addArgument(kindArgument(Object.keys(LISTINGS)))
     .argument("[name]", "only the one with this name")
-    .addOption(
-      flag("-l, --selector <selector>", "only those with these labels").argParser(parseSelectorFlag),
-    );
+    .addOption(selectorFlag("only those with these labels"))
+    .addOption(allFlag())
+    .addOption(setFlag());
   asClient(command, EXAMPLES).action(get);
 }
 
-async function get(
-  kind: Kind,
-  name: string | undefined,
-  flags: ClientFlags & { selector?: Selector },
-): Promise<void> {
+async function get(kind: Kind, name: string | undefined, flags: GetFlags): Promise<void> {
   const definition = LISTINGS[kind];
   const { selector = [], output } = flags;
   if (selector.length > 0 && !definition.labelsOf)
     throw new Error(`${kind} have no labels, so -l does not apply`);
 
-  await withClient(flags, async (client) => {
-    const items = (await all(definition.list(client))).filter(
+  // These two are in no cluster, so --cluster does not narrow them.
+  const named = { clusters: name, inventories: undefined };
+  const aimed = kind === "clusters" || kind === "inventories" ? { ...flags, cluster: named[kind] } : flags;
+  const reach = reachOf(aimed, definition.isOfFleet ?? false);
+
+  await withClient({ ...flags, cluster: reach.cluster }, async (client, { cluster }) => {
+    const wanted = kind === "clusters" ? cluster || name : name;
+    const items = (await definition.list(client, { ...reach, cluster })).filter(
       (item) =>
-        (name === undefined || definition.nameOf(item) === name) &&
+        (wanted === undefined || definition.nameOf(item) === wanted) &&
         selects(selector, new Map(Object.entries(definition.labelsOf?.(item) ?? {}))),
     );
     const data = items.map((item) => jsonOf(definition.schema, item));
@@ -120,7 +58,7 @@ async function get(
     if (items.length === 0 && output === "table") await remark(`No ${kind} found.`);
     else
       await answer(output, name !== undefined && data.length === 1 ? (first ?? null) : { [kind]: data }, () =>
-        definition.table(items),
+        definition.table(items, { withCluster: cluster === "" }),
       );
   });
 }

@@ -22,8 +22,8 @@ const APPLY_EXAMPLES = `
   quorate validator apply -f validators.yaml --dry-run   Exits with 1 if they would reject a quota
   quorate validator apply -f validators.yaml
 
-The file is a list, as for "serve --validators". One that names no cluster applies to --cluster if that is
-given, and otherwise to all.`;
+The file is a list, as for "serve --validators". One that names no cluster applies to --cluster or to the
+inventory of -n, and otherwise to all.`;
 
 const DELETE_EXAMPLES = `
   quorate validator delete old-autoscaler
@@ -37,8 +37,6 @@ export function addValidator(program: Command): void {
       "after",
       "\nExamples:\n  quorate validator apply -f validators.yaml\n  quorate validator delete old-autoscaler",
     );
-  const scopeGiven = (command: Command, { cluster }: ClientFlags) =>
-    command.getOptionValueSource("cluster") === "default" ? undefined : cluster;
 
   const applying = group
     .command("apply")
@@ -49,18 +47,31 @@ export function addValidator(program: Command): void {
         .makeOptionMandatory(),
     )
     .addOption(flag("--dry-run", "only list the quotas that they would reject"));
-  asClient(applying, APPLY_EXAMPLES).action((flags: ApplyFlags) => apply(flags, scopeGiven(applying, flags)));
+  asClient(applying, APPLY_EXAMPLES).action((flags: ApplyFlags) =>
+    withScope(flags, (client, scope) => apply(client, scope, flags)),
+  );
 
   const deleting = group
     .command("delete")
     .description("Remove a validator and its verdicts")
     .argument("<name>");
   asClient(deleting, DELETE_EXAMPLES).action((name: string, flags: ClientFlags) =>
-    withClient(flags, (client) => remove(client, name, scopeGiven(deleting, flags), flags)),
+    withScope(flags, (client, scope) => remove(client, name, scope, flags)),
   );
 }
 
-async function apply(flags: ApplyFlags, scope: string | undefined): Promise<void> {
+/** The scope is what --cluster names, else all of the inventory that -n names, else undefined. */
+function withScope(
+  flags: ClientFlags,
+  work: (client: Quorate, scope: string | undefined) => Promise<void>,
+): Promise<void> {
+  const given = flags.cluster ?? (flags.namespace ? "*" : "");
+  return withClient({ ...flags, cluster: given }, (client, { cluster }) =>
+    work(client, cluster || undefined),
+  );
+}
+
+async function apply(client: Quorate, scope: string | undefined, flags: ApplyFlags): Promise<void> {
   const [{ readInputs }, { readValidators }] = await Promise.all([
     import("../input.js"),
     import("../validators-file.js"),
@@ -69,23 +80,21 @@ async function apply(flags: ApplyFlags, scope: string | undefined): Promise<void
     readValidators(bytes, file, scope),
   );
 
-  await withClient(flags, async (client) => {
-    const registerAll = async (dryRun: boolean) => {
-      const responses: RegisterValidatorResponse[] = [];
-      for (const { message } of validators)
-        responses.push(await client.registerValidator({ validator: message, dryRun }));
-      return responses;
-    };
-    // Tried first in any case, so that one that is refused leaves the others unapplied too.
-    const tried = await registerAll(true);
-    const responses = flags.dryRun ? tried : await registerAll(false);
-    if (flags.dryRun && responses.some(({ rejected }) => rejected.length > 0)) exitWithNo();
+  const registerAll = async (dryRun: boolean) => {
+    const responses: RegisterValidatorResponse[] = [];
+    for (const { message } of validators)
+      responses.push(await client.registerValidator({ validator: message, dryRun }));
+    return responses;
+  };
+  // Tried first in any case, so that one that is refused leaves the others unapplied too.
+  const tried = await registerAll(true);
+  const responses = flags.dryRun ? tried : await registerAll(false);
+  if (flags.dryRun && responses.some(({ rejected }) => rejected.length > 0)) exitWithNo();
 
-    const data = { validators: responses.map((each) => jsonOf(RegisterValidatorResponseSchema, each)) };
-    await answer(flags.output, data, () =>
-      responses.flatMap((each) => outcomeLines(each, flags.dryRun ?? false)),
-    );
-  });
+  const data = { validators: responses.map((each) => jsonOf(RegisterValidatorResponseSchema, each)) };
+  await answer(flags.output, data, () =>
+    responses.flatMap((each) => outcomeLines(each, flags.dryRun ?? false)),
+  );
 }
 
 function outcomeLines({ validator, rejected }: RegisterValidatorResponse, dryRun: boolean): Line[] {

@@ -8,13 +8,14 @@ import {
 } from "../../../clients/typescript/index.js";
 import type { Selector } from "../../model/selector.js";
 import { CursorFile, NOT_A_CURSOR } from "../cursor-file.js";
-import { flag, matchKind, parseList, parseSelectorFlag } from "../flags.js";
+import { flag, matchKind, parseList, selectorFlag, wireSelector } from "../flags.js";
 import { changeLines } from "../output/changes.js";
 import { jsonOf } from "../output/data.js";
 import { print, remark, type Line } from "../output/terminal.js";
-import { asClient, withClient, type ClientFlags } from "../session.js";
+import { allFlag, reachOf, type Reach, type ReachFlags } from "../reach.js";
+import { asClient, withClient } from "../session.js";
 
-interface WatchFlags extends ClientFlags {
+interface WatchFlags extends ReachFlags {
   readonly selector?: Selector;
   readonly cursorFile?: string;
   readonly changesOnly?: boolean;
@@ -28,11 +29,18 @@ const KINDS = new Map([
   ["denials", Kind.DENIAL],
   ["nodes", Kind.NODE],
   ["clusters", Kind.CLUSTER],
+  ["inventories", Kind.INVENTORY],
+  ["machinegroups", Kind.MACHINE_GROUP],
+  ["machines", Kind.MACHINE],
 ]);
+
+/** Whoever names one of these means all clusters, as with `get`. */
+const OF_FLEET = [Kind.CLUSTER, Kind.INVENTORY, Kind.MACHINE_GROUP, Kind.MACHINE];
 
 const EXAMPLES = `
   quorate watch                                        The present state, then every change
   quorate watch reservations denials --changes-only
+  quorate watch clusters machines -n eu                One inventory
   quorate watch -o json --cursor-file place >> feed    One change to a line, resuming where it stopped`;
 
 export function addWatch(program: Command): void {
@@ -44,22 +52,30 @@ export function addWatch(program: Command): void {
     .command("watch")
     .description("Follow every change, through outages and restarts")
     .argument("[kinds...]", `only some of ${[...KINDS.keys()].join(", ")}`, parseKinds)
-    .addOption(
-      flag("-l, --selector <selector>", "only nodes, quotas and clusters with these labels").argParser(
-        parseSelectorFlag,
-      ),
-    )
+    .addOption(selectorFlag("only nodes, quotas and clusters with these labels"))
+    .addOption(allFlag())
     .addOption(flag("--changes-only", "start from now, without the present state"))
     .addOption(flag("--cursor-file <file>", "keep the place in this file, and resume from it"));
-  asClient(command, EXAMPLES, ["table", "json"]).action((kinds: Kind[], flags: WatchFlags) =>
-    withClient(flags, (client) => watch(client, kinds, flags)),
-  );
+  asClient(command, EXAMPLES, ["table", "json"]).action((kinds: Kind[], flags: WatchFlags) => {
+    const reach = reachOf(
+      flags,
+      kinds.some((kind) => OF_FLEET.includes(kind)),
+    );
+    return withClient({ ...flags, cluster: reach.cluster }, (client, { cluster }) =>
+      watch(client, kinds, { ...reach, cluster }, flags),
+    );
+  });
 }
 
-async function watch(client: Quorate, kinds: Kind[], flags: WatchFlags): Promise<void> {
+async function watch(
+  client: Quorate,
+  kinds: Kind[],
+  { cluster, inventory }: Reach,
+  flags: WatchFlags,
+): Promise<void> {
   const file = flags.cursorFile === undefined ? undefined : await CursorFile.open(flags.cursorFile);
   // A wrong address or cluster should fail now. From here on, an outage is waited out.
-  await (flags.cluster === "" ? client.listClusters({ pageSize: 1 }).next() : client.getCluster({}));
+  await (cluster === "" ? client.listClusters({ pageSize: 1 }).next() : client.getCluster({}));
 
   // A signal stops it between updates, so that what was printed and what was saved agree. A second one kills.
   const stopping = new AbortController();
@@ -79,17 +95,17 @@ async function watch(client: Quorate, kinds: Kind[], flags: WatchFlags): Promise
     }
   };
 
-  const matchExpressions = (flags.selector ?? []).map((each) => ({ ...each, values: [...each.values] }));
   const request = {
     kinds,
-    selector: { matchExpressions },
+    inventory,
+    selector: wireSelector(flags.selector),
     cursor: file?.cursor,
     changesOnly: flags.changesOnly,
   };
   try {
     for await (const update of client.watch(request, { signal: stopping.signal, onRetry })) {
       if (trouble === "connection") await remark("Resumed, with nothing missed.");
-      if (!(await print(linesOf(update, trouble === "cursor", flags)))) return;
+      if (!(await print(linesOf(update, trouble === "cursor", { ...flags, cluster })))) return;
       trouble = undefined;
       await file?.save(update.cursor);
     }
@@ -100,8 +116,9 @@ async function watch(client: Quorate, kinds: Kind[], flags: WatchFlags): Promise
   }
 }
 
-function linesOf({ changes }: Update, startsAgain: boolean, { output }: WatchFlags): Line[] {
-  if (output === "table") return changes.flatMap(changeLines);
+function linesOf({ changes }: Update, startsAgain: boolean, { output, cluster }: WatchFlags): Line[] {
+  if (output === "table")
+    return changes.flatMap((change) => changeLines(change, { withCluster: cluster === "" }));
   // A program must learn in the stream itself that what it holds is void.
   const marker = startsAgain ? [{ reset: true }] : [];
   return [...marker, ...changes.map((change) => jsonOf(ChangeSchema, change))].map((each) =>

@@ -1,19 +1,14 @@
 import type { Command } from "commander";
-import { SyncState, type Denial, type Quorate, type Quota } from "../../../clients/typescript/index.js";
+import { type Denial, type Quorate, type Quota } from "../../../clients/typescript/index.js";
 import { HOUR } from "../../model/limits.js";
-import {
-  aboutCluster,
-  aboutFullQuota,
-  aboutVerdicts,
-  denialLine,
-  exhausted,
-  type Finding,
-} from "../diagnosis.js";
-import { atMost, loadHolders } from "../holders.js";
+import { aboutCluster } from "../cluster-diagnosis.js";
+import { aboutFullQuota, aboutVerdicts, denialLine, exhausted, type Finding } from "../diagnosis.js";
+import { loadHolders } from "../holders.js";
 import { answer } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import { counted, magnitude, sinceMs } from "../output/words.js";
-import { all, asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
+import { atMost, counted, magnitude, sinceMs } from "../output/words.js";
+import { isRead } from "../reach.js";
+import { all, asClient, exitWithNo, withClient, type Aimed, type ClientFlags } from "../session.js";
 
 /** As many as fit on a screen. `-o json` has them all. */
 const MOST_FINDINGS = 5;
@@ -27,14 +22,12 @@ export function addWhy(program: Command): void {
   const command = program
     .command("why")
     .description("Say why a cluster is not growing, and what to do about it");
-  asClient(command, EXAMPLES).action((flags: ClientFlags) =>
-    withClient(flags, (client) => why(client, flags)),
-  );
+  asClient(command, EXAMPLES).action((flags: ClientFlags) => withClient(flags, why));
 }
 
-async function why(client: Quorate, flags: ClientFlags): Promise<void> {
+async function why(client: Quorate, flags: Aimed): Promise<void> {
   const { cluster } = await client.getCluster({});
-  const quotas = cluster?.sync?.state === SyncState.LOADING ? [] : await all(client.listQuotas());
+  const quotas = cluster && isRead(cluster) ? await all(client.listQuotas()) : [];
   const validators = await all(client.listValidators());
   const denials = (await all(client.listDenials()))
     .filter(({ time }) => sinceMs(time) < HOUR)

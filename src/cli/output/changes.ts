@@ -1,15 +1,17 @@
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import {
   ChangeType,
+  Health,
   NodePhase,
   ReservationState,
   SyncState,
   Validity,
   type Change,
+  type Problem,
 } from "../../../clients/typescript/index.js";
 import { kindOf } from "./tables.js";
 import { styled, type Line } from "./terminal.js";
-import { amount, asked, asker, inTheWay, word } from "./words.js";
+import { amount, asked, asker, counted, inTheWay, word } from "./words.js";
 
 const STYLES = {
   [ChangeType.ADDED]: "green",
@@ -18,17 +20,30 @@ const STYLES = {
 } as const;
 
 /** One change as a line for people. Nothing for a kind or type that this version does not know. */
-export function changeLines({ type, time, actor, object }: Change): Line[] {
+export function changeLines(
+  { type, time, actor, object }: Change,
+  { withCluster }: { withCluster: boolean },
+): Line[] {
   const [name, detail] = about(object) ?? [];
   if (name === undefined || !(type in STYLES)) return [];
+  const cluster = withCluster ? clusterOf(object) : "";
   return [
     [
       styled("dim", time ? `${timestampDate(time).toISOString().slice(0, 19)}Z ` : ""),
       styled(STYLES[type as keyof typeof STYLES], ChangeType[type].padEnd(9)),
-      `${(object.case ?? "").padEnd(12)}${name}: ${detail ?? ""}`,
+      `${(object.case ?? "").toLowerCase().padEnd(12)} ${name}${cluster && ` in ${cluster}`}: ${detail ?? ""}`,
       styled("dim", actor && ` (by ${actor})`),
     ],
   ];
+}
+
+/** Empty for what is in no one cluster. */
+function clusterOf(object: Change["object"]): string {
+  return object.case !== "validator" && object.value && "cluster" in object.value ? object.value.cluster : "";
+}
+
+function withProblems(facts: readonly (string | undefined)[], problems: readonly Problem[]): string {
+  return [...facts, ...problems.map(({ message }) => message)].filter(Boolean).join("; ");
 }
 
 function about(object: Change["object"]): [name: string, detail: string] | undefined {
@@ -70,13 +85,36 @@ function about(object: Change["object"]): [name: string, detail: string] | undef
       return [name, lower(NodePhase, phase) + (reservation && `, under reservation "${reservation}"`)];
     }
     case "cluster": {
-      const { name, sync, problems } = object.value;
+      const { name, clusterSet, kubernetesVersion, health, sync, problems } = object.value;
+      const listed = [
+        health !== Health.UNKNOWN && lower(Health, health),
+        kubernetesVersion,
+        clusterSet && `in set ${clusterSet}`,
+      ];
       return [
         name,
-        [lower(SyncState, sync?.state), sync?.message, ...problems.map(({ message }) => message)]
-          .filter(Boolean)
-          .join("; "),
+        withProblems(
+          [[lower(SyncState, sync?.state), ...listed].filter(Boolean).join(", "), sync?.message],
+          problems,
+        ),
       ];
+    }
+    case "inventory": {
+      const { name, clusterSet, clusterCount, problems } = object.value;
+      return [
+        name,
+        withProblems([counted(clusterCount, "cluster") + (clusterSet && `, in set ${clusterSet}`)], problems),
+      ];
+    }
+    case "machineGroup": {
+      const { namespace, name, kind, replicas, readyReplicas, reserved, problems } = object.value;
+      const standing = `${kind} with ${readyReplicas} of ${replicas} ready, holding room for ${reserved}`;
+      return [`${namespace}/${name}`, withProblems([standing], problems)];
+    }
+    case "machine": {
+      const { namespace, name, phase, node, problems } = object.value;
+      const standing = `${phase.toLowerCase() || "no phase"}, ${node ? `node ${node}` : "no node"}`;
+      return [`${namespace}/${name}`, withProblems([standing], problems)];
     }
     default:
       return undefined;

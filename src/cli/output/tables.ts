@@ -1,14 +1,10 @@
-// One table for each kind of object.
+// One table for each kind of object that a cluster has.
 import {
-  Health,
   NodePhase,
   ReservationState,
-  SyncState,
   Validity,
-  type Cluster,
   type Denial,
   type Node,
-  type Problem,
   type Quota,
   type Reservation,
   type Usage,
@@ -17,9 +13,20 @@ import {
 import { INSTANCE_TYPE } from "../../model/names.js";
 import { table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
-import { amount, amounts, asked, distance, expiry, inTheWay, magnitude, validity, word } from "./words.js";
+import {
+  amount,
+  asked,
+  distance,
+  expiry,
+  inTheWay,
+  magnitude,
+  NONE,
+  notable,
+  reasons,
+  validity,
+  word,
+} from "./words.js";
 
-const NONE = "<none>";
 const BAR_WIDTH = 10;
 
 /** "#" is used and "+" is reserved. Only a limit with no headroom shows as full. */
@@ -55,8 +62,23 @@ export function usageRows(usage: Usage | undefined): Line[][] {
     });
 }
 
-export function quotaTable(quotas: readonly Quota[]): Line[] {
-  const rows = quotas.flatMap(({ name, latest, enforced, usage }) => {
+/** Makes a table that can start each row with its cluster. */
+function tableOf<Item extends { readonly cluster: string }>(
+  headings: readonly string[],
+  rowsOf: (item: Item) => Line[][],
+) {
+  return (items: readonly Item[], { withCluster = false } = {}): Line[] =>
+    withCluster
+      ? table(
+          ["CLUSTER", ...headings],
+          items.flatMap((item) => rowsOf(item).map((row) => [item.cluster, ...row])),
+        )
+      : table(headings, items.flatMap(rowsOf));
+}
+
+export const quotaTable = tableOf<Quota>(
+  ["NAME", "GENERATION", "VALIDITY", "ENFORCED", ...USAGE_HEADINGS],
+  ({ name, latest, enforced, usage }) => {
     const standing = [
       name,
       String(latest?.number),
@@ -66,9 +88,8 @@ export function quotaTable(quotas: readonly Quota[]): Line[] {
     const limits = usageRows(usage);
     // Every row names its quota, so that grep finds a whole answer.
     return limits.length > 0 ? limits.map((row) => [...standing, ...row]) : [standing];
-  });
-  return table(["NAME", "GENERATION", "VALIDITY", "ENFORCED", ...USAGE_HEADINGS], rows);
-}
+  },
+);
 
 export function kindOf({ kind }: Validator): string {
   return kind.case === "fromCondition" ? `condition ${kind.value.type}` : (kind.case ?? "unknown");
@@ -88,10 +109,10 @@ export function validatorTable(validators: readonly Validator[]): Line[] {
   );
 }
 
-export function reservationTable(reservations: readonly Reservation[]): Line[] {
-  return table(
-    ["ID", "AUTOSCALER", "GROUP", "STATE", "OPEN", "GRANTED", "AGE", "EXPIRES"],
-    reservations.map(({ id, autoscaler, group, state, claimable, slots, createTime, expireTime }) => [
+export const reservationTable = tableOf<Reservation>(
+  ["ID", "AUTOSCALER", "GROUP", "STATE", "OPEN", "GRANTED", "AGE", "EXPIRES"],
+  ({ id, autoscaler, group, state, claimable, slots, createTime, expireTime }) => [
+    [
       id,
       autoscaler || NONE,
       group || NONE,
@@ -100,59 +121,33 @@ export function reservationTable(reservations: readonly Reservation[]): Line[] {
       slots.map(({ granted, node }) => asked({ count: granted, node })).join(", "),
       distance(createTime),
       state === ReservationState.OPEN ? expiry(expireTime) : "-",
-    ]),
-  );
-}
+    ],
+  ],
+);
 
-export function denialTable(denials: readonly Denial[]): Line[] {
-  return table(
-    ["AUTOSCALER", "GROUP", "AGE", "ASKED", "WHY"],
-    denials.map(({ autoscaler, group, time, asks, dryRun, shortfalls, problems }) => [
+export const denialTable = tableOf<Denial>(
+  ["AUTOSCALER", "GROUP", "AGE", "ASKED", "WHY"],
+  ({ autoscaler, group, time, asks, dryRun, shortfalls, problems }) => [
+    [
       autoscaler || NONE,
       group || NONE,
       distance(time),
       asks.map(asked).join(", ") + (dryRun ? " (dry run)" : ""),
       [...shortfalls.map(inTheWay), ...problems.map(({ message }) => message)].join("; "),
-    ]),
-  );
-}
+    ],
+  ],
+);
 
-function reasons(problems: readonly Problem[]): Span {
-  return problems.length > 0 ? styled("yellow", problems.map(({ reason }) => reason).join(",")) : NONE;
-}
-
-/** Every node reports a dozen resources, and most are of no interest here. */
-function notable(capacity: Record<string, string>): string {
-  const kept = Object.entries(capacity).filter(
-    ([resource, text]) =>
-      (["cpu", "memory", "nodes"].includes(resource) || resource.includes("/")) && magnitude(text) > 0,
-  );
-  return amounts(Object.fromEntries(kept)) || NONE;
-}
-
-export function nodeTable(nodes: readonly Node[]): Line[] {
-  return table(
-    ["NAME", "PHASE", "TYPE", "CAPACITY", "RESERVATION", "PROBLEMS"],
-    nodes.map(({ name, phase, shape, reservation, problems }) => [
+export const nodeTable = tableOf<Node>(
+  ["NAME", "PHASE", "TYPE", "CAPACITY", "RESERVATION", "PROBLEMS"],
+  ({ name, phase, shape, reservation, problems }) => [
+    [
       name,
       word(NodePhase, phase),
       shape?.labels[INSTANCE_TYPE] ?? NONE,
       notable(shape?.capacity ?? {}),
       reservation || NONE,
       reasons(problems),
-    ]),
-  );
-}
-
-export function clusterTable(clusters: readonly Cluster[]): Line[] {
-  return table(
-    ["NAME", "SYNC", "HEALTH", "CAPACITY", "PROBLEMS"],
-    clusters.map(({ name, sync, health, capacity, problems }) => [
-      name,
-      styled(sync?.state === SyncState.CURRENT ? "green" : "red", word(SyncState, sync?.state ?? 0)),
-      word(Health, health),
-      notable(capacity),
-      reasons(problems),
-    ]),
-  );
-}
+    ],
+  ],
+);

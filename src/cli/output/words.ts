@@ -1,12 +1,20 @@
 // Amounts, times and states as people say them.
 import { timestampMs, type Timestamp } from "@bufbuild/protobuf/wkt";
-import { Validity, type Ask, type QuotaSpec, type Shortfall } from "../../../clients/typescript/index.js";
+import {
+  Validity,
+  type Ask,
+  type Problem,
+  type QuotaSpec,
+  type Shortfall,
+} from "../../../clients/typescript/index.js";
 import { HOUR, MINUTE, SECOND } from "../../model/limits.js";
 import { INSTANCE_TYPE } from "../../model/names.js";
 import { formatQuantity, isMeasuredInBytes, ONE, parseQuantity } from "../../model/quantity.js";
 import { formatSelector } from "../../model/selector-text.js";
 import { sortedEntries } from "../../model/text.js";
 import { styled, type Span } from "./terminal.js";
+
+export const NONE = "<none>";
 
 /** Exact where that is short. Real nodes have odd amounts of memory, so those are rounded, and marked with "~". */
 export function amount(resource: string, text = "0"): string {
@@ -33,6 +41,25 @@ export function amounts(resources: Record<string, string>): string {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function atMost(most: number, lines: readonly string[], noun: string): string[] {
+  return lines.length <= most
+    ? [...lines]
+    : [...lines.slice(0, most), `and ${counted(lines.length - most, noun)}`];
+}
+
+export function reasons(problems: readonly Problem[]): Span {
+  return problems.length > 0 ? styled("yellow", problems.map(({ reason }) => reason).join(",")) : NONE;
+}
+
+/** Every node reports a dozen resources, and most are of no interest here. */
+export function notable(capacity: Record<string, string>): string {
+  const kept = Object.entries(capacity).filter(
+    ([resource, text]) =>
+      (["cpu", "memory", "nodes"].includes(resource) || resource.includes("/")) && magnitude(text) > 0,
+  );
+  return amounts(Object.fromEntries(kept)) || NONE;
 }
 
 const UNITS = [

@@ -1,0 +1,121 @@
+// The kinds of object that `quorate get` lists.
+import type { DescMessage, MessageShape } from "@bufbuild/protobuf";
+import {
+  ClusterSchema,
+  DenialSchema,
+  InventorySchema,
+  MachineSchema,
+  NodeSchema,
+  QuotaSchema,
+  ReservationSchema,
+  ValidatorSchema,
+  type Inventory,
+  type Machine,
+  type Quorate,
+  type Validator,
+} from "../../clients/typescript/index.js";
+import { covers } from "../model/scope.js";
+import { clusterTable, inventoryTable, machineTable } from "./output/fleet-tables.js";
+import { denialTable, nodeTable, quotaTable, reservationTable, validatorTable } from "./output/tables.js";
+import type { Line } from "./output/terminal.js";
+import { inClusters, type Reach } from "./reach.js";
+import { all } from "./session.js";
+
+interface Listing<D extends DescMessage> {
+  readonly schema: D;
+  /** It is listed for all clusters unless a flag says otherwise. */
+  readonly isOfFleet?: boolean;
+  list(client: Quorate, reach: Reach): Promise<MessageShape<D>[]>;
+  nameOf(item: MessageShape<D>): string;
+  labelsOf?(item: MessageShape<D>): Record<string, string>;
+  table(items: MessageShape<D>[], options: { withCluster: boolean }): Line[];
+}
+
+function listing<D extends DescMessage>(definition: Listing<D>): Listing<DescMessage> {
+  return definition;
+}
+
+export const LISTINGS = {
+  quotas: listing({
+    schema: QuotaSchema,
+    list: (client, reach) => inClusters(client, reach, client.listQuotas),
+    nameOf: (quota) => quota.name,
+    labelsOf: (quota) => quota.labels,
+    table: quotaTable,
+  }),
+  validators: listing({
+    schema: ValidatorSchema,
+    list: listValidators,
+    nameOf: (validator) => validator.name,
+    table: validatorTable,
+  }),
+  reservations: listing({
+    schema: ReservationSchema,
+    list: (client, reach) => inClusters(client, reach, client.listReservations),
+    nameOf: (reservation) => reservation.id,
+    table: reservationTable,
+  }),
+  denials: listing({
+    schema: DenialSchema,
+    list: (client, reach) => inClusters(client, reach, client.listDenials),
+    nameOf: (denial) => denial.autoscaler,
+    table: denialTable,
+  }),
+  nodes: listing({
+    schema: NodeSchema,
+    list: (client, reach) => inClusters(client, reach, client.listNodes),
+    nameOf: (node) => node.name,
+    labelsOf: (node) => node.shape?.labels ?? {},
+    table: nodeTable,
+  }),
+  clusters: listing({
+    schema: ClusterSchema,
+    isOfFleet: true,
+    list: async (client, { cluster, inventory, clusterSet }) =>
+      cluster === ""
+        ? all(client.listClusters({ inventory, clusterSet }))
+        : [(await client.getCluster({ cluster })).cluster ?? []].flat(),
+    nameOf: (cluster) => cluster.name,
+    labelsOf: (cluster) => cluster.labels,
+    table: clusterTable,
+  }),
+  inventories: listing({
+    schema: InventorySchema,
+    isOfFleet: true,
+    list: listInventories,
+    nameOf: (inventory) => inventory.name,
+    table: inventoryTable,
+  }),
+  machines: listing({
+    schema: MachineSchema,
+    isOfFleet: true,
+    list: listMachines,
+    nameOf: (machine) => machine.name,
+    table: machineTable,
+  }),
+};
+
+async function listValidators(
+  client: Quorate,
+  { cluster, inventory, clusterSet }: Reach,
+): Promise<Validator[]> {
+  const validators = await all(client.listValidators({ cluster }));
+  if (inventory === "" && clusterSet === "") return validators;
+  const { clusters } = await client.getInventory({ inventory, clusterSet });
+  return validators.filter((each) => clusters.some(({ name }) => covers(each.cluster, name)));
+}
+
+async function listInventories(client: Quorate, { inventory, clusterSet }: Reach): Promise<Inventory[]> {
+  return (await all(client.listInventories())).filter(
+    (each) => ["", each.name].includes(inventory) && ["", each.clusterSet].includes(clusterSet),
+  );
+}
+
+/** By namespace, so that those whose cluster cannot be told are there too. */
+async function listMachines(client: Quorate, reach: Reach): Promise<Machine[]> {
+  const machines = await all(client.listMachines({ cluster: reach.cluster }));
+  if (reach.clusterSet === "")
+    return machines.filter(({ namespace }) => ["", namespace].includes(reach.inventory));
+  const inventories = new Set((await listInventories(client, reach)).map(({ name }) => name));
+  return machines.filter(({ namespace }) => inventories.has(namespace));
+}

@@ -1,0 +1,104 @@
+// One table for each kind of object that the hub has.
+import {
+  Health,
+  SyncState,
+  type Cluster,
+  type EligibleCluster,
+  type ExcludedCluster,
+  type Inventory,
+  type Machine,
+  type MachineGroup,
+  type Problem,
+} from "../../../clients/typescript/index.js";
+import { table } from "./table.js";
+import { styled, type Line, type Span } from "./terminal.js";
+import { asked, NONE, notable, reasons, word } from "./words.js";
+
+const CLUSTER_HEADINGS = ["SET", "VERSION", "HEALTH", "SYNC", "CAPACITY", "PROBLEMS"];
+
+function clusterCells({ clusterSet, kubernetesVersion, health, sync, capacity, problems }: Cluster): Line[] {
+  const state = sync?.state ?? SyncState.UNSPECIFIED;
+  const style = state === SyncState.CURRENT ? "green" : state === SyncState.NOT_WATCHED ? "dim" : "red";
+  return [
+    clusterSet || NONE,
+    kubernetesVersion || NONE,
+    word(Health, health),
+    // One word, so that awk finds the later columns.
+    styled(style, state === SyncState.NOT_WATCHED ? "NotWatched" : word(SyncState, state)),
+    notable(capacity),
+    reasons(problems),
+  ];
+}
+
+export function clusterTable(clusters: readonly Cluster[]): Line[] {
+  return table(
+    ["NAME", ...CLUSTER_HEADINGS],
+    clusters.map((each) => [each.name, ...clusterCells(each)]),
+  );
+}
+
+export function eligibleTable(
+  eligible: readonly EligibleCluster[],
+  { withRoom }: { withRoom: boolean },
+): Line[] {
+  return table(
+    ["NAME", ...(withRoom ? ["ROOM"] : []), ...CLUSTER_HEADINGS],
+    eligible.flatMap(({ cluster, room }) =>
+      cluster
+        ? [[cluster.name, ...(withRoom ? [String(room ?? "unlimited")] : []), ...clusterCells(cluster)]]
+        : [],
+    ),
+  );
+}
+
+export function excludedTable(excluded: readonly ExcludedCluster[]): Line[] {
+  return table(
+    ["EXCLUDED", "REASON", "WHY"],
+    excluded.flatMap((each) =>
+      each.reasons.map(({ reason, message }) => [each.cluster, styled("yellow", reason), message]),
+    ),
+  );
+}
+
+/** In full, for the kinds that `describe` does not take. */
+function spelledOut(problems: readonly Problem[]): Span {
+  const texts = problems.map(({ reason, message }) => `${reason}: ${message}`);
+  return texts.length > 0 ? styled("yellow", texts.join("; ")) : NONE;
+}
+
+export function inventoryTable(inventories: readonly Inventory[]): Line[] {
+  return table(
+    ["NAME", "SET", "CLUSTERS", "PROBLEMS"],
+    inventories.map(({ name, clusterSet, clusterCount, problems }) => [
+      name,
+      clusterSet || NONE,
+      String(clusterCount),
+      spelledOut(problems),
+    ]),
+  );
+}
+
+export function machineTable(machines: readonly Machine[]): Line[] {
+  return table(
+    ["NAMESPACE", "NAME", "CLUSTER", "GROUP", "PHASE", "NODE", "PROBLEMS"],
+    machines.map(({ namespace, name, cluster, group, phase, node, problems }) => [
+      ...[namespace, name, cluster, group, phase, node].map((text) => text || NONE),
+      spelledOut(problems),
+    ]),
+  );
+}
+
+export function groupTable(groups: readonly MachineGroup[]): Line[] {
+  return table(
+    ["KIND", "NAME", "PARENT", "REPLICAS", "READY", "HOLDS", "PROBLEMS"],
+    groups.map(({ kind, name, parent, replicas, readyReplicas, reserved, node, problems }) => [
+      kind,
+      name,
+      parent || NONE,
+      String(replicas),
+      String(readyReplicas),
+      reserved > 0 ? asked({ count: reserved, node }) : NONE,
+      spelledOut(problems),
+    ]),
+  );
+}

@@ -48,5 +48,5 @@ function entryOf(view: View, object: Owned): Entry | Problem {
 function clusterNamedBy(view: View, { clusterName, namespace, owners }: Owned): string {
   if (clusterName !== "") return clusterName;
   const groups = GROUP_KINDS.flatMap((kind) => hubObject(view, kind, namespace, owners[kind]) ?? []);
-  return owners.Cluster ?? groups.map((group) => clusterNamedBy(view, group)).find(Boolean) ?? "";
+  return groups.map((group) => clusterNamedBy(view, group)).find(Boolean) ?? "";
 }

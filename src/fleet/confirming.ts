@@ -6,6 +6,7 @@ import {
   doubtCluster,
   getCluster,
   HUB,
+  isRead,
   syncOf,
   type ClusterId,
 } from "../quota/clusters.js";
@@ -13,20 +14,16 @@ import { listingsOf } from "./contacts.js";
 import { groupsByCluster } from "./groups.js";
 import { machinesByCluster } from "./machines.js";
 
-const HUB_IS_BEHIND = "its machines are on the hub, which is not CURRENT";
+const HUB_IS_BEHIND = "any Machines that it has are on the hub, which is not CURRENT";
 
 /** A member's Machines and groups are on the hub, so it is confirmed only as far as the hub is. */
 export function confirmMember(id: ClusterId, time: number, problems: readonly Problem[]): Command<void> {
   return (draft, now) => {
-    if (!hasClusterApiObjects(draft, id)) {
-      confirmCluster(id, time, problems)(draft, now);
-      return;
-    }
-    if (syncOf(draft, getCluster(draft, HUB), now).state !== "current") {
-      doubtCluster(id, { message: HUB_IS_BEHIND, blind: false })(draft, now);
-      return;
-    }
-    confirmCluster(id, Math.min(time, confirmedTime(draft, HUB)), problems)(draft, now);
+    const hub = syncOf(draft, getCluster(draft, HUB), now);
+    // Until the hub has been read through, any member may turn out to have some.
+    if (isRead(hub) && !hasClusterApiObjects(draft, id)) confirmCluster(id, time, problems)(draft, now);
+    else if (hub.state !== "current") doubtCluster(id, { message: HUB_IS_BEHIND, blind: false })(draft, now);
+    else confirmCluster(id, Math.min(time, confirmedTime(draft, HUB)), problems)(draft, now);
   };
 }
 

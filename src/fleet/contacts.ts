@@ -64,11 +64,16 @@ export function clusterIdOf(view: View, identity: string): ClusterId {
 }
 
 function contactAfter(view: View, name: string, news: News, now: number): Contact {
-  const { identity = "", change: earlier } = view.get(contacts, [name]) ?? {};
-  const change = earlier && now < earlier.time + REPORT_CHANGE_FOR ? earlier : undefined;
+  const { identity = "", change } = view.get(contacts, [name]) ?? {};
   if ("trouble" in news) return { name, identity, change, trouble: news.trouble };
   const hasChanged = identity !== "" && identity !== news.identity;
   return { name, identity: news.identity, change: hasChanged ? { from: identity, time: now } : change };
+}
+
+export function forgetOldChange(draft: Draft, name: string, now: number): void {
+  const contact = draft.get(contacts, [name]);
+  if (contact?.change && contact.change.time + REPORT_CHANGE_FOR <= now)
+    draft.put(contacts, { ...contact, change: undefined });
 }
 
 /** Says whether the name is listed. If not, the news is dropped. */

@@ -1,4 +1,5 @@
 // A Machine counts against its cluster's quotas as one more part of a node.
+import { SET_AT_LAUNCH } from "../model/names.js";
 import type { Draft, View } from "../model/records.js";
 import { Shape } from "../model/shape.js";
 import { forgetPart, observePart } from "../quota/machines.js";
@@ -50,7 +51,10 @@ function shapeOf(view: View, machine: Machine): Shape {
   const known = machine.groups.flatMap((reference) => view.get(groups, keyOf(reference)) ?? []);
   // A set that is new has no node of its own to go by.
   const group = known.find(({ shape }) => shape.capacity.size > 0) ?? known[0];
-  if (!nodeOf(view, machine)) return group?.shape ?? NOTHING_KNOWN;
-  // Its Node speaks for itself. A label that only a sibling has must not be held against it for life.
-  return Shape.of({ labels: group?.declared.labels, capacity: group?.shape.capacity });
+  if (!group) return nodeOf(view, machine) ? Shape.of({}) : NOTHING_KNOWN;
+  if (!nodeOf(view, machine)) return group.shape;
+  // Its Node will get the labels of a launch, however late. Any other that only a sibling has, it may never get.
+  const { labels, capacity, undecided } = group.shape;
+  const coming = [...labels].filter(([key]) => SET_AT_LAUNCH.includes(key) || group.declared.labels.has(key));
+  return Shape.of({ labels: new Map(coming), capacity, undecided: group.sample && undecided });
 }

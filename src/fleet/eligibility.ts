@@ -35,15 +35,15 @@ export interface Excluded {
   readonly reasons: readonly Problem[];
 }
 
-/** `excluded` is by name, and empty unless the query asks to explain. */
+/** `excluded` is by name, and empty unless the query asks to explain. Its reasons are found as it is read. */
 export function eligibleClusters(
   view: View,
   query: Query,
   now: number,
-): { eligible: Eligible[]; excluded: Excluded[] } {
+): { eligible: Eligible[]; excluded: Iterable<Excluded> } {
   requireHubRead(view);
   const passed: Eligible[] = [];
-  const reasons = new Map<Entry, Problem[]>();
+  const explanations = new Map<Entry, () => Problem[]>();
   const candidates = [...entriesIn(view, query.inventory)].filter(
     ({ sets }) => query.set === "" || sets.includes(query.set),
   );
@@ -51,35 +51,32 @@ export function eligibleClusters(
     const against = reasonsAgainst(view, entry, query, now);
     const step = against.next();
     if (step.done) passed.push({ entry, room: step.value });
-    else if (query.explain) reasons.set(entry, [step.value, ...against]);
+    else explanations.set(entry, () => [step.value, ...against]);
   }
 
   const offers = new Offers();
-  const isCurrent = ({ entry }: Eligible) => query.current.has(entry.name);
-  // Under its first name, unless the caller already uses another.
-  const eligible = [...passed.filter(isCurrent), ...passed.filter((each) => !isCurrent(each))].filter(
-    ({ entry }) => {
-      const first = offers.add(entry);
-      if (first && query.explain)
-        reasons.set(entry, [
-          { reason: "Duplicate", message: `the same cluster is offered as ${quote(first.name)}` },
-        ]);
-      return !first;
-    },
-  );
-
-  return {
-    eligible: [
-      ...ordered(eligible.filter(isCurrent), query.order),
-      ...ordered(
-        eligible.filter((each) => !isCurrent(each)),
-        query.order,
-      ),
-    ],
-    excluded: candidates.flatMap((entry) =>
-      reasons.has(entry) ? [{ name: entry.name, reasons: reasons.get(entry) ?? [] }] : [],
-    ),
+  const isNewOffer = ({ entry }: Eligible) => {
+    const same = offers.add(entry);
+    if (same) explanations.set(entry, () => [duplicateOf(same)]);
+    return !same;
   };
+  // What the caller uses now comes first, and under the name that the caller uses.
+  const eligible = [true, false].flatMap((isCurrent) => {
+    const some = passed.filter(({ entry }) => query.current.has(entry.name) === isCurrent);
+    return ordered(some.filter(isNewOffer), query.order);
+  });
+
+  function* excluded(): Iterable<Excluded> {
+    for (const entry of candidates) {
+      const reasons = explanations.get(entry)?.();
+      if (reasons) yield { name: entry.name, reasons };
+    }
+  }
+  return { eligible, excluded: query.explain ? excluded() : [] };
+}
+
+function duplicateOf({ name }: Entry): Problem {
+  return { reason: "Duplicate", message: `the same cluster is offered as ${quote(name)}` };
 }
 
 /** Identities say for sure what is one cluster. Where there is none, the id property does, within one set. */

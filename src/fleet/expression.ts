@@ -8,6 +8,7 @@ import { inventoryOf } from "../model/scope.js";
 import { bind } from "../quota/cel/bindings.js";
 import { Budget } from "../quota/cel/budget.js";
 import { compile, type Failure, type Program } from "../quota/cel/program.js";
+import { isRead } from "../quota/clusters.js";
 import { capacityOf } from "../quota/usage.js";
 import { onlySet, type Entry } from "./entries.js";
 
@@ -41,7 +42,7 @@ export class Expression {
 
   #fieldsOf(view: View, entry: Entry) {
     const { name, identity, displayName, manager, labels, properties } = entry;
-    const capacity = this.needsCapacity && identity !== "" ? capacityOf(view, [entry.cluster]) : [];
+    const capacity = this.needsCapacity && isRead(entry.sync) ? capacityOf(view, [entry.cluster]) : [];
     return {
       ...{ name, identity, displayName, manager, labels, properties },
       inventory: inventoryOf(name),

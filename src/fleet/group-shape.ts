@@ -3,8 +3,8 @@ import { CAPACITY_TYPE, RESERVATION, SET_AT_LAUNCH, ZONE } from "../model/names.
 import type { View } from "../model/records.js";
 import { largestOf } from "../model/resources.js";
 import { Shape } from "../model/shape.js";
-import { hubObject, keyOf } from "./hub-objects.js";
-import { machines, machinesByGroup, nodeOf, type Machine } from "./machines.js";
+import { hubObject } from "./hub-objects.js";
+import { machines, nodeOf, type Machine } from "./machines.js";
 import type { ObservedGroup } from "./observed.js";
 
 /** What one of a group's nodes has shown. It outlasts the node, so a group that is scaled to zero keeps its shape. */
@@ -22,9 +22,17 @@ export function declaredShape(view: View, group: ObservedGroup): Shape {
   return laidOver([template?.shape, inherited, group.declared]);
 }
 
-export function sampleOf(view: View, group: ObservedGroup, earlier: Sample | undefined): Sample | undefined {
+/** The last sample is tried first, so that the shape stays put. No machine but those in `doubt` can have news. */
+export function sampleOf(
+  view: View,
+  group: ObservedGroup,
+  earlier: Sample | undefined,
+  doubt: readonly Machine[],
+): Sample | undefined {
   const kept = earlier?.template === group.template ? earlier : undefined;
-  for (const machine of candidates(view, group, kept)) {
+  const last = kept && view.get(machines, [group.namespace, kept.machine]);
+  const isOurs = last?.groups.some(({ kind, name }) => kind === group.kind && name === group.name);
+  for (const machine of last && isOurs ? [last, ...doubt] : doubt) {
     const node = isFromTemplate(view, machine, group) ? nodeOf(view, machine) : undefined;
     if (!node?.sized) continue;
     // A new node may not have reported its devices yet.
@@ -38,16 +46,9 @@ export function sampleOf(view: View, group: ObservedGroup, earlier: Sample | und
   return kept;
 }
 
-/** The last sample first, so that the shape stays put and the others are seldom looked at. */
-function* candidates(view: View, group: ObservedGroup, kept: Sample | undefined): Iterable<Machine> {
-  const last = kept && view.get(machines, [group.namespace, kept.machine]);
-  if (last?.groups.some(({ kind, name }) => kind === group.kind && name === group.name)) yield last;
-  yield* view.scan(machinesByGroup, keyOf(group));
-}
-
 function isFromTemplate(view: View, { groups: [nearest] }: Machine, { template }: ObservedGroup): boolean {
   const madeBy = nearest && hubObject(view, nearest.kind, nearest.namespace, nearest.name);
-  return madeBy === undefined || madeBy.template === template;
+  return madeBy?.template === template;
 }
 
 /** Labels that nothing speaks for are left undecided, so that the machine counts wherever it may turn out to. */

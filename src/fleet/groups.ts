@@ -1,12 +1,13 @@
 // Cluster API's MachineDeployments, MachineSets and MachinePools, and the room that they hold.
 import { fields, shapeCodec } from "../model/codec.js";
+import type { Problem } from "../model/problem.js";
 import { first, putOrRemove, type Draft, type Index, type Table, type View } from "../model/records.js";
 import type { Shape } from "../model/shape.js";
 import { holds } from "../quota/holds.js";
 import { belongingOf, type Belonging } from "./belonging.js";
 import { declaredShape, expectedShape, sampleOf, type Sample } from "./group-shape.js";
 import { hubObject, keyOf } from "./hub-objects.js";
-import { machineCounts } from "./machines.js";
+import { machineCounts, type Machine } from "./machines.js";
 import type { GroupKind, HubReference, ObservedGroup } from "./observed.js";
 
 export interface Group extends HubReference<GroupKind>, Belonging {
@@ -35,11 +36,18 @@ export const groups: Table<Group> = {
 
 export const groupsByCluster: Index<Group> = { table: groups, keys: ({ cluster }) => [[cluster]] };
 
-export function keepGroup(draft: Draft, reference: HubReference<GroupKind>): void {
+const SIZE_UNKNOWN: Problem = {
+  reason: "SizeUnknown",
+  message:
+    "the machines that it wants count only towards limits on nodes; give it the annotations capacity.cluster-autoscaler.kubernetes.io/cpu and …/memory",
+};
+
+/** `doubt` has those of its machines that may show something new of its shape. */
+export function keepGroup(draft: Draft, reference: HubReference<GroupKind>, doubt: readonly Machine[]): void {
   const key = keyOf(reference);
   const old = draft.get(groups, key);
   const observed = hubObject(draft, reference.kind, reference.namespace, reference.name);
-  const group = observed && groupOf(draft, observed, old);
+  const group = observed && groupOf(draft, observed, sampleOf(draft, observed, old?.sample, doubt));
   putOrRemove(draft, groups, key, group);
 
   const holder = key.join("/");
@@ -49,16 +57,18 @@ export function keepGroup(draft: Draft, reference: HubReference<GroupKind>): voi
   }
 }
 
-function groupOf(view: View, observed: ObservedGroup, old: Group | undefined): Group {
+function groupOf(view: View, observed: ObservedGroup, sample: Sample | undefined): Group {
   const { kind, namespace, name, replicas, readyReplicas, owners, deleting } = observed;
   const parent = owners.MachineDeployment ?? "";
   const present = first(view.counts(machineCounts, keyOf(observed)))?.count ?? 0;
   const declared = declaredShape(view, observed);
-  const sample = sampleOf(view, observed, old?.sample);
+  const shape = expectedShape(declared, sample, observed.pinned);
+  const wanted = parent !== "" || deleting ? 0 : Math.max(0, replicas - present);
+  const { cluster, countsIn, problems } = belongingOf(view, observed);
+  const holdsTooLittle = countsIn !== undefined && wanted > 0 && shape.capacity.size === 0;
   return {
-    ...{ kind, namespace, name, parent, replicas, readyReplicas, declared, sample },
-    ...belongingOf(view, observed),
-    wanted: parent !== "" || deleting ? 0 : Math.max(0, replicas - present),
-    shape: expectedShape(declared, sample, observed.pinned),
+    ...{ kind, namespace, name, cluster, countsIn, parent, replicas, readyReplicas, wanted },
+    ...{ declared, sample, shape },
+    problems: holdsTooLittle ? [...problems, SIZE_UNKNOWN] : problems,
   };
 }

@@ -23,12 +23,12 @@ export const hubObjects: Table<HubObject> = {
   key: keyOf,
 };
 
-/** By each owner and template that they name. */
+/** By each owner, template and cluster that they name. Those that name no cluster are under the Cluster "". */
 export const dependants: Index<HubObject> = {
   table: hubObjects,
   keys(object) {
     const named = {
-      ...("owners" in object && object.owners),
+      ...("owners" in object && { ...object.owners, Cluster: object.clusterName }),
       ...("template" in object && { Template: object.template }),
     };
     return Object.entries(named).map(([kind, name]) => keyOf({ kind, namespace: object.namespace, name }));

@@ -37,6 +37,11 @@ export const machinesByCluster: Index<Machine> = { table: machines, keys: ({ clu
 
 export const machinesByGroup: Index<Machine> = { table: machines, keys: ({ groups }) => groups.map(keyOf) };
 
+export const impliedMachines: Index<Machine> = {
+  table: machines,
+  keys: ({ implied, groups }) => (implied ? groups.map(keyOf) : []),
+};
+
 /** Those that count towards a group's replicas. */
 export const machineCounts: Tally<Machine, null> = {
   table: machines,
@@ -77,13 +82,13 @@ function machineOf(view: View, observed: ObservedMachine): Machine {
 }
 
 /** A MachinePool has Machine objects only if its provider opts in. Without them, its provider ids are its machines. */
-export function keepImpliedMachines(draft: Draft, reference: HubReference<GroupKind>): void {
-  const { namespace, name } = reference;
+export function keepImpliedMachines(draft: Draft, namespace: string, name: string): void {
+  const reference = { kind: "MachinePool", namespace, name } as const;
   const pool = hubObject(draft, "MachinePool", namespace, name);
   const hasObjects = first(draft.scan(dependants, keyOf(reference))) !== undefined;
   const ids = new Set(hasObjects ? [] : pool?.providerIds);
-  for (const machine of draft.scan(machinesByGroup, keyOf(reference))) {
-    if (machine.implied && !ids.has(machine.providerId)) draft.remove(machines, machine);
+  for (const machine of draft.scan(impliedMachines, keyOf(reference))) {
+    if (!ids.has(machine.providerId)) draft.remove(machines, machine);
   }
   if (!pool) return;
   const alike = {

@@ -39,11 +39,11 @@ export interface Listing extends Observed<(typeof LISTING_KINDS)[number]> {
   readonly deleting: boolean;
 }
 
-export type Owners = Readonly<Partial<Record<"Cluster" | GroupKind, string>>>;
+export type Owners = Readonly<Partial<Record<GroupKind, string>>>;
 
 /** What Cluster API's groups and Machines have in common. */
 export interface Owned<K extends string = string> extends Observed<K> {
-  /** From its spec or its label; empty if it has neither. */
+  /** From its spec, its label or a Cluster that owns it; empty if it has none of them. */
   readonly clusterName: string;
   readonly owners: Owners;
   readonly deleting: boolean;

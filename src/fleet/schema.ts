@@ -5,10 +5,10 @@ import { entries, entriesByInventory, entryCounts } from "./entries.js";
 import { groups, groupsByCluster } from "./groups.js";
 import { dependants, hubObjects } from "./hub-objects.js";
 import { inventories } from "./inventories.js";
-import { machineCounts, machines, machinesByCluster, machinesByGroup } from "./machines.js";
+import { impliedMachines, machineCounts, machines, machinesByCluster, machinesByGroup } from "./machines.js";
 import { keepFleet } from "./upkeep.js";
 
-/** The fleet's records with the quotas', which follow from them and so come after. */
+/** The fleet's records with the quotas', whose upkeep follows from them and so comes after. */
 export const fleetSchema: Schema = {
   tables: [hubObjects, watching, contacts, inventories, entries, groups, machines, ...quotaSchema.tables],
   indexes: [
@@ -17,6 +17,7 @@ export const fleetSchema: Schema = {
     groupsByCluster,
     machinesByCluster,
     machinesByGroup,
+    impliedMachines,
     ...quotaSchema.indexes,
   ],
   tallies: [entryCounts, machineCounts, ...quotaSchema.tallies],

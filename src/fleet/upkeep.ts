@@ -2,25 +2,28 @@
 import { equal } from "../model/equal.js";
 import { touched, type Change, type Draft } from "../model/records.js";
 import { inventoryOf, LOCAL } from "../model/scope.js";
-import { clusters } from "../quota/clusters.js";
+import { clusters, confirmations } from "../quota/clusters.js";
 import { nodes } from "../quota/nodes.js";
-import { contacts, keepNaming, watching } from "./contacts.js";
+import { contacts, forgetOldChange, keepNaming, watching } from "./contacts.js";
 import { countMachine, machineOfPart, uncountMachine } from "./counting.js";
 import { entries, entriesByInventory, keepEntry } from "./entries.js";
 import { groups, keepGroup } from "./groups.js";
-import { dependants, hubObjects, hubObjectsOf, keyOf } from "./hub-objects.js";
+import { dependants, hubObjects, keyOf } from "./hub-objects.js";
 import { keepInventory } from "./inventories.js";
-import { keepImpliedMachines, keepMachine, machines, machinesByGroup } from "./machines.js";
 import {
-  GROUP_KINDS,
-  isOfKind,
-  LISTING_KINDS,
-  type GroupKind,
-  type HubObject,
-  type HubReference,
-} from "./observed.js";
+  impliedMachines,
+  keepImpliedMachines,
+  keepMachine,
+  machines,
+  machinesByGroup,
+  type Machine,
+} from "./machines.js";
+import { GROUP_KINDS, isOfKind, LISTING_KINDS, type HubObject, type HubReference } from "./observed.js";
 
 export function keepFleet(draft: Draft, now: number): void {
+  // Confirmations come often enough to stand in for a timer.
+  for (const { cluster } of touched(draft, confirmations))
+    for (const name of draft.get(clusters, [cluster])?.names ?? []) forgetOldChange(draft, name, now);
   keepEntries(draft, now);
   keepClusterApi(draft, now);
 }
@@ -56,33 +59,35 @@ function keepEntries(draft: Draft, now: number): void {
 
 function keepClusterApi(draft: Draft, now: number): void {
   const objects = inDoubt(draft);
-  for (const { kind, namespace, name } of objects)
-    if (kind === "Machine") keepMachine(draft, namespace, name);
+  const machineObjects = objects.filter(({ kind }) => kind === "Machine");
+  for (const { namespace, name } of machineObjects) keepMachine(draft, namespace, name);
 
-  const groupsInDoubt = () =>
-    distinct<HubReference<GroupKind>>([
-      ...objects.filter((each) => isOfKind(each, ...GROUP_KINDS)),
-      ...touched(draft, machines).flatMap((machine) => machine.groups),
-    ]).map(({ kind, namespace, name }) => ({ kind, namespace, name }));
-  for (const group of groupsInDoubt()) if (group.kind === "MachinePool") keepImpliedMachines(draft, group);
+  const groupsInDoubt = distinct([
+    ...objects.filter((each) => isOfKind(each, ...GROUP_KINDS)),
+    ...touched(draft, machines).flatMap((machine) => machine.groups),
+  ]);
+  const pools = groupsInDoubt.filter(({ kind }) => kind === "MachinePool");
+  for (const { namespace, name } of pools) keepImpliedMachines(draft, namespace, name);
 
-  // A Node that joins or changes shows what its group's machines are like.
-  const joined = touched(draft, nodes).flatMap(({ parts }) =>
-    parts.flatMap((part) => machineOfPart(draft, part) ?? []),
-  );
-  for (const group of distinct([...groupsInDoubt(), ...joined.flatMap((machine) => machine.groups)]))
-    keepGroup(draft, group);
+  const machinesInDoubt = new Set([
+    ...machineObjects.flatMap(({ namespace, name }) => draft.get(machines, [namespace, name]) ?? []),
+    ...pools.flatMap((pool) => [...draft.scan(impliedMachines, keyOf(pool))]),
+    // A Node that joins or changes shows what its group's machines are like.
+    ...touched(draft, nodes).flatMap(({ parts }) =>
+      parts.flatMap((part) => machineOfPart(draft, part) ?? []),
+    ),
+  ]);
+  const byGroup = groupMachines(machinesInDoubt);
+  for (const group of distinct([...groupsInDoubt, ...[...machinesInDoubt].flatMap((each) => each.groups)]))
+    keepGroup(draft, group, byGroup.get(idOf(group)) ?? []);
 
+  for (const { before, after } of draft.changes(machines))
+    if (before && before.countsIn !== after?.countsIn) uncountMachine(draft, before, now);
   const reshaped = draft
     .changes(groups)
     .filter(({ before, after }) => !equal([before?.shape, before?.declared], [after?.shape, after?.declared]))
     .flatMap((change) => [...draft.scan(machinesByGroup, keyOf(either(change)))]);
-  const changes = draft.changes(machines);
-  for (const { before, after } of changes)
-    if (before && before.countsIn !== after?.countsIn) uncountMachine(draft, before, now);
-  for (const machine of new Set([...changes.flatMap(({ after }) => after ?? []), ...joined, ...reshaped])) {
-    countMachine(draft, machine, now);
-  }
+  for (const machine of new Set([...machinesInDoubt, ...reshaped])) countMachine(draft, machine, now);
 }
 
 /** The Machines and groups that have changed, and those whose cluster, groups or shape may have with them. */
@@ -92,10 +97,11 @@ function inDoubt(draft: Draft): HubObject[] {
     .filter(
       ({ before, after }) => !equal([before?.cluster, before?.identity], [after?.cluster, after?.identity]),
     )
-    .map((change) => inventoryOf(either(change).name));
-  const neighbours = [...new Set(rearranged)].flatMap((namespace) =>
-    [...GROUP_KINDS, "Machine" as const].flatMap((kind) => [...hubObjectsOf(draft, kind, namespace)]),
-  );
+    .flatMap((change) => {
+      const [namespace = "", name = ""] = either(change).name.split("/");
+      return [name, ""].map((each) => ({ kind: "Cluster", namespace, name: each }));
+    });
+  const members = distinct(rearranged).flatMap((cluster) => [...draft.scan(dependants, keyOf(cluster))]);
 
   const under = (object: HubObject): HubObject[] =>
     [...draft.scan(dependants, keyOf(object))].flatMap((each) => [each, ...under(each)]);
@@ -107,19 +113,27 @@ function inDoubt(draft: Draft): HubObject[] {
     .filter(({ before, after }) => !equal(structure(before), structure(after)))
     .flatMap((change) => under(either(change)));
 
-  const all = [...touched(draft, hubObjects), ...neighbours, ...below];
-  // Which of a deployment's machines are of its present template goes by their sets.
-  const parents = all.flatMap((each) =>
-    each.kind === "MachineSet"
-      ? (draft.get(hubObjects, ["MachineDeployment", each.namespace, each.owners.MachineDeployment ?? ""]) ??
-        [])
-      : [],
-  );
-  return distinct([...all, ...parents]);
+  return distinct([...touched(draft, hubObjects), ...members, ...below]);
+}
+
+function groupMachines(all: Iterable<Machine>): Map<string, Machine[]> {
+  const byGroup = new Map<string, Machine[]>();
+  for (const machine of all) {
+    for (const id of machine.groups.map(idOf)) {
+      const siblings = byGroup.get(id) ?? [];
+      byGroup.set(id, siblings);
+      siblings.push(machine);
+    }
+  }
+  return byGroup;
+}
+
+function idOf(reference: HubReference<string>): string {
+  return keyOf(reference).join("/");
 }
 
 function distinct<R extends HubReference<string>>(references: readonly R[]): R[] {
-  return [...new Map(references.map((each) => [keyOf(each).join("/"), each])).values()];
+  return [...new Map(references.map((each) => [idOf(each), each])).values()];
 }
 
 function either<V>({ before, after }: Change<V>): V {

@@ -133,13 +133,10 @@ function owned(
     references
       .find((each) => each.at("kind").text() === kind)
       ?.at("name")
-      .text();
-  const named = [
-    ["Cluster", owner("Cluster")],
-    ...groupKinds.map((kind) => [kind, owner(kind) ?? label(OWNER_LABELS[kind])]),
-  ];
+      .text() ?? "";
+  const named = groupKinds.map((kind) => [kind, owner(kind) || label(OWNER_LABELS[kind])]);
   return {
-    clusterName: root.at("spec").at("clusterName").text() || label("cluster-name"),
+    clusterName: root.at("spec").at("clusterName").text() || label("cluster-name") || owner("Cluster"),
     owners: Object.fromEntries(named.filter(([, name]) => name)) as Owners,
     deleting: isDeleting(root),
   };

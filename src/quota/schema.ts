@@ -27,7 +27,6 @@ import { keepUsage, usages } from "./usage.js";
 import { validators, validatorsByScope } from "./validators.js";
 
 export const quotaSchema: Schema = {
-  // The feed sends a commit's changes in this order: causes before what follows from them.
   tables: [
     clusters,
     confirmations,

@@ -40,9 +40,15 @@ export class FeedFilter {
 
   *changes(commit: Commit): Iterable<Change> {
     const [namesBefore, namesAfter] = [namesIn(commit, "before"), namesIn(commit, "after")];
-    for (const { table, before, after } of commit.changes) {
-      const kind = this.#kinds.find((each) => each.table === table);
-      if (!kind) continue;
+    for (const kind of this.#kinds) {
+      const records = commit.changes
+        .filter(({ table }) => table === kind.table)
+        .map(({ before, after }) => ({
+          before,
+          after,
+          was: this.#scopesOf(kind, before, namesBefore),
+          is: this.#scopesOf(kind, after, namesAfter),
+        }));
       const change = (type: ChangeType, record: unknown, scope: Scope) =>
         create(ChangeSchema, {
           type,
@@ -51,16 +57,19 @@ export class FeedFilter {
           object: kind.show(record, scope),
         });
 
-      const [was, is] = [this.#scopesOf(kind, before, namesBefore), this.#scopesOf(kind, after, namesAfter)];
-      for (const scope of was) if (!is.includes(scope)) yield change(ChangeType.DELETED, before, scope);
-      for (const scope of is) {
-        if (!was.includes(scope)) {
-          yield change(ChangeType.ADDED, after, scope);
-          continue;
+      // Deletions first, since one commit may give an object's name to another.
+      for (const { before, was, is } of records)
+        for (const scope of was) if (!is.includes(scope)) yield change(ChangeType.DELETED, before, scope);
+      for (const { before, after, was, is } of records) {
+        for (const scope of is) {
+          if (!was.includes(scope)) {
+            yield change(ChangeType.ADDED, after, scope);
+            continue;
+          }
+          // A record can change in ways that its API object does not show.
+          const modified = change(ChangeType.MODIFIED, after, scope);
+          if (!equals(ChangeSchema, modified, change(ChangeType.MODIFIED, before, scope))) yield modified;
         }
-        // A record can change in ways that its API object does not show.
-        const modified = change(ChangeType.MODIFIED, after, scope);
-        if (!equals(ChangeSchema, modified, change(ChangeType.MODIFIED, before, scope))) yield modified;
       }
     }
   }

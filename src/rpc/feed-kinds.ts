@@ -44,6 +44,7 @@ function kind<V>(feedKind: FeedKind<V>): FeedKind<unknown> {
   return feedKind;
 }
 
+/** A commit's changes are sent in this order: causes before what follows from them. */
 export const FEED_KINDS: readonly FeedKind<unknown>[] = [
   kind({
     kind: Kind.INVENTORY,

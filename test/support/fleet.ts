@@ -1,10 +1,14 @@
 // A hub and its members behind the real handlers, rules and ledger. Only the clock is a fake, and there is no network.
+import { create } from "@bufbuild/protobuf";
+import { WatchRequestSchema } from "../../src/gen/quorate/v1/feed_pb.js";
 import { Health, SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { projectTemplate } from "../../src/kube/cluster-api.js";
 import { HUB_RESOURCES } from "../../src/kube/resources.js";
 import { clusters, HUB, isRead } from "../../src/quota/clusters.js";
+import { FeedFilter } from "../../src/rpc/feed-filter.js";
 import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { aCluster, Cluster } from "./cluster.js";
+import { presentState } from "./feed.js";
 import { aNamespace } from "./fleet-objects.js";
 
 export const HUB_IDENTITY = "uid-of-hub";
@@ -102,6 +106,25 @@ class Fleet {
     const members = excluded.filter(({ cluster }) => cluster !== "local");
     return Object.fromEntries(members.map(({ cluster, reasons }) => [cluster, reasonsOf(reasons)]));
   }
+}
+
+/** A reader of the feed that has the present state as its `picture`. `catchUp` applies and gives what has changed since. */
+export async function follow({ api, ledger }, request = {}) {
+  const filter = new FeedFilter(create(WatchRequestSchema, request));
+  const picture = await presentState(api, request);
+  let { cursor } = ledger.state;
+  // Not through `Watch`, which takes until its next bookmark to say that nothing more has changed.
+  async function catchUp() {
+    const changes = [];
+    while (cursor.id !== ledger.state.cursor.id) {
+      const commits = await ledger.commitsAfter(cursor);
+      changes.push(...commits.flatMap((commit) => [...filter.changes(commit)]));
+      cursor = commits.at(-1).cursor;
+    }
+    picture.apply(changes);
+    return changes;
+  }
+  return { picture, catchUp };
 }
 
 export function reasonsOf(problems) {

@@ -109,7 +109,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       const state = await stateFor(ledger, request);
       const now = ledger.now();
       const { eligible, excluded } = eligibleClusters(state, query, now);
-      const bytes = excluded.length > 0 ? PAGE_BYTES / 2 : PAGE_BYTES;
+      const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
       const offers = takeSome(
         eligible,
         limit,

@@ -11,6 +11,7 @@ import type { State } from "../../ledger/state.js";
 import { LIMITS } from "../../model/limits.js";
 import { invalid } from "../../model/refusal.js";
 import { overlap } from "../../model/scope.js";
+import { clusters } from "../../quota/clusters.js";
 import { quotas } from "../../quota/quotas.js";
 import { registerValidator, rejectedBy, unregisterValidator } from "../../quota/registry.js";
 import {
@@ -83,7 +84,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
         requireReporter(seen, reporter, caller);
         const waiting = new Set<string>();
         for (const { clusterName, quota, generation, awaitedSince } of reviewsFor(seen, reporter)) {
-          const key = JSON.stringify([...quotas.key(quota), generation.number, awaitedSince]);
+          const key = JSON.stringify([clusterName, ...quotas.key(quota), generation.number, awaitedSince]);
           waiting.add(key);
           if (sent.has(key)) continue;
           const subject = { quota: quota.name, uid: quota.uid, generation: BigInt(generation.number) };
@@ -96,7 +97,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
           heartbeatTime = performance.now() + HEARTBEAT;
         }
         const changed = (state: State) =>
-          state.differsFrom(seen, quotas) || state.differsFrom(seen, validators);
+          [quotas, validators, clusters].some((table) => state.differsFrom(seen, table));
         await ledger.until(changed, heartbeatTime - performance.now(), signal);
       }
     },

@@ -14,12 +14,11 @@ import { parseAsk } from "./reservations.js";
 
 export function parseQuery(request: ListEligibleClustersRequest): Query {
   const { roomFor, requireQuota, includeUnhealthy, explain } = request;
-  requireAtMost("properties", request.properties.length, LIMITS.shapeEntries, "requirements");
   requireAtMost("order", request.order.length, LIMITS.orders, "orders");
   if (requireQuota && !roomFor) throw invalid("require_quota", "needs room_for, to say for which nodes");
   if (roomFor?.replaces.length)
     throw invalid("room_for.replaces", "belongs to one cluster; use CheckCapacity");
-  return {
+  const query: Query = {
     inventory: parseInventory(request.inventory),
     set: parseText("cluster_set", request.clusterSet),
     selector: parseFilter(request.selector),
@@ -33,12 +32,25 @@ export function parseQuery(request: ListEligibleClustersRequest): Query {
     current: new Set(request.current),
     explain,
   };
+  requireAffordable(query);
+  return query;
+}
+
+/** Each requirement is tried on every cluster, while other calls wait. */
+function requireAffordable({ selector, properties, order }: Query): void {
+  const all = [
+    ...selector,
+    ...properties,
+    ...order.flatMap((each) => (each.by === "matching" ? each.selector : [])),
+  ];
+  const field = "selector, properties and order together";
+  requireAtMost(field, all.length, LIMITS.shapeEntries, "requirements");
+  requireAtMost(field, all.flatMap(({ values }) => values).length, LIMITS.choices, "values");
 }
 
 /** Unlike a label's, a property's name and value may be any text. */
 function parseProperty(field: string, { key, operator, values }: Requirement): PropertyRequirement {
   parseText(`${field}.key`, required(`${field}.key`, key));
-  requireAtMost(`${field}.values`, values.length, LIMITS.shapeEntries, "values");
   const ofLabels = OPERATORS.find((each) => each === operator);
   if (ofLabels) {
     check(field, checkArity(ofLabels, values));

@@ -4,8 +4,9 @@ import type { Problem } from "../model/problem.js";
 import { formatQuantity } from "../model/quantity.js";
 import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
+import type { Resources } from "../model/resources.js";
 import { inventoryOf } from "../model/scope.js";
-import { bind } from "../quota/cel/bindings.js";
+import { bind, type Bindings } from "../quota/cel/bindings.js";
 import { Budget } from "../quota/cel/budget.js";
 import { compile, type Failure, type Program } from "../quota/cel/program.js";
 import { isRead } from "../quota/clusters.js";
@@ -29,7 +30,11 @@ export class Expression {
 
   unmetBy(view: View, entry: Entry): Problem | undefined {
     const budget = new Budget();
-    const outcome = this.program.run(bind({ cluster: this.#fieldsOf(view, entry) }), budget);
+    const bindings =
+      this.needsCapacity && isRead(entry.sync)
+        ? bindingsOf(entry, capacityOf(view, [entry.cluster]))
+        : plainBindingsOf(entry);
+    const outcome = this.program.run(bindings, budget);
     this.#spent += budget.spent;
     if (this.#spent > LIMITS.eligibilitySteps) {
       const message = `expression: it takes over ${LIMITS.eligibilitySteps} steps for all clusters together, which is the limit; simplify it, or ask for fewer clusters`;
@@ -39,19 +44,28 @@ export class Expression {
     if (outcome === false) return { reason: "ExpressionFalse", message: "the expression is false" };
     return { reason: "ExpressionFailed", message: `the expression failed: ${outcome.complaint}` };
   }
+}
 
-  #fieldsOf(view: View, entry: Entry) {
-    const { name, identity, displayName, manager, labels, properties } = entry;
-    const capacity = this.needsCapacity && isRead(entry.sync) ? capacityOf(view, [entry.cluster]) : [];
-    return {
-      ...{ name, identity, displayName, manager, labels, properties },
-      inventory: inventoryOf(name),
-      clusterSet: onlySet(entry.sets),
-      kubernetesVersion: entry.version,
-      health: entry.health.toUpperCase(),
-      capacity: new Map(
-        Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]),
-      ),
-    };
-  }
+/** Binding costs more than most expressions do, and an entry never changes. */
+const bound = new WeakMap<Entry, Bindings>();
+
+function plainBindingsOf(entry: Entry): Bindings {
+  const bindings = bound.get(entry) ?? bindingsOf(entry, new Map());
+  bound.set(entry, bindings);
+  return bindings;
+}
+
+function bindingsOf(entry: Entry, capacity: Resources): Bindings {
+  const { name, identity, displayName, manager, labels, properties } = entry;
+  const cluster = {
+    ...{ name, identity, displayName, manager, labels, properties },
+    inventory: inventoryOf(name),
+    clusterSet: onlySet(entry.sets),
+    kubernetesVersion: entry.version,
+    health: entry.health.toUpperCase(),
+    capacity: new Map(
+      Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]),
+    ),
+  };
+  return bind({ cluster });
 }

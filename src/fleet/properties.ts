@@ -18,10 +18,18 @@ export interface Comparison extends Requirement<keyof typeof COMPARISONS> {
 
 export type PropertyRequirement = Requirement | Comparison;
 
+/** Parsing is most of what a comparison costs, and every query asks again. */
+const amounts = new WeakMap<Labels, Map<string, Quantity>>();
+
 /** Undefined if it is missing, or is not a quantity. */
 export function amountOfProperty(properties: Labels, name: string): Quantity | undefined {
-  const amount = parseQuantity(properties.get(name)?.trim() ?? "");
-  return typeof amount === "bigint" ? amount : undefined;
+  const known = amounts.get(properties) ?? new Map<string, Quantity>();
+  if (known.has(name)) return known.get(name);
+  const text = properties.get(name);
+  const amount = text === undefined ? undefined : parseQuantity(text.trim());
+  if (typeof amount !== "bigint") return undefined;
+  amounts.set(properties, known.set(name, amount));
+  return amount;
 }
 
 /** A missing property meets only DoesNotExist. Unlike a missing label, it may merely not be reported. */

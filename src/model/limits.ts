@@ -21,7 +21,7 @@ export const LIMITS = {
   messageLength: 4096,
   expressionBytes: 4096,
   /** Of one request's expression, over all clusters together. */
-  eligibilitySteps: 2_000_000,
+  eligibilitySteps: 10_000_000,
   orders: 16,
   policyRules: 64,
   policyEntries: 256,

@@ -6,6 +6,7 @@ import { HUB } from "../../src/quota/clusters.js";
 import { Shape } from "../../src/model/shape.js";
 import { anAsk, aNode, aQuota } from "../support/builders.js";
 import { aCluster, project } from "../support/cluster.js";
+import { readsOf } from "../support/reads.js";
 
 const inPool = (index) => ({ pool: `pool-${index % 100}`, "kubernetes.io/hostname": `host-${index}` });
 
@@ -20,23 +21,6 @@ async function aFleetOf(nodes, reservations) {
     Array.from({ length: reservations }, (_, index) => cluster.reserve(anAsk(1, { labels: inPool(index) }))),
   );
   return cluster;
-}
-
-/** How many records a command reads, with all that follows from it. */
-function readsOf({ ledger }, command) {
-  let reads = 0;
-  ledger.preview((draft, now) => {
-    for (const name of ["scan", "counts"]) {
-      const walk = draft[name].bind(draft);
-      draft[name] = function* (...all) {
-        for (const record of walk(...all)) yield (reads++, record);
-      };
-    }
-    const get = draft.get.bind(draft);
-    draft.get = (...all) => (reads++, get(...all));
-    command(draft, now);
-  });
-  return reads;
 }
 
 describe("with 100 quotas, 5,000 nodes and 1,000 reservations", () => {

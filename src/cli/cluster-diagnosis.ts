@@ -5,15 +5,16 @@ import type { Finding } from "./diagnosis.js";
 import { distance, shellWord } from "./output/words.js";
 
 export function aboutCluster({ name, sync, problems }: Cluster): Finding[] {
-  return [
-    ...(sync && sync.state !== SyncState.CURRENT ? [aboutSync(name, sync)] : []),
-    ...problems.map(({ reason, message }) => ({
-      reason,
-      cause: message,
-      details: [],
-      cures: curesFor(reason, name),
-    })),
-  ];
+  const findings = problems.map(({ reason, message }) => ({
+    reason,
+    cause: message,
+    details: [],
+    cures: curesFor(reason, name),
+  }));
+  if (!sync || sync.state === SyncState.CURRENT) return findings;
+  // Where a problem is the cause, its cure is the one that works.
+  const isExplained = problems.some(({ message }) => message === sync.message);
+  return [{ ...aboutSync(name, sync), ...(isExplained && { details: [], cures: [] }) }, ...findings];
 }
 
 function aboutSync(name: string, { state, since, message }: Sync): Finding {
@@ -54,8 +55,20 @@ function curesFor(reason: string, cluster: string): string[] {
       ];
     case "ManagerMismatch":
       return [`Make the two agree: kubectl edit clusterprofile ${profile}`];
+    case "NoCredentials":
+      return [
+        "Give its ClusterProfile an access provider that --clusterprofile-provider-file has, or its Cluster a kubeconfig Secret.",
+      ];
+    case "CredentialsRefused":
+      return [
+        "Mend those credentials. A kubeconfig Secret must have them inline, and name no program or file.",
+      ];
+    case "Unreachable":
+      return ["Restore the service's access to the cluster's API server; it then recovers by itself."];
+    case "MemberNotListed":
+      return ["Add its ClusterProfile to the manifests, or rename the folder."];
     case "Malformed":
-      return ["Mend that field on the hub."];
+      return ["Mend that field of the object."];
     case "BadManifest":
       return ["Mend that file; it is read again when it changes."];
     default:

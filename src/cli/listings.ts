@@ -26,7 +26,7 @@ interface Listing<D extends DescMessage> {
   /** It is listed for all clusters unless a flag says otherwise. */
   readonly isOfFleet?: boolean;
   list(client: Quorate, reach: Reach): Promise<MessageShape<D>[]>;
-  nameOf(item: MessageShape<D>): string;
+  namesOf(item: MessageShape<D>): string[];
   labelsOf?(item: MessageShape<D>): Record<string, string>;
   table(items: MessageShape<D>[], options: { withCluster: boolean }): Line[];
 }
@@ -39,32 +39,32 @@ export const LISTINGS = {
   quotas: listing({
     schema: QuotaSchema,
     list: (client, reach) => inClusters(client, reach, client.listQuotas),
-    nameOf: (quota) => quota.name,
+    namesOf: (quota) => [quota.name],
     labelsOf: (quota) => quota.labels,
     table: quotaTable,
   }),
   validators: listing({
     schema: ValidatorSchema,
     list: listValidators,
-    nameOf: (validator) => validator.name,
+    namesOf: (validator) => [validator.name],
     table: validatorTable,
   }),
   reservations: listing({
     schema: ReservationSchema,
     list: (client, reach) => inClusters(client, reach, client.listReservations),
-    nameOf: (reservation) => reservation.id,
+    namesOf: (reservation) => [reservation.id],
     table: reservationTable,
   }),
   denials: listing({
     schema: DenialSchema,
     list: (client, reach) => inClusters(client, reach, client.listDenials),
-    nameOf: (denial) => denial.autoscaler,
+    namesOf: (denial) => [denial.autoscaler],
     table: denialTable,
   }),
   nodes: listing({
     schema: NodeSchema,
     list: (client, reach) => inClusters(client, reach, client.listNodes),
-    nameOf: (node) => node.name,
+    namesOf: (node) => [node.name],
     labelsOf: (node) => node.shape?.labels ?? {},
     table: nodeTable,
   }),
@@ -75,7 +75,7 @@ export const LISTINGS = {
       cluster === ""
         ? all(client.listClusters({ inventory, clusterSet }))
         : [(await client.getCluster({ cluster })).cluster ?? []].flat(),
-    nameOf: (cluster) => cluster.name,
+    namesOf: ({ name }) => [name, name.slice(name.indexOf("/") + 1)],
     labelsOf: (cluster) => cluster.labels,
     table: clusterTable,
   }),
@@ -83,14 +83,14 @@ export const LISTINGS = {
     schema: InventorySchema,
     isOfFleet: true,
     list: listInventories,
-    nameOf: (inventory) => inventory.name,
+    namesOf: (inventory) => [inventory.name],
     table: inventoryTable,
   }),
   machines: listing({
     schema: MachineSchema,
     isOfFleet: true,
     list: listMachines,
-    nameOf: (machine) => machine.name,
+    namesOf: (machine) => [machine.name],
     table: machineTable,
   }),
 };

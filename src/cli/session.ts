@@ -72,20 +72,22 @@ async function connected<Result>(flags: Aimed, work: (client: Quorate) => Promis
   try {
     return await work(client);
   } catch (error) {
-    throw withCure(error);
+    throw withCure(error, flags);
   } finally {
     client.close();
   }
 }
 
-/** The service's advice names calls of the API. */
-const COMMANDS = { ListQuotas: '"quorate get quotas"', GetInventory: '"quorate get clusters"' };
-
 /** The same failure, with what to do about it on the command line. */
-function withCure(error: unknown): unknown {
+function withCure(error: unknown, { cluster }: Aimed): unknown {
   if (!(error instanceof QuorateError)) return error;
   if (error.reason !== "") {
-    const commandFor = (call: string) => COMMANDS[call as keyof typeof COMMANDS];
+    // The service's advice names calls of the API.
+    const commands = {
+      ListQuotas: `"quorate get quotas${cluster === LOCAL ? "" : ` --cluster ${shellWord(cluster)}`}"`,
+      GetInventory: '"quorate get clusters"',
+    };
+    const commandFor = (call: string) => commands[call as keyof typeof commands];
     const advice = /(ListQuotas|GetInventory)(?= lists [a-z ]+$)/;
     return new Error(error.message.replace(advice, commandFor), { cause: error });
   }

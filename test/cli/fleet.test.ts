@@ -68,7 +68,7 @@ describe("commands on a fleet", () => {
     );
     assert.deepEqual(cells(clusters).slice(0, 2), [
       "NAME|SET|VERSION|HEALTH|SYNC|CAPACITY|PROBLEMS",
-      "us/edge|<none>|<none>|Healthy|NotWatched|<none>|ManagerMismatch",
+      "us/edge|<none>|<none>|Healthy|NotWatched|<unknown>|ManagerMismatch",
     ]);
     assert.deepEqual(cells(clusters, 1).slice(2), ["us/mirror", "us/prod"]);
     assert.deepEqual(
@@ -94,9 +94,10 @@ describe("commands on a fleet", () => {
 
   it("take a bare name that one cluster has, and never guess", async () => {
     const { run } = await twoInventories();
-    const [unique, inInventory, ...refused] = await Promise.all(
+    const [unique, namesakes, inInventory, ...refused] = await Promise.all(
       [
         "get cluster edge",
+        "get cluster prod -A",
         "get nodes --cluster prod -n us",
         "describe cluster prod",
         "why --cluster nope",
@@ -104,9 +105,10 @@ describe("commands on a fleet", () => {
       ].map((words) => run(words)),
     );
     assert.deepEqual(
-      [cells(unique, 1), cells(inInventory, 1)],
+      [unique, namesakes, inInventory].map((each) => cells(each, 1)),
       [
         ["NAME", "us/edge"],
+        ["NAME", "eu/prod", "us/prod"],
         ["NAME", "n"],
       ],
     );
@@ -195,6 +197,19 @@ describe("commands on a fleet", () => {
         ["IdentityChanged", 1],
       ],
     );
+  });
+
+  it("advise on credentials, and not on flags, when those keep a cluster from being watched", async () => {
+    const { fleet } = await twoInventories();
+    await fleet.apply(aProfile("us/edge"));
+    await fleet.mirror.failedToReach("us/edge", {
+      reason: "CredentialsRefused",
+      message: "no",
+      lasting: true,
+    });
+    const [unwatched, refused] = aboutCluster(await fleet.cluster("us/edge"));
+    assert.deepEqual([unwatched.reason, unwatched.cures, refused.cause], ["NotWatched", [], "no"]);
+    assert.match(refused.cures[0], /inline/);
   });
 
   it("watch the fleet's kinds, in one inventory, naming each object's cluster", async () => {

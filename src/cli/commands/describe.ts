@@ -16,11 +16,9 @@ import { groupTable } from "../output/fleet-tables.js";
 import { columns, table } from "../output/table.js";
 import { denialTable, quotaTable, USAGE_HEADINGS, usageRows, validatorTable } from "../output/tables.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import { amounts, distance, NONE, selectorOf, sinceMs, validity, word } from "../output/words.js";
+import { amounts, distance, NONE, selectorOf, sinceMs, UNKNOWN, validity, word } from "../output/words.js";
 import { isRead } from "../reach.js";
 import { all, asClient, withClient, type ClientFlags } from "../session.js";
-
-const UNKNOWN = "<unknown>";
 
 const EXAMPLES = `
   quorate describe quota c5-large   Its verdicts by generation, its usage and who holds it

@@ -39,16 +39,12 @@ async function get(kind: Kind, name: string | undefined, flags: GetFlags): Promi
   if (selector.length > 0 && !definition.labelsOf)
     throw new Error(`${kind} have no labels, so -l does not apply`);
 
-  // These two are in no cluster, so --cluster does not narrow them.
-  const named = { clusters: name, inventories: undefined };
-  const aimed = kind === "clusters" || kind === "inventories" ? { ...flags, cluster: named[kind] } : flags;
-  const reach = reachOf(aimed, definition.isOfFleet ?? false);
+  const reach = reachOf({ ...flags, cluster: clusterOf(kind, name, flags) }, definition.isOfFleet ?? false);
 
   await withClient({ ...flags, cluster: reach.cluster }, async (client, { cluster }) => {
-    const wanted = kind === "clusters" ? cluster || name : name;
     const items = (await definition.list(client, { ...reach, cluster })).filter(
       (item) =>
-        (wanted === undefined || definition.nameOf(item) === wanted) &&
+        (name === undefined || definition.namesOf(item).includes(name)) &&
         selects(selector, new Map(Object.entries(definition.labelsOf?.(item) ?? {}))),
     );
     const data = items.map((item) => jsonOf(definition.schema, item));
@@ -61,4 +57,10 @@ async function get(kind: Kind, name: string | undefined, flags: GetFlags): Promi
         definition.table(items, { withCluster: cluster === "" }),
       );
   });
+}
+
+/** Clusters and inventories are in no cluster, so --cluster does not narrow them. */
+function clusterOf(kind: Kind, name: string | undefined, flags: GetFlags): string | undefined {
+  if (kind === "clusters") return flags.clusterSet ? undefined : name;
+  return kind === "inventories" ? undefined : flags.cluster;
 }

@@ -10,13 +10,15 @@ import {
   type MachineGroup,
   type Problem,
 } from "../../../clients/typescript/index.js";
+import { isRead } from "../reach.js";
 import { table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
-import { asked, NONE, notable, reasons, word } from "./words.js";
+import { asked, NONE, notable, reasons, UNKNOWN, word } from "./words.js";
 
 const CLUSTER_HEADINGS = ["SET", "VERSION", "HEALTH", "SYNC", "CAPACITY", "PROBLEMS"];
 
-function clusterCells({ clusterSet, kubernetesVersion, health, sync, capacity, problems }: Cluster): Line[] {
+function clusterCells(cluster: Cluster): Line[] {
+  const { clusterSet, kubernetesVersion, health, sync, capacity, problems } = cluster;
   const state = sync?.state ?? SyncState.UNSPECIFIED;
   const style = state === SyncState.CURRENT ? "green" : state === SyncState.NOT_WATCHED ? "dim" : "red";
   return [
@@ -25,7 +27,7 @@ function clusterCells({ clusterSet, kubernetesVersion, health, sync, capacity, p
     word(Health, health),
     // One word, so that awk finds the later columns.
     styled(style, state === SyncState.NOT_WATCHED ? "NotWatched" : word(SyncState, state)),
-    notable(capacity),
+    isRead(cluster) ? notable(capacity) : UNKNOWN,
     reasons(problems),
   ];
 }

@@ -15,6 +15,7 @@ import { sortedEntries } from "../../model/text.js";
 import { styled, type Span } from "./terminal.js";
 
 export const NONE = "<none>";
+export const UNKNOWN = "<unknown>";
 
 /** Exact where that is short. Real nodes have odd amounts of memory, so those are rounded, and marked with "~". */
 export function amount(resource: string, text = "0"): string {

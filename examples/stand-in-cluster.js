@@ -1,23 +1,13 @@
 // A folder of manifests in place of a cluster, with the real service following it.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 import { Kind, Quorate } from "quorate/client";
-
-const QUORATE = fileURLToPath(new URL("../dist/src/cli/main.js", import.meta.url));
+import { startService } from "./service.js";
 
 export async function startCluster() {
   const folder = await mkdtemp(join(tmpdir(), "quorate-example-"));
-  const flags = ["--manifests", folder, "--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"];
-  const service = spawn(process.execPath, [QUORATE, "serve", ...flags], {
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  process.on("exit", () => service.kill());
-  const address = await readyAddress(service.stderr);
+  const { address, stop } = await startService(folder);
   const client = new Quorate({ address });
   const write = (name, content) => writeFile(join(folder, `${name}.json`), JSON.stringify(content));
 
@@ -52,19 +42,8 @@ export async function startCluster() {
 
     async stop() {
       client.close();
-      service.kill();
-      await Promise.all([once(service, "exit"), rm(folder, { recursive: true })]);
+      await stop();
+      await rm(folder, { recursive: true });
     },
   };
-}
-
-async function readyAddress(log) {
-  let address;
-  for await (const line of createInterface(log)) {
-    if (!line.startsWith("{")) throw new Error(line);
-    const { msg, grpc } = JSON.parse(line);
-    address ??= grpc;
-    if (msg === "ready") return address;
-  }
-  throw new Error("the service did not start");
 }

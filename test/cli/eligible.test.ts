@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { parseOrder, parseProperty } from "../../src/cli/query-flags.js";
 import { aQuota } from "../support/builders.js";
 import { aNamespace, aProfile } from "../support/fleet-objects.js";
+import { quorate, serve } from "../support/service.js";
 import { aStage } from "../support/stage.js";
 
 describe("quorate eligible", () => {
@@ -59,6 +61,15 @@ describe("quorate eligible", () => {
     assert.deepEqual([names(ordered), names(unhealthy)], [["eu/free", "eu/small", "eu/large"], ["us/sick"]]);
     assert.equal(wrong.code, 2);
     assert.match(wrong.stderr, /at_least/);
+  });
+
+  it("prints what the manual shows, on the example fleet", async () => {
+    const manual = readFileSync(new URL("../../docs/cli.md", import.meta.url), "utf8");
+    const [, command, shown] = /\$ quorate (eligible .*)\n([^`]+)```/.exec(manual);
+    const service = await serve();
+    const { stdout } = await quorate([...command.split(" "), "--server", service.addresses.grpc]);
+    await service.stop();
+    assert.equal(stdout, shown);
   });
 
   it("reads each form of --property and --order", () => {

@@ -28,8 +28,8 @@ describe("commands on a fleet", () => {
       aProfile("us/prod"),
       aProfile("us/mirror"),
       aProfile("us/edge", { labels: { "x-k8s.io/cluster-manager": "other" } }),
-      aMachineDeployment("eu/gpu", { cluster: "prod", replicas: 4, shape: { labels: "pool=gpu" } }),
-      aMachineDeployment("eu/web", { cluster: "prod", replicas: 9, shape: { labels: "pool=web" } }),
+      aMachineDeployment("eu/gpu", { cluster: "prod", replicas: 4, shape: { cpu: 2, labels: "pool=gpu" } }),
+      aMachineDeployment("eu/web", { cluster: "prod", replicas: 9, shape: { cpu: 2, labels: "pool=web" } }),
       aMachine("eu/gpu-a", { cluster: "prod", owners: { MachineDeployment: "gpu" } }),
       aMachine("us/stray"),
     ]);
@@ -167,7 +167,7 @@ describe("commands on a fleet", () => {
       run("describe quota of-eu --cluster mirror"),
     ]);
     const holders =
-      "  1 node, provisioning\n  3 nodes held by MachineDeployment eu/gpu, which wants 4 and has 1\n";
+      "  1 node, provisioning\n  3 nodes of cpu=2 held by MachineDeployment eu/gpu, which wants 4 and has 1\n";
     assert.equal(
       why.stdout,
       `Quota "of-eu" is full. It allows 4 nodes: 1 used, 3 reserved.\n${holders}` +

@@ -3,22 +3,16 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { promisify } from "node:util";
+import { runExample } from "../support/examples.js";
 import { needs, program } from "../support/programs.js";
-import { cleanEnvironment, quorate, serve } from "../support/service.js";
+import { quorate, serve } from "../support/service.js";
 
 const README = readFileSync(new URL("../../README.md", import.meta.url), "utf8");
 
 describe("the README's example and commands", () => {
   it("shows what the example prints", async () => {
     const [, shown] = /```sh\nnpm run example\n```\n\n```text\n([^`]+)```/.exec(README);
-    const options = { cwd: new URL("../..", import.meta.url), env: cleanEnvironment(), timeout: 50_000 };
-    // The tests run on a build already, which must not be made again under them.
-    const { stdout } = await promisify(execFile)(
-      "npm",
-      ["run", "--silent", "--ignore-scripts", "example"],
-      options,
-    );
-    assert.equal(stdout.trim(), shown.trim());
+    assert.equal(await runExample("example"), shown);
   }).timeout(60_000);
 
   it("shows what its commands print", async () => {

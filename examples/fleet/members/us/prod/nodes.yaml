@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Node
+metadata:
+  name: gpu-1
+  labels: { pool: gpu }
+spec:
+  providerID: aws:///us-east-1a/i-0a1b2c3d4e5f60002
+status:
+  capacity: { cpu: 48, nvidia.com/gpu: 4 }

@@ -52,13 +52,18 @@ function isInstalled() {
 
 if (!isInstalled()) run("npm ci --include=dev --ignore-scripts --no-audit --no-fund");
 
-const stamp = "dist/.built";
-if (process.argv.includes("--force")) rmSync(stamp, { force: true });
-whenChanged(["src", "clients", "proto", "tsconfig.json", "buf.gen.yaml", "package-lock.json"], stamp, () => {
-  console.error("Building Quorate...");
-  rmSync("dist", { recursive: true, force: true });
-  run("buf generate");
-  run("tsc");
-  for (const file of filesAt("src")) if (file.endsWith(".lua")) copyFileSync(file, join("dist", file));
-  chmodSync("dist/src/cli/main.js", 0o755);
-});
+if (process.argv.includes("--force")) rmSync("dist", { recursive: true, force: true });
+if (!existsSync("dist")) rmSync("src/gen", { recursive: true, force: true });
+whenChanged(
+  ["src", "clients", "proto", "tsconfig.json", "buf.gen.yaml", "package-lock.json"],
+  "dist/.built",
+  () => {
+    console.error("Building Quorate...");
+    whenChanged(["proto", "buf.gen.yaml", "package-lock.json"], "src/gen/.generated", () =>
+      run("buf generate"),
+    );
+    run("tsc");
+    for (const file of filesAt("src")) if (file.endsWith(".lua")) copyFileSync(file, join("dist", file));
+    chmodSync("dist/src/cli/main.js", 0o755);
+  },
+);

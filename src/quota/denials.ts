@@ -1,5 +1,6 @@
 import { fields, listOf } from "../model/codec.js";
 import { SECOND } from "../model/limits.js";
+import type { Problem } from "../model/problem.js";
 import type { Draft, Index, Table } from "../model/records.js";
 import type { ClusterId } from "./clusters.js";
 import { askCodec, shortfallsCodec, type Ask, type Shortfall } from "./reservations.js";
@@ -14,6 +15,8 @@ export interface Denial {
   readonly group: string;
   readonly asks: readonly Ask[];
   readonly shortfalls: readonly Shortfall[];
+  /** Other causes than limits. */
+  readonly problems?: readonly Problem[];
   readonly dryRun: boolean;
   readonly time: number;
 }

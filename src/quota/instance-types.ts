@@ -1,33 +1,80 @@
-// The sizes that a cluster's machines have shown, which say how large an unlaunched claim may turn out.
-import { fields, resourcesCodec } from "../model/codec.js";
+// What is known of each instance type, which says what an unlaunched claim may turn out to be.
+import { fields, labelsCodec, resourcesCodec } from "../model/codec.js";
 import { equal } from "../model/equal.js";
-import { INSTANCE_TYPE } from "../model/names.js";
+import { INSTANCE_TYPE, type Labels } from "../model/names.js";
 import type { Draft, Table, View } from "../model/records.js";
 import { largestOf, type Resources } from "../model/resources.js";
 import type { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
 
-interface InstanceType {
-  readonly cluster: ClusterId;
+/** Stands for a cluster's id in the records of the operator's catalogue, which speaks for all clusters. */
+export const CATALOGUE = "*";
+
+/** The architecture, and the keys under which Karpenter's providers describe a type. */
+const SET_BY_TYPE =
+  /^(?:(?:beta\.)?kubernetes\.io\/arch|beta\.kubernetes\.io\/instance-type)$|^(?:karpenter\.[\w.-]+|eks\.amazonaws\.com)\/(?:instance|sku)-/;
+
+export interface InstanceType {
   readonly name: string;
-  /** The most that any machine of this type has reported. */
+  /** The most that any machine of this type has. */
   readonly capacity: Resources;
+  /** Those that every machine of this type has. */
+  readonly labels: Labels;
 }
 
-export const instanceTypes: Table<InstanceType> = {
+interface Known extends InstanceType {
+  readonly cluster: ClusterId;
+}
+
+export const instanceTypes: Table<Known> = {
   kind: "instance-type",
-  codec: fields<InstanceType>({ capacity: resourcesCodec }),
+  codec: fields<Known>({ capacity: resourcesCodec, labels: labelsCodec }),
   key: (type) => [type.cluster, type.name],
 };
 
-/** Says whether it was news. */
-export function learnSize(draft: Draft, cluster: ClusterId, shape: Shape): boolean {
+export function isSetByType(key: string): boolean {
+  return SET_BY_TYPE.test(key);
+}
+
+/** What a machine shows of its type, if it names one. */
+export function typeShownBy(shape: Shape): InstanceType | undefined {
   const name = shape.label(INSTANCE_TYPE);
-  if (name === undefined) return false;
-  const known = draft.get(instanceTypes, [cluster, name])?.capacity;
-  const capacity = largestOf(known ? [known, shape.capacity] : [shape.capacity]);
-  draft.put(instanceTypes, { cluster, name, capacity });
-  return !equal(known, capacity);
+  const labels = new Map([...shape.labels].filter(([key]) => isSetByType(key)));
+  return name === undefined ? undefined : { name, capacity: shape.capacity, labels };
+}
+
+/** Two accounts of one type. The `later` has the last word on a label. */
+export function merged(earlier: InstanceType | undefined, later: InstanceType): InstanceType {
+  if (!earlier) return later;
+  const capacity = largestOf([earlier.capacity, later.capacity]);
+  return { name: later.name, capacity, labels: new Map([...earlier.labels, ...later.labels]) };
+}
+
+/** Says whether it was news. */
+export function learnType(draft: Draft, cluster: ClusterId, shape: Shape): boolean {
+  const shown = typeShownBy(shape);
+  if (!shown) return false;
+  const known = draft.get(instanceTypes, [cluster, shown.name]);
+  const learnt = { ...merged(known, shown), cluster };
+  draft.put(instanceTypes, learnt);
+  return !equal(known, learnt);
+}
+
+/** By the catalogue and by what the cluster's machines have shown. */
+export function typeCalled(view: View, cluster: ClusterId, name: string): InstanceType | undefined {
+  const [shown, listed] = [
+    view.get(instanceTypes, [cluster, name]),
+    view.get(instanceTypes, [CATALOGUE, name]),
+  ];
+  return listed ? merged(shown, listed) : shown;
+}
+
+export function typeNames(view: View, cluster: ClusterId): string[] {
+  return [
+    ...new Set(
+      [CATALOGUE, cluster].flatMap((id) => Array.from(view.scan(instanceTypes, [id]), ({ name }) => name)),
+    ),
+  ];
 }
 
 /** The known sizes of the types that a shape may have, and whether those are all of them. */
@@ -38,6 +85,6 @@ export function sizesOf(
 ): { sizes: Resources[]; complete: boolean } {
   const decided = shape.label(INSTANCE_TYPE);
   const names = decided === undefined ? (shape.undecided.get(INSTANCE_TYPE) ?? []) : [decided];
-  const sizes = names.flatMap((name) => view.get(instanceTypes, [cluster, name])?.capacity ?? []);
+  const sizes = names.flatMap((name) => typeCalled(view, cluster, name)?.capacity ?? []);
   return { sizes, complete: names.length > 0 && sizes.length === names.length };
 }

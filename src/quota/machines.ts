@@ -4,7 +4,7 @@ import type { Draft } from "../model/records.js";
 import { compareText } from "../model/text.js";
 import type { ClusterId } from "./clusters.js";
 import { fillSlot, reopenSlot } from "./filling.js";
-import { learnSize } from "./instance-types.js";
+import { learnType } from "./instance-types.js";
 import { endLoansOf, passLoans } from "./loans.js";
 import { countedShape, ownShape } from "./node-shape.js";
 import {
@@ -37,7 +37,7 @@ export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: n
     node.parts.some((had) => sameReference(had, part) || sameMachine(had, part)),
   );
   regroup(draft, cluster, touched, [...partsBut(part, touched), part], now);
-  if (part.sized && part.kind !== "Machine" && learnSize(draft, cluster, part.shape)) {
+  if (part.sized && part.kind !== "Machine" && learnType(draft, cluster, part.shape)) {
     for (const node of draft.scan(unsizedNodes, [cluster])) putNode(draft, node, now);
   }
 }

@@ -4,7 +4,7 @@ import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import { failureOf, type Failure } from "./errors.js";
 import { shuttingDown, type AnyRequest, type AnyResponse, type Call, type Route } from "./handler.js";
-import { isLoopbackAuthority } from "./loopback.js";
+import { isLoopbackAuthority } from "../model/loopback.js";
 
 /** What a transport knows of a call besides its request. */
 export interface Incoming {

@@ -1,5 +1,5 @@
 import { startApi } from "../../src/cli/serve/api.js";
-import { formatAddress } from "../../src/rpc/transports/listener.js";
+import { formatAddress } from "../../src/model/listener.js";
 import { QUIET } from "./cluster.js";
 
 /** Opens both ports for an in-process cluster. */

@@ -5,11 +5,11 @@ import type { View } from "../../model/records.js";
 import { messageOf } from "../../model/refusal.js";
 import { getCluster, HUB } from "../../quota/clusters.js";
 import { Dispatcher } from "../../rpc/dispatcher.js";
-import { isLoopback } from "../../rpc/loopback.js";
+import { isLoopback } from "../../model/loopback.js";
 import { allRoutes } from "../../rpc/routes.js";
 import { listenGrpc } from "../../rpc/transports/grpc.js";
 import { listenHttp } from "../../rpc/transports/http.js";
-import { formatAddress, type Address } from "../../rpc/transports/listener.js";
+import { formatAddress, type Address } from "../../model/listener.js";
 import type { Settings } from "./settings.js";
 
 const GRACE = 3 * SECOND;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { aborted } from "../../model/waiting.js";
-import { formatAddress } from "../../rpc/transports/listener.js";
+import { formatAddress } from "../../model/listener.js";
 import { PACKAGE_ROOT } from "../package.js";
 import { createLog } from "./log.js";
 import { startService, type Service } from "./service.js";

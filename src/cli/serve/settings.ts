@@ -1,4 +1,4 @@
-import type { Address } from "../../rpc/transports/listener.js";
+import type { Address } from "../../model/listener.js";
 
 /** The flags of `quorate serve`. */
 export interface Settings {

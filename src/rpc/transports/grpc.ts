@@ -10,7 +10,7 @@ import type { Dispatcher, Incoming } from "../dispatcher.js";
 import type { Failure } from "../errors.js";
 import type { AnyResponse, Route } from "../handler.js";
 import { decodeRequest } from "./decode.js";
-import { formatAddress, type Address, type Listener } from "./listener.js";
+import { formatAddress, type Address, type Listener } from "../../model/listener.js";
 import { reflectionOf } from "./reflection.js";
 
 type UnaryCall = grpc.ServerUnaryCall<Buffer, AnyResponse>;

@@ -7,7 +7,7 @@ import { messageOf } from "../../model/refusal.js";
 import { printable } from "../../model/text.js";
 import type { Dispatcher } from "../dispatcher.js";
 import { connectHandlers } from "./connect.js";
-import type { Address, Listener } from "./listener.js";
+import type { Address, Listener } from "../../model/listener.js";
 
 /** Serves Connect, gRPC-Web and the probes, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
 export async function listenHttp(

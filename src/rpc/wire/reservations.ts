@@ -145,6 +145,7 @@ export function showDenial(denial: Denial, cluster: string): Wire<typeof DenialS
     group: denial.group,
     asks: denial.asks.map(showAsk),
     shortfalls: denial.shortfalls.map((shortfall) => showShortfall(shortfall, cluster)),
+    problems: [...(denial.problems ?? [])],
     dryRun: denial.dryRun,
     time: showTime(denial.time),
   };

@@ -96,13 +96,14 @@ async function eligible(client: Quorate, flags: EligibleFlags, withRoom: boolean
       ? offerLines(response, withRoom)
       : [styled("red", `No cluster is eligible.${explain ? "" : " --explain says why."}`)]),
     ...(response.excluded.length > 0 ? ["", ...excludedTable(response.excluded)] : []),
+    ...andMore(response.excludedCount - response.excluded.length),
   ]);
 }
 
 function offerLines({ eligible, eligibleCount }: ListEligibleClustersResponse, withRoom: boolean): Line[] {
-  const more = eligibleCount - eligible.length;
-  return [
-    ...eligibleTable(eligible, { withRoom }),
-    ...(more > 0 ? [`and ${counted(more, "more cluster")}`] : []),
-  ];
+  return [...eligibleTable(eligible, { withRoom }), ...andMore(eligibleCount - eligible.length)];
+}
+
+function andMore(count: number): Line[] {
+  return count > 0 ? [`and ${counted(count, "more cluster")}`] : [];
 }

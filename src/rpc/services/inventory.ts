@@ -131,6 +131,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
         eligible: offers.items,
         excluded: refusals.items,
         eligibleCount: eligible.length,
+        excludedCount: excluded.length,
         cursor: formatCursor(state.cursor),
       };
     },

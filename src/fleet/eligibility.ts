@@ -40,7 +40,7 @@ export function eligibleClusters(
   view: View,
   query: Query,
   now: number,
-): { eligible: Eligible[]; excluded: Iterable<Excluded> } {
+): { eligible: Eligible[]; excluded: Iterable<Excluded>; excludedCount: number } {
   requireHubRead(view);
   const passed: Eligible[] = [];
   const explanations = new Map<Entry, () => Problem[]>();
@@ -72,7 +72,8 @@ export function eligibleClusters(
       if (reasons) yield { name: entry.name, reasons };
     }
   }
-  return { eligible, excluded: query.explain ? excluded() : [] };
+  if (!query.explain) return { eligible, excluded: [], excludedCount: 0 };
+  return { eligible, excluded: excluded(), excludedCount: explanations.size };
 }
 
 function duplicateOf({ name }: Entry): Problem {

@@ -108,7 +108,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       const [query, limit] = [parseQuery(request), parseSize("limit", request.limit)];
       const state = await stateFor(ledger, request);
       const now = ledger.now();
-      const { eligible, excluded } = eligibleClusters(state, query, now);
+      const { eligible, excluded, excludedCount } = eligibleClusters(state, query, now);
       const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
       const offers = takeSome(
         eligible,
@@ -131,7 +131,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
         eligible: offers.items,
         excluded: refusals.items,
         eligibleCount: eligible.length,
-        excludedCount: excluded.length,
+        excludedCount,
         cursor: formatCursor(state.cursor),
       };
     },

@@ -20,6 +20,7 @@ const ONE_CONNECTION: RedisOptions = {
   sentinelCommandTimeout: 1000,
   failoverDetector: true,
   connectionName: "quorate",
+  disableClientInfo: true,
 };
 const HANDSHAKE_MS = 10_000;
 

@@ -6,7 +6,7 @@ import { refused } from "../support/clients.js";
 import { eventually } from "../support/eventually.js";
 import { readFeed, summary } from "../support/feed.js";
 import { scratchFolder } from "../support/folder.js";
-import { aRig, cluster, held, logged, PATIENCE, preloading, RECORDS, reserve } from "./rig.js";
+import { aRig, cluster, editRecord, held, logged, PATIENCE, preloading, reserve } from "./rig.js";
 
 describe("the lease, between real replicas", function () {
   this.timeout(90_000);
@@ -68,9 +68,7 @@ describe("the lease, between real replicas", function () {
   it("grants nothing from an hour-old ledger until the cluster has been read again", async () => {
     await (await rig.replica(redis)).stop("SIGTERM");
     // Redis's clock cannot be set, so the ledger is aged instead.
-    const field = (await redis.call("HKEYS", RECORDS)).find((each) => each.startsWith("confirmation "));
-    const confirmation = JSON.parse(await redis.call("HGET", RECORDS, field));
-    await redis.call("HSET", RECORDS, field, JSON.stringify({ ...confirmation, time: Date.now() - HOUR }));
+    await editRecord(redis, "confirmation", { time: Date.now() - HOUR });
     rig.setQuota({ nodes: 2 }, { generation: 2 });
 
     const apiServer = await rig.proxyTo(redis);

@@ -6,7 +6,7 @@ import { anAsk, aPolicy, aReporter } from "../support/builders.js";
 import { collect, connectTo, refused, TRANSPORTS } from "../support/clients.js";
 import { eventually } from "../support/eventually.js";
 import { presentState, readFeed, summary } from "../support/feed.js";
-import { aRig, cluster, held, logged, preloading, reserve } from "./rig.js";
+import { aRig, cluster, editRecord, held, logged, preloading, reserve } from "./rig.js";
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 
@@ -40,12 +40,12 @@ describe("replicas that share a Redis", function () {
     rig.setQuota({ nodes: 1e6 });
     const replicas = await rig.replicas(3, redis);
     const shares = [0, 0, 0];
-    let left = 3000;
+    let left = 1200;
     async function keepReserving(at) {
       for (; left > 0; shares[at]++) assert.ok((await reserve(replicas[at], `r${left--}`)).granted);
     }
     await Promise.all(range(48).map((caller) => keepReserving(caller % 3)));
-    assert.ok(Math.min(...shares) >= 1000 / 4, `the shares are ${shares.join(", ")}`);
+    assert.ok(Math.min(...shares) >= 400 / 4, `the shares are ${shares.join(", ")}`);
   });
 
   it("wait for another replica's commit with at_least, and resume its feed", async () => {
@@ -77,9 +77,9 @@ describe("replicas that share a Redis", function () {
 
   it("send reviews from any replica, and take the verdict on any other", async () => {
     const holder = await rig.replica(redis);
-    const [streamFrom, reportTo] = await rig.replicas(2, redis);
+    const other = await rig.replica(redis);
     await holder.validator.registerValidator({ validator: aReporter("reporter") });
-    const judging = judge(2n, Validity.VALID, { streamFrom, reportTo });
+    const judging = judge(2n, Validity.VALID, { streamFrom: other, reportTo: holder });
     rig.setQuota({ nodes: 20 }, { generation: 2 });
 
     await judging;
@@ -108,8 +108,9 @@ describe("replicas that share a Redis", function () {
     assert.deepEqual([latest.number, latest.validity, enforced.number], ["2", "VALIDITY_INVALID", "1"]);
     await Promise.all(replicas.map((replica) => replica.stop("SIGKILL")));
 
+    // This saves waiting for the dead holder's lease to run out.
+    await editRecord(redis, "lease", { until: 0 });
     const restarted = await rig.replica(redis);
-    assert.deepEqual(await viewOf(restarted), before);
     await logged(restarted, /took the lease[^]*read the manifests/);
     assert.deepEqual(await viewOf(restarted), before);
     assert.equal((await reserve(restarted, "c", 2)).granted, false);

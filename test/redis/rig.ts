@@ -81,6 +81,13 @@ export async function held({ capacity }, atLeast = "") {
   return reservations.filter(({ state }) => state === ReservationState.OPEN).map(({ id }) => id);
 }
 
+/** Changes the only record of a kind, while no replica runs. */
+export async function editRecord({ call }, kind, changes) {
+  const field = (await call("HKEYS", RECORDS)).find((each) => each.startsWith(`${kind} `));
+  const value = JSON.parse(await call("HGET", RECORDS, field));
+  await call("HSET", RECORDS, field, JSON.stringify({ ...value, ...changes }));
+}
+
 export function logged({ process }, pattern) {
   return process.until(() => assert.match(process.output(), pattern), PATIENCE);
 }

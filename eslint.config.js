@@ -9,11 +9,12 @@ const mayImport = {
   quota: ["model"],
   fleet: ["model", "quota"],
   ledger: ["model"],
+  tls: ["model"],
   kube: ["model", "quota", "fleet"],
   sources: ["model", "quota", "fleet", "ledger", "kube"],
   controllers: ["model", "quota", "fleet", "ledger", "kube", "sources"],
-  rpc: ["model", "quota", "fleet", "ledger", "gen"],
-  adapters: ["model", "quota", "fleet", "ledger", "kube", "gen", "clients"],
+  rpc: ["model", "quota", "fleet", "ledger", "tls", "gen"],
+  adapters: ["model", "quota", "fleet", "ledger", "kube", "tls", "gen", "clients"],
 };
 const folders = [...Object.keys(mayImport), "cli", "gen", "clients"];
 

@@ -12,9 +12,10 @@ import {
 } from "@bufbuild/protobuf";
 import type { ServiceError } from "@grpc/grpc-js";
 import { BackOff } from "./back-off.js";
-import { errorOf, isTransient, noAnswer, QuorateError } from "./error.js";
+import { errorOf, isTransient, noAnswer, together, type QuorateError } from "./error.js";
 import { Freshness } from "./freshness.js";
 import { Replicas, type Channel } from "./replicas.js";
+import type { Tls } from "./tls.js";
 
 export const DEFAULT_ADDRESS = "127.0.0.1:7420";
 
@@ -40,8 +41,9 @@ export class Connection {
   constructor(
     addresses: readonly string[],
     private readonly timeoutMs: number,
+    tls: Tls,
   ) {
-    this.#replicas = new Replicas(addresses);
+    this.#replicas = new Replicas(addresses, tls);
     // Every call under way listens, so their number is no sign of a leak.
     setMaxListeners(0, this.#closing.signal);
   }
@@ -93,8 +95,8 @@ export class Connection {
         else if (!silences.has(channel.address)) silences.set(channel.address, error);
         const wait = backOff.next(error);
         if (Date.now() + wait >= deadline) {
-          const messages = this.#replicas.addresses.flatMap((each) => silences.get(each)?.message ?? []);
-          throw refusal ?? new QuorateError(error.code, "", messages.join("; "));
+          const errors = this.#replicas.addresses.flatMap((each) => silences.get(each) ?? []);
+          throw refusal ?? together(error.code, errors);
         }
         await this.pause(wait, signal);
       }
@@ -132,7 +134,7 @@ export class Connection {
       throw noAnswer("UNAVAILABLE", channel.address, "the stream ended");
     } catch (thrown) {
       if (this.#hasEnded(signal)) return;
-      const error = isStatus(thrown) ? errorOf(thrown, channel.address) : thrown;
+      const error = isStatus(thrown) ? errorOf(thrown, channel) : thrown;
       if (isTransient(error) && error.ofReplica) this.#replicas.moveOnFrom(channel);
       throw error;
     } finally {
@@ -168,7 +170,7 @@ export class Connection {
   }
 
   #send(
-    { address, client }: Channel,
+    channel: Channel,
     method: DescMethod,
     request: MessageInitShape<DescMessage>,
     deadline: number,
@@ -176,7 +178,7 @@ export class Connection {
   ): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const bytes = encode(method, request);
-      const call = client.makeUnaryRequest(
+      const call = channel.client.makeUnaryRequest(
         pathOf(method),
         asIs,
         asIs,
@@ -184,7 +186,7 @@ export class Connection {
         { deadline },
         (error, answer) => {
           forget();
-          if (error) reject(errorOf(error, address));
+          if (error) reject(errorOf(error, channel));
           else resolve(answer ?? Buffer.alloc(0));
         },
       );

@@ -3,6 +3,8 @@ import { anyUnpack } from "@bufbuild/protobuf/wkt";
 import { status, type StatusObject } from "@grpc/grpc-js";
 import { ErrorInfoSchema } from "../../src/gen/google/rpc/error_details_pb.js";
 import { StatusSchema } from "../../src/gen/google/rpc/status_pb.js";
+import type { Channel } from "./replicas.js";
+import { tlsTroubleIn, type TlsFault } from "./tls.js";
 
 /** A gRPC status code by its name, such as "NOT_FOUND". */
 export type Code = keyof typeof status;
@@ -15,6 +17,8 @@ export class QuorateError extends Error {
     /** Stable, such as "RESERVATION_ID_TAKEN". Empty when it was not the service that answered. */
     readonly reason: string,
     message: string,
+    /** Set when TLS seems to be why the service could not be reached. */
+    readonly tlsFault?: TlsFault,
   ) {
     super(message);
   }
@@ -42,7 +46,10 @@ export class QuorateError extends Error {
   }
 }
 
-export function errorOf({ code, details, metadata }: StatusObject, address: string): QuorateError {
+export function errorOf(
+  { code, details, metadata }: StatusObject,
+  { address, secure }: Channel,
+): QuorateError {
   const [bytes] = metadata.get("grpc-status-details-bin");
   const packed = bytes instanceof Buffer ? fromBinary(StatusSchema, bytes).details : [];
   const reason = packed.map((any) => anyUnpack(any, ErrorInfoSchema)?.reason).find(Boolean) ?? "";
@@ -51,11 +58,19 @@ export function errorOf({ code, details, metadata }: StatusObject, address: stri
     reason,
     reason === "" ? `${address}: ${details}` : details,
   );
-  return error.unanswered ? noAnswer(error.code, address, causeOf(code, details)) : error;
+  if (!error.unanswered) return error;
+  const trouble = tlsTroubleIn(details, secure);
+  return noAnswer(error.code, address, trouble?.cause ?? causeOf(code, details), trouble?.fault);
 }
 
-export function noAnswer(code: Code, address: string, cause: string): QuorateError {
-  return new QuorateError(code, "", `no answer from ${address} (${cause})`);
+export function noAnswer(code: Code, address: string, cause: string, fault?: TlsFault): QuorateError {
+  return new QuorateError(code, "", `no answer from ${address} (${cause})`, fault);
+}
+
+/** One error for the silences of several replicas. */
+export function together(code: Code, errors: readonly QuorateError[]): QuorateError {
+  const message = errors.map((each) => each.message).join("; ");
+  return new QuorateError(code, "", message, errors.find((each) => each.tlsFault)?.tlsFault);
 }
 
 /** grpc-js wraps the few words that matter in a line of its own state. */

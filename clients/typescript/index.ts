@@ -12,3 +12,4 @@ export * from "../../src/gen/quorate/v1/problem_pb.js";
 export * from "../../src/gen/quorate/v1/quota_pb.js";
 export * from "../../src/gen/quorate/v1/selector_pb.js";
 export * from "../../src/gen/quorate/v1/validator_pb.js";
+export type { Tls, TlsFault } from "./tls.js";

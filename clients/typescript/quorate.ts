@@ -14,11 +14,14 @@ import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
 import { Connection, DEFAULT_ADDRESS, type CallOptions } from "./connection.js";
 import { watch, type Update, type WatchOptions } from "./feed.js";
+import type { Tls } from "./tls.js";
 import { RunningValidator, type ValidatorOptions } from "./validator.js";
 
 export interface QuorateOptions {
   /** HOST:PORT of the service's gRPC port, or of each of its replicas. */
   readonly address?: string | readonly string[];
+  /** Speak TLS, and trust `ca`, or with `true` the public authorities. Plaintext when left out. */
+  readonly tls?: Tls;
   /** The cluster of requests that name none; "local" when left out. Name "" in a list or a watch for all. */
   readonly cluster?: string;
   /** The `autoscaler` of reservations that name none. */
@@ -45,11 +48,12 @@ export class Quorate {
 
   constructor({
     address = DEFAULT_ADDRESS,
+    tls = false,
     cluster = "local",
     autoscaler = "",
     timeoutMs = 10_000,
   }: QuorateOptions = {}) {
-    this.#connection = new Connection([address].flat(), timeoutMs);
+    this.#connection = new Connection([address].flat(), timeoutMs, tls);
     this.#cluster = cluster;
     this.#autoscaler = autoscaler;
   }

@@ -1,7 +1,9 @@
 import * as grpc from "@grpc/grpc-js";
+import { securityOf, type Tls } from "./tls.js";
 
 export interface Channel {
   readonly address: string;
+  readonly secure: boolean;
   readonly client: grpc.Client;
 }
 
@@ -11,7 +13,10 @@ export class Replicas {
   #index: number;
   #channel: Channel | undefined;
 
-  constructor(addresses: readonly string[]) {
+  constructor(
+    addresses: readonly string[],
+    private readonly tls: Tls,
+  ) {
     if (addresses.length === 0 || addresses.includes(""))
       throw new TypeError('address must be "HOST:PORT", or a list of at least one');
     this.addresses = [...new Set(addresses)];
@@ -20,7 +25,7 @@ export class Replicas {
   }
 
   current(): Channel {
-    return (this.#channel ??= open(this.addresses[this.#index] ?? ""));
+    return (this.#channel ??= open(this.addresses[this.#index] ?? "", this.tls));
   }
 
   /**
@@ -40,8 +45,10 @@ export class Replicas {
   }
 }
 
-function open(address: string): Channel {
-  const client = new grpc.Client(address, grpc.credentials.createInsecure(), {
+function open(address: string, tls: Tls): Channel {
+  const { credentials, options } = securityOf(address, tls);
+  const client = new grpc.Client(address, credentials, {
+    ...options,
     "grpc.max_receive_message_length": -1,
     // Or a new channel would be handed the very connection that we have given up on.
     "grpc.use_local_subchannel_pool": 1,
@@ -50,5 +57,5 @@ function open(address: string): Channel {
     // We have none in DNS, and the look-up can be slow.
     "grpc.service_config_disable_resolution": 1,
   });
-  return { address, client };
+  return { address, secure: tls !== false, client };
 }

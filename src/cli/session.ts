@@ -1,14 +1,15 @@
 // What every client command shares: its flags, its connection and its way out.
 import type { Command } from "commander";
-import { DEFAULT_ADDRESS, Quorate, QuorateError } from "../../clients/typescript/index.js";
+import { DEFAULT_ADDRESS, Quorate, QuorateError, type TlsFault } from "../../clients/typescript/index.js";
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
 import { lookUp, qualified } from "./cluster-names.js";
 import { flag, parseDuration, parseServers } from "./flags.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";
+import { caFlag, tlsFlag, trustOf, trustWords, type TrustFlags } from "./tls-flags.js";
 
-export interface ClientFlags {
+export interface ClientFlags extends TrustFlags {
   readonly server: readonly string[];
   /** As it was typed, so perhaps a bare name. */
   readonly cluster?: string;
@@ -36,6 +37,8 @@ export function asClient(command: Command, examples: string, formats: readonly F
         .argParser(parseServers)
         .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
     )
+    .addOption(caFlag())
+    .addOption(tlsFlag())
     .addOption(flag("--cluster <name>", "the cluster: local, INVENTORY/NAME, or a name that only one has"))
     .addOption(flag("-n, --namespace <inventory>", "the inventory, which is a namespace of the hub"))
     .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default("table"))
@@ -68,7 +71,8 @@ export function clusterGiven({ cluster, namespace }: ClientFlags): string {
 }
 
 async function connected<Result>(flags: Aimed, work: (client: Quorate) => Promise<Result>): Promise<Result> {
-  const client = new Quorate({ address: flags.server, cluster: flags.cluster, timeoutMs: flags.timeout });
+  const { server: address, cluster, timeout: timeoutMs } = flags;
+  const client = new Quorate({ address, cluster, timeoutMs, tls: trustOf(flags) });
   try {
     return await work(client);
   } catch (error) {
@@ -77,6 +81,14 @@ async function connected<Result>(flags: Aimed, work: (client: Quorate) => Promis
     client.close();
   }
 }
+
+const TLS_CURES: Record<TlsFault, string> = {
+  plaintext: "Leave out --ca and --tls, or start the service with --tls-cert and --tls-key.",
+  "hung-up": "If it does, give --ca FILE, or --tls for a public authority.",
+  untrusted: "Give the authority that signed it with --ca FILE.",
+  misnamed: "Give --server a name that the certificate has.",
+  expired: "Renew it, or check this machine's clock.",
+};
 
 /** The same failure, with what to do about it on the command line. */
 function withCure(error: unknown, { cluster }: Aimed): unknown {
@@ -92,6 +104,7 @@ function withCure(error: unknown, { cluster }: Aimed): unknown {
     return new Error(error.message.replace(advice, commandFor), { cause: error });
   }
   const cured = (cure: string) => new Error(`${error.message}. ${cure}`, { cause: error });
+  if (error.tlsFault) return cured(TLS_CURES[error.tlsFault]);
   if (error.unanswered)
     return cured('Start the service with "quorate serve", or give its gRPC address with --server.');
   if (error.code === "UNKNOWN" || error.code === "UNIMPLEMENTED")
@@ -100,10 +113,11 @@ function withCure(error: unknown, { cluster }: Aimed): unknown {
 }
 
 /** A command of ours that the reader can paste, aimed where this one was. */
-export function suggest({ server, cluster }: Aimed, ...words: string[]): string {
+export function suggest({ server, cluster, ...flags }: Aimed, ...words: string[]): string {
   const aim = [
     ...(cluster === LOCAL ? [] : ["--cluster", cluster]),
     ...(server.join() === DEFAULT_ADDRESS ? [] : ["--server", server.join()]),
+    ...trustWords(flags),
   ];
   return ["quorate", ...words, ...aim].map(shellWord).join(" ");
 }

@@ -13,6 +13,7 @@ const INSTALL_TIMEOUT = 10 * 60_000;
 
 /** Each program's conda-forge package, and arguments with which it does nothing but succeed. */
 const PROGRAMS = {
+  curl: { from: "curl", probe: ["--version"] },
   etcd: { from: "etcd", probe: ["--version"] },
   grpcurl: { from: "grpcurl", probe: ["-version"] },
   "kube-apiserver": { from: "kubernetes-server", probe: ["--version"] },

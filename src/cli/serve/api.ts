@@ -1,4 +1,5 @@
 import type { Ledger } from "../../ledger/ledger.js";
+import type { Certificate } from "../../model/certificate.js";
 import { HOUR, SECOND } from "../../model/limits.js";
 import type { Log } from "../../model/log.js";
 import type { View } from "../../model/records.js";
@@ -25,7 +26,12 @@ export interface Api {
 }
 
 /** Opens both ports. They report ready once the local cluster has been read through. */
-export async function startApi(settings: Settings, ledger: Ledger, log: Log): Promise<Api> {
+export async function startApi(
+  settings: Settings,
+  ledger: Ledger,
+  log: Log,
+  certificate?: Certificate,
+): Promise<Api> {
   requireSafeAddresses(settings);
   const dispatcher = new Dispatcher(allRoutes(ledger, settings), { localOnly: !settings.insecure, log });
   const withdrawn = new AbortController();
@@ -36,13 +42,17 @@ export async function startApi(settings: Settings, ledger: Ledger, log: Log): Pr
     return sync.state === "loading" ? `the local cluster is LOADING: ${sync.message}` : undefined;
   };
 
-  const http = await listenHttp(settings.httpListen, dispatcher, whyNotReady).catch((error: unknown) => {
-    throw cannotListen("--http-listen", error);
-  });
-  const grpc = await listenGrpc(settings.grpcListen, dispatcher).catch(async (error: unknown) => {
-    await http.close(0);
-    throw cannotListen("--grpc-listen", error);
-  });
+  const http = await listenHttp(settings.httpListen, dispatcher, whyNotReady, certificate).catch(
+    (error: unknown) => {
+      throw cannotListen("--http-listen", error);
+    },
+  );
+  const grpc = await listenGrpc(settings.grpcListen, dispatcher, certificate).catch(
+    async (error: unknown) => {
+      await http.close(0);
+      throw cannotListen("--grpc-listen", error);
+    },
+  );
   log.info({ grpc: formatAddress(grpc.address), http: formatAddress(http.address) }, "listening");
 
   const ready = (async () => {

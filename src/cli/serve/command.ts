@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { MIB, SECOND } from "../../model/limits.js";
 import { flag, parseAddress, parseBytes, parseCount, parseDuration } from "../flags.js";
+import { certificateFlag, keyFlag } from "../tls-flags.js";
 import type { Settings } from "./settings.js";
 
 const EXAMPLES = `
@@ -26,6 +27,8 @@ export function addServe(program: Command): void {
     .addOption(
       address("--http-listen <host:port>", "Connect, gRPC-Web, /healthz and /readyz", "127.0.0.1:7421"),
     )
+    .addOption(certificateFlag())
+    .addOption(keyFlag())
     .addOption(flag("--insecure", "serve beyond loopback, where anyone who can connect is an administrator"))
     .addOption(
       flag("--manifests <path>", "read objects from a file or folder, and follow it").conflicts([

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { aborted } from "../../model/waiting.js";
 import { formatAddress } from "../../model/listener.js";
+import { shellWord } from "../output/words.js";
 import { PACKAGE_ROOT } from "../package.js";
 import { createLog } from "./log.js";
 import { startService, type Service } from "./service.js";
@@ -22,7 +23,8 @@ export async function serve(given: Settings): Promise<void> {
     if (error === signal.reason) return;
     throw error;
   }
-  if (hasSource === undefined) void service.ready.then((ready) => ready && console.log(callsToTry(service)));
+  if (hasSource === undefined)
+    void service.ready.then((ready) => ready && console.log(callsToTry(service, given)));
   await aborted(signal);
   log.info({ signal: signal.reason as string }, "stopping");
   await service.stop();
@@ -38,21 +40,24 @@ function withExample(given: Settings): Settings {
   };
 }
 
-function callsToTry({ grpc, http }: Service): string {
+function callsToTry({ grpc, http }: Service, { tlsCert }: Settings): string {
+  const trust = tlsCert && `-cacert ${shellWord(tlsCert)}`;
+  const curl = trust ? `curl -${trust} https` : "curl http";
+  const grpcurl = `grpcurl ${trust ?? "-plaintext"}`;
   const ask =
     '{"node": {"labels": {"node.kubernetes.io/instance-type": "c5.large"}, "capacity": {"cpu": "2"}}, "count": 4}';
   return `
 Quorate is serving the example fleet. Try:
 
   # The quotas, and how full they are
-  curl http://${formatAddress(http)}/quorate.v1.QuotaService/ListQuotas \\
+  ${curl}://${formatAddress(http)}/quorate.v1.QuotaService/ListQuotas \\
     -H 'Content-Type: application/json' -d '{"cluster": "local"}'
 
   # Reserve four nodes
-  grpcurl -plaintext -d '{"cluster": "local", "id": "first", "autoscaler": "me", "asks": [${ask}]}' \\
+  ${grpcurl} -d '{"cluster": "local", "id": "first", "autoscaler": "me", "asks": [${ask}]}' \\
     ${formatAddress(grpc)} quorate.v1.CapacityService/Reserve
 
   # Follow every change
-  grpcurl -plaintext ${formatAddress(grpc)} quorate.v1.FeedService/Watch
+  ${grpcurl} ${formatAddress(grpc)} quorate.v1.FeedService/Watch
 `;
 }

@@ -2,6 +2,7 @@
 import { keepExpiring } from "../../controllers/expiry.js";
 import { Candidate, type Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
+import { followCertificate } from "../certificate.js";
 import { startApi, type Api } from "./api.js";
 import { FileValidators } from "./file-validators.js";
 import { openLedger } from "./ledger.js";
@@ -15,6 +16,8 @@ export type Service = Pick<Api, "grpc" | "http" | "ready" | "stop">;
 export async function startService(settings: Settings, log: Log, signal: AbortSignal): Promise<Service> {
   const parts = new Parts();
   try {
+    const certificate = followCertificate(settings, log);
+    parts.add(() => certificate?.stop());
     const ledger = await openLedger(settings, parts, log, signal);
     const validators = new FileValidators(ledger, log);
     if (settings.validators !== undefined) {
@@ -23,7 +26,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     }
 
     // Before the source, so that early callers are told to wait.
-    const api = await startApi(settings, ledger, log);
+    const api = await startApi(settings, ledger, log, certificate);
     parts.add(() => api.stop());
     const mirrorSource = await openSource(settings, parts, log);
 

@@ -4,6 +4,8 @@ import type { Address } from "../../model/listener.js";
 export interface Settings {
   readonly grpcListen: Address;
   readonly httpListen: Address;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
   readonly insecure?: boolean;
   readonly manifests?: string;
   readonly kubeconfig?: string;

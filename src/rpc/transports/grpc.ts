@@ -5,7 +5,9 @@ import * as grpc from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
 import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { StatusSchema } from "../../gen/google/rpc/status_pb.js";
+import type { Certificate } from "../../model/certificate.js";
 import { LIMITS } from "../../model/limits.js";
+import { serverCredentials } from "../../tls/grpc.js";
 import type { Dispatcher, Incoming } from "../dispatcher.js";
 import type { Failure } from "../errors.js";
 import type { AnyResponse, Route } from "../handler.js";
@@ -21,7 +23,11 @@ export interface GrpcListener extends Listener {
 }
 
 /** Serves gRPC, with health and reflection. */
-export async function listenGrpc(address: Address, dispatcher: Dispatcher): Promise<GrpcListener> {
+export async function listenGrpc(
+  address: Address,
+  dispatcher: Dispatcher,
+  certificate?: Certificate,
+): Promise<GrpcListener> {
   const server = new grpc.Server({ "grpc.max_receive_message_length": LIMITS.requestBytes });
   for (const route of dispatcher.routes) register(server, route, dispatcher);
 
@@ -37,7 +43,7 @@ export async function listenGrpc(address: Address, dispatcher: Dispatcher): Prom
   setServing(false);
 
   const bind = promisify(server.bindAsync.bind(server));
-  const port = await bind(formatAddress(address), grpc.ServerCredentials.createInsecure());
+  const port = await bind(formatAddress(address), serverCredentials(certificate));
   return {
     address: { ...address, port },
     setServing,

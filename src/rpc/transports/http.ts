@@ -1,10 +1,13 @@
 import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { createSecureServer } from "node:http2";
+import type { AddressInfo, Server, Socket } from "node:net";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import { createServer } from "@httptoolkit/httpolyglot";
+import type { Certificate } from "../../model/certificate.js";
 import { messageOf } from "../../model/refusal.js";
 import { printable } from "../../model/text.js";
+import { presenting } from "../../tls/https.js";
 import type { Dispatcher } from "../dispatcher.js";
 import { connectHandlers } from "./connect.js";
 import type { Address, Listener } from "../../model/listener.js";
@@ -14,6 +17,7 @@ export async function listenHttp(
   address: Address,
   dispatcher: Dispatcher,
   whyNotReady: () => string | undefined,
+  certificate?: Certificate,
 ): Promise<Listener> {
   const handlers = connectHandlers(dispatcher);
   const running = new Set<Promise<void>>();
@@ -40,7 +44,7 @@ export async function listenHttp(
     return cause === undefined ? [200, "ok"] : [503, cause];
   }
 
-  const server = createServer((request, response) => {
+  const server = serverFor(certificate, (request, response) => {
     const call = new Promise<void>((resolve) => response.once("close", resolve));
     running.add(call);
     void call.then(() => running.delete(call));
@@ -60,7 +64,7 @@ export async function listenHttp(
   return {
     address: { ...address, port: (server.address() as AddressInfo).port },
     async close(graceMs) {
-      const closed = once(server.close(), "close");
+      const closed = new Promise((resolve) => server.close(resolve));
       const timer = setTimeout(() => sockets.forEach((socket) => socket.destroy()), graceMs);
       await Promise.race([Promise.all(running), closed]);
       for (const socket of sockets) socket.destroySoon();
@@ -68,6 +72,11 @@ export async function listenHttp(
       clearTimeout(timer);
     },
   };
+}
+
+function serverFor(certificate: Certificate | undefined, listener: RequestListener): Server {
+  if (!certificate) return createServer(listener);
+  return presenting(certificate, createSecureServer({ allowHTTP1: true })).on("request" as string, listener);
 }
 
 function sendText(response: ServerResponse, status: number, text: string): void {

@@ -1,0 +1,13 @@
+/** In PEM. */
+export interface KeyPair {
+  /** The server's certificate, then any that lead to its authority. */
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** What a server presents. It changes when it is renewed, and is always fit to be served. */
+export interface Certificate {
+  readonly current: KeyPair;
+  /** Returns the way to stop listening. */
+  onChange(listener: (pair: KeyPair) => void): () => void;
+}

@@ -5,5 +5,6 @@ lint:
   use:
     - STANDARD
   ignore:
+    - proto/autoscaler
     - proto/google
     - proto/grpc

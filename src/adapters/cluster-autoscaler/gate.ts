@@ -1,0 +1,123 @@
+import { randomUUID } from "node:crypto";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import type { NodeShape, Quorate, Reservation, Shortfall } from "../../../clients/typescript/index.js";
+import { LIMITS, MINUTE } from "../../model/limits.js";
+import type { Log } from "../../model/log.js";
+import { messageOf } from "../../model/refusal.js";
+import { STEP, type Patience } from "./patience.js";
+
+/** The autoscaler runs into the same limit on every loop. This keeps it among the latest denials. */
+const REMIND_AFTER = 5 * MINUTE;
+
+export interface Mode {
+  /** Without it the plug-in is a shadow: it changes, holds and refuses nothing. */
+  readonly enforce: boolean;
+  readonly whenUnavailable: "allow" | "deny";
+  /** The name on its reservations and denials. */
+  readonly autoscaler: string;
+}
+
+/** Some more nodes for one group. */
+export interface Growth {
+  readonly group: string;
+  readonly node: NodeShape;
+  readonly count: number;
+}
+
+export interface Room {
+  readonly count: number;
+  readonly shortfalls: readonly Shortfall[];
+}
+
+/** The service, as a plug-in puts its questions to it. */
+export class Gate {
+  /** When each denial was last recorded, oldest first. */
+  readonly #recorded = new Map<string, number>();
+  #complaintTime = -Infinity;
+
+  constructor(
+    readonly client: Quorate,
+    readonly mode: Mode,
+    readonly log: Log,
+  ) {}
+
+  /** Whether growth is stopped when nothing can be decided. */
+  get failsClosed(): boolean {
+    return this.mode.enforce && this.mode.whenUnavailable === "deny";
+  }
+
+  /** How many of these nodes fit. */
+  async room({ node, count }: Growth, patience: Patience): Promise<Room> {
+    const asks = [{ node, count: Math.min(count, LIMITS.nodesInAsk), minCount: 1 }];
+    const [allowance] = (await this.client.checkCapacity({ asks }, { timeoutMs: patience() })).allowances;
+    const shortfalls = allowance?.shortfalls ?? [];
+    return { count: shortfalls.length === 0 ? count : (allowance?.count ?? 0), shortfalls };
+  }
+
+  /** Holds room for all of these nodes or for none. A shadow only finds out. */
+  reserve(id: string, growth: Growth, ttl: number, patience: Patience) {
+    const request = { ...this.#request(growth), id, ttl: durationFromMs(ttl), dryRun: !this.mode.enforce };
+    return this.client.reserve(request, { timeoutMs: patience() });
+  }
+
+  /** Leaves a denial for `quorate why`, unless this group has lately left one for the same limits. */
+  recordDenial(growth: Growth, { shortfalls }: Room): void {
+    const now = Date.now();
+    for (const [old, time] of this.#recorded) {
+      if (now - time < REMIND_AFTER) break;
+      this.#recorded.delete(old);
+    }
+    const key = JSON.stringify([
+      growth.group,
+      shortfalls.map((each) => [each.quota, each.resource, each.limit]),
+    ]);
+    if (this.#recorded.has(key)) return;
+    this.#recorded.set(key, now);
+
+    this.logDenial(growth, shortfalls);
+    const request = { ...this.#request(growth), id: randomUUID(), dryRun: true };
+    this.client.reserve(request, { timeoutMs: STEP }).catch(() => this.#recorded.delete(key));
+  }
+
+  logDenial({ group, count }: Growth, shortfalls: readonly Shortfall[]): void {
+    const message = this.mode.enforce ? "no room" : "no room; with --enforce this would be stopped";
+    this.log.info({ group, count, reason: reasonFor(shortfalls) }, message);
+  }
+
+  /** An outage fails every group on every loop, so it is logged once a minute. */
+  cannotDecide(error: unknown): void {
+    if (Date.now() - this.#complaintTime < MINUTE) return;
+    this.#complaintTime = Date.now();
+    const outcome = this.failsClosed ? "stopped" : "allowed";
+    this.log.warn({ error: messageOf(error) }, `cannot decide, so scale-ups are ${outcome}`);
+  }
+
+  /** The reservations with slots open for this group, oldest first, whichever process made them. */
+  async openReservations(group: string): Promise<Reservation[]> {
+    const found = [];
+    for await (const each of this.client.listReservations({}, { timeoutMs: STEP })) {
+      const ours = each.autoscaler === this.mode.autoscaler && each.group === nameOf(group);
+      if (ours && each.slots.some(({ open }) => open > 0)) found.push(each);
+    }
+    const made = ({ createTime }: Reservation) =>
+      Number(createTime?.seconds) + Number(createTime?.nanos) / 1e9;
+    return found.sort((a, b) => made(a) - made(b));
+  }
+
+  #request({ group, node, count }: Growth) {
+    return { autoscaler: this.mode.autoscaler, group: nameOf(group), asks: [{ node, count }] };
+  }
+}
+
+export function reasonFor(shortfalls: readonly Shortfall[]): string {
+  const reasons = shortfalls.map(
+    ({ quota, limit, resource, headroom, needed }) =>
+      `quota "${quota}" allows ${limit} ${resource}: ${headroom} left, ${needed} asked for`,
+  );
+  return reasons.join("; ");
+}
+
+/** Some providers' ids are URLs, whose ends tell them apart. */
+function nameOf(group: string): string {
+  return group.slice(-LIMITS.nameLength);
+}

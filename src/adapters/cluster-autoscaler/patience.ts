@@ -1,0 +1,29 @@
+// The autoscaler gives each call a deadline, and nothing that a plug-in adds may use it up.
+import type { Deadline } from "@grpc/grpc-js";
+import { SECOND } from "../../model/limits.js";
+
+/** The longest that any one step may take, and the time for a step that no caller waits for. */
+export const STEP = 5 * SECOND;
+
+/** How long the next step may take, in milliseconds. */
+export type Patience = () => number;
+
+/** Each step gets a third of the time that is left, so some always remains for the provider and the answer. */
+export function patienceUntil(deadline: Deadline): Patience {
+  return () => Math.max(1, Math.min(STEP, (Number(deadline) - Date.now()) / 3));
+}
+
+export const UNHURRIED: Patience = () => STEP;
+
+/** Waits for one step's time, and gives undefined if the work needs more. The work goes on. */
+export async function within<T>(patience: Patience, work: Promise<T>): Promise<T | undefined> {
+  let timer;
+  const late = new Promise<undefined>(
+    (resolve) => (timer = setTimeout(() => resolve(undefined), patience())),
+  );
+  try {
+    return await Promise.race([work, late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

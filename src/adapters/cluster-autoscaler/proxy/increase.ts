@@ -1,0 +1,54 @@
+// A group grows only into room that is held for it.
+import { randomUUID } from "node:crypto";
+import { status } from "@grpc/grpc-js";
+import type { Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
+import { messageOf } from "../../../model/refusal.js";
+import { reasonFor, type Gate } from "../gate.js";
+import { STEP, UNHURRIED, within } from "../patience.js";
+import type { Context } from "./context.js";
+import { failure, type Outcome } from "./relay.js";
+
+/** After these the provider may still be at work on the call. grpc-js reports a broken connection by three of them. */
+const INCONCLUSIVE = [status.CANCELLED, status.DEADLINE_EXCEEDED, status.INTERNAL, status.UNAVAILABLE];
+
+export async function increase({ id: group, delta: count }: Resize, context: Context): Promise<Outcome> {
+  const { gate, provider, shapes, patience, ttl, forward } = context;
+  if (count < 1) return forward();
+  const id = randomUUID();
+  const sizeBefore = gate.mode.enforce
+    ? provider.targetSize(group, patience).catch(() => undefined)
+    : undefined;
+
+  try {
+    const growth = { group, count, node: await shapes.of(group, provider, patience) };
+    const { granted, allowances } = await gate.reserve(id, growth, ttl, patience);
+    const shortfalls = allowances.flatMap((each) => each.shortfalls);
+    if (!granted) gate.logDenial(growth, shortfalls);
+    if (!granted && gate.mode.enforce) return failure(status.RESOURCE_EXHAUSTED, reasonFor(shortfalls));
+    if (gate.mode.enforce) gate.log.info({ group, count, reservation: id }, "reserved");
+  } catch (error) {
+    gate.cannotDecide(error);
+    if (gate.failsClosed) {
+      // It may be only the answer that was lost.
+      void release(gate, id, 0);
+      return failure(status.UNAVAILABLE, `Quorate cannot decide: ${messageOf(error)}`);
+    }
+  }
+
+  const before = await sizeBefore;
+  const outcome = await forward();
+  if (before !== undefined && outcome.code !== status.OK && !INCONCLUSIVE.includes(outcome.code)) {
+    // Most providers give every error the code UNKNOWN, also after adding some of the nodes. Their size tells.
+    const settling = provider.targetSize(group, UNHURRIED).then(
+      (after) => release(gate, id, Math.max(0, after - before)),
+      () => undefined,
+    );
+    await within(patience, settling);
+  }
+  return outcome;
+}
+
+/** If this fails, the slots expire. */
+async function release({ client }: Gate, id: string, keepOpen: number): Promise<void> {
+  await client.releaseReservation({ id, keepOpen: [keepOpen] }, { timeoutMs: STEP }).catch(() => undefined);
+}

@@ -32,17 +32,20 @@ const HANDSHAKE_TROUBLES: readonly (Trouble & { readonly sign: RegExp })[] = [
   },
 ];
 
+/** `identity` is a certificate and its key in PEM, for a server that asks who calls. */
 export function securityOf(
   address: string,
   tls: Tls,
+  identity?: { readonly cert: string; readonly key: string },
 ): { credentials: ChannelCredentials; options?: ChannelOptions } {
   if (tls === false) return { credentials: credentials.createInsecure() };
   const ca = tls === true ? null : Buffer.from(tls.ca);
+  const [key, cert] = identity ? [Buffer.from(identity.key), Buffer.from(identity.cert)] : [];
   const host = address.replace(/:\d+$/, "").replace(/^\[(.*)\]$/, "$1");
-  if (!isIP(host)) return { credentials: credentials.createSsl(ca) };
+  if (!isIP(host)) return { credentials: credentials.createSsl(ca, key, cert) };
   // grpc-js would send the IP address as the server's name, which TLS forbids and Node.js warns of.
   return {
-    credentials: credentials.createSsl(ca, null, null, {
+    credentials: credentials.createSsl(ca, key, cert, {
       checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
     }),
     options: { "grpc.ssl_target_name_override": "quorate.invalid", "grpc.default_authority": address },

@@ -4,7 +4,9 @@ import { messageOf } from "../model/refusal.js";
 import { addCapacity } from "./commands/capacity.js";
 import { addDescribe } from "./commands/describe.js";
 import { addEligible } from "./commands/eligible.js";
+import { addExpander } from "./commands/expander.js";
 import { addGet } from "./commands/get.js";
+import { addProxy } from "./commands/proxy.js";
 import { addValidate } from "./commands/validate.js";
 import { addValidator } from "./commands/validator.js";
 import { addWatch } from "./commands/watch.js";
@@ -43,6 +45,8 @@ for (const add of [
   addCapacity,
   addEligible,
   addWatch,
+  addExpander,
+  addProxy,
 ])
   add(program);
 

@@ -1,0 +1,58 @@
+// The flags that both of Cluster Autoscaler's plug-ins take.
+import { InvalidArgumentError, type Command } from "commander";
+import { DEFAULT_ADDRESS } from "../../../clients/typescript/index.js";
+import type { Mode } from "../../adapters/cluster-autoscaler/gate.js";
+import type { Address } from "../../model/listener.js";
+import { LOCAL } from "../../model/scope.js";
+import { flag, parseAddress, parseServers } from "../flags.js";
+import {
+  caFlag,
+  certificateFlag,
+  keyFlag,
+  tlsFlag,
+  type CertificateFlags,
+  type TrustFlags,
+} from "../tls-flags.js";
+
+export interface PlugInFlags extends Mode, CertificateFlags, TrustFlags {
+  readonly listen: Address;
+  readonly insecure?: boolean;
+  readonly server: readonly string[];
+  readonly cluster: string;
+  readonly logLevel: string;
+}
+
+export function asPlugIn(command: Command, listen: string, examples: string): Command {
+  const options = [
+    flag("--listen <host:port>", "where the autoscaler calls")
+      .argParser(parseAddress)
+      .default(parseAddress(listen), listen),
+    certificateFlag(),
+    keyFlag(),
+    flag("--insecure", "serve beyond loopback without checking who calls"),
+    flag("--enforce", "stop what does not fit; without it, only record what would be stopped").default(false),
+    flag("--when-unavailable <action>", "what becomes of a scale-up when the service cannot decide")
+      .choices(["allow", "deny"])
+      .default("allow"),
+    flag("--server <host:port>", "the service's gRPC address, or its replicas' with commas between")
+      .argParser(parseServers)
+      .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
+    caFlag(),
+    tlsFlag(),
+    flag("--cluster <name>", "the autoscaler's cluster: local or INVENTORY/NAME")
+      .argParser(parseFullName)
+      .default(LOCAL),
+    flag("--autoscaler <name>", "the name on its reservations and denials").default("cluster-autoscaler"),
+    flag("--log-level <level>", "the least that is logged")
+      .choices(["info", "warn", "error"])
+      .default("info"),
+  ];
+  for (const option of options) command.addOption(option);
+  return command.addHelpText("after", `\nExamples:${examples}`);
+}
+
+/** A plug-in must start while the service is away, so it cannot have a bare name looked up. */
+function parseFullName(text: string): string {
+  if (text === LOCAL || /^[^/*]+\/[^/*]+$/.test(text)) return text;
+  throw new InvalidArgumentError("Use local, or a full name like eu/prod.");
+}

@@ -1,0 +1,30 @@
+import { createSecureContext } from "node:tls";
+import { securityOf } from "../../../clients/typescript/tls.js";
+import { messageOf } from "../../model/refusal.js";
+import { readPem, trustOf } from "../tls-flags.js";
+
+export interface ProviderFlags {
+  readonly provider: string;
+  readonly providerCa?: string;
+  readonly providerCert?: string;
+  readonly providerKey?: string;
+}
+
+/** How the proxy connects to the provider: with the files that the autoscaler's cloud-config would name. */
+export function providerSecurity({ provider, providerCa, providerCert, providerKey }: ProviderFlags) {
+  const trust = trustOf({ ca: providerCa });
+  if (providerCert === undefined && providerKey === undefined) return securityOf(provider, trust);
+  if (providerCert === undefined || providerKey === undefined || providerCa === undefined)
+    throw new Error("give --provider-cert, --provider-key and --provider-ca together");
+
+  const identity = { cert: readPem(providerCert), key: readPem(providerKey) };
+  try {
+    createSecureContext(identity);
+  } catch (cause) {
+    throw new Error(
+      `${providerCert} and ${providerKey} are not a certificate and its key (${messageOf(cause)})`,
+      { cause },
+    );
+  }
+  return securityOf(provider, trust, identity);
+}

@@ -1,0 +1,61 @@
+import { Quorate } from "../../../clients/typescript/index.js";
+import { Gate } from "../../adapters/cluster-autoscaler/gate.js";
+import type { Port } from "../../adapters/cluster-autoscaler/wire.js";
+import { SECOND } from "../../model/limits.js";
+import { formatAddress, type Listener } from "../../model/listener.js";
+import { isLoopback } from "../../model/loopback.js";
+import { messageOf } from "../../model/refusal.js";
+import { aborted } from "../../model/waiting.js";
+import { serverCredentials } from "../../tls/grpc.js";
+import { followCertificate } from "../certificate.js";
+import { createLog } from "../serve/log.js";
+import { Parts } from "../serve/parts.js";
+import { readAuthority, trustOf } from "../tls-flags.js";
+import type { PlugInFlags } from "./flags.js";
+
+/** The autoscaler's own timeout, so that a scale-up under way gets its answer. */
+const GRACE = 5 * SECOND;
+
+interface PlugIn {
+  /** The file of the authority whose certificates callers must have. */
+  readonly clientCa?: string;
+  /** Why it must not be open to all, and the cure. */
+  readonly ifExposed: string;
+  start(gate: Gate, port: Port): Promise<Listener>;
+}
+
+/** Runs a plug-in until it is told to stop. */
+export async function runPlugIn(flags: PlugInFlags, plugIn: PlugIn): Promise<void> {
+  const { listen: address, server, cluster, enforce, whenUnavailable } = flags;
+  if (!isLoopback(address.host) && plugIn.clientCa === undefined && !flags.insecure)
+    throw new Error(`${formatAddress(address)} is not a loopback address, so ${plugIn.ifExposed}`);
+
+  const stopping = new AbortController();
+  for (const name of ["SIGTERM", "SIGINT"]) process.on(name, () => stopping.abort(name));
+  const log = createLog(flags.logLevel);
+  const parts = new Parts();
+  try {
+    const certificate = followCertificate(flags, log);
+    parts.add(() => certificate?.stop());
+    const callers = plugIn.clientCa === undefined ? undefined : readAuthority(plugIn.clientCa);
+    const credentials = serverCredentials(certificate, callers);
+    const client = new Quorate({ address: server, cluster, tls: trustOf(flags) });
+    parts.add(() => client.close());
+
+    const listener = await plugIn
+      .start(new Gate(client, flags, log), { address, credentials })
+      .catch((cause: unknown) => {
+        throw new Error(`cannot listen (${messageOf(cause)}); choose another address with --listen`, {
+          cause,
+        });
+      });
+    parts.add(() => listener.close(GRACE));
+    const mode = enforce ? { mode: "enforce", whenUnavailable } : { mode: "shadow" };
+    log.info({ grpc: formatAddress(listener.address), cluster, ...mode }, "listening");
+
+    await aborted(stopping.signal);
+    log.info({ signal: stopping.signal.reason as string }, "stopping");
+  } finally {
+    await parts.stop();
+  }
+}

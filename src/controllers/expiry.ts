@@ -1,3 +1,4 @@
+import { expireRises, overdueRise } from "../fleet/rises.js";
 import type { Term } from "../ledger/lease.js";
 import type { Writer } from "../ledger/ledger.js";
 import { SECOND } from "../model/limits.js";
@@ -9,6 +10,7 @@ import { expire, isExpiryDue } from "../quota/expiry.js";
 
 /** Commits all that has fallen due. */
 export async function runExpiry(ledger: Writer): Promise<void> {
+  if (overdueRise(ledger.state)) await ledger.submit(expireRises, "timer");
   for (const { id } of ledger.state.scan(clusters, [])) {
     while (isExpiryDue(ledger.state, id, ledger.now())) await ledger.submit(expire(id), "timer");
   }

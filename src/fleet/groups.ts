@@ -57,7 +57,7 @@ export function keepGroup(draft: Draft, reference: HubReference<GroupKind>, doub
   }
 }
 
-function groupOf(view: View, observed: ObservedGroup, sample: Sample | undefined): Group {
+export function groupOf(view: View, observed: ObservedGroup, sample: Sample | undefined): Group {
   const { kind, namespace, name, replicas, readyReplicas, owners, deleting } = observed;
   const parent = owners.MachineDeployment ?? "";
   const present = first(view.counts(machineCounts, keyOf(observed)))?.count ?? 0;

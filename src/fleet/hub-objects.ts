@@ -44,15 +44,6 @@ export function hubObject<K extends HubKind>(
   return view.get(hubObjects, [kind, namespace, name]) as OfKind<K> | undefined;
 }
 
-/** In every namespace, unless one is given. */
-export function hubObjectsOf<K extends HubKind>(
-  view: View,
-  kind: K,
-  namespace?: string,
-): Iterable<OfKind<K>> {
-  return view.scan(hubObjects, namespace === undefined ? [kind] : [kind, namespace]) as Iterable<OfKind<K>>;
-}
-
 export function observeHub(objects: readonly HubObject[]): Command<void> {
   return (draft) => {
     for (const object of objects) draft.put(hubObjects, object);

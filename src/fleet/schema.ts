@@ -6,11 +6,12 @@ import { groups, groupsByCluster } from "./groups.js";
 import { dependants, hubObjects } from "./hub-objects.js";
 import { inventories } from "./inventories.js";
 import { impliedMachines, machineCounts, machines, machinesByCluster, machinesByGroup } from "./machines.js";
+import { rises, risesByEnd } from "./rises.js";
 import { keepFleet } from "./upkeep.js";
 
 /** The fleet's records with the quotas', whose upkeep follows from them and so comes after. */
 export const fleetSchema: Schema = {
-  tables: [hubObjects, watching, contacts, inventories, entries, groups, machines, ...quotaSchema.tables],
+  tables: [hubObjects, watching, contacts, inventories, entries, groups, rises, machines, ...quotaSchema.tables],
   indexes: [
     dependants,
     entriesByInventory,
@@ -18,6 +19,7 @@ export const fleetSchema: Schema = {
     machinesByCluster,
     machinesByGroup,
     impliedMachines,
+    risesByEnd,
     ...quotaSchema.indexes,
   ],
   tallies: [entryCounts, machineCounts, ...quotaSchema.tallies],

@@ -19,6 +19,7 @@ import {
   type Machine,
 } from "./machines.js";
 import { GROUP_KINDS, isOfKind, LISTING_KINDS, type HubObject, type HubReference } from "./observed.js";
+import { keepRises } from "./rises.js";
 
 export function keepFleet(draft: Draft, now: number): void {
   // Confirmations come often enough to stand in for a timer.
@@ -78,8 +79,9 @@ function keepClusterApi(draft: Draft, now: number): void {
     ),
   ]);
   const byGroup = groupMachines(machinesInDoubt);
-  for (const group of distinct([...groupsInDoubt, ...[...machinesInDoubt].flatMap((each) => each.groups)]))
-    keepGroup(draft, group, byGroup.get(idOf(group)) ?? []);
+  const resized = distinct([...groupsInDoubt, ...[...machinesInDoubt].flatMap((each) => each.groups)]);
+  for (const group of resized) keepGroup(draft, group, byGroup.get(idOf(group)) ?? []);
+  keepRises(draft, resized);
 
   for (const { before, after } of draft.changes(machines))
     if (before && before.countsIn !== after?.countsIn) uncountMachine(draft, before, now);

@@ -114,7 +114,7 @@ function groupOf(typed: Field): string {
   return typed.at("apiVersion").text().replace(/\/.*/, "");
 }
 
-function countOf(field: Field): number {
+export function countOf(field: Field): number {
   return Math.min(field.wholeNumber(), 2 ** 31 - 1);
 }
 

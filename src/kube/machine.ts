@@ -3,6 +3,7 @@ import { RESERVATION, SET_AT_LAUNCH } from "../model/names.js";
 import { parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
 import { Shape, type ShapeFields } from "../model/shape.js";
+import type { ClaimRequirement } from "../quota/admission/claim.js";
 import type { ObservedPart, PartKind } from "../quota/observed.js";
 import { Field, type JsonObject } from "./fields.js";
 import { complaintsOf, metadataOf } from "./metadata.js";
@@ -40,30 +41,24 @@ export function projectNodeClaim(object: JsonObject): ObservedPart<"NodeClaim"> 
       capacity: sized ? capacity : projectResources(root.at("spec").at("resources").at("requests")),
     }),
     sized,
+    ...(status.at("conditions").items().some(isDisruption) && { disrupted: true }),
   });
+}
+
+function isDisruption(condition: Field): boolean {
+  return condition.at("type").text() === "DisruptionReason" && condition.at("status").text() === "True";
 }
 
 /** A claim's own labels, and what its requirements say of those that it does not have yet. */
 function claimLabels(claim: Field, launched: boolean): Omit<ShapeFields, "capacity"> {
   const labels = claim.at("metadata").at("labels").textMap();
   const undecided = new Map<string, string[]>(launched ? [] : SET_AT_LAUNCH.map((key) => [key, []]));
-  const requirements = claim
-    .at("spec")
-    .at("requirements")
-    .items()
-    .map((field) => ({
-      key: field.at("key").text(),
-      operator: field.at("operator").text(),
-      values: field
-        .at("values")
-        .items()
-        .map((value) => value.text()),
-    }));
-
+  const requirements = requirementsOf(claim);
   for (const key of new Set(requirements.map((requirement) => requirement.key))) {
     const onKey = (operator: string) => requirements.filter((r) => r.key === key && r.operator === operator);
-    const choices = (onKey("In")[0]?.values ?? [])
-      .filter((value) => onKey("In").every(({ values }) => values.includes(value)))
+    const [listed, ...alsoIn] = onKey("In");
+    const choices = (listed?.values ?? [])
+      .filter((value) => alsoIn.every(({ values }) => values.includes(value)))
       .filter((value) => !onKey("NotIn").some(({ values }) => values.includes(value)));
     const [only] = choices;
     if (onKey("DoesNotExist").length > 0) undecided.delete(key);
@@ -71,6 +66,16 @@ function claimLabels(claim: Field, launched: boolean): Omit<ShapeFields, "capaci
     else if (choices.length > 0 || !launched) undecided.set(key, choices);
   }
   return { labels, undecided };
+}
+
+export function requirementsOf(claim: Field): ClaimRequirement[] {
+  const requirements = claim.at("spec").at("requirements").items();
+  return requirements.map((field) => ({
+    key: field.at("key").text(),
+    operator: field.at("operator").text(),
+    values: field.at("values").items().map((value) => value.text()),
+    minValues: field.at("minValues").wholeNumber(),
+  }));
 }
 
 export function projectResources(field: Field): Resources {
@@ -92,7 +97,7 @@ export function projectAmount(field: Field): Quantity | undefined {
 
 function withMetadata<K extends PartKind>(
   root: Field,
-  part: Pick<ObservedPart<K>, "kind" | "providerId" | "refersTo" | "shape" | "sized">,
+  part: Pick<ObservedPart<K>, "kind" | "providerId" | "refersTo" | "shape" | "sized" | "disrupted">,
 ): ObservedPart<K> {
   const metadata = metadataOf(root);
   const name = metadata.at("name").text();

@@ -6,6 +6,7 @@ export const HOSTNAME = "kubernetes.io/hostname";
 export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
 export const ZONE = "topology.kubernetes.io/zone";
 export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
+export const NODE_POOL = "karpenter.sh/nodepool";
 /** Labels that a launch decides, whether or not anybody has asked for them. */
 export const SET_AT_LAUNCH = [
   INSTANCE_TYPE,

@@ -72,18 +72,28 @@ export function selects(selector: Selector, labels: Pick<Labels, "get">): boolea
   return selector.every((requirement) => accepts(requirement, labels.get(requirement.key)));
 }
 
-/** Stands for every value that a selector does not name. No legal label has it. */
-const ANY_OTHER = "*";
+// Two choices of an undecided label that are no legal value.
+/** Every value that a selector does not name. */
+export const ANY_OTHER = "*";
+/** The node will not have the label. */
+export const ABSENT = "-";
+
+/** An undecided label's choices for those who know only legal values, to whom none means any. */
+export function plainChoices(choices: readonly string[]): readonly string[] {
+  return choices.includes(ANY_OTHER) || choices.includes(ABSENT) ? [] : choices;
+}
 
 /** Whether the selector matches a node of this shape, for some outcome of its undecided labels. */
 export function maySelect(selector: Selector, shape: Shape): boolean {
   return selector.every((requirement) => {
     const choices = shape.undecided.get(requirement.key);
     if (!choices) return accepts(requirement, shape.label(requirement.key));
-
-    // The label will have one value, which must meet every requirement on its key.
-    const onKey = selector.filter(({ key }) => key === requirement.key);
-    const outcomes = choices.length > 0 ? choices : [undefined, ANY_OTHER, ...onKey.flatMap((r) => r.values)];
-    return outcomes.some((value) => onKey.every((each) => accepts(each, value)));
+    return mayMeet(selector.filter(({ key }) => key === requirement.key), choices);
   });
+}
+
+/** Whether one of an undecided label's choices meets every requirement on its key. */
+export function mayMeet(onKey: Selector, choices: readonly string[]): boolean {
+  const outcomes = choices.length > 0 ? choices : [ABSENT, ANY_OTHER, ...onKey.flatMap(({ values }) => values)];
+  return outcomes.some((value) => onKey.every((each) => accepts(each, value === ABSENT ? undefined : value)));
 }

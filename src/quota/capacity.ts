@@ -62,7 +62,7 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
       recordDenial(draft, { cluster, autoscaler, group, asks, shortfalls, dryRun, time: now });
     }
     const granted = answers.some(({ count }) => count > 0);
-    const reservation = granted && !dryRun ? hold(draft, cluster, request, answers, caller, now) : undefined;
+    const reservation = granted && !dryRun ? hold(draft, cluster, request, answers, caller.identity, now) : undefined;
     return { granted, allowances: answers, reservation };
   };
 }
@@ -86,12 +86,12 @@ function repeat(reservation: Reservation, request: Request, caller: Caller): Gra
   return { granted, allowances, reservation };
 }
 
-function hold(
+export function hold(
   draft: Draft,
   cluster: ClusterId,
-  { id, autoscaler, group, claimable, ttl }: Request,
+  { id, autoscaler, group, claimable, ttl, admitted }: Omit<Request, "cluster" | "asks" | "dryRun"> & Pick<Reservation, "admitted">,
   answers: readonly Answer[],
-  caller: Caller,
+  owner: string,
   now: number,
 ): Reservation {
   if ((first(draft.counts(openReservations, [cluster]))?.count ?? 0) >= LIMITS.openReservations) {
@@ -103,10 +103,11 @@ function hold(
     cluster,
     id,
     serial,
-    owner: caller.identity,
+    owner,
     autoscaler,
     group,
     claimable,
+    admitted,
     slots: answers.map(({ ask, count, shortfalls }) => ({
       ask,
       granted: { count, shortfalls },
@@ -131,7 +132,7 @@ function hold(
 }
 
 /** Writes each reservation once, however many of its asks lose slots. */
-function takeOver(draft: Draft, cluster: ClusterId, takeovers: readonly Takeover[], now: number): void {
+export function takeOver(draft: Draft, cluster: ClusterId, takeovers: readonly Takeover[], now: number): void {
   const closed = new Map<string, number[]>();
   for (const { reservation, ask, count } of takeovers) {
     const counts = closed.get(reservation) ?? [];
@@ -163,7 +164,7 @@ export function renew(cluster: string, id: string, ttl: number, caller: Caller):
       reservation.cluster,
       reservation.serial,
     ])) {
-      if (!fill?.standIn) continue;
+      if (!fill?.standIn || fill.admitted) continue;
       draft.put(nodes, {
         ...node,
         fill: { ...fill, standIn: { ...fill.standIn, until: renewed.expireTime } },

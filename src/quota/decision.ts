@@ -4,6 +4,7 @@ import { larger, smaller, type Quantity } from "../model/quantity.js";
 import type { View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
 import { Refusal } from "../model/refusal.js";
+import type { Shape } from "../model/shape.js";
 import { quote } from "../model/text.js";
 import type { ClusterId } from "./clusters.js";
 import { Headroom, spend, type Charges, type Line } from "./headroom.js";
@@ -20,6 +21,8 @@ export interface Terms {
   readonly maxSurge: number;
   /** Whether the asks may take claimable slots over. */
   readonly mayClaim: boolean;
+  /** The shape of a slot that is given up for the asks, and which usage still counts. */
+  readonly freed?: Shape;
 }
 
 export interface Answer extends Allowance {
@@ -35,6 +38,7 @@ export interface Answer extends Allowance {
 export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], terms: Terms): Answer[] {
   requireNothingUnsettled(view, cluster, asks);
   const headroom = new Headroom(view, cluster);
+  if (terms.freed) spend(headroom.chargesOf(terms.freed), -1);
   const pools = terms.mayClaim ? claimablePools(view, cluster, headroom) : [];
   const surge = new Surge(view, cluster, terms.maxSurge);
   const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), pools, surge));
@@ -174,7 +178,7 @@ class Draw {
 }
 
 /** A quota from the first listing may have been enforced before we came, so to ignore it would be a guess. */
-function requireNothingUnsettled(view: View, cluster: ClusterId, asks: readonly Ask[]): void {
+export function requireNothingUnsettled(view: View, cluster: ClusterId, asks: readonly Pick<Ask, "shape">[]): void {
   for (const quota of view.scan(inheritedQuotas, [cluster])) {
     if (combine(latestOf(quota).verdicts) !== "pending") continue;
     for (const generation of quota.generations) {

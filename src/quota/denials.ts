@@ -1,7 +1,7 @@
 import { fields, listOf } from "../model/codec.js";
 import { SECOND } from "../model/limits.js";
 import type { Problem } from "../model/problem.js";
-import type { Draft, Index, Table } from "../model/records.js";
+import type { Draft, Index, Table, View } from "../model/records.js";
 import type { ClusterId } from "./clusters.js";
 import { askCodec, shortfallsCodec, type Ask, type Shortfall } from "./reservations.js";
 
@@ -32,9 +32,13 @@ export const denialsByTime: Index<Denial> = {
   keys: (denial) => [[denial.cluster, denial.time]],
 };
 
+export function isNews(view: View, denial: Denial): boolean {
+  const earlier = view.get(denials, denials.key(denial));
+  return !earlier || denial.time - earlier.time >= REWRITE_AFTER;
+}
+
 export function recordDenial(draft: Draft, denial: Denial): void {
-  const earlier = draft.get(denials, denials.key(denial));
-  if (earlier && denial.time - earlier.time < REWRITE_AFTER) return;
+  if (!isNews(draft, denial)) return;
   // Each limit once, however many asks ran into it.
   const byLimit = new Map(denial.shortfalls.map((each) => [`${each.quota} ${each.resource}`, each]));
   draft.put(denials, { ...denial, shortfalls: [...byLimit.values()] });

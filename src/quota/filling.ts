@@ -1,14 +1,17 @@
 // Which slot a new node fills.
 import { equal } from "../model/equal.js";
+import { LIMITS } from "../model/limits.js";
 import { first, type Draft, type View } from "../model/records.js";
 import type { Shape } from "../model/shape.js";
-
 import { bindLoans, unbindLoans } from "./loans.js";
 import type { OwnShape } from "./node-shape.js";
 import { partField, type Fill, type Node } from "./nodes.js";
 import { contradicts, hasCpusOf, labelsDiffer, labelsInCommon, resembles } from "./resemblance.js";
 import {
+  admittedByUid,
+  CLAIMABLE,
   closeSlots,
+  HELD,
   poolOf,
   poolsByAge,
   poolsByExpiry,
@@ -30,14 +33,32 @@ interface Candidate {
 
 /** Closes the slot that this node fills, if there is one that it has not closed yet, and returns its fill. */
 export function fillSlot(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
+  if (node.fill?.admitted) return own.size === "reported" ? { ...node.fill, standIn: undefined } : node.fill;
+  const admission = admissionOf(draft, node);
+  if (admission) {
+    reopenSlot(draft, node);
+    const fill = take(draft, node, admission, true, now);
+    const standIn = { shape: admission.shape, until: now + LIMITS.ttl };
+    return fillSlot(draft, { ...node, fill: { ...fill, admitted: true, standIn } }, own, now);
+  }
   const name = partField(node.parts, "reservation");
   return name === "" ? fillByResemblance(draft, node, own, now) : fillByName(draft, node, own, name, now);
+}
+
+/** The hold that was made for the node's claim. With no validating webhook, only its annotation says which. */
+function admissionOf(view: View, { cluster, parts }: Filler): Candidate | undefined {
+  const claim = parts.find(({ kind }) => kind === "NodeClaim");
+  if (!claim) return undefined;
+  const named = view.get(reservations, [cluster, claim.reservation]);
+  const reservation = first(view.scan(admittedByUid, [cluster, claim.uid])) ?? (named?.admitted?.uid === "" ? named : undefined);
+  const slots = reservation?.slots[0];
+  return reservation && slots?.open ? { reservation, ask: 0, shape: slots.ask.shape } : undefined;
 }
 
 function fillByName(draft: Draft, node: Filler, own: OwnShape, name: string, now: number): Fill | undefined {
   const reservation = draft.get(reservations, [node.cluster, name]);
   const best =
-    reservation && cameAfter(node, reservation) ? namedSlot(reservation, own, node.fill) : undefined;
+    reservation && !reservation.admitted && cameAfter(node, reservation) ? namedSlot(reservation, own, node.fill) : undefined;
   const hasBest = node.fill?.reservation === name && (!best || best.ask === node.fill.ask);
   if (hasBest) return node.fill;
   reopenSlot(draft, node);
@@ -109,7 +130,7 @@ function namedSlot(reservation: Reservation, own: OwnShape, fill: Fill | undefin
 function resemblingSlot(view: View, node: Filler, own: OwnShape): Candidate | undefined {
   const { cluster } = node;
   const grantedBefore = (reservation: Reservation) => cameAfter(node, reservation);
-  const pools = Array.from(view.counts(slotPools, [cluster]), ({ item }) => item).filter((pool) => {
+  const pools = [CLAIMABLE, HELD].flatMap((kind) => Array.from(view.counts(slotPools, [cluster, kind]), ({ item }) => item)).filter((pool) => {
     const oldest = first(view.scan(poolsByAge, pool.key));
     return oldest !== undefined && grantedBefore(oldest);
   });

@@ -51,7 +51,7 @@ export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference
 export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">, now: number): void {
   const own = ownShape(draft, node.cluster, node.parts);
   const fill = fillSlot(draft, node, own, now);
-  const { shape, problems } = countedShape(own, fill?.standIn?.shape);
+  const { shape, problems } = countedShape(own, fill);
   draft.put(nodes, {
     ...node,
     fill,

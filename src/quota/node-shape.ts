@@ -6,7 +6,7 @@ import { largestOf } from "../model/resources.js";
 import { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
 import { sizesOf } from "./instance-types.js";
-import type { Part } from "./nodes.js";
+import type { Fill, Part } from "./nodes.js";
 
 /** What the parts alone say. */
 export interface OwnShape {
@@ -22,13 +22,16 @@ export function ownShape(view: View, cluster: ClusterId, parts: readonly Part[])
   return { shape: atLeast(shape, sizes), size: complete ? "largest" : "unknown" };
 }
 
-export function countedShape(own: OwnShape, slot: Shape | undefined): { shape: Shape; problems: Problem[] } {
+export function countedShape(own: OwnShape, fill: Fill | undefined): { shape: Shape; problems: Problem[] } {
+  const slot = fill?.standIn?.shape;
   const known = own.size !== "unknown" || (slot !== undefined && slot.capacity.size > 0);
   const problems = known ? [] : [SIZE_UNKNOWN];
   if (!slot) return { shape: own.shape, problems };
   // A slot's hostname is a template's, and says nothing of the machine.
   const { labels, capacity, undecided } = slot;
-  const shape = overlay(own.shape, Shape.of({ labels, capacity, undecided }));
+  // Admission has worked out more of what a claim's requirements rule out than its projection shows.
+  const top = fill.admitted ? Shape.of({ labels: own.shape.allLabels(), capacity: own.shape.capacity }) : own.shape;
+  const shape = overlay(top, Shape.of({ labels, capacity, undecided }));
   return { shape: own.size === "reported" ? shape : atLeast(shape, [capacity]), problems };
 }
 

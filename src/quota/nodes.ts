@@ -1,5 +1,6 @@
 import { fields, listOf, shapeCodec } from "../model/codec.js";
 import { equal } from "../model/equal.js";
+import { NODE_POOL } from "../model/names.js";
 import type { Problem } from "../model/problem.js";
 import { first, type Index, type Table, type Tally, type View } from "../model/records.js";
 import { Shape } from "../model/shape.js";
@@ -19,6 +20,8 @@ export interface SlotReference {
 export interface Fill extends SlotReference {
   /** The node named the reservation. Otherwise it only resembled the slot. */
   readonly named: boolean;
+  /** The slot was made for this claim at admission, and stands in for it until it is launched. */
+  readonly admitted?: boolean;
   /** The slot's shape stands in for what the node has yet to report, until this time. */
   readonly standIn?: { readonly shape: Shape; readonly until: number };
 }
@@ -71,6 +74,12 @@ export const nodesByLink: Index<Node> = {
 export const unsizedNodes: Index<Node> = {
   table: nodes,
   keys: (node) => (node.parts.some((part) => part.sized) ? [] : [[node.cluster]]),
+};
+
+/** Those that Karpenter is about to replace, by their pool. */
+export const disruptedNodes: Index<Node> = {
+  table: nodes,
+  keys: ({ cluster, parts, shape }) => (parts.some((part) => part.disrupted) ? [[cluster, shape.label(NODE_POOL) ?? ""]] : []),
 };
 
 export const nodesByStandInEnd: Index<Node> = {

@@ -49,6 +49,8 @@ export interface ObservedPart<K extends PartKind = PartKind> extends Reference<K
   readonly reservation: string;
   /** Its group held room for it, so it fills no slot by resemblance. */
   readonly inGroup?: boolean;
+  /** Karpenter has marked it for disruption, and may ask for its replacement. */
+  readonly disrupted?: boolean;
   readonly terminating: boolean;
   readonly problems: readonly Problem[];
 }

@@ -46,6 +46,8 @@ export interface Reservation {
   readonly autoscaler: string;
   readonly group: string;
   readonly claimable: boolean;
+  /** It was made at admission, and only this NodeClaim fills it. Both are empty until the claim has them. */
+  readonly admitted?: { readonly name: string; readonly uid: string };
   readonly slots: readonly Slots[];
   /** It is "open" just when a slot is. */
   readonly state: ReservationState;
@@ -79,6 +81,11 @@ export const endedByTime: Index<Reservation> = {
   keys: ({ cluster, endTime }) => (endTime === undefined ? [] : [[cluster, endTime]]),
 };
 
+export const admittedByUid: Index<Reservation> = {
+  table: reservations,
+  keys: ({ cluster, state, admitted }) => (state === "open" && admitted?.uid ? [[cluster, admitted.uid]] : []),
+};
+
 export const openReservations: Tally<Reservation, null> = {
   table: reservations,
   counts: ({ cluster, state }) => (state === "open" ? [{ key: [cluster], item: null, count: 1 }] : []),
@@ -91,12 +98,13 @@ export interface Pool {
 }
 
 export const CLAIMABLE = "claimable";
+export const HELD = "held";
 
-export function poolOf({ cluster, claimable }: Reservation, { ask: { shape } }: Slots): Pool {
+export function poolOf({ cluster, claimable, admitted }: Reservation, { ask: { shape } }: Slots): Pool {
   // A decision frees claimable slots by the pool, so all in one must count against the same quotas.
   const key = claimable
     ? [cluster, CLAIMABLE, shape.key, shape.hostname ?? ""]
-    : [cluster, "held", shape.key];
+    : [cluster, admitted ? "admitted" : HELD, shape.key];
   return { key, shape };
 }
 

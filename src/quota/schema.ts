@@ -6,6 +6,7 @@ import { instanceTypes } from "./instance-types.js";
 import { loans } from "./loans.js";
 import { mentionNames } from "./naming.js";
 import {
+  disruptedNodes,
   nodes,
   nodesByLink,
   nodesByStandInEnd,
@@ -15,6 +16,7 @@ import {
 } from "./nodes.js";
 import { inheritedQuotas, quotas, quotasByAwaited } from "./quotas.js";
 import {
+  admittedByUid,
   endedByTime,
   openByExpiry,
   openReservations,
@@ -47,8 +49,10 @@ export const quotaSchema: Schema = {
     quotasByAwaited,
     nodesByLink,
     unsizedNodes,
+    disruptedNodes,
     nodesByStandInEnd,
     nodesByStandInSerial,
+    admittedByUid,
     openByExpiry,
     endedByTime,
     poolsByAge,

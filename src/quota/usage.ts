@@ -88,17 +88,16 @@ function recount(view: View, quota: Quota): Usage | undefined {
   if (!enforced) return undefined;
   const { cluster, name } = quota;
   const { selector, limits } = parseSpec(enforced.spec);
-  const none = new Map([...limits.keys()].map((resource) => [resource, 0n]));
-  const unused = {
-    cluster,
-    quota: name,
-    generation: enforced.number,
-    selector,
-    limits,
-    used: none,
-    reserved: none,
-  };
+  const counted = countUnder(view, cluster, selector, [...limits.keys()]);
+  return { cluster, quota: name, generation: enforced.number, limits, ...counted };
+}
 
+type Count = Pick<Usage, "selector" | "used" | "reserved">;
+
+/** How much of these resources a quota with this selector would count. */
+export function countUnder(view: View, cluster: ClusterId, selector: Selector, resources: readonly string[]): Count {
+  const none = new Map(resources.map((resource) => [resource, 0n]));
+  const unused = { selector, used: none, reserved: none };
   const held = plus(unused, [], [...view.scan(holds, [cluster])]);
 
   // Shapes leave hostnames out, so a selector on them is the one case that needs the records themselves.
@@ -113,7 +112,7 @@ function recount(view: View, quota: Quota): Usage | undefined {
   );
 }
 
-function plus(usage: Usage, used: readonly Load[], reserved: readonly Load[]): Usage {
+function plus<C extends Count>(usage: C, used: readonly Load[], reserved: readonly Load[]): C {
   const add = (totals: Resources, loads: readonly Load[]): Resources => {
     const selected = loads.filter(({ shape }) => maySelect(usage.selector, shape));
     if (selected.length === 0) return totals;

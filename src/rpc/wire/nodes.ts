@@ -9,6 +9,7 @@ import { checkLabelValue, checkQualifiedName } from "../../model/names.js";
 import { parseQuantity, type Quantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
 import { NODES } from "../../model/resources.js";
+import { plainChoices } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
 import { partField, phaseOf, shownName, type Node } from "../../quota/nodes.js";
@@ -54,7 +55,7 @@ export function showShape(shape: Shape): Wire<typeof NodeShapeSchema> {
   return {
     labels: Object.fromEntries(shape.allLabels()),
     capacity: showResources(shape.capacity),
-    undecidedLabels: Array.from(shape.undecided, ([key, values]) => ({ key, values: [...values] })),
+    undecidedLabels: Array.from(shape.undecided, ([key, values]) => ({ key, values: [...plainChoices(values)] })),
   };
 }
 

@@ -1,0 +1,25 @@
+import { randomUUID } from "node:crypto";
+import { annotating, projectClaim, restricting } from "../../kube/node-claim.js";
+import { admitClaim, mayLimitClaim, type ClaimRuling } from "../../quota/admission/holding.js";
+import type { Gate } from "./gate.js";
+import { authorOf, objectOf, type Reply, type Request } from "./review.js";
+
+export async function narrowClaim(gate: Gate, cluster: string, request: Request): Promise<Reply> {
+  const { hold, restrictions = [], refusal, warnings } = await ruleOn(gate, cluster, request, true);
+  if (hold === undefined) return { refusal, warnings };
+  const object = objectOf(request);
+  return { warnings, patch: [...restricting(object, restrictions), ...(request.dryRun ? [] : [annotating(object, hold)])] };
+}
+
+export function validateClaim(gate: Gate, cluster: string, request: Request): Promise<Reply> {
+  // In shadow mode nothing has narrowed the claim, and that must not be held against it.
+  return ruleOn(gate, cluster, request, !gate.enforces(cluster));
+}
+
+async function ruleOn(gate: Gate, cluster: string, request: Request, mayNarrow: boolean): Promise<ClaimRuling> {
+  // A claim's spec cannot be changed later.
+  if (request.operation !== "CREATE") return { warnings: [] };
+  const claim = projectClaim(objectOf(request));
+  const asked = { cluster, claim, autoscaler: authorOf(request), id: `claim-${randomUUID()}`, mayNarrow, maxSurge: gate.maxSurge };
+  return gate.rule(request, { cluster, mayBeLimited: (view, now) => mayLimitClaim(view, asked, now), command: admitClaim(asked) });
+}

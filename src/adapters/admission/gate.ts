@@ -1,0 +1,68 @@
+// What enforcing, shadow mode and a dry run each make of a ruling.
+import { entriesIn } from "../../fleet/entries.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { first, type Command, type View } from "../../model/records.js";
+import { Refusal } from "../../model/refusal.js";
+import { covers, overlap, type Scope } from "../../model/scope.js";
+import { ADMITTED, type Ruling } from "../../quota/admission/ruling.js";
+import { clustersByName } from "../../quota/clusters.js";
+import { isNews, recordDenial, type Denial } from "../../quota/denials.js";
+import { authorOf, type Request } from "./review.js";
+
+export interface Case<R> {
+  readonly cluster: string;
+  /** If not, it is admitted from memory. */
+  readonly mayBeLimited: (view: View, now: number) => boolean;
+  readonly command: Command<R>;
+}
+
+export class Gate {
+  constructor(
+    readonly ledger: Ledger,
+    private readonly enforced: readonly Scope[],
+    readonly maxSurge: number,
+  ) {}
+
+  /** A cluster is enforced under all its names or none. */
+  enforces(name: string): boolean {
+    const names = first(this.ledger.state.scan(clustersByName, [name]))?.names ?? [name];
+    return this.enforced.some((scope) => names.some((each) => covers(scope, each)));
+  }
+
+  /** Whether any cluster of this inventory may be enforced, under this name or another. */
+  mayEnforceIn(inventory: string): boolean {
+    const listed = [...entriesIn(this.ledger.state, inventory)];
+    return this.enforced.some((scope) => overlap(scope, `${inventory}/*`)) || listed.some(({ name }) => this.enforces(name));
+  }
+
+  /** Throws a Refusal when it cannot decide, but never in shadow mode. */
+  async rule<R extends Ruling>(request: Request, matter: Case<R>): Promise<R | Ruling> {
+    const { ledger } = this;
+    if (!this.enforces(matter.cluster)) return this.#shadow(request, matter);
+    if (!matter.mayBeLimited(ledger.state, ledger.now())) return ADMITTED;
+    return (request.dryRun ? ledger.preview(matter.command) : await ledger.submit(matter.command, authorOf(request))).answer;
+  }
+
+  #shadow(request: Request, { mayBeLimited, command }: Case<Ruling>): Ruling {
+    const { ledger } = this;
+    try {
+      if (!mayBeLimited(ledger.state, ledger.now())) return ADMITTED;
+      const { refusal, denial } = ledger.preview(command).answer;
+      if (denial && !request.dryRun) this.#note({ ...denial, dryRun: true });
+      return refusal === undefined ? ADMITTED : { warnings: [inShadow(refusal)] };
+    } catch (error) {
+      if (error instanceof Refusal) return ADMITTED;
+      throw error;
+    }
+  }
+
+  /** The request does not wait for it, so shadow mode costs nothing while the store is away. */
+  #note(denial: Denial): void {
+    if (!isNews(this.ledger.state, denial)) return;
+    this.ledger.submit((draft) => recordDenial(draft, denial), denial.autoscaler).catch(() => undefined);
+  }
+}
+
+export function inShadow(refusal: string): string {
+  return `Quorate would refuse this if it were enforcing: ${refusal}`;
+}

@@ -1,0 +1,41 @@
+import { projectQuota } from "../../kube/capacity-quota.js";
+import { equal } from "../../model/equal.js";
+import { formatQuantity } from "../../model/quantity.js";
+import { first, type View } from "../../model/records.js";
+import { amountOf, NODES } from "../../model/resources.js";
+import { quote } from "../../model/text.js";
+import { clustersByName, isRead, type ClusterId } from "../../quota/clusters.js";
+import { parseSpec, type QuotaSpec } from "../../quota/spec.js";
+import { countUnder } from "../../quota/usage.js";
+import { validatorsOf, validatorsOver } from "../../quota/validators.js";
+import { judgeUnstored } from "../../quota/verdicts.js";
+import { inShadow, type Gate } from "./gate.js";
+import { objectOf, type Reply, type Request } from "./review.js";
+
+/** It needs only the validators, so it also answers for a cluster that has not been read. */
+export function validateQuota(gate: Gate, clusterName: string, request: Request): Reply {
+  if (!["CREATE", "UPDATE"].includes(request.operation)) return {};
+  const { name, spec } = projectQuota(objectOf(request));
+  if (request.oldObject && equal(spec, projectQuota(request.oldObject).spec)) return {};
+
+  const { state } = gate.ledger;
+  const cluster = first(state.scan(clustersByName, [clusterName]));
+  const validators = cluster ? validatorsOf(state, cluster) : validatorsOver(state, clusterName);
+  const refusal = judgeUnstored(name, spec, validators, gate.ledger.now())
+    .verdicts.filter(({ validity }) => validity === "invalid")
+    .map(({ validator, message }) => `validator ${quote(validator)} rejects it: ${message}`)
+    .join("; ");
+  if (refusal !== "") return gate.enforces(clusterName) ? { refusal } : { warnings: [inShadow(refusal)] };
+  return cluster && isRead(cluster.sync) ? { warnings: surprisesIn(state, cluster.id, spec) } : {};
+}
+
+function surprisesIn(view: View, cluster: ClusterId, spec: QuotaSpec): string[] {
+  const { selector, limits } = parseSpec(spec);
+  const { used } = countUnder(view, cluster, selector, [NODES, ...limits.keys()]);
+  if (amountOf(used, NODES) === 0n) return selector.length > 0 ? ["the selector matches no node"] : [];
+  return [...limits].flatMap(([resource, limit]) => {
+    const amount = (quantity: bigint) => formatQuantity(quantity, resource);
+    const inUse = amountOf(used, resource);
+    return inUse > limit ? `the limit of ${amount(limit)} ${resource} is below the ${amount(inUse)} in use; no node is removed for that` : [];
+  });
+}

@@ -1,0 +1,68 @@
+import { entries } from "../../fleet/entries.js";
+import { GROUP_KINDS, type GroupKind } from "../../fleet/observed.js";
+import { admitRise, mayLimitRise, scaledBy, type Scaling } from "../../fleet/scaling.js";
+import { countOf, projectGroup } from "../../kube/cluster-api.js";
+import { Field, type JsonObject } from "../../kube/fields.js";
+import { SECOND } from "../../model/limits.js";
+import type { View } from "../../model/records.js";
+import { Refusal } from "../../model/refusal.js";
+import { quote } from "../../model/text.js";
+import { getCluster, HUB, requireCurrent } from "../../quota/clusters.js";
+import type { Gate } from "./gate.js";
+import { authorOf, objectOf, type Reply, type Request } from "./review.js";
+
+/** A group or its cluster may have been made a moment ago. */
+const NEWS_WITHIN = SECOND;
+
+export const SCALED = new Map(GROUP_KINDS.map((kind) => [`${kind.toLowerCase()}s`, kind]));
+
+export async function validateScale(gate: Gate, hub: string, request: Request): Promise<Reply> {
+  const { ledger } = gate;
+  const scaling = riseIn(request);
+  if (!scaling) return {};
+  if (!getCluster(ledger.state, HUB).names.includes(hub)) return unchecked("only the hub's Cluster API objects are read");
+
+  const mayEnforce = gate.mayEnforceIn(scaling.group.namespace);
+  const state = await ledger.until((view) => isKnown(view, scaling), mayEnforce ? NEWS_WITHIN : 0);
+  const scaled = scaledBy(state, scaling);
+  if (scaled?.parent) return {};
+  const entry = scaled && state.get(entries, [scaled.cluster]);
+  if (scaled && entry && entry.sync.state !== "unwatched") {
+    return gate.rule(request, { cluster: entry.name, mayBeLimited: (view, now) => mayLimitRise(view, scaled, now), command: admitRise(scaling, scaled) });
+  }
+
+  if (!mayEnforce) return {};
+  // Only a current view of the hub shows that nobody watches the group's cluster.
+  requireCurrent(state, hub, ledger.now());
+  if (scaled) return unchecked(entry ? `the cluster ${quote(entry.name)} is not watched` : "the group's cluster is not known");
+  throw new Refusal("CLUSTER_NOT_CURRENT", `${scaling.group.kind} ${quote(scaling.group.name)} has not been seen yet; try again`);
+}
+
+function unchecked(cause: string): Reply {
+  return { warnings: [`no quota was checked, because ${cause}`] };
+}
+
+function isKnown(view: View, scaling: Scaling): boolean {
+  const scaled = scaledBy(view, scaling);
+  return scaled !== undefined && view.get(entries, [scaled.cluster])?.sync.state !== "loading";
+}
+
+/** Undefined unless the request raises the replicas of a group that has no owner. */
+function riseIn(request: Request): Scaling | undefined {
+  const { operation, subResource, namespace, oldObject } = request;
+  if (!["CREATE", "UPDATE"].includes(operation) || !["", "scale"].includes(subResource)) return undefined;
+  const kind = SCALED.get(request.resource.resource) as GroupKind;
+  const project = (json: JsonObject) => (subResource === "" ? { ...projectGroup(kind, json), namespace } : undefined);
+  // A Scale leaves out a zero.
+  const replicasOf = (json: JsonObject) => project(json)?.replicas ?? countOf(new Field(json).at("spec").at("replicas"));
+
+  const [object, replicas] = [project(objectOf(request)), replicasOf(objectOf(request))];
+  if (replicas <= (oldObject ? replicasOf(oldObject) : 0) || object?.owners.MachineDeployment) return undefined;
+  return {
+    group: { kind, namespace, name: object?.name || request.name },
+    object,
+    replicas,
+    base: new Field(oldObject).at("metadata").at("resourceVersion").text(),
+    autoscaler: authorOf(request),
+  };
+}

@@ -1,0 +1,67 @@
+// Rises in a group's replicas that have been admitted, and hold room until they are seen or are too old.
+import { fields, shapeCodec } from "../model/codec.js";
+import { first, putOrRemove, touched, type Command, type Draft, type Index, type Table, type View } from "../model/records.js";
+import type { Shape } from "../model/shape.js";
+import { confirmedTime, HUB, type ClusterId } from "../quota/clusters.js";
+import { holds } from "../quota/holds.js";
+import { groups } from "./groups.js";
+import { keyOf } from "./hub-objects.js";
+import { machineCounts } from "./machines.js";
+import type { GroupKind, HubReference } from "./observed.js";
+
+export interface Rise extends HubReference<GroupKind> {
+  readonly replicas: number;
+  /** The resource version that it was made on, which a retry has in common with it. */
+  readonly base: string;
+  readonly cluster: string;
+  readonly countsIn: ClusterId;
+  readonly shape: Shape;
+  readonly until: number;
+}
+
+export const rises: Table<Rise> = {
+  kind: "rise",
+  codec: fields<Rise>({ shape: shapeCodec }),
+  key: (rise) => [...keyOf(rise), rise.replicas, rise.base],
+};
+
+export const risesByEnd: Index<Rise> = { table: rises, keys: ({ until }) => [[until]] };
+
+export function highestRise(view: View, group: HubReference<GroupKind>): Rise | undefined {
+  return [...view.scan(rises, keyOf(group))].at(-1);
+}
+
+/** How many machines a group has or holds room for, by what has been seen of it. */
+export function seenSize(view: View, group: HubReference<GroupKind>): number {
+  const present = first(view.counts(machineCounts, keyOf(group)))?.count ?? 0;
+  return present + (view.get(groups, keyOf(group))?.wanted ?? 0);
+}
+
+/** `doubt` has the groups whose size may have changed. */
+export function keepRises(draft: Draft, doubt: readonly HubReference<GroupKind>[]): void {
+  for (const { before, after } of draft.changes(groups)) {
+    // Each rise that is seen ends one that was admitted. Another to the same number may be yet to come.
+    const seen = after && after.replicas > (before?.replicas ?? 0) && first(draft.scan(rises, [...keyOf(after), after.replicas]));
+    if (seen) draft.remove(rises, seen);
+  }
+
+  const changed = touched(draft, rises);
+  const holderOf = (group: HubReference<GroupKind>) => `rise/${keyOf(group).join("/")}`;
+  for (const rise of changed) putOrRemove(draft, holds, [rise.countsIn, holderOf(rise)], undefined);
+  for (const group of [...doubt, ...changed]) {
+    const rise = highestRise(draft, group);
+    if (!rise) continue;
+    const hold = { cluster: rise.countsIn, holder: holderOf(rise), shape: rise.shape, count: rise.replicas - seenSize(draft, group) };
+    putOrRemove(draft, holds, holds.key(hold), hold.count > 0 ? hold : undefined);
+  }
+}
+
+/** By the hub's confirmed time, since until then the rise may have been stored unseen. */
+export function overdueRise(view: View): Rise | undefined {
+  const rise = first(view.scan(risesByEnd, []));
+  return rise && rise.until <= confirmedTime(view, HUB) ? rise : undefined;
+}
+
+export const expireRises: Command<void> = (draft) => {
+  for (let rise; (rise = overdueRise(draft)); ) draft.remove(rises, rise);
+};

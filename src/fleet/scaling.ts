@@ -1,0 +1,58 @@
+// Whether a group may have more replicas.
+import type { Command, View } from "../model/records.js";
+import { quote } from "../model/text.js";
+import { ADMITTED, HOLD_FOR, mayBeLimited, refused, type Ruling } from "../quota/admission/ruling.js";
+import { takeOver } from "../quota/capacity.js";
+import { requireCurrent } from "../quota/clusters.js";
+import { decide, type Answer } from "../quota/decision.js";
+import { recordDenial } from "../quota/denials.js";
+import { sampleOf } from "./group-shape.js";
+import { groupOf, groups, type Group } from "./groups.js";
+import { keyOf } from "./hub-objects.js";
+import type { GroupKind, HubReference, ObservedGroup } from "./observed.js";
+import { highestRise, rises, seenSize } from "./rises.js";
+
+export interface Scaling {
+  readonly group: HubReference<GroupKind>;
+  /** As it would be stored. A change through /scale does not show it. */
+  readonly object?: ObservedGroup;
+  readonly replicas: number;
+  /** The resource version that the change is made on; empty for a new group. */
+  readonly base: string;
+  /** Who makes it. */
+  readonly autoscaler: string;
+}
+
+export type Scaled = Pick<Group, "cluster" | "shape"> & { readonly parent?: string };
+
+/** Undefined for a group that is so new that nothing has been seen of it. */
+export function scaledBy(view: View, { group, object }: Scaling): Scaled | undefined {
+  const known = view.get(groups, keyOf(group));
+  return object ? groupOf(view, object, sampleOf(view, object, known?.sample, [])) : (known ?? highestRise(view, group));
+}
+
+export function mayLimitRise(view: View, { cluster, shape }: Scaled, now: number): boolean {
+  return mayBeLimited(view, requireCurrent(view, cluster, now).id, shape);
+}
+
+export function admitRise({ group, replicas, base, autoscaler }: Scaling, { cluster, shape }: Scaled): Command<Ruling> {
+  return (draft, now) => {
+    const { id } = requireCurrent(draft, cluster, now);
+    const count = replicas - Math.max(seenSize(draft, group), highestRise(draft, group)?.replicas ?? 0);
+    if (count > 0) {
+      const ask = { shape, count, minCount: count, replaces: [] };
+      const answer = decide(draft, id, [ask], { maxSurge: 0, mayClaim: true })[0] as Answer;
+      if (answer.count === 0) {
+        const denial = { cluster: id, autoscaler, group: group.name, asks: [ask], shortfalls: answer.shortfalls, dryRun: false, time: now };
+        recordDenial(draft, denial);
+        return refused(draft, denial);
+      }
+      takeOver(draft, id, answer.takeovers, now);
+    }
+    // Also when it needs no more room: a lowering that came before it may be yet to be seen.
+    const { kind, namespace, name } = group;
+    draft.put(rises, { kind, namespace, name, replicas, base, cluster, countsIn: id, shape, until: now + HOLD_FOR });
+    if (shape.capacity.size > 0) return ADMITTED;
+    return { warnings: [`the size of the machines of ${quote(name)} is not known, so only limits on nodes were checked`] };
+  };
+}

@@ -1,0 +1,42 @@
+// A NodeClaim at admission, and the patch that narrows it.
+import { RESERVATION } from "../model/names.js";
+import type { Claim } from "../quota/admission/claim.js";
+import type { Restriction } from "../quota/admission/holding.js";
+import { Field, type JsonObject } from "./fields.js";
+import { projectNodeClaim, requirementsOf } from "./machine.js";
+
+/** One step of an RFC 6902 patch. On a map, "add" also replaces. */
+export interface PatchStep {
+  readonly op: "add" | "replace";
+  readonly path: string;
+  readonly value: unknown;
+}
+
+export function projectClaim(object: JsonObject): Claim {
+  // The API server drops a new object's status, but only after the mutating webhooks have seen it.
+  const { name, uid, shape } = projectNodeClaim({ ...object, status: undefined });
+  const root = new Field(object);
+  const annotated = root.at("metadata").at("annotations").at(RESERVATION).text();
+  return { name, uid, annotated, labelled: shape.label(RESERVATION) ?? "", shape, requirements: requirementsOf(root) };
+}
+
+/** A list that the claim has is cut down in place, so that its `minValues` and its order stay. */
+export function restricting(object: JsonObject, restrictions: readonly Restriction[]): PatchStep[] {
+  const root = new Field(object);
+  const own = requirementsOf(root);
+  const steps = restrictions.flatMap((restriction): PatchStep[] => {
+    const at = own.findIndex(({ key, operator }) => key === restriction.key && operator === "In");
+    const kept = new Set(restriction.values);
+    const listed = own[at]?.values.filter((value) => kept.has(value));
+    return listed ? [{ op: "replace", path: `/spec/requirements/${at}/values`, value: listed }] : [{ op: "add", path: "/spec/requirements/-", value: restriction }];
+  });
+  const needsList = steps.length > 0 && root.at("spec").at("requirements").missing;
+  return needsList ? [{ op: "add", path: "/spec/requirements", value: [] }, ...steps] : steps;
+}
+
+export function annotating(object: JsonObject, reservation: string): PatchStep {
+  if (new Field(object).at("metadata").at("annotations").missing) {
+    return { op: "add", path: "/metadata/annotations", value: { [RESERVATION]: reservation } };
+  }
+  return { op: "add", path: `/metadata/annotations/${RESERVATION.replace("/", "~1")}`, value: reservation };
+}

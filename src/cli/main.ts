@@ -10,6 +10,7 @@ import { addProxy } from "./commands/proxy.js";
 import { addValidate } from "./commands/validate.js";
 import { addValidator } from "./commands/validator.js";
 import { addWatch } from "./commands/watch.js";
+import { addWebhookUrl } from "./commands/webhook-url.js";
 import { addWhy } from "./commands/why.js";
 import { print, remark } from "./output/terminal.js";
 import { VERSION } from "./package.js";
@@ -47,6 +48,7 @@ for (const add of [
   addWatch,
   addExpander,
   addProxy,
+  addWebhookUrl,
 ])
   add(program);
 

@@ -1,6 +1,15 @@
 // Rises in a group's replicas that have been admitted, and hold room until they are seen or are too old.
 import { fields, shapeCodec } from "../model/codec.js";
-import { first, putOrRemove, touched, type Command, type Draft, type Index, type Table, type View } from "../model/records.js";
+import {
+  first,
+  putOrRemove,
+  touched,
+  type Command,
+  type Draft,
+  type Index,
+  type Table,
+  type View,
+} from "../model/records.js";
 import type { Shape } from "../model/shape.js";
 import { confirmedTime, HUB, type ClusterId } from "../quota/clusters.js";
 import { holds } from "../quota/holds.js";
@@ -41,7 +50,10 @@ export function seenSize(view: View, group: HubReference<GroupKind>): number {
 export function keepRises(draft: Draft, doubt: readonly HubReference<GroupKind>[]): void {
   for (const { before, after } of draft.changes(groups)) {
     // Each rise that is seen ends one that was admitted. Another to the same number may be yet to come.
-    const seen = after && after.replicas > (before?.replicas ?? 0) && first(draft.scan(rises, [...keyOf(after), after.replicas]));
+    const seen =
+      after &&
+      after.replicas > (before?.replicas ?? 0) &&
+      first(draft.scan(rises, [...keyOf(after), after.replicas]));
     if (seen) draft.remove(rises, seen);
   }
 
@@ -51,7 +63,12 @@ export function keepRises(draft: Draft, doubt: readonly HubReference<GroupKind>[
   for (const group of [...doubt, ...changed]) {
     const rise = highestRise(draft, group);
     if (!rise) continue;
-    const hold = { cluster: rise.countsIn, holder: holderOf(rise), shape: rise.shape, count: rise.replicas - seenSize(draft, group) };
+    const hold = {
+      cluster: rise.countsIn,
+      holder: holderOf(rise),
+      shape: rise.shape,
+      count: rise.replicas - seenSize(draft, group),
+    };
     putOrRemove(draft, holds, holds.key(hold), hold.count > 0 ? hold : undefined);
   }
 }
@@ -63,5 +80,5 @@ export function overdueRise(view: View): Rise | undefined {
 }
 
 export const expireRises: Command<void> = (draft) => {
-  for (let rise; (rise = overdueRise(draft)); ) draft.remove(rises, rise);
+  for (let rise; (rise = overdueRise(draft));) draft.remove(rises, rise);
 };

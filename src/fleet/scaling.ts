@@ -28,14 +28,19 @@ export type Scaled = Pick<Group, "cluster" | "shape"> & { readonly parent?: stri
 /** Undefined for a group that is so new that nothing has been seen of it. */
 export function scaledBy(view: View, { group, object }: Scaling): Scaled | undefined {
   const known = view.get(groups, keyOf(group));
-  return object ? groupOf(view, object, sampleOf(view, object, known?.sample, [])) : (known ?? highestRise(view, group));
+  return object
+    ? groupOf(view, object, sampleOf(view, object, known?.sample, []))
+    : (known ?? highestRise(view, group));
 }
 
 export function mayLimitRise(view: View, { cluster, shape }: Scaled, now: number): boolean {
   return mayBeLimited(view, requireCurrent(view, cluster, now).id, shape);
 }
 
-export function admitRise({ group, replicas, base, autoscaler }: Scaling, { cluster, shape }: Scaled): Command<Ruling> {
+export function admitRise(
+  { group, replicas, base, autoscaler }: Scaling,
+  { cluster, shape }: Scaled,
+): Command<Ruling> {
   return (draft, now) => {
     const { id } = requireCurrent(draft, cluster, now);
     const count = replicas - Math.max(seenSize(draft, group), highestRise(draft, group)?.replicas ?? 0);
@@ -43,7 +48,15 @@ export function admitRise({ group, replicas, base, autoscaler }: Scaling, { clus
       const ask = { shape, count, minCount: count, replaces: [] };
       const answer = decide(draft, id, [ask], { maxSurge: 0, mayClaim: true })[0] as Answer;
       if (answer.count === 0) {
-        const denial = { cluster: id, autoscaler, group: group.name, asks: [ask], shortfalls: answer.shortfalls, dryRun: false, time: now };
+        const denial = {
+          cluster: id,
+          autoscaler,
+          group: group.name,
+          asks: [ask],
+          shortfalls: answer.shortfalls,
+          dryRun: false,
+          time: now,
+        };
         recordDenial(draft, denial);
         return refused(draft, denial);
       }
@@ -51,8 +64,22 @@ export function admitRise({ group, replicas, base, autoscaler }: Scaling, { clus
     }
     // Also when it needs no more room: a lowering that came before it may be yet to be seen.
     const { kind, namespace, name } = group;
-    draft.put(rises, { kind, namespace, name, replicas, base, cluster, countsIn: id, shape, until: now + HOLD_FOR });
+    draft.put(rises, {
+      kind,
+      namespace,
+      name,
+      replicas,
+      base,
+      cluster,
+      countsIn: id,
+      shape,
+      until: now + HOLD_FOR,
+    });
     if (shape.capacity.size > 0) return ADMITTED;
-    return { warnings: [`the size of the machines of ${quote(name)} is not known, so only limits on nodes were checked`] };
+    return {
+      warnings: [
+        `the size of the machines of ${quote(name)} is not known, so only limits on nodes were checked`,
+      ],
+    };
   };
 }

@@ -11,7 +11,17 @@ import { keepFleet } from "./upkeep.js";
 
 /** The fleet's records with the quotas', whose upkeep follows from them and so comes after. */
 export const fleetSchema: Schema = {
-  tables: [hubObjects, watching, contacts, inventories, entries, groups, rises, machines, ...quotaSchema.tables],
+  tables: [
+    hubObjects,
+    watching,
+    contacts,
+    inventories,
+    entries,
+    groups,
+    rises,
+    machines,
+    ...quotaSchema.tables,
+  ],
   indexes: [
     dependants,
     entriesByInventory,

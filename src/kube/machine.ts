@@ -73,7 +73,10 @@ export function requirementsOf(claim: Field): ClaimRequirement[] {
   return requirements.map((field) => ({
     key: field.at("key").text(),
     operator: field.at("operator").text(),
-    values: field.at("values").items().map((value) => value.text()),
+    values: field
+      .at("values")
+      .items()
+      .map((value) => value.text()),
     minValues: field.at("minValues").wholeNumber(),
   }));
 }

@@ -17,7 +17,14 @@ export function projectClaim(object: JsonObject): Claim {
   const { name, uid, shape } = projectNodeClaim({ ...object, status: undefined });
   const root = new Field(object);
   const annotated = root.at("metadata").at("annotations").at(RESERVATION).text();
-  return { name, uid, annotated, labelled: shape.label(RESERVATION) ?? "", shape, requirements: requirementsOf(root) };
+  return {
+    name,
+    uid,
+    annotated,
+    labelled: shape.label(RESERVATION) ?? "",
+    shape,
+    requirements: requirementsOf(root),
+  };
 }
 
 /** A list that the claim has is cut down in place, so that its `minValues` and its order stay. */
@@ -28,7 +35,9 @@ export function restricting(object: JsonObject, restrictions: readonly Restricti
     const at = own.findIndex(({ key, operator }) => key === restriction.key && operator === "In");
     const kept = new Set(restriction.values);
     const listed = own[at]?.values.filter((value) => kept.has(value));
-    return listed ? [{ op: "replace", path: `/spec/requirements/${at}/values`, value: listed }] : [{ op: "add", path: "/spec/requirements/-", value: restriction }];
+    return listed
+      ? [{ op: "replace", path: `/spec/requirements/${at}/values`, value: listed }]
+      : [{ op: "add", path: "/spec/requirements/-", value: restriction }];
   });
   const needsList = steps.length > 0 && root.at("spec").at("requirements").missing;
   return needsList ? [{ op: "add", path: "/spec/requirements", value: [] }, ...steps] : steps;

@@ -88,12 +88,16 @@ export function maySelect(selector: Selector, shape: Shape): boolean {
   return selector.every((requirement) => {
     const choices = shape.undecided.get(requirement.key);
     if (!choices) return accepts(requirement, shape.label(requirement.key));
-    return mayMeet(selector.filter(({ key }) => key === requirement.key), choices);
+    return mayMeet(
+      selector.filter(({ key }) => key === requirement.key),
+      choices,
+    );
   });
 }
 
 /** Whether one of an undecided label's choices meets every requirement on its key. */
 export function mayMeet(onKey: Selector, choices: readonly string[]): boolean {
-  const outcomes = choices.length > 0 ? choices : [ABSENT, ANY_OTHER, ...onKey.flatMap(({ values }) => values)];
+  const outcomes =
+    choices.length > 0 ? choices : [ABSENT, ANY_OTHER, ...onKey.flatMap(({ values }) => values)];
   return outcomes.some((value) => onKey.every((each) => accepts(each, value === ABSENT ? undefined : value)));
 }

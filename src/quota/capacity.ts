@@ -62,7 +62,8 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
       recordDenial(draft, { cluster, autoscaler, group, asks, shortfalls, dryRun, time: now });
     }
     const granted = answers.some(({ count }) => count > 0);
-    const reservation = granted && !dryRun ? hold(draft, cluster, request, answers, caller.identity, now) : undefined;
+    const reservation =
+      granted && !dryRun ? hold(draft, cluster, request, answers, caller.identity, now) : undefined;
     return { granted, allowances: answers, reservation };
   };
 }
@@ -89,7 +90,14 @@ function repeat(reservation: Reservation, request: Request, caller: Caller): Gra
 export function hold(
   draft: Draft,
   cluster: ClusterId,
-  { id, autoscaler, group, claimable, ttl, admitted }: Omit<Request, "cluster" | "asks" | "dryRun"> & Pick<Reservation, "admitted">,
+  {
+    id,
+    autoscaler,
+    group,
+    claimable,
+    ttl,
+    admitted,
+  }: Omit<Request, "cluster" | "asks" | "dryRun"> & Pick<Reservation, "admitted">,
   answers: readonly Answer[],
   owner: string,
   now: number,
@@ -132,7 +140,12 @@ export function hold(
 }
 
 /** Writes each reservation once, however many of its asks lose slots. */
-export function takeOver(draft: Draft, cluster: ClusterId, takeovers: readonly Takeover[], now: number): void {
+export function takeOver(
+  draft: Draft,
+  cluster: ClusterId,
+  takeovers: readonly Takeover[],
+  now: number,
+): void {
   const closed = new Map<string, number[]>();
   for (const { reservation, ask, count } of takeovers) {
     const counts = closed.get(reservation) ?? [];

@@ -178,7 +178,11 @@ class Draw {
 }
 
 /** A quota from the first listing may have been enforced before we came, so to ignore it would be a guess. */
-export function requireNothingUnsettled(view: View, cluster: ClusterId, asks: readonly Pick<Ask, "shape">[]): void {
+export function requireNothingUnsettled(
+  view: View,
+  cluster: ClusterId,
+  asks: readonly Pick<Ask, "shape">[],
+): void {
   for (const quota of view.scan(inheritedQuotas, [cluster])) {
     if (combine(latestOf(quota).verdicts) !== "pending") continue;
     for (const generation of quota.generations) {

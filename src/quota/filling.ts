@@ -50,7 +50,9 @@ function admissionOf(view: View, { cluster, parts }: Filler): Candidate | undefi
   const claim = parts.find(({ kind }) => kind === "NodeClaim");
   if (!claim) return undefined;
   const named = view.get(reservations, [cluster, claim.reservation]);
-  const reservation = first(view.scan(admittedByUid, [cluster, claim.uid])) ?? (named?.admitted?.uid === "" ? named : undefined);
+  const reservation =
+    first(view.scan(admittedByUid, [cluster, claim.uid])) ??
+    (named?.admitted?.uid === "" ? named : undefined);
   const slots = reservation?.slots[0];
   return reservation && slots?.open ? { reservation, ask: 0, shape: slots.ask.shape } : undefined;
 }
@@ -58,7 +60,9 @@ function admissionOf(view: View, { cluster, parts }: Filler): Candidate | undefi
 function fillByName(draft: Draft, node: Filler, own: OwnShape, name: string, now: number): Fill | undefined {
   const reservation = draft.get(reservations, [node.cluster, name]);
   const best =
-    reservation && !reservation.admitted && cameAfter(node, reservation) ? namedSlot(reservation, own, node.fill) : undefined;
+    reservation && !reservation.admitted && cameAfter(node, reservation)
+      ? namedSlot(reservation, own, node.fill)
+      : undefined;
   const hasBest = node.fill?.reservation === name && (!best || best.ask === node.fill.ask);
   if (hasBest) return node.fill;
   reopenSlot(draft, node);
@@ -130,10 +134,12 @@ function namedSlot(reservation: Reservation, own: OwnShape, fill: Fill | undefin
 function resemblingSlot(view: View, node: Filler, own: OwnShape): Candidate | undefined {
   const { cluster } = node;
   const grantedBefore = (reservation: Reservation) => cameAfter(node, reservation);
-  const pools = [CLAIMABLE, HELD].flatMap((kind) => Array.from(view.counts(slotPools, [cluster, kind]), ({ item }) => item)).filter((pool) => {
-    const oldest = first(view.scan(poolsByAge, pool.key));
-    return oldest !== undefined && grantedBefore(oldest);
-  });
+  const pools = [CLAIMABLE, HELD]
+    .flatMap((kind) => Array.from(view.counts(slotPools, [cluster, kind]), ({ item }) => item))
+    .filter((pool) => {
+      const oldest = first(view.scan(poolsByAge, pool.key));
+      return oldest !== undefined && grantedBefore(oldest);
+    });
   if (pools.length === 0) return undefined;
 
   const selected = new Set(

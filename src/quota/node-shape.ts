@@ -30,7 +30,9 @@ export function countedShape(own: OwnShape, fill: Fill | undefined): { shape: Sh
   // A slot's hostname is a template's, and says nothing of the machine.
   const { labels, capacity, undecided } = slot;
   // Admission has worked out more of what a claim's requirements rule out than its projection shows.
-  const top = fill.admitted ? Shape.of({ labels: own.shape.allLabels(), capacity: own.shape.capacity }) : own.shape;
+  const top = fill.admitted
+    ? Shape.of({ labels: own.shape.allLabels(), capacity: own.shape.capacity })
+    : own.shape;
   const shape = overlay(top, Shape.of({ labels, capacity, undecided }));
   return { shape: own.size === "reported" ? shape : atLeast(shape, [capacity]), problems };
 }

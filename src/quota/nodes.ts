@@ -79,7 +79,8 @@ export const unsizedNodes: Index<Node> = {
 /** Those that Karpenter is about to replace, by their pool. */
 export const disruptedNodes: Index<Node> = {
   table: nodes,
-  keys: ({ cluster, parts, shape }) => (parts.some((part) => part.disrupted) ? [[cluster, shape.label(NODE_POOL) ?? ""]] : []),
+  keys: ({ cluster, parts, shape }) =>
+    parts.some((part) => part.disrupted) ? [[cluster, shape.label(NODE_POOL) ?? ""]] : [],
 };
 
 export const nodesByStandInEnd: Index<Node> = {

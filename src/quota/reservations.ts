@@ -83,7 +83,8 @@ export const endedByTime: Index<Reservation> = {
 
 export const admittedByUid: Index<Reservation> = {
   table: reservations,
-  keys: ({ cluster, state, admitted }) => (state === "open" && admitted?.uid ? [[cluster, admitted.uid]] : []),
+  keys: ({ cluster, state, admitted }) =>
+    state === "open" && admitted?.uid ? [[cluster, admitted.uid]] : [],
 };
 
 export const openReservations: Tally<Reservation, null> = {

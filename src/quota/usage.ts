@@ -95,7 +95,12 @@ function recount(view: View, quota: Quota): Usage | undefined {
 type Count = Pick<Usage, "selector" | "used" | "reserved">;
 
 /** How much of these resources a quota with this selector would count. */
-export function countUnder(view: View, cluster: ClusterId, selector: Selector, resources: readonly string[]): Count {
+export function countUnder(
+  view: View,
+  cluster: ClusterId,
+  selector: Selector,
+  resources: readonly string[],
+): Count {
   const none = new Map(resources.map((resource) => [resource, 0n]));
   const unused = { selector, used: none, reserved: none };
   const held = plus(unused, [], [...view.scan(holds, [cluster])]);

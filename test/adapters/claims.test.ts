@@ -36,21 +36,33 @@ describe("narrowing a NodeClaim", () => {
   });
 
   it("keeps the other zones when one zone's quota is full, whether or not the claim lists zones", async () => {
-    const { cluster, admission } = await setUp([aQuota("a", { nodes: 0 }, { select: { [ZONE]: "a" } }), aQuota("c", { nodes: 9 }, { select: { [ZONE]: "c" } })]);
+    const { cluster, admission } = await setUp([
+      aQuota("a", { nodes: 0 }, { select: { [ZONE]: "a" } }),
+      aQuota("c", { nodes: 9 }, { select: { [ZONE]: "c" } }),
+    ]);
     const listing = await admission.claim(aNewClaim(ALL, { zones: ["a", "b", "c"] }));
     assert.deepEqual(requirementsOn(listing.claim, ZONE), [["In", "b", "c"]]);
     const open = await admission.claim(aNewClaim(ALL));
     assert.deepEqual(requirementsOn(open.claim, ZONE), [["NotIn", "a"]]);
 
     await cluster.apply(listing.claim, open.claim);
-    assert.deepEqual([await cluster.usage("a"), await cluster.usage("c")], [[0, 0], [2, 0]]);
+    assert.deepEqual(
+      [await cluster.usage("a"), await cluster.usage("c")],
+      [
+        [0, 0],
+        [2, 0],
+      ],
+    );
   });
 
   it("gives up whatever leaves the most choices", async () => {
     const { admission } = await setUp([aQuota("spot", { cpu: 2 }, { select: { [CAPACITY_TYPE]: "spot" } })]);
     const capacityTypes = ["on-demand", "spot"];
     const wide = await admission.claim(aNewClaim(ALL, { capacityTypes }));
-    assert.deepEqual([typesOf(wide).length, requirementsOn(wide.claim, CAPACITY_TYPE)], [5, [["In", "on-demand"]]]);
+    assert.deepEqual(
+      [typesOf(wide).length, requirementsOn(wide.claim, CAPACITY_TYPE)],
+      [5, [["In", "on-demand"]]],
+    );
     assert.deepEqual(typesOf(await admission.claim(aNewClaim(ALL, { capacityTypes: ["spot"] }))), ["c2"]);
   });
 
@@ -71,17 +83,29 @@ describe("narrowing a NodeClaim", () => {
   });
 
   it("takes a type that no label describes to be of any family", async () => {
-    const { cluster, admission } = await setUp([aQuota("family", { nodes: 0 }, { select: { [FAMILY]: "c" } })]);
+    const { cluster, admission } = await setUp([
+      aQuota("family", { nodes: 0 }, { select: { [FAMILY]: "c" } }),
+    ]);
     await listTypes(cluster, { ...TYPES, bare: { cpu: 2 } });
     assert.deepEqual(typesOf(await admission.claim(aNewClaim(["bare", "m4", "never-seen"]))), ["m4"]);
   });
 
   it("refuses when minValues is out of reach, of types or of families, and says so", async () => {
     const { admission, denials } = await setUp([aQuota("cpus", { cpu: 10 })]);
-    assert.match((await admission.claim(aNewClaim(ALL, { minValues: 4 }))).refusal, /^minValues asks for 4 values of node.*instance-type, and the quotas leave 3; quota "cpus"/);
-    assert.deepEqual((await denials())[0].problems.map(({ reason }) => reason), ["MinValuesUnmet"]);
-    const families = (minValues) => aNewClaim(ALL, { more: [{ key: FAMILY, operator: "Exists", minValues }] });
-    assert.match((await admission.claim(families(3))).refusal, /3 values of .*instance-family, and the quotas leave 2/);
+    assert.match(
+      (await admission.claim(aNewClaim(ALL, { minValues: 4 }))).refusal,
+      /^minValues asks for 4 values of node.*instance-type, and the quotas leave 3; quota "cpus"/,
+    );
+    assert.deepEqual(
+      (await denials())[0].problems.map(({ reason }) => reason),
+      ["MinValuesUnmet"],
+    );
+    const families = (minValues) =>
+      aNewClaim(ALL, { more: [{ key: FAMILY, operator: "Exists", minValues }] });
+    assert.match(
+      (await admission.claim(families(3))).refusal,
+      /3 values of .*instance-family, and the quotas leave 2/,
+    );
     assert.equal(typesOf(await admission.claim(families(2))).length, 3);
   });
 
@@ -90,7 +114,10 @@ describe("narrowing a NodeClaim", () => {
     assert.deepEqual(typesOf(await admission.claim(aNewClaim(["c2", "new"]))), ["c2", "new"]);
     await cluster.apply(aQuota("cpus", { cpu: 100 }));
     assert.deepEqual(typesOf(await admission.claim(aNewClaim(["c2", "new"]))), ["c2"]);
-    assert.match((await denials())[0].problems[0].message, /"new" is not known; add it to the file of --instance-types/);
+    assert.match(
+      (await denials())[0].problems[0].message,
+      /"new" is not known; add it to the file of --instance-types/,
+    );
     assert.match((await admission.claim(aNewClaim(["new"]))).refusal, /"new" is not known/);
 
     await cluster.apply(aNode("shown", { labels: { [TYPE]: "new" } }));
@@ -104,8 +131,15 @@ describe("narrowing a NodeClaim", () => {
   });
 
   it("decides 600 types under 50 tight quotas with a bounded search", async () => {
-    const types = Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`t${n}`, { cpu: 2 + (n % 95), labels: { [FAMILY]: `f${n % 50}` } }]));
-    const quotas = Array.from({ length: 50 }, (_, n) => aQuota(`f${n}`, { cpu: n }, { select: { [FAMILY]: `f${n}` } }));
+    const types = Object.fromEntries(
+      Array.from({ length: 600 }, (_, n) => [
+        `t${n}`,
+        { cpu: 2 + (n % 95), labels: { [FAMILY]: `f${n % 50}` } },
+      ]),
+    );
+    const quotas = Array.from({ length: 50 }, (_, n) =>
+      aQuota(`f${n}`, { cpu: n }, { select: { [FAMILY]: `f${n}` } }),
+    );
     const { cluster, admission } = await setUp(quotas);
     await listTypes(cluster, types);
     const kept = typesOf(await admission.claim(aNewClaim(Object.keys(types))));
@@ -130,7 +164,10 @@ describe("the hold of an admitted NodeClaim", () => {
   it("is filled by no other node, however alike, nor by one that names it", async () => {
     const { cluster, admission } = await oneNode();
     const { claim } = await admission.claim(aNewClaim(["c2"]));
-    await cluster.apply(aNode("alike", { labels: { ...claim.metadata.labels, [TYPE]: "c2" }, capacity: { cpu: 2 } }), named(claim));
+    await cluster.apply(
+      aNode("alike", { labels: { ...claim.metadata.labels, [TYPE]: "c2" }, capacity: { cpu: 2 } }),
+      named(claim),
+    );
     assert.deepEqual(await cluster.usage("one"), [2, 1]);
   });
 
@@ -158,7 +195,10 @@ describe("the hold of an admitted NodeClaim", () => {
   it("gives way to another when a later webhook widens the claim, or to a refusal", async () => {
     const { cluster, admission } = await setUp([aQuota("cpus", { cpu: 10 })]);
     const widening = (types) => (claim) => ({ ...claim, spec: aNewClaim(types).spec });
-    assert.match((await admission.claim(aNewClaim(["c2"]), { between: widening(["c2", "r96"]) })).refusal, /96 more asked for/);
+    assert.match(
+      (await admission.claim(aNewClaim(["c2"]), { between: widening(["c2", "r96"]) })).refusal,
+      /96 more asked for/,
+    );
     assert.deepEqual(await cluster.usage("cpus", "cpu"), [0, 0]);
     const { claim } = await admission.claim(aNewClaim(["m4"]), { between: widening(["c8"]) });
     assert.deepEqual(await cluster.usage("cpus", "cpu"), [0, 8]);
@@ -177,7 +217,10 @@ describe("the hold of an admitted NodeClaim", () => {
   });
 
   it("passes to the next name when a generated one is taken, and never to a copy", async () => {
-    const { cluster, admission } = await setUp([aQuota("two", { nodes: 2 }), aClaim("taken", { uid: "older" })]);
+    const { cluster, admission } = await setUp([
+      aQuota("two", { nodes: 2 }),
+      aClaim("taken", { uid: "older" }),
+    ]);
     const mutated = patched(aNewClaim(["c2"]), (await admission.narrow(aNewClaim(["c2"]))).patch);
     const attempts = [named(mutated, "taken"), named(mutated, "free"), named(mutated, "copy")];
     const refusals = [];
@@ -192,7 +235,13 @@ describe("the hold of an admitted NodeClaim", () => {
     await cluster.reserve(anAsk(1, { labels: { [FAMILY]: "m" } }), { claimable: true, id: "job" });
     assert.ok((await admission.claim(aNewClaim(["c2"]))).refusal);
     assert.ok((await admission.claim(aNewClaim(["c2", "m4"]))).claim);
-    assert.deepEqual([await cluster.slots("job"), await cluster.usage("one")], [["FILLED", 0], [0, 1]]);
+    assert.deepEqual(
+      [await cluster.slots("job"), await cluster.usage("one")],
+      [
+        ["FILLED", 0],
+        [0, 1],
+      ],
+    );
   });
 
   it("takes the slot of a reservation that the claim names, once", async () => {
@@ -209,7 +258,10 @@ describe("the hold of an admitted NodeClaim", () => {
     const old = launched(named(aNewClaim(["c8"])), { [TYPE]: "c8" }, { cpu: 8 });
     const { cluster, admission } = await setUp([aQuota("cpus", { cpu: 8 }), old], { maxSurge: 1 });
     assert.ok((await admission.claim(aNewClaim(ALL))).refusal);
-    await cluster.apply({ ...old, status: { ...old.status, conditions: [{ type: "DisruptionReason", status: "True" }] } });
+    await cluster.apply({
+      ...old,
+      status: { ...old.status, conditions: [{ type: "DisruptionReason", status: "True" }] },
+    });
     assert.ok((await admission.claim(aNewClaim(ALL, { pool: "other" }))).refusal);
     assert.deepEqual(typesOf(await admission.claim(aNewClaim(ALL))), ["c2", "c8", "m4"]);
     assert.ok((await admission.claim(aNewClaim(ALL))).refusal);
@@ -224,14 +276,24 @@ describe("the hold of an admitted NodeClaim", () => {
 
 describe("NodeClaims in shadow mode", () => {
   it("are not changed, held or refused, and what would have been refused is a denial", async () => {
-    const { cluster, admission, denials } = await setUp([aQuota("cpus", { cpu: 10 }), ...someNodes(2)], { enforce: ["eu/*"] });
+    const { cluster, admission, denials } = await setUp([aQuota("cpus", { cpu: 10 }), ...someNodes(2)], {
+      enforce: ["eu/*"],
+    });
     const narrowable = aNewClaim(ALL, { pool: "small" });
     assert.deepEqual((await admission.claim(narrowable)).claim.spec, narrowable.spec);
     const { claim, warnings } = await admission.claim(aNewClaim(["c8"], { pool: "large" }));
     assert.equal(claim.metadata.labels[POOL], "large");
-    assert.match(warnings[0], /would refuse this .*: quota "cpus" allows 10 cpu: 8 used, 0 reserved, 8 more asked for/);
+    assert.match(
+      warnings[0],
+      /would refuse this .*: quota "cpus" allows 10 cpu: 8 used, 0 reserved, 8 more asked for/,
+    );
     assert.deepEqual(await cluster.usage("cpus", "cpu"), [8, 0]);
-    await eventually(async () => assert.deepEqual((await denials()).map(({ group, dryRun }) => [group, dryRun]), [["large", true]]));
+    await eventually(async () =>
+      assert.deepEqual(
+        (await denials()).map(({ group, dryRun }) => [group, dryRun]),
+        [["large", true]],
+      ),
+    );
 
     await cluster.pass(61_000, { unseen: true });
     assert.ok((await admission.claim(aNewClaim(["c8"]))).claim);

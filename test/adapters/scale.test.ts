@@ -4,9 +4,16 @@ import { anAsk, aQuota } from "../support/builders.js";
 import { refuses } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { aFleet } from "../support/fleet.js";
-import { aCapiCluster, aMachineDeployment, aMachinePool, aMachineSet, someMachines } from "../support/fleet-objects.js";
+import {
+  aCapiCluster,
+  aMachineDeployment,
+  aMachinePool,
+  aMachineSet,
+  someMachines,
+} from "../support/fleet-objects.js";
 
-const workers = (replicas, more) => aMachineDeployment("eu/workers", { cluster: "prod", replicas, shape: { cpu: 4 }, ...more });
+const workers = (replicas, more) =>
+  aMachineDeployment("eu/workers", { cluster: "prod", replicas, shape: { cpu: 4 }, ...more });
 
 async function setUp(objects, { limits = { nodes: 10 }, enforce } = {}) {
   const fleet = await aFleet([aCapiCluster("eu/prod"), aCapiCluster("eu/far"), ...objects]);
@@ -15,19 +22,35 @@ async function setUp(objects, { limits = { nodes: 10 }, enforce } = {}) {
   /** As Cluster Autoscaler does it. */
   const scale = (from, to, { name = "workers", base = "1", ...request } = {}) => {
     const metadata = { namespace: "eu", name, resourceVersion: base };
-    const aScale = (replicas) => ({ apiVersion: "autoscaling/v1", kind: "Scale", metadata, spec: { replicas: replicas || undefined } });
+    const aScale = (replicas) => ({
+      apiVersion: "autoscaling/v1",
+      kind: "Scale",
+      metadata,
+      spec: { replicas: replicas || undefined },
+    });
     const resource = { group: "cluster.x-k8s.io", resource: "machinedeployments" };
-    return admission.scale(aScale(to), { oldObject: aScale(from), resource, subResource: "scale", ...request });
+    return admission.scale(aScale(to), {
+      oldObject: aScale(from),
+      resource,
+      subResource: "scale",
+      ...request,
+    });
   };
   return { fleet, prod, admission, scale };
 }
 
 describe("admitting a rise in replicas", () => {
   it("holds room up to the new number once, however often it is asked, and refuses beyond the quota", async () => {
-    const { fleet, prod, scale } = await setUp([workers(4), ...someMachines(2, "eu/m", { cluster: "prod", owners: { MachineDeployment: "workers" } })]);
+    const { fleet, prod, scale } = await setUp([
+      workers(4),
+      ...someMachines(2, "eu/m", { cluster: "prod", owners: { MachineDeployment: "workers" } }),
+    ]);
     for (const base of ["1", "1", "2"]) assert.equal((await scale(4, 9, { base })).refusal, undefined);
     assert.deepEqual(await prod.usage("all"), [2, 7]);
-    assert.equal((await scale(4, 11)).refusal, 'quota "all" allows 10 nodes: 2 used, 7 reserved, 2 more asked for');
+    assert.equal(
+      (await scale(4, 11)).refusal,
+      'quota "all" allows 10 nodes: 2 used, 7 reserved, 2 more asked for',
+    );
     await fleet.apply(workers(9));
     assert.deepEqual(await prod.usage("all"), [2, 7]);
   });
@@ -58,9 +81,17 @@ describe("admitting a rise in replicas", () => {
     const { prod, admission, scale } = await setUp([], { limits: { cpu: 16 } });
     const options = { cluster: "prod", shape: { cpu: 4 } };
     for (const aGroup of [aMachineDeployment, aMachinePool, aMachineSet]) {
-      assert.match((await admission.scale(aGroup("eu/big", { ...options, replicas: 5 }))).refusal, /20 more asked for/);
+      assert.match(
+        (await admission.scale(aGroup("eu/big", { ...options, replicas: 5 }))).refusal,
+        /20 more asked for/,
+      );
     }
-    assert.deepEqual(await admission.scale(aMachineSet("eu/owned", { ...options, replicas: 5, owners: { MachineDeployment: "x" } })), {});
+    assert.deepEqual(
+      await admission.scale(
+        aMachineSet("eu/owned", { ...options, replicas: 5, owners: { MachineDeployment: "x" } }),
+      ),
+      {},
+    );
 
     await admission.scale(workers(2));
     await scale(2, 3);
@@ -70,9 +101,15 @@ describe("admitting a rise in replicas", () => {
 
   it("checks a group of unknown size against nodes alone, and one of an unwatched cluster not at all", async () => {
     const { admission } = await setUp([], { limits: { nodes: 3, cpu: 0 } });
-    assert.match((await admission.scale(workers(3, { shape: {} }))).warnings[0], /only limits on nodes were checked/);
+    assert.match(
+      (await admission.scale(workers(3, { shape: {} }))).warnings[0],
+      /only limits on nodes were checked/,
+    );
     assert.ok((await admission.scale(workers(4, { shape: {} }))).refusal);
-    assert.match((await admission.scale(workers(99, { cluster: "far" }))).warnings[0], /"eu\/far" is not watched/);
+    assert.match(
+      (await admission.scale(workers(99, { cluster: "far" }))).warnings[0],
+      /"eu\/far" is not watched/,
+    );
   });
 
   it("takes over a scheduler's claimable room, and holds nothing in a dry run", async () => {
@@ -81,7 +118,13 @@ describe("admitting a rise in replicas", () => {
     await scale(0, 3, { dryRun: true });
     assert.deepEqual(await prod.slots("job"), ["OPEN", 10]);
     assert.equal((await scale(0, 3)).refusal, undefined);
-    assert.deepEqual([await prod.slots("job"), await prod.usage("all")], [["OPEN", 7], [0, 10]]);
+    assert.deepEqual(
+      [await prod.slots("job"), await prod.usage("all")],
+      [
+        ["OPEN", 7],
+        [0, 10],
+      ],
+    );
   });
 
   it("does not decide for a group that it has not seen, or from a hub that is not current", async () => {
@@ -95,6 +138,8 @@ describe("admitting a rise in replicas", () => {
     const { fleet, prod, scale } = await setUp([workers(0)], { enforce: ["local"] });
     assert.match((await scale(0, 11)).warnings[0], /would refuse/);
     assert.deepEqual([await scale(0, 1, { name: "unseen" }), await prod.usage("all")], [{}, [0, 0]]);
-    await eventually(async () => assert.ok((await fleet.api.listDenials({ cluster: "eu/prod" })).denials[0].dryRun));
+    await eventually(async () =>
+      assert.ok((await fleet.api.listDenials({ cluster: "eu/prod" })).denials[0].dryRun),
+    );
   });
 });

@@ -12,7 +12,11 @@ import { aNewClaim } from "../support/stand-ins/karpenter.js";
 describe("admitting a CapacityQuota", () => {
   async function setUp(options) {
     const cluster = await aCluster(someNodes(3, { labels: { pool: "a" } }));
-    for (const validator of [aPolicy("a", { allowedResources: ["nodes"] }), aPolicy("b", { allowedResources: ["nodes", "cpu"] }), aReporter("slow")]) {
+    for (const validator of [
+      aPolicy("a", { allowedResources: ["nodes"] }),
+      aPolicy("b", { allowedResources: ["nodes", "cpu"] }),
+      aReporter("slow"),
+    ]) {
       await cluster.register(validator);
     }
     return admissionOf(cluster, options);
@@ -20,13 +24,18 @@ describe("admitting a CapacityQuota", () => {
 
   it("names each validator that rejects it, and waits for none", async () => {
     const admission = await setUp();
-    assert.match((await admission.quota(aQuota("q", { memory: "1Gi" }))).refusal, /^validator "a" rejects it: .*; validator "b" rejects it: /);
+    assert.match(
+      (await admission.quota(aQuota("q", { memory: "1Gi" }))).refusal,
+      /^validator "a" rejects it: .*; validator "b" rejects it: /,
+    );
     assert.match((await admission.quota(aQuota("q", { nodes: "ten" }))).refusal, /^validator "well-formed"/);
     assert.deepEqual(await admission.quota(aQuota("q", { nodes: 3 })), { warnings: [] });
   });
 
   it("passes a change that leaves the spec alone", async () => {
-    const [oldObject, relabelled] = [{}, { labels: { a: "b" } }].map((more) => aQuota("q", { memory: "1Gi" }, more));
+    const [oldObject, relabelled] = [{}, { labels: { a: "b" } }].map((more) =>
+      aQuota("q", { memory: "1Gi" }, more),
+    );
     assert.deepEqual(await (await setUp()).quota(relabelled, { oldObject }), {});
   });
 
@@ -53,7 +62,13 @@ describe("the webhooks' port", () => {
   afterEach(() => server?.close().closeAllConnections());
 
   async function post(path, body, { headers, method = "POST" } = {}) {
-    const options = { ...server.address(), host: "127.0.0.1", path, method, headers: { "content-type": "application/json", ...headers } };
+    const options = {
+      ...server.address(),
+      host: "127.0.0.1",
+      path,
+      method,
+      headers: { "content-type": "application/json", ...headers },
+    };
     const [response] = await once(request(options).end(body), "response");
     return [response.statusCode, await json(response)];
   }
@@ -61,7 +76,10 @@ describe("the webhooks' port", () => {
   it("answers a review under any of its keys, with a patch or a refusal", async () => {
     await listen(KEYS);
     const [, { response }] = await post(`${NARROW}?timeout=5s`, review);
-    assert.deepEqual([response.uid, response.allowed, response.patchType], [JSON.parse(review).request.uid, true, "JSONPatch"]);
+    assert.deepEqual(
+      [response.uid, response.allowed, response.patchType],
+      [JSON.parse(review).request.uid, true, "JSONPatch"],
+    );
     const [code, second] = await post(`/${tokenFor(KEYS[1], "local")}/admission/nodeclaims/narrow`, review);
     assert.deepEqual([code, second.response.allowed, second.response.status.code], [200, false, 403]);
   });
@@ -78,8 +96,18 @@ describe("the webhooks' port", () => {
       [405, /POST/, NARROW, undefined, { method: "GET" }],
       [415, /application\/json/, NARROW, review, { headers: { "content-type": "text/plain" } }],
       [400, /is not JSON/, NARROW, review.slice(0, 50)],
-      [400, /^request: .*AdmissionReview/, NARROW, '{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}'],
-      [400, /request\.object: is required/, NARROW, JSON.stringify(aReview(aNewClaim(["c2"]), { object: null }))],
+      [
+        400,
+        /^request: .*AdmissionReview/,
+        NARROW,
+        '{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}',
+      ],
+      [
+        400,
+        /request\.object: is required/,
+        NARROW,
+        JSON.stringify(aReview(aNewClaim(["c2"]), { object: null })),
+      ],
       [400, /this webhook is for nodeclaims/, NARROW, JSON.stringify(aReview(aQuota("q", {})))],
       [413, /over the limit of 4194304/, NARROW, padded(4194305)],
       [503, /there is no cluster "eu\/prod"/, `/${token}/admission/nodeclaims/eu/prod`, review],
@@ -101,7 +129,11 @@ describe("the webhooks' port", () => {
   });
 
   it("tells an inventory called narrow from the webhook", () => {
-    assert.deepEqual(parsePath("/admission/nodeclaims/narrow/prod"), { webhook: "nodeclaims", cluster: "narrow/prod", token: "" });
+    assert.deepEqual(parsePath("/admission/nodeclaims/narrow/prod"), {
+      webhook: "nodeclaims",
+      cluster: "narrow/prod",
+      token: "",
+    });
     assert.equal(parsePath("/admission/nodeclaims/narrow/eu/prod").webhook, "nodeclaims/narrow");
   });
 });

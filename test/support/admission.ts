@@ -31,14 +31,17 @@ export function listTypes({ ledger }, types) {
   const typeOf = ([name, { labels = {}, ...amounts }]) => ({
     name,
     labels: new Map(Object.entries(labels)),
-    capacity: new Map(Object.entries(amounts).map(([resource, amount]) => [resource, parseQuantity(String(amount))])),
+    capacity: new Map(
+      Object.entries(amounts).map(([resource, amount]) => [resource, parseQuantity(String(amount))]),
+    ),
   });
   return ledger.submit(setCatalogue(Object.entries(types).map(typeOf)), "test");
 }
 
 export function admissionOf({ ledger, maxSurge = 0 }, { enforce = ["*"], cluster = "local" } = {}) {
   const gate = new Gate(ledger, enforce, maxSurge);
-  const asking = (judge) => async (object, request) => judge(gate, cluster, parseReview(JSON.parse(JSON.stringify(aReview(object, request)))));
+  const asking = (judge) => async (object, request) =>
+    judge(gate, cluster, parseReview(JSON.parse(JSON.stringify(aReview(object, request)))));
   const admission = {
     gate,
     narrow: asking(narrowClaim),
@@ -65,7 +68,10 @@ export function named(claim, name = claim.metadata.generateName + randomUUID().s
 export function patched(object, patch = []) {
   const copy = structuredClone(object);
   for (const { path, value } of patch) {
-    const keys = path.split("/").slice(1).map((key) => key.replace("~1", "/"));
+    const keys = path
+      .split("/")
+      .slice(1)
+      .map((key) => key.replace("~1", "/"));
     const parent = keys.slice(0, -1).reduce((each, key) => each[key], copy);
     parent[keys.at(-1) === "-" ? parent.length : keys.at(-1)] = value;
   }

@@ -12,6 +12,7 @@ const CLUSTER_API = { group: "cluster.x-k8s.io", versions: ["v1beta1", "v1beta2"
 const KINDS = {
   CapacityQuota: { group: "autoscaling.x-k8s.io", versions: ["v1alpha1", "v1beta1"], scope: "Cluster" },
   NodeClaim: { group: "karpenter.sh", versions: ["v1"], scope: "Cluster" },
+  NodePool: { group: "karpenter.sh", versions: ["v1"], scope: "Cluster" },
   ClusterProfile: { group: "multicluster.x-k8s.io", versions: ["v1alpha1"] },
   Cluster: CLUSTER_API,
   MachineDeployment: { ...CLUSTER_API, more: SCALE },

@@ -8,7 +8,10 @@ export async function narrowClaim(gate: Gate, cluster: string, request: Request)
   const { hold, restrictions = [], refusal, warnings } = await ruleOn(gate, cluster, request, true);
   if (hold === undefined) return { refusal, warnings };
   const object = objectOf(request);
-  return { warnings, patch: [...restricting(object, restrictions), ...(request.dryRun ? [] : [annotating(object, hold)])] };
+  return {
+    warnings,
+    patch: [...restricting(object, restrictions), ...(request.dryRun ? [] : [annotating(object, hold)])],
+  };
 }
 
 export function validateClaim(gate: Gate, cluster: string, request: Request): Promise<Reply> {
@@ -16,10 +19,26 @@ export function validateClaim(gate: Gate, cluster: string, request: Request): Pr
   return ruleOn(gate, cluster, request, !gate.enforces(cluster));
 }
 
-async function ruleOn(gate: Gate, cluster: string, request: Request, mayNarrow: boolean): Promise<ClaimRuling> {
+async function ruleOn(
+  gate: Gate,
+  cluster: string,
+  request: Request,
+  mayNarrow: boolean,
+): Promise<ClaimRuling> {
   // A claim's spec cannot be changed later.
   if (request.operation !== "CREATE") return { warnings: [] };
   const claim = projectClaim(objectOf(request));
-  const asked = { cluster, claim, autoscaler: authorOf(request), id: `claim-${randomUUID()}`, mayNarrow, maxSurge: gate.maxSurge };
-  return gate.rule(request, { cluster, mayBeLimited: (view, now) => mayLimitClaim(view, asked, now), command: admitClaim(asked) });
+  const asked = {
+    cluster,
+    claim,
+    autoscaler: authorOf(request),
+    id: `claim-${randomUUID()}`,
+    mayNarrow,
+    maxSurge: gate.maxSurge,
+  };
+  return gate.rule(request, {
+    cluster,
+    mayBeLimited: (view, now) => mayLimitClaim(view, asked, now),
+    command: admitClaim(asked),
+  });
 }

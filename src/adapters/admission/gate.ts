@@ -32,7 +32,10 @@ export class Gate {
   /** Whether any cluster of this inventory may be enforced, under this name or another. */
   mayEnforceIn(inventory: string): boolean {
     const listed = [...entriesIn(this.ledger.state, inventory)];
-    return this.enforced.some((scope) => overlap(scope, `${inventory}/*`)) || listed.some(({ name }) => this.enforces(name));
+    return (
+      this.enforced.some((scope) => overlap(scope, `${inventory}/*`)) ||
+      listed.some(({ name }) => this.enforces(name))
+    );
   }
 
   /** Throws a Refusal when it cannot decide, but never in shadow mode. */
@@ -40,7 +43,9 @@ export class Gate {
     const { ledger } = this;
     if (!this.enforces(matter.cluster)) return this.#shadow(request, matter);
     if (!matter.mayBeLimited(ledger.state, ledger.now())) return ADMITTED;
-    return (request.dryRun ? ledger.preview(matter.command) : await ledger.submit(matter.command, authorOf(request))).answer;
+    return (
+      request.dryRun ? ledger.preview(matter.command) : await ledger.submit(matter.command, authorOf(request))
+    ).answer;
   }
 
   #shadow(request: Request, { mayBeLimited, command }: Case<Ruling>): Ruling {

@@ -22,7 +22,10 @@ const JUDGES: Record<Webhook, Judge> = {
   capacityquotas: { resources: ["capacityquotas.autoscaling.x-k8s.io"], judge: validateQuota },
   "nodeclaims/narrow": { resources: ["nodeclaims.karpenter.sh"], judge: narrowClaim },
   nodeclaims: { resources: ["nodeclaims.karpenter.sh"], judge: validateClaim },
-  scale: { resources: Array.from(SCALED.keys(), (plural) => `${plural}.${CLUSTER_API}`), judge: validateScale },
+  scale: {
+    resources: Array.from(SCALED.keys(), (plural) => `${plural}.${CLUSTER_API}`),
+    judge: validateScale,
+  },
 };
 
 class HttpError extends Error {
@@ -38,37 +41,58 @@ class HttpError extends Error {
 export function admissionHandler(gate: Gate, keys: readonly Buffer[], log: Log): RequestListener {
   async function answer(incoming: IncomingMessage): Promise<object> {
     const target = parsePath(incoming.url?.split("?", 1)[0] ?? "");
-    if (!target) throw new HttpError(404, `there is no such webhook; they are ${WEBHOOKS.map((each) => `/admission/${each}`).join(", ")}`);
+    if (!target)
+      throw new HttpError(
+        404,
+        `there is no such webhook; they are ${WEBHOOKS.map((each) => `/admission/${each}`).join(", ")}`,
+      );
     if (keys.length > 0 && !hasToken(target, keys)) {
-      throw new HttpError(403, `the path lacks the token of the cluster ${quote(target.cluster)}; "quorate webhook-url" prints it`);
+      throw new HttpError(
+        403,
+        `the path lacks the token of the cluster ${quote(target.cluster)}; "quorate webhook-url" prints it`,
+      );
     }
-    if (keys.length === 0 && !isLoopbackAuthority(incoming.headers.host ?? "")) throw new HttpError(403, "without --webhook-key, only local hosts are served");
+    if (keys.length === 0 && !isLoopbackAuthority(incoming.headers.host ?? ""))
+      throw new HttpError(403, "without --webhook-key, only local hosts are served");
     if (incoming.method !== "POST") throw new HttpError(405, "POST an AdmissionReview");
     // A web page can send any other type without asking first.
-    if (!incoming.headers["content-type"]?.startsWith("application/json")) throw new HttpError(415, "send application/json");
+    if (!incoming.headers["content-type"]?.startsWith("application/json"))
+      throw new HttpError(415, "send application/json");
 
     const request = parseReview(await jsonOf(incoming));
     const webhook = JUDGES[target.webhook];
     const resource = `${request.resource.resource}.${request.resource.group}`;
-    if (!webhook.resources.includes(resource)) throw invalid("request.resource", `is ${quote(resource)}, and this webhook is for ${webhook.resources.join(", ")}`);
+    if (!webhook.resources.includes(resource))
+      throw invalid(
+        "request.resource",
+        `is ${quote(resource)}, and this webhook is for ${webhook.resources.join(", ")}`,
+      );
     return reviewFor(request, await webhook.judge(gate, target.cluster, request));
   }
 
   function failureOf(error: unknown): HttpError {
     if (error instanceof HttpError) return error;
-    if (error instanceof Refusal) return new HttpError(error.reason === "INVALID_FIELD" ? 400 : 503, error.message);
+    if (error instanceof Refusal)
+      return new HttpError(error.reason === "INVALID_FIELD" ? 400 : 503, error.message);
     log.error({ err: error }, "an admission review failed");
     return new HttpError(500, "this is a bug in Quorate; its log has the details");
   }
 
   return (incoming, response) => {
-    const send = (code: number, body: object) => response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
+    const send = (code: number, body: object) =>
+      response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
     answer(incoming).then(
       (review) => send(200, review),
       (error: unknown) => {
         const { code, message } = failureOf(error);
         // The API server shows a Status' message to whoever made the request.
-        send(code, { apiVersion: "v1", kind: "Status", status: "Failure", code, message: printable(message) });
+        send(code, {
+          apiVersion: "v1",
+          kind: "Status",
+          status: "Failure",
+          code,
+          message: printable(message),
+        });
       },
     );
   };
@@ -79,7 +103,8 @@ async function jsonOf(incoming: IncomingMessage): Promise<unknown> {
   let size = 0;
   try {
     // Read to its end even when it is too large, or the sender would get a broken pipe and no reason.
-    for await (const chunk of incoming as AsyncIterable<Buffer>) if ((size += chunk.length) <= LIMITS.requestBytes) chunks.push(chunk);
+    for await (const chunk of incoming as AsyncIterable<Buffer>)
+      if ((size += chunk.length) <= LIMITS.requestBytes) chunks.push(chunk);
     if (size <= LIMITS.requestBytes) return JSON.parse(Buffer.concat(chunks).toString());
   } catch {
     throw invalid("the body", "is not JSON");

@@ -6,7 +6,9 @@ export const WEBHOOKS = ["capacityquotas", "nodeclaims/narrow", "nodeclaims", "s
 export type Webhook = (typeof WEBHOOKS)[number];
 
 /** The member's part has two segments, so an inventory called "narrow" is no trouble. */
-const PATH = new RegExp(`^(?:/(?<token>[^/]+))?/admission/(?<webhook>${WEBHOOKS.join("|")})(?:/(?<member>[^/]+/[^/]+))?$`);
+const PATH = new RegExp(
+  `^(?:/(?<token>[^/]+))?/admission/(?<webhook>${WEBHOOKS.join("|")})(?:/(?<member>[^/]+/[^/]+))?$`,
+);
 
 export interface Target {
   readonly webhook: Webhook;
@@ -16,11 +18,15 @@ export interface Target {
 
 export function parsePath(path: string): Target | undefined {
   const { token = "", webhook, member = LOCAL } = PATH.exec(path)?.groups ?? {};
-  return webhook && isClusterName(member) ? { webhook: webhook as Webhook, cluster: member, token } : undefined;
+  return webhook && isClusterName(member)
+    ? { webhook: webhook as Webhook, cluster: member, token }
+    : undefined;
 }
 
 export function formatPath({ token, webhook, cluster }: Target): string {
-  return ["", ...(token ? [token] : []), "admission", webhook, ...(cluster === LOCAL ? [] : [cluster])].join("/");
+  return ["", ...(token ? [token] : []), "admission", webhook, ...(cluster === LOCAL ? [] : [cluster])].join(
+    "/",
+  );
 }
 
 /** Not an HMAC, so that a Helm template can make it too. Half of the hash is left out, so it cannot be extended. */
@@ -30,5 +36,7 @@ export function tokenFor(key: Buffer, cluster: string): string {
 
 export function hasToken({ token, cluster }: Target, keys: readonly Buffer[]): boolean {
   const given = Buffer.from(token);
-  return keys.map((key) => Buffer.from(tokenFor(key, cluster))).some((right) => right.length === given.length && timingSafeEqual(right, given));
+  return keys
+    .map((key) => Buffer.from(tokenFor(key, cluster)))
+    .some((right) => right.length === given.length && timingSafeEqual(right, given));
 }

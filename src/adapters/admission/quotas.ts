@@ -36,6 +36,8 @@ function surprisesIn(view: View, cluster: ClusterId, spec: QuotaSpec): string[] 
   return [...limits].flatMap(([resource, limit]) => {
     const amount = (quantity: bigint) => formatQuantity(quantity, resource);
     const inUse = amountOf(used, resource);
-    return inUse > limit ? `the limit of ${amount(limit)} ${resource} is below the ${amount(inUse)} in use; no node is removed for that` : [];
+    return inUse > limit
+      ? `the limit of ${amount(limit)} ${resource} is below the ${amount(inUse)} in use; no node is removed for that`
+      : [];
   });
 }

@@ -38,7 +38,10 @@ export function parseReview(json: unknown): Request {
   const review = Review.safeParse(json);
   if (review.success) return review.data.request;
   const [issue] = review.error.issues;
-  throw invalid(z.core.toDotPath(issue?.path ?? []) || "the body", `${issue?.message ?? ""}; send an AdmissionReview of ${TYPE.apiVersion}`);
+  throw invalid(
+    z.core.toDotPath(issue?.path ?? []) || "the body",
+    `${issue?.message ?? ""}; send an AdmissionReview of ${TYPE.apiVersion}`,
+  );
 }
 
 export function objectOf({ object }: Request): NonNullable<Request["object"]> {
@@ -52,7 +55,16 @@ export function authorOf({ userInfo }: Request): string {
 
 export function reviewFor({ uid }: Request, { refusal, warnings = [], patch = [] }: Reply): object {
   const text = (message: string) => printable(shorten(message, LIMITS.messageLength));
-  const verdict = refusal === undefined ? { allowed: true } : { allowed: false, status: { code: 403, reason: "Forbidden", message: text(refusal) } };
-  const change = patch.length > 0 && { patchType: "JSONPatch", patch: Buffer.from(JSON.stringify(patch)).toString("base64") };
-  return { ...TYPE, response: { uid, ...verdict, ...change, ...(warnings.length > 0 && { warnings: warnings.map(text) }) } };
+  const verdict =
+    refusal === undefined
+      ? { allowed: true }
+      : { allowed: false, status: { code: 403, reason: "Forbidden", message: text(refusal) } };
+  const change = patch.length > 0 && {
+    patchType: "JSONPatch",
+    patch: Buffer.from(JSON.stringify(patch)).toString("base64"),
+  };
+  return {
+    ...TYPE,
+    response: { uid, ...verdict, ...change, ...(warnings.length > 0 && { warnings: warnings.map(text) }) },
+  };
 }

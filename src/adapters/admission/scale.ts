@@ -20,7 +20,8 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   const { ledger } = gate;
   const scaling = riseIn(request);
   if (!scaling) return {};
-  if (!getCluster(ledger.state, HUB).names.includes(hub)) return unchecked("only the hub's Cluster API objects are read");
+  if (!getCluster(ledger.state, HUB).names.includes(hub))
+    return unchecked("only the hub's Cluster API objects are read");
 
   const mayEnforce = gate.mayEnforceIn(scaling.group.namespace);
   const state = await ledger.until((view) => isKnown(view, scaling), mayEnforce ? NEWS_WITHIN : 0);
@@ -28,14 +29,24 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   if (scaled?.parent) return {};
   const entry = scaled && state.get(entries, [scaled.cluster]);
   if (scaled && entry && entry.sync.state !== "unwatched") {
-    return gate.rule(request, { cluster: entry.name, mayBeLimited: (view, now) => mayLimitRise(view, scaled, now), command: admitRise(scaling, scaled) });
+    return gate.rule(request, {
+      cluster: entry.name,
+      mayBeLimited: (view, now) => mayLimitRise(view, scaled, now),
+      command: admitRise(scaling, scaled),
+    });
   }
 
   if (!mayEnforce) return {};
   // Only a current view of the hub shows that nobody watches the group's cluster.
   requireCurrent(state, hub, ledger.now());
-  if (scaled) return unchecked(entry ? `the cluster ${quote(entry.name)} is not watched` : "the group's cluster is not known");
-  throw new Refusal("CLUSTER_NOT_CURRENT", `${scaling.group.kind} ${quote(scaling.group.name)} has not been seen yet; try again`);
+  if (scaled)
+    return unchecked(
+      entry ? `the cluster ${quote(entry.name)} is not watched` : "the group's cluster is not known",
+    );
+  throw new Refusal(
+    "CLUSTER_NOT_CURRENT",
+    `${scaling.group.kind} ${quote(scaling.group.name)} has not been seen yet; try again`,
+  );
 }
 
 function unchecked(cause: string): Reply {
@@ -52,12 +63,15 @@ function riseIn(request: Request): Scaling | undefined {
   const { operation, subResource, namespace, oldObject } = request;
   if (!["CREATE", "UPDATE"].includes(operation) || !["", "scale"].includes(subResource)) return undefined;
   const kind = SCALED.get(request.resource.resource) as GroupKind;
-  const project = (json: JsonObject) => (subResource === "" ? { ...projectGroup(kind, json), namespace } : undefined);
+  const project = (json: JsonObject) =>
+    subResource === "" ? { ...projectGroup(kind, json), namespace } : undefined;
   // A Scale leaves out a zero.
-  const replicasOf = (json: JsonObject) => project(json)?.replicas ?? countOf(new Field(json).at("spec").at("replicas"));
+  const replicasOf = (json: JsonObject) =>
+    project(json)?.replicas ?? countOf(new Field(json).at("spec").at("replicas"));
 
   const [object, replicas] = [project(objectOf(request)), replicasOf(objectOf(request))];
-  if (replicas <= (oldObject ? replicasOf(oldObject) : 0) || object?.owners.MachineDeployment) return undefined;
+  if (replicas <= (oldObject ? replicasOf(oldObject) : 0) || object?.owners.MachineDeployment)
+    return undefined;
   return {
     group: { kind, namespace, name: object?.name || request.name },
     object,

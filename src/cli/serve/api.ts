@@ -13,7 +13,7 @@ import { listenHttp } from "../../rpc/transports/http.js";
 import { formatAddress, type Address } from "../../model/listener.js";
 import type { Settings } from "./settings.js";
 
-const GRACE = 3 * SECOND;
+export const GRACE = 3 * SECOND;
 
 export interface Api {
   readonly grpc: Address;
@@ -84,6 +84,6 @@ function requireSafeAddresses({ grpcListen, httpListen, insecure }: Settings): v
   );
 }
 
-function cannotListen(flag: string, cause: unknown): Error {
+export function cannotListen(flag: string, cause: unknown): Error {
   return new Error(`cannot listen (${messageOf(cause)}); choose another address with ${flag}`);
 }

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { MIB, SECOND } from "../../model/limits.js";
-import { flag, parseAddress, parseBytes, parseCount, parseDuration } from "../flags.js";
+import { isScope } from "../../model/scope.js";
+import { flag, parseAddress, parseBytes, parseCount, parseDuration, parseList, repeated } from "../flags.js";
 import { certificateFlag, keyFlag } from "../tls-flags.js";
 import type { Settings } from "./settings.js";
 
@@ -16,6 +17,12 @@ function parsePrefix(text: string): string {
   throw new InvalidArgumentError('Use up to 64 letters, digits, "_", "-", "." and ":".');
 }
 
+function parseScopes(text: string, earlier?: readonly string[]): string[] {
+  const scopes = parseList(text, earlier);
+  if (scopes.every(isScope)) return scopes;
+  throw new InvalidArgumentError('Use "local", INVENTORY/NAME, INVENTORY/* or *.');
+}
+
 export function addServe(program: Command): void {
   const address = (flags: string, description: string, text: string) =>
     flag(flags, description).argParser(parseAddress).default(parseAddress(text), text);
@@ -26,6 +33,16 @@ export function addServe(program: Command): void {
     .addOption(address("--grpc-listen <host:port>", "gRPC, with health and reflection", "127.0.0.1:7420"))
     .addOption(
       address("--http-listen <host:port>", "Connect, gRPC-Web, /healthz and /readyz", "127.0.0.1:7421"),
+    )
+    .addOption(flag("--webhook-listen <host:port>", "admission webhooks, over TLS").argParser(parseAddress))
+    .addOption(
+      flag("--webhook-key <file>", "the key for the webhooks' tokens; may be repeated").argParser(repeated),
+    )
+    .addOption(
+      flag(
+        "--enforce <cluster>",
+        "take a cluster's webhooks out of shadow mode; may be repeated, and eu/* and * work",
+      ).argParser(parseScopes),
     )
     .addOption(certificateFlag())
     .addOption(keyFlag())

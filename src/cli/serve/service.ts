@@ -9,6 +9,7 @@ import { openLedger } from "./ledger.js";
 import { Parts } from "./parts.js";
 import type { Settings } from "./settings.js";
 import { openSource } from "./source.js";
+import { startWebhooks } from "./webhooks.js";
 
 export type Service = Pick<Api, "grpc" | "http" | "ready" | "stop">;
 
@@ -25,6 +26,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
       parts.add(() => following.stop());
     }
 
+    parts.add(await startWebhooks(settings, ledger, log, certificate));
     // Before the source, so that early callers are told to wait.
     const api = await startApi(settings, ledger, log, certificate);
     parts.add(() => api.stop());

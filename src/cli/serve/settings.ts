@@ -4,6 +4,9 @@ import type { Address } from "../../model/listener.js";
 export interface Settings {
   readonly grpcListen: Address;
   readonly httpListen: Address;
+  readonly webhookListen?: Address;
+  readonly webhookKey?: readonly string[];
+  readonly enforce?: readonly string[];
   readonly tlsCert?: string;
   readonly tlsKey?: string;
   readonly insecure?: boolean;

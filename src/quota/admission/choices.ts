@@ -40,7 +40,8 @@ export class Launch {
     cluster: ClusterId,
     readonly claim: Claim,
   ) {
-    for (const { selector } of view.scan(usages, [cluster])) for (const { key, values } of selector) this.#name(key, values);
+    for (const { selector } of view.scan(usages, [cluster]))
+      for (const { key, values } of selector) this.#name(key, values);
     for (const { item } of view.counts(slotPools, [cluster, CLAIMABLE])) {
       for (const [key, value] of item.shape.labels) this.#name(key, [value]);
     }
@@ -49,11 +50,21 @@ export class Launch {
     const types = this.#optionsFor(INSTANCE_TYPE)
       .map(({ value }) => ({ ...typeCalled(view, cluster, value), value }))
       // Karpenter has done this already for the types that it lists.
-      .filter(({ labels = [] }) => !this.#isOpen(INSTANCE_TYPE) || [...labels].every((label) => allows(claim, ...label)));
-    const all: [string, Option[]][] = [[INSTANCE_TYPE, types], [ZONE, this.#optionsFor(ZONE)], [CAPACITY_TYPE, this.#optionsFor(CAPACITY_TYPE)]];
+      .filter(
+        ({ labels = [] }) =>
+          !this.#isOpen(INSTANCE_TYPE) || [...labels].every((label) => allows(claim, ...label)),
+      );
+    const all: [string, Option[]][] = [
+      [INSTANCE_TYPE, types],
+      [ZONE, this.#optionsFor(ZONE)],
+      [CAPACITY_TYPE, this.#optionsFor(CAPACITY_TYPE)],
+    ];
     this.choices = new Map(all.filter(([, options]) => options.length > 0));
     this.#typeKeys = [...this.#named.keys()].filter(
-      (key) => !this.choices.has(key) && !claim.shape.labels.has(key) && (isSetByType(key) || types.some(({ labels }) => labels?.has(key))),
+      (key) =>
+        !this.choices.has(key) &&
+        !claim.shape.labels.has(key) &&
+        (isSetByType(key) || types.some(({ labels }) => labels?.has(key))),
     );
   }
 
@@ -61,7 +72,9 @@ export class Launch {
   conditionsOf(selector: Selector): Condition[] {
     return [...new Set(selector.map(({ key }) => key))].flatMap((key) => {
       const [decider, onKey] = [this.#deciderOf(key), selector.filter((each) => each.key === key)];
-      return decider ? { decider, mayHold: (option: Option) => mayMeet(onKey, this.#outcomesOf(key, option)) } : [];
+      return decider
+        ? { decider, mayHold: (option: Option) => mayMeet(onKey, this.#outcomesOf(key, option)) }
+        : [];
     });
   }
 
@@ -71,10 +84,14 @@ export class Launch {
     const labels = new Map(shape.allLabels());
     const undecided = new Map(shape.undecided);
     for (const key of [...choices.keys(), ...this.#typeKeys]) {
-      const outcomes = choices.get(this.#deciderOf(key) ?? "")?.map((option) => this.#outcomesOf(key, option)) ?? [[]];
+      const outcomes = choices
+        .get(this.#deciderOf(key) ?? "")
+        ?.map((option) => this.#outcomesOf(key, option)) ?? [[]];
       const values = [...new Set(outcomes.flat())];
       const [only = ANY_OTHER] = values.length === 1 ? values : [];
-      const isAny = outcomes.some(({ length }) => length === 0) || (values.includes(ANY_OTHER) && values.length > (this.#named.get(key)?.size ?? 0));
+      const isAny =
+        outcomes.some(({ length }) => length === 0) ||
+        (values.includes(ANY_OTHER) && values.length > (this.#named.get(key)?.size ?? 0));
       if (isAny) undecided.set(key, []);
       else if (only === ABSENT) undecided.delete(key);
       else if (only === ANY_OTHER) undecided.set(key, values);
@@ -97,8 +114,12 @@ export class Launch {
     if (given !== undefined) return [given];
     // A provider gives all its labels at once, so a type that has any of them lacks the rest for good.
     const prefix = key.slice(0, key.indexOf("/") + 1);
-    const isDescribed = !prefix.endsWith("kubernetes.io/") && [...(labels?.keys() ?? [])].some((each) => each.startsWith(prefix));
-    return labels && (isDescribed || !isSetByType(key)) ? [ABSENT] : (this.claim.shape.undecided.get(key) ?? []);
+    const isDescribed =
+      !prefix.endsWith("kubernetes.io/") &&
+      [...(labels?.keys() ?? [])].some((each) => each.startsWith(prefix));
+    return labels && (isDescribed || !isSetByType(key))
+      ? [ABSENT]
+      : (this.claim.shape.undecided.get(key) ?? []);
   }
 
   #optionsFor(key: string): Option[] {
@@ -106,7 +127,9 @@ export class Launch {
     const decided = labels.get(key);
     if (decided !== undefined) return [{ value: decided }];
     const named = [...(this.#named.get(key) ?? [])].filter((value) => allows(this.claim, key, value));
-    return (this.#isOpen(key) ? [...named, ANY_OTHER] : (undecided.get(key) ?? [])).map((value) => ({ value }));
+    return (this.#isOpen(key) ? [...named, ANY_OTHER] : (undecided.get(key) ?? [])).map((value) => ({
+      value,
+    }));
   }
 
   /** The claim lists no values for it. */
@@ -122,5 +145,7 @@ export class Launch {
 }
 
 export function filtered(choices: Choices, key: string, keeps: (option: Option) => boolean): Choices {
-  return new Map(Array.from(choices, ([each, options]) => [each, each === key ? options.filter(keeps) : options]));
+  return new Map(
+    Array.from(choices, ([each, options]) => [each, each === key ? options.filter(keeps) : options]),
+  );
 }

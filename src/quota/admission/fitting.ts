@@ -25,27 +25,50 @@ export interface Fitting {
   readonly problems: readonly Problem[];
 }
 
-export function fitClaim(view: View, cluster: ClusterId, launch: Launch, terms: Terms, mayNarrow: boolean): Fitting {
+export function fitClaim(
+  view: View,
+  cluster: ClusterId,
+  launch: Launch,
+  terms: Terms,
+  mayNarrow: boolean,
+): Fitting {
   const pool = launch.claim.shape.label(NODE_POOL) ?? "";
   const replaced = terms.maxSurge > 0 ? [...view.scan(disruptedNodes, [cluster, pool])] : [];
-  const askFor = (shape: Shape): Ask => ({ shape, count: 1, minCount: 1, replaces: replaced.map(({ id }) => id) });
+  const askFor = (shape: Shape): Ask => ({
+    shape,
+    count: 1,
+    minCount: 1,
+    replaces: replaced.map(({ id }) => id),
+  });
   const limits: Limits = {
     decide: (slot) => decide(view, cluster, [askFor(slot)], terms)[0] as Answer,
     selectorOf: (quota) => view.get(usages, [cluster, quota])?.selector ?? [],
     lendable: (resource) =>
-      replaced.map(({ shape }) => shape.cost(resource)).sort((a, b) => Number(b - a)).slice(0, terms.maxSurge).reduce((a, b) => a + b, 0n),
+      replaced
+        .map(({ shape }) => shape.cost(resource))
+        .sort((a, b) => Number(b - a))
+        .slice(0, terms.maxSurge)
+        .reduce((a, b) => a + b, 0n),
   };
 
   const ask = askFor(launch.slotFor(launch.choices));
   const { choices, problems } = withKnownSizes(view, cluster, launch, ask.shape);
-  if (problems.length > 0 && (!mayNarrow || choices.get(INSTANCE_TYPE)?.length === 0)) return { ask, shortfalls: [], problems };
+  if (problems.length > 0 && (!mayNarrow || choices.get(INSTANCE_TYPE)?.length === 0))
+    return { ask, shortfalls: [], problems };
   if (!mayNarrow) {
     const answer = limits.decide(ask.shape);
-    return { fit: answer.count > 0 ? { choices, answer } : undefined, ask, shortfalls: answer.shortfalls, problems };
+    return {
+      fit: answer.count > 0 ? { choices, answer } : undefined,
+      ask,
+      shortfalls: answer.shortfalls,
+      problems,
+    };
   }
 
   // One that the claim itself falls short of, Karpenter has relaxed.
-  const demands = launch.claim.requirements.filter((each) => each.minValues > 0 && !unmetDemand(launch.choices, [each]));
+  const demands = launch.claim.requirements.filter(
+    (each) => each.minValues > 0 && !unmetDemand(launch.choices, [each]),
+  );
   const fit = narrow(launch, choices, limits, demands);
   if (fit) return { fit, ask, shortfalls: [], problems };
 
@@ -58,22 +81,42 @@ export function fitClaim(view: View, cluster: ClusterId, launch: Launch, terms: 
 }
 
 /** Without the types of unknown size that a limit on anything but `nodes` may apply to. */
-export function withKnownSizes(view: View, cluster: ClusterId, launch: Launch, slot: Shape): { choices: Choices; problems: Problem[] } {
+export function withKnownSizes(
+  view: View,
+  cluster: ClusterId,
+  launch: Launch,
+  slot: Shape,
+): { choices: Choices; problems: Problem[] } {
   const sizing = [...view.scan(usages, [cluster])]
-    .filter(({ selector, limits }) => [...limits.keys()].some((resource) => resource !== NODES) && maySelect(selector, slot))
+    .filter(
+      ({ selector, limits }) =>
+        [...limits.keys()].some((resource) => resource !== NODES) && maySelect(selector, slot),
+    )
     .map(({ selector }) => launch.conditionsOf(selector).filter(({ decider }) => decider === INSTANCE_TYPE));
-  const isSized = (type: Option) => sizing.some((conditions) => conditions.every(({ mayHold }) => mayHold(type)));
-  const unknown = new Set(launch.choices.get(INSTANCE_TYPE)?.filter((type) => !type.capacity && isSized(type)));
+  const isSized = (type: Option) =>
+    sizing.some((conditions) => conditions.every(({ mayHold }) => mayHold(type)));
+  const unknown = new Set(
+    launch.choices.get(INSTANCE_TYPE)?.filter((type) => !type.capacity && isSized(type)),
+  );
   if (unknown.size === 0) return { choices: launch.choices, problems: [] };
 
-  const names = Array.from(unknown, ({ value }) => (value === ANY_OTHER ? "any type that is not listed" : quote(value)));
+  const names = Array.from(unknown, ({ value }) =>
+    value === ANY_OTHER ? "any type that is not listed" : quote(value),
+  );
   const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
   const message = `the size of ${names.slice(0, MOST_NAMED).join(", ")}${more} is not known; add it to the file of --instance-types`;
-  return { choices: filtered(launch.choices, INSTANCE_TYPE, (type) => !unknown.has(type)), problems: [{ reason: "InstanceTypeUnknown", message }] };
+  return {
+    choices: filtered(launch.choices, INSTANCE_TYPE, (type) => !unknown.has(type)),
+    problems: [{ reason: "InstanceTypeUnknown", message }],
+  };
 }
 
 /** When nothing fits, the limits that even the smallest type breaks say why best. */
-function forTheSmallest(shortfalls: readonly Shortfall[], choices: Choices, { claim }: Launch): readonly Shortfall[] {
+function forTheSmallest(
+  shortfalls: readonly Shortfall[],
+  choices: Choices,
+  { claim }: Launch,
+): readonly Shortfall[] {
   const sizes = choices.get(INSTANCE_TYPE)?.flatMap(({ capacity }) => capacity ?? []) ?? [];
   const broken = shortfalls
     .map((shortfall) => {

@@ -9,7 +9,14 @@ import { recordDenial } from "../denials.js";
 import { endLoansTo } from "../loans.js";
 import { nodeWith } from "../nodes.js";
 import { labelsDiffer } from "../resemblance.js";
-import { admittedByUid, closeSlots, openSlots, reservations, setOpen, type Reservation } from "../reservations.js";
+import {
+  admittedByUid,
+  closeSlots,
+  openSlots,
+  reservations,
+  setOpen,
+  type Reservation,
+} from "../reservations.js";
 import { usages } from "../usage.js";
 import { Launch, type Choices } from "./choices.js";
 import type { Claim } from "./claim.js";
@@ -63,25 +70,58 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
       return ADMITTED;
     }
     // The claim gets another hold or is refused, so this one is of no more use either way.
-    if (earlier) endLoansTo(draft, earlier, setOpen(draft, earlier, () => 0, { state: "released", endTime: now }));
+    if (earlier)
+      endLoansTo(
+        draft,
+        earlier,
+        setOpen(draft, earlier, () => 0, { state: "released", endTime: now }),
+      );
 
     const named = earlier ? undefined : slotNamedBy(draft, cluster, claim);
     const freed = earlier?.slots[0]?.ask.shape ?? named?.shape;
-    const { fit, ask, shortfalls, problems } = fitClaim(draft, cluster, launch, { maxSurge, mayClaim: true, freed }, mayNarrow);
+    const { fit, ask, shortfalls, problems } = fitClaim(
+      draft,
+      cluster,
+      launch,
+      { maxSurge, mayClaim: true, freed },
+      mayNarrow,
+    );
     const group = claim.shape.label(NODE_POOL) ?? "";
-    const denial = { cluster, autoscaler, group, asks: [ask], shortfalls, problems, dryRun: false, time: now };
+    const denial = {
+      cluster,
+      autoscaler,
+      group,
+      asks: [ask],
+      shortfalls,
+      problems,
+      dryRun: false,
+      time: now,
+    };
     if (!fit || problems.length > 0) recordDenial(draft, denial);
     if (!fit) return refused(draft, denial);
 
     if (named) passSlotOn(draft, named, now);
-    hold(draft, cluster, { id, autoscaler, group, claimable: false, ttl: HOLD_FOR, admitted }, [fit.answer], OWNER, now);
-    return { hold: id, restrictions: restrictionsFor(launch.choices, fit.choices), warnings: problems.map(({ message }) => message), denial: problems.length > 0 ? denial : undefined };
+    hold(
+      draft,
+      cluster,
+      { id, autoscaler, group, claimable: false, ttl: HOLD_FOR, admitted },
+      [fit.answer],
+      OWNER,
+      now,
+    );
+    return {
+      hold: id,
+      restrictions: restrictionsFor(launch.choices, fit.choices),
+      warnings: problems.map(({ message }) => message),
+      denial: problems.length > 0 ? denial : undefined,
+    };
   };
 }
 
 /** A copy of a claim has its annotation too, and must not share its hold. */
 function holdOf(view: View, cluster: ClusterId, { annotated, uid }: Claim): Reservation | undefined {
-  const found = first(view.scan(admittedByUid, [cluster, uid])) ?? view.get(reservations, [cluster, annotated]);
+  const found =
+    first(view.scan(admittedByUid, [cluster, uid])) ?? view.get(reservations, [cluster, annotated]);
   if (found?.state !== "open" || !found.admitted) return undefined;
   const { admitted } = found;
   if (admitted.uid === "" || admitted.uid === uid) return found;
@@ -95,7 +135,10 @@ function covers(view: View, { cluster, slots }: Reservation, launch: Launch): bo
   const held = slots[0]?.ask.shape;
   if (!held || withKnownSizes(view, cluster, launch, slot).problems.length > 0) return false;
   return [...view.scan(usages, [cluster])].every(
-    ({ selector, limits }) => !maySelect(selector, slot) || (maySelect(selector, held) && [...limits.keys()].every((resource) => slot.cost(resource) <= held.cost(resource))),
+    ({ selector, limits }) =>
+      !maySelect(selector, slot) ||
+      (maySelect(selector, held) &&
+        [...limits.keys()].every((resource) => slot.cost(resource) <= held.cost(resource))),
   );
 }
 
@@ -114,7 +157,11 @@ function slotNamedBy(view: View, cluster: ClusterId, claim: Claim): NamedSlot | 
 }
 
 function passSlotOn(draft: Draft, { reservation, ask }: NamedSlot, now: number): void {
-  endLoansTo(draft, reservation, closeSlots(draft, reservation, (each) => Number(each === ask), now));
+  endLoansTo(
+    draft,
+    reservation,
+    closeSlots(draft, reservation, (each) => Number(each === ask), now),
+  );
 }
 
 function restrictionsFor(all: Choices, kept: Choices): Restriction[] {
@@ -122,6 +169,12 @@ function restrictionsFor(all: Choices, kept: Choices): Restriction[] {
     const values = new Set(kept.get(key)?.map(({ value }) => value));
     if (values.size === options.length) return [];
     if (!values.has(ANY_OTHER)) return [{ key, operator: "In", values: [...values] }];
-    return [{ key, operator: "NotIn", values: options.map(({ value }) => value).filter((value) => !values.has(value)) }];
+    return [
+      {
+        key,
+        operator: "NotIn",
+        values: options.map(({ value }) => value).filter((value) => !values.has(value)),
+      },
+    ];
   });
 }

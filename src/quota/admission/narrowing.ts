@@ -26,7 +26,12 @@ export interface Fit {
 }
 
 /** Finds the choices with the most combinations left. */
-export function narrow(launch: Launch, from: Choices, limits: Limits, demands: readonly ClaimRequirement[]): Fit | undefined {
+export function narrow(
+  launch: Launch,
+  from: Choices,
+  limits: Limits,
+  demands: readonly ClaimRequirement[],
+): Fit | undefined {
   const isEnough = (choices: Choices) => breadthOf(choices) > 0 && !unmetDemand(choices, demands);
   const candidates = [from].filter(isEnough);
   for (let tries = 0; tries < TRIES; tries++) {
@@ -46,11 +51,17 @@ export function narrow(launch: Launch, from: Choices, limits: Limits, demands: r
  * asks for under one key. The slot's one size is charged to every quota, so meeting a limit meets all looser
  * ones too: this avoids the limits from the tightest on, and offers each other way out as it goes.
  */
-function* waysPast(shortfalls: readonly Shortfall[], launch: Launch, from: Choices, limits: Limits): Iterable<Choices> {
+function* waysPast(
+  shortfalls: readonly Shortfall[],
+  launch: Launch,
+  from: Choices,
+  limits: Limits,
+): Iterable<Choices> {
   const tightness = ({ headroom, needed }: Shortfall) => Number(headroom) / Number(needed);
   let choices = from;
   for (const { quota, resource, headroom } of shortfalls.toSorted((a, b) => tightness(a) - tightness(b))) {
-    const upTo = (most: Quantity) => filtered(choices, INSTANCE_TYPE, ({ capacity }) => !capacity || amountOf(capacity, resource) <= most);
+    const upTo = (most: Quantity) =>
+      filtered(choices, INSTANCE_TYPE, ({ capacity }) => !capacity || amountOf(capacity, resource) <= most);
     const canBeMet = launch.claim.shape.cost(resource) <= headroom;
     if (canBeMet && breadthOf(upTo(headroom)) === breadthOf(choices)) continue;
     const [avoiding, ...others] = launch
@@ -69,13 +80,18 @@ function* waysPast(shortfalls: readonly Shortfall[], launch: Launch, from: Choic
 }
 
 /** The first `minValues` that these choices are too few for. A label that we do not know may be one more value. */
-export function unmetDemand(choices: Choices, demands: readonly ClaimRequirement[]): (ClaimRequirement & { left: number }) | undefined {
+export function unmetDemand(
+  choices: Choices,
+  demands: readonly ClaimRequirement[],
+): (ClaimRequirement & { left: number }) | undefined {
   const valuesLeft = (key: string) => {
     const options = choices.get(key) ?? choices.get(INSTANCE_TYPE) ?? [{ value: ANY_OTHER }];
     if (options.some(({ value }) => value === ANY_OTHER)) return Infinity;
     return new Set(options.map((option) => option.labels?.get(key) ?? option)).size;
   };
-  return demands.map((demand) => ({ ...demand, left: valuesLeft(demand.key) })).find(({ left, minValues }) => left < minValues);
+  return demands
+    .map((demand) => ({ ...demand, left: valuesLeft(demand.key) }))
+    .find(({ left, minValues }) => left < minValues);
 }
 
 function broadestFirst(a: Choices, b: Choices): number {

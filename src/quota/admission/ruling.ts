@@ -46,6 +46,8 @@ export function refused(view: View, denial: Denial): Ruling {
 function inWords(view: View, cluster: ClusterId, { quota, resource, limit, needed }: Shortfall): string {
   const usage = view.get(usages, [cluster, quota]);
   const amount = (quantity: bigint) => formatQuantity(quantity, resource);
-  const [used, reserved] = [usage?.used, usage?.reserved].map((each) => amount(amountOf(each ?? new Map(), resource)));
+  const [used, reserved] = [usage?.used, usage?.reserved].map((each) =>
+    amount(amountOf(each ?? new Map(), resource)),
+  );
   return `quota ${quote(quota)} allows ${amount(limit)} ${resource}: ${used ?? ""} used, ${reserved ?? ""} reserved, ${amount(needed)} more asked for`;
 }

@@ -55,7 +55,10 @@ export function showShape(shape: Shape): Wire<typeof NodeShapeSchema> {
   return {
     labels: Object.fromEntries(shape.allLabels()),
     capacity: showResources(shape.capacity),
-    undecidedLabels: Array.from(shape.undecided, ([key, values]) => ({ key, values: [...plainChoices(values)] })),
+    undecidedLabels: Array.from(shape.undecided, ([key, values]) => ({
+      key,
+      values: [...plainChoices(values)],
+    })),
   };
 }
 

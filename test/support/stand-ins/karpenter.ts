@@ -8,20 +8,36 @@ export const POOL = "karpenter.sh/nodepool";
  * A new NodeClaim: it has a generated name, lists its instance types and capacity types, and says nothing
  * of zones unless its pool or its pods do. A static pool's lists no types.
  */
-export function aNewClaim(types, { pool = "default", zones, minValues, capacityTypes = ["on-demand"], more = [], labels, annotations } = {}) {
-  const oneOf = (key, values, rest) => (values ? [{ key, operator: "In", values: values.toSorted(), ...rest }] : []);
+export function aNewClaim(
+  types,
+  { pool = "default", zones, minValues, capacityTypes = ["on-demand"], more = [], labels, annotations } = {},
+) {
+  const oneOf = (key, values, rest) =>
+    values ? [{ key, operator: "In", values: values.toSorted(), ...rest }] : [];
   return {
     apiVersion: "karpenter.sh/v1",
     kind: "NodeClaim",
     metadata: {
       generateName: `${pool}-`,
       labels: { [POOL]: pool, "example.com/nodeclass": "default", ...labels },
-      annotations: { "karpenter.sh/nodepool-hash": "1", "karpenter.sh/nodepool-hash-version": "v3", ...annotations },
-      ownerReferences: [{ apiVersion: "karpenter.sh/v1", kind: "NodePool", name: pool, uid: pool, blockOwnerDeletion: true }],
+      annotations: {
+        "karpenter.sh/nodepool-hash": "1",
+        "karpenter.sh/nodepool-hash-version": "v3",
+        ...annotations,
+      },
+      ownerReferences: [
+        { apiVersion: "karpenter.sh/v1", kind: "NodePool", name: pool, uid: pool, blockOwnerDeletion: true },
+      ],
     },
     spec: {
       nodeClassRef: { group: "example.com", kind: "NodeClass", name: "default" },
-      requirements: [...oneOf(POOL, [pool]), ...oneOf(TYPE, types, { minValues }), ...oneOf(CAPACITY_TYPE, capacityTypes), ...oneOf(ZONE, zones), ...more],
+      requirements: [
+        ...oneOf(POOL, [pool]),
+        ...oneOf(TYPE, types, { minValues }),
+        ...oneOf(CAPACITY_TYPE, capacityTypes),
+        ...oneOf(ZONE, zones),
+        ...more,
+      ],
       resources: { requests: { cpu: "500m", pods: "3" } },
     },
   };
@@ -35,5 +51,7 @@ export function launched(claim, labels, capacity) {
 
 /** A claim's requirements on one key, as `[operator, ...values]`. */
 export function requirementsOn(claim, key) {
-  return claim.spec.requirements.filter((each) => each.key === key).map(({ operator, values = [] }) => [operator, ...values]);
+  return claim.spec.requirements
+    .filter((each) => each.key === key)
+    .map(({ operator, values = [] }) => [operator, ...values]);
 }

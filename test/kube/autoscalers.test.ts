@@ -16,10 +16,10 @@ import { KUBE_PROGRAMS, pathOf, startKube } from "../support/kube.js";
 import { NODE_CLAIMS, quotaObject } from "../support/kube-objects.js";
 import { blocksOf } from "../support/manual.js";
 import { aSecret } from "../support/members.js";
-import { startProcess } from "../support/processes.js";
+import { aProxy } from "../support/plug-ins.js";
 import { needs } from "../support/programs.js";
 import { startRedis } from "../support/redis.js";
-import { cleanEnvironment, launch, QUORATE, quorate } from "../support/service.js";
+import { launch, quorate } from "../support/service.js";
 import { anAutoscaler } from "../support/stand-ins/cluster-autoscaler.js";
 import { aNewClaim, POOL, requirementsOn } from "../support/stand-ins/karpenter.js";
 import { aProvider } from "../support/stand-ins/provider.js";
@@ -59,7 +59,7 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
     const [webhooks, address] = [await said(running, "webhooks"), await said(running, "grpc")];
     const client = new Quorate({ address, tls: { ca: certificate.cert }, autoscaler: "caller" });
     keep({ stop: () => client.close() });
-    return { running, webhooks, client, flags: ["--server", address, "--ca", certificate.certFile] };
+    return { running, webhooks, address, client, flags: ["--server", address, "--ca", certificate.certFile] };
   }
 
   /** The manual's manifests, with the webhooks dealt out among these replicas. */
@@ -101,18 +101,16 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
   }
 
   /** A provider with one group for each of these cases, and an autoscaler that calls it through a proxy. */
-  async function throughProxy(names, replica, ...flags) {
+  async function throughProxy(names, replica, mode) {
     const groups = names.map((id) => ({ id, labels: { ...labelsOf(id), group: id }, capacity: LARGE }));
     const provider = keep(await aProvider({ groups, makeNode: (node) => kube.create(node) }));
-    let { address } = provider;
-    if (replica) {
-      const args = ["proxy", "--provider", address, "--listen", "127.0.0.1:0", ...replica.flags, ...flags];
-      address = await said(
-        keep(startProcess(process.execPath, [QUORATE, ...args], { env: cleanEnvironment() })),
-        "address",
-      );
-    }
-    const autoscaler = anAutoscaler({ address });
+    const options = {
+      server: replica?.address,
+      provider: provider.address,
+      tls: { ca: certificate.cert },
+      ...mode,
+    };
+    const autoscaler = anAutoscaler({ address: (replica ? keep(await aProxy(options)) : provider).address });
     keep({ stop: () => autoscaler.close() });
     return autoscaler;
   }
@@ -224,7 +222,7 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
 
   it("gives four autoscalers on two replicas exactly 10 nodes between them, in each of 20 runs", async () => {
     const names = Array.from({ length: 20 }, (_, run) => `run-${run}`);
-    const autoscaler = await throughProxy(names, replicas[1], "--enforce");
+    const autoscaler = await throughProxy(names, replicas[1], { whenUnavailable: "deny" });
     await Promise.all(names.map(prepare));
     for (const [run, name] of names.entries()) {
       assert.equal(await race(name, autoscaler, replicas[run % 2].client), 10, name);
@@ -301,7 +299,9 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
       ),
     );
 
-    assert.deepEqual(await (await throughProxy(["shadow"], shadow)).scaleUp(2), { added: 2 });
+    assert.deepEqual(await (await throughProxy(["shadow"], shadow, { enforce: false })).scaleUp(2), {
+      added: 2,
+    });
     const asked = claimOf("shadow", Object.keys(SIZES));
     assert.deepEqual((await kube.create(asked))[0].spec.requirements, asked.spec.requirements);
     await kube.create(claimOf("shadow", undefined, { pool: "shadow-pool" }));
@@ -317,7 +317,7 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
 
   it("gets a node by each step of the runbook, with Redis down and with the whole service down", async () => {
     await prepare("down");
-    const autoscaler = await throughProxy(["down"], replicas[0], "--enforce");
+    const autoscaler = await throughProxy(["down"], replicas[0]);
     const pool = {
       apiVersion: "karpenter.sh/v1",
       kind: "NodePool",

@@ -33,7 +33,7 @@ export function aNewClaim(
       nodeClassRef: { group: "example.com", kind: "NodeClass", name: "default" },
       requirements: [
         ...oneOf(POOL, [pool]),
-        ...oneOf(TYPE, types, { minValues }),
+        ...oneOf(TYPE, types, minValues && { minValues }),
         ...oneOf(CAPACITY_TYPE, capacityTypes),
         ...oneOf(ZONE, zones),
         ...more,

@@ -7,6 +7,7 @@ import { addEligible } from "./commands/eligible.js";
 import { addExpander } from "./commands/expander.js";
 import { addGet } from "./commands/get.js";
 import { addProxy } from "./commands/proxy.js";
+import { addInstanceTypes } from "./commands/instance-types.js";
 import { addValidate } from "./commands/validate.js";
 import { addValidator } from "./commands/validator.js";
 import { addWatch } from "./commands/watch.js";
@@ -46,6 +47,7 @@ for (const add of [
   addCapacity,
   addEligible,
   addWatch,
+  addInstanceTypes,
   addExpander,
   addProxy,
   addWebhookUrl,

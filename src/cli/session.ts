@@ -41,7 +41,7 @@ export function asClient(command: Command, examples: string, formats: readonly F
     .addOption(tlsFlag())
     .addOption(flag("--cluster <name>", "the cluster: local, INVENTORY/NAME, or a name that only one has"))
     .addOption(flag("-n, --namespace <inventory>", "the inventory, which is a namespace of the hub"))
-    .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default("table"))
+    .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default(formats[0]))
     .addOption(
       flag("--timeout <duration>", "how long to keep trying")
         .argParser(parseDuration)

@@ -1,5 +1,6 @@
 // The hub as a source: its own nodes and quotas, the fleet that it lists, and through that the members.
 import type { KubeConfig } from "@kubernetes/client-node";
+import { hubIdentity } from "../fleet/contacts.js";
 import type { HubObject } from "../fleet/observed.js";
 import { KUBECONFIG_SECRETS } from "../kube/access.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
@@ -7,7 +8,9 @@ import { HUB_RESOURCES, isTemplate, type Resource } from "../kube/resources.js";
 import type { Log } from "../model/log.js";
 import { aborted } from "../model/waiting.js";
 import { HUB } from "../quota/clusters.js";
+import { Connections } from "./connections.js";
 import type { FleetMirror } from "./fleet-mirror.js";
+import { both } from "./informers/both.js";
 import type { Sink } from "./informers/informer.js";
 import { startInformers, type Informers } from "./informers/source.js";
 import { TIMINGS, type Timings } from "./informers/timings.js";
@@ -24,12 +27,14 @@ export interface HubOptions {
   readonly log: Log;
   /** Members are watched only if this is given, though it may be empty. */
   readonly providers?: readonly Provider[];
+  /** Is told of each cluster for as long as it is watched. */
+  readonly connections?: Connections;
   readonly timings?: Partial<Timings>;
 }
 
 /** Resolves once the signal has aborted and nothing more can reach the mirror. */
 export async function mirrorHub(
-  { config, mirror, log, providers, ...options }: HubOptions,
+  { config, mirror, log, providers, connections = new Connections(), ...options }: HubOptions,
   signal: AbortSignal,
 ): Promise<void> {
   const timings = { ...TIMINGS, ...options.timings };
@@ -37,6 +42,13 @@ export async function mirrorHub(
   const directory = providers && new Directory(providers);
 
   const informers = startInformers({ config, mirror: mirror.cluster(HUB), log, timings });
+  connections.add(HUB, {
+    client: informers.client,
+    quotas: informers.quotas,
+    get identity() {
+      return hubIdentity(mirror.state);
+    },
+  });
   const watchTemplatesOf = templateWatcher(informers, mirror);
   for (const resource of HUB_RESOURCES) {
     const sink = hubSink(resource, mirror, watchTemplatesOf);
@@ -47,8 +59,9 @@ export async function mirrorHub(
   if (directory)
     informers.add(KUBECONFIG_SECRETS, directory.kubeconfigs, { ifUnreadable: "SecretsUnreadable" });
 
-  const members = directory && new Members(directory, { mirror, timings, log }).run(signal);
+  const members = directory && new Members(directory, { mirror, connections, timings, log }).run(signal);
   await aborted(signal);
+  connections.remove(HUB);
   await Promise.all([informers.stop(), members]);
 }
 
@@ -86,19 +99,5 @@ function templateWatcher(informers: Informers, mirror: FleetMirror): (object: Hu
     informers.add({ group, versions: [], plural: `${kind.toLowerCase()}s` }, sink, {
       ifUnreadable: "TemplatesUnreadable",
     });
-  };
-}
-
-/** Feeds two sinks from one watch, in this order. */
-function both<A, B>(a: Sink<A>, b: Sink<B>): Sink<readonly [A, B]> {
-  const each = (method: "replace" | "put" | "remove") => async (pairs: readonly (readonly [A, B])[]) => {
-    await a[method](pairs.map(([item]) => item));
-    await b[method](pairs.map(([, item]) => item));
-  };
-  return {
-    project: (json) => [a.project(json), b.project(json)],
-    replace: each("replace"),
-    put: each("put"),
-    remove: each("remove"),
   };
 }

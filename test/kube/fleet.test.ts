@@ -114,6 +114,22 @@ describe("a hub and two members, all real API servers", function () {
     }
   });
 
+  it("writes the status of members' quotas, through connections that know where they lead", async () => {
+    const providers = await readProviders(providerFile);
+    const writer = await watchHub(hub.kubeconfig, { providers, writeStatus: true });
+    try {
+      for (const [name, kube] of Object.entries({ "eu/east": east, "eu/west": west })) {
+        const statusOf = async () => (await kube.get(quotaObject("all", {}))).status.conditions[0].status;
+        await eventually(async () => assert.equal(await statusOf(), "True"), 20_000);
+        const { metadata } = await kube.call("GET", "/api/v1/namespaces/kube-system");
+        assert.equal(writer.connections.named(writer.ledger.state, name).identity, metadata.uid);
+      }
+    } finally {
+      await writer.stop();
+    }
+    assert.deepEqual([...writer.connections.all()], []);
+  });
+
   it("picks the member with headroom, and the other once a reservation has filled it", async () => {
     assert.deepEqual(await eligible(2), [
       ["eu/east", 4],

@@ -8,6 +8,20 @@ const UPSTREAM = new URL("../../../shared/data/crds/", import.meta.url);
 const SCALE = { scale: { specReplicasPath: ".spec.replicas", statusReplicasPath: ".status.replicas" } };
 const CLUSTER_API = { group: "cluster.x-k8s.io", versions: ["v1beta1", "v1beta2"] };
 
+const ANY = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+/** Conditions are keyed by type, or server-side apply would replace them all. */
+const STATUS = {
+  ...ANY,
+  properties: {
+    conditions: {
+      type: "array",
+      "x-kubernetes-list-type": "map",
+      "x-kubernetes-list-map-keys": ["type"],
+      items: { ...ANY, required: ["type"], properties: { type: { type: "string" } } },
+    },
+  },
+};
+
 /** The last version is the stored one. */
 const KINDS = {
   CapacityQuota: { group: "autoscaling.x-k8s.io", versions: ["v1alpha1", "v1beta1"], scope: "Cluster" },
@@ -35,7 +49,9 @@ export function crdOf(kind) {
     served: true,
     storage: name === versions.at(-1),
     subresources: { status: {}, ...more },
-    schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+    schema: {
+      openAPIV3Schema: { ...ANY, properties: kind === "CapacityQuota" ? { status: STATUS } : undefined },
+    },
   });
   return {
     apiVersion: "apiextensions.k8s.io/v1",

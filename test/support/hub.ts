@@ -1,11 +1,13 @@
 // The service's sources and handlers in this process, on real API servers. They look more often than in
 // production, and their clock can be put forward.
 import { runExpiry } from "../../src/controllers/expiry.js";
+import { keepStatuses } from "../../src/controllers/status.js";
 import { fleetSchema } from "../../src/fleet/schema.js";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { addCluster, HUB } from "../../src/quota/clusters.js";
+import { Connections } from "../../src/sources/connections.js";
 import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { mirrorHub } from "../../src/sources/hub.js";
 import { loadKubeConfig } from "../../src/sources/informers/kubeconfig.js";
@@ -22,7 +24,7 @@ export const QUICK = {
   confirmation: 200,
 };
 
-export async function watchHub(kubeconfig, options = {}) {
+export async function watchHub(kubeconfig, { writeStatus = false, ...options } = {}) {
   const lines = [];
   const record = (fields, message) => lines.push(JSON.stringify({ ...fields, message }));
   const log = { info: record, warn: record, error: record };
@@ -33,13 +35,26 @@ export async function watchHub(kubeconfig, options = {}) {
 
   const stopping = new AbortController();
   const [config, mirror] = [loadKubeConfig({ file: kubeconfig }), new FleetMirror(ledger, "informers")];
-  const running = mirrorHub({ config, mirror, log, timings: QUICK, ...options }, stopping.signal);
+  const { signal } = stopping;
+  const connections = new Connections();
+  const term = {
+    get state() {
+      return ledger.state;
+    },
+    now: () => ledger.now(),
+    signal,
+  };
+  const running = Promise.all([
+    mirrorHub({ config, mirror, connections, log, timings: QUICK, ...options }, signal),
+    writeStatus && keepStatuses(term, connections, log),
+  ]);
   const api = apiOf(ledger);
   const cluster = async (name) => (await api.getCluster({ cluster: name })).cluster;
   return {
     api,
     ledger,
     store,
+    connections,
     cluster,
     logged: () => lines.join("\n"),
     /** Such as "CURRENT". */

@@ -60,6 +60,8 @@ export function addServe(program: Command): void {
       flag("--clusterprofile-provider-file <file>", "the programs that give credentials for ClusterProfiles"),
     )
     .addOption(flag("--validators <file>", "validators that exist from the start, as a YAML list"))
+    .addOption(flag("--instance-types <file>", "the sizes and labels of instance types, as a YAML list"))
+    .addOption(flag("--write-status", "report each quota's validity in a condition of its status"))
     // Parsed later, because Commander would quote a wrong one with its password.
     .addOption(flag("--redis <url>", "keep the ledger in Redis: redis://, rediss:// or redis+sentinel://"))
     .addOption(

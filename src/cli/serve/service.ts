@@ -4,7 +4,7 @@ import { Candidate, type Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
 import { followCertificate } from "../certificate.js";
 import { startApi, type Api } from "./api.js";
-import { FileValidators } from "./file-validators.js";
+import { followFiles } from "./files.js";
 import { openLedger } from "./ledger.js";
 import { Parts } from "./parts.js";
 import type { Settings } from "./settings.js";
@@ -20,11 +20,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     const certificate = followCertificate(settings, log);
     parts.add(() => certificate?.stop());
     const ledger = await openLedger(settings, parts, log, signal);
-    const validators = new FileValidators(ledger, log);
-    if (settings.validators !== undefined) {
-      const following = await validators.follow(settings.validators);
-      parts.add(() => following.stop());
-    }
+    const commitFiles = await followFiles(settings, ledger, parts, log);
 
     parts.add(await startWebhooks(settings, ledger, log, certificate));
     // Before the source, so that early callers are told to wait.
@@ -33,8 +29,8 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     const mirrorSource = await openSource(settings, parts, log);
 
     const duty: Duty = async (term) => {
-      // First, so that no quota becomes enforced without them.
-      await validators.registerDuring(term);
+      // First, so that no quota is judged, and no claim counted, without them.
+      await commitFiles(term);
       await Promise.all([mirrorSource(term), keepExpiring(term, log)]);
     };
     const candidate = new Candidate(ledger, duty, log);

@@ -15,7 +15,9 @@ export interface Settings {
   readonly context?: string;
   readonly watchMembers?: boolean;
   readonly clusterprofileProviderFile?: string;
+  readonly writeStatus?: boolean;
   readonly validators?: string;
+  readonly instanceTypes?: string;
   readonly redis?: string;
   readonly redisPrefix: string;
   readonly redisMinReplicas: number;

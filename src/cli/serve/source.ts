@@ -1,6 +1,8 @@
+import { keepStatuses } from "../../controllers/status.js";
 import type { Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
 import { aborted } from "../../model/waiting.js";
+import { Connections } from "../../sources/connections.js";
 import { FleetMirror } from "../../sources/fleet-mirror.js";
 import { startManifests } from "../../sources/manifests/source.js";
 import { readProviders } from "../../sources/members/providers.js";
@@ -9,6 +11,8 @@ import type { Settings } from "./settings.js";
 
 /** Every replica opens its source, so that a wrong one fails the start and not a later hand-over. */
 export function openSource(settings: Settings, parts: Parts, log: Log): Promise<Duty> {
+  if (settings.writeStatus && settings.manifests !== undefined)
+    throw new Error("--write-status needs a cluster to write to; give --kubeconfig, not --manifests");
   return settings.manifests === undefined
     ? openCluster(settings, log)
     : openManifests(settings.manifests, parts, log);
@@ -34,6 +38,11 @@ async function openCluster(settings: Settings, log: Log): Promise<Duty> {
   const { loadKubeConfig } = await import("../../sources/informers/kubeconfig.js");
   const { mirrorHub } = await import("../../sources/hub.js");
   const config = loadKubeConfig({ file: kubeconfig, context });
-  return (term) =>
-    mirrorHub({ config, mirror: new FleetMirror(term, "informers"), log, providers }, term.signal);
+  return async (term) => {
+    const [mirror, connections] = [new FleetMirror(term, "informers"), new Connections()];
+    await Promise.all([
+      mirrorHub({ config, mirror, connections, log, providers }, term.signal),
+      settings.writeStatus && keepStatuses(term, connections, log),
+    ]);
+  };
 }

@@ -14,6 +14,21 @@ const BUFFER_BYTES = 1 << 20;
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
+/** A deletion is refused with 409 unless the object still has these. */
+export interface Preconditions {
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+}
+
+interface Write {
+  readonly method: string;
+  readonly type: string;
+  readonly body: JsonObject;
+}
+
+/** The name under which the API server records the fields that we set. */
+const fieldManager = "quorate";
+
 /** Calls one API server. Every failure is a KubeError, and no call hangs. */
 export class KubeClient {
   private readonly server: string;
@@ -53,19 +68,53 @@ export class KubeClient {
     return inBatches(this.chunks(await this.open(path, query)));
   }
 
-  private async open(path: string, query: Query): Promise<IncomingMessage> {
+  /** `path` is the collection's. Like every write, it gives the server's answer, and is not repeated. */
+  create(path: string, body: JsonObject): Promise<JsonObject> {
+    return this.write(path, { fieldManager }, { method: "POST", type: "application/json", body });
+  }
+
+  mergePatch(path: string, body: JsonObject): Promise<JsonObject> {
+    return this.write(
+      path,
+      { fieldManager },
+      { method: "PATCH", type: "application/merge-patch+json", body },
+    );
+  }
+
+  /** Server-side apply, which takes the fields in `body` over from whoever has set them. */
+  apply(path: string, body: JsonObject): Promise<JsonObject> {
+    const query = { fieldManager, force: "true" };
+    return this.write(path, query, { method: "PATCH", type: "application/apply-patch+yaml", body });
+  }
+
+  delete(path: string, preconditions: Preconditions): Promise<JsonObject> {
+    return this.write(path, {}, { method: "DELETE", type: "application/json", body: { preconditions } });
+  }
+
+  private async write(path: string, query: Query, write: Write): Promise<JsonObject> {
+    return requireObject(await text(this.chunks(await this.open(path, query, write))));
+  }
+
+  private async open(path: string, query: Query, write?: Write): Promise<IncomingMessage> {
     const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
-    const response = await this.send(`${this.server}${path}?${new URLSearchParams(given).toString()}`);
+    const response = await this.send(`${this.server}${path}?${new URLSearchParams(given).toString()}`, write);
     const code = response.statusCode ?? 0;
-    if (code === 200) return response;
+    if (code >= 200 && code < 300) return response;
     const status = parseObject(await text(this.chunks(response)));
     throw new StatusError(code, status, response.headers["retry-after"]);
   }
 
-  private async send(url: string): Promise<IncomingMessage> {
+  private async send(url: string, write?: Write): Promise<IncomingMessage> {
     let request: http.ClientRequest | undefined;
     try {
-      request = this.transport.get(url, await this.patiently(this.options()));
+      const options = await this.patiently(this.options());
+      this.signal.throwIfAborted();
+      request = this.transport.request(url, { ...options, method: write?.method });
+      const body = write && JSON.stringify(write.body);
+      // Without a length, Node.js sends the body of a DELETE unframed.
+      if (body)
+        request.setHeader("content-type", write.type).setHeader("content-length", Buffer.byteLength(body));
+      request.end(body);
       // Errors that come after the response has begun reach its reader too.
       request.on("error", () => undefined);
       const [response] = (await this.patiently(once(request, "response"))) as [IncomingMessage];

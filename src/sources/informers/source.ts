@@ -1,10 +1,13 @@
 import { setMaxListeners } from "node:events";
 import type { KubeConfig } from "@kubernetes/client-node";
+import { projectStoredQuota } from "../../kube/quota-status.js";
 import { RESOURCES, type Resource } from "../../kube/resources.js";
 import type { Log } from "../../model/log.js";
 import type { Problem } from "../../model/problem.js";
 import type { Observed } from "../../quota/observed.js";
 import type { Mirror } from "../mirror.js";
+import { both } from "./both.js";
+import { Cache } from "./cache.js";
 import { KubeClient } from "./client.js";
 import type { ApiResource } from "./discovery.js";
 import { Informer, type Progress, type Sink, type Surroundings } from "./informer.js";
@@ -39,14 +42,21 @@ interface Watched extends Weight {
 export function startInformers(options: InformerOptions): Informers {
   const informers = new Informers(options);
   for (const resource of RESOURCES) {
-    const weight = resource.kind === "CapacityQuota" ? { ifMissing: NO_QUOTA_CRD } : {};
-    informers.add(resource, sinkFor(resource, options.mirror), weight);
+    const sink = sinkFor(resource, options.mirror);
+    if (resource.kind === "CapacityQuota")
+      informers.add(resource, both(sink, informers.quotas), { ifMissing: NO_QUOTA_CRD });
+    else informers.add(resource, sink);
   }
   return informers;
 }
 
 /** One cluster's informers, and the report of how well they know it. */
 export class Informers {
+  readonly client: KubeClient;
+  readonly quotas = new Cache((object) => {
+    const value = projectStoredQuota(object);
+    return { name: value.name, value };
+  });
   readonly #stopping = new AbortController();
   readonly #watched: Watched[] = [];
   readonly #running: Promise<void>[];
@@ -58,9 +68,9 @@ export class Informers {
     // Each informer listens, so their number is no sign of a leak.
     setMaxListeners(0, signal);
     const reporter = new Reporter(() => standingOf(this.#watched), mirror, timings, log);
-    const client = new KubeClient(config, timings.silence, signal);
+    this.client = new KubeClient(config, timings.silence, signal);
     this.#surroundings = {
-      client,
+      client: this.client,
       timings,
       log,
       signal,

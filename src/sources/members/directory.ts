@@ -2,10 +2,9 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Trouble } from "../../fleet/contacts.js";
 import type { Listing } from "../../fleet/observed.js";
-import { projectEndpoints, projectKubeconfig, type Clue } from "../../kube/access.js";
-import type { JsonObject } from "../../kube/fields.js";
+import { projectEndpoints, projectKubeconfig } from "../../kube/access.js";
 import { quote } from "../../model/text.js";
-import type { Sink } from "../informers/informer.js";
+import { Cache } from "../informers/cache.js";
 import { execKubeconfig } from "./exec.js";
 import { inlineKubeconfig } from "./inline.js";
 import type { Provider } from "./providers.js";
@@ -22,8 +21,8 @@ export interface Credentials {
 export type Access = Credentials | Trouble;
 
 export class Directory {
-  readonly endpoints = new Clues(projectEndpoints);
-  readonly kubeconfigs = new Clues(projectKubeconfig);
+  readonly endpoints = new Cache(projectEndpoints);
+  readonly kubeconfigs = new Cache(projectKubeconfig);
 
   constructor(private readonly providers: readonly Provider[]) {}
 
@@ -63,33 +62,4 @@ function throughProvider(provider: Provider, endpoint: unknown): Credentials {
     material: JSON.stringify([provider.name, endpoint]),
     open: (signal) => execKubeconfig(provider, endpoint, signal),
   };
-}
-
-/** What one resource says of each member. */
-class Clues<V> implements Sink<Clue<V> | undefined> {
-  version = 0;
-  listed = false;
-  readonly #values = new Map<string, V>();
-
-  constructor(readonly project: (object: JsonObject) => Clue<V> | undefined) {}
-
-  get(name: string): V | undefined {
-    return this.#values.get(name);
-  }
-
-  replace(clues: readonly (Clue<V> | undefined)[]): void {
-    this.listed = true;
-    this.#values.clear();
-    this.put(clues);
-  }
-
-  put(clues: readonly (Clue<V> | undefined)[]): void {
-    for (const clue of clues) if (clue) this.#values.set(clue.name, clue.value);
-    this.version++;
-  }
-
-  remove(clues: readonly (Clue<V> | undefined)[]): void {
-    for (const clue of clues) if (clue) this.#values.delete(clue.name);
-    this.version++;
-  }
 }

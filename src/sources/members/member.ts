@@ -6,6 +6,7 @@ import { logAbout, type Log } from "../../model/log.js";
 import { messageOf } from "../../model/refusal.js";
 import { pause } from "../../model/waiting.js";
 import { HUB, type ClusterId } from "../../quota/clusters.js";
+import type { Connections } from "../connections.js";
 import type { FleetMirror } from "../fleet-mirror.js";
 import { BackOff } from "../informers/back-off.js";
 import { KubeClient } from "../informers/client.js";
@@ -18,6 +19,7 @@ import type { Turns } from "./turns.js";
 
 export interface Fleet {
   readonly mirror: FleetMirror;
+  readonly connections: Connections;
   readonly turns: Turns;
   readonly timings: Timings;
   readonly log: Log;
@@ -89,7 +91,7 @@ export class Member {
 
   /** Returns when the name leads elsewhere, or another name should have a try at the cluster. */
   async #follow(config: KubeConfig, signal: AbortSignal): Promise<void> {
-    const { mirror, turns, timings } = this.fleet;
+    const { mirror, connections, turns, timings } = this.fleet;
     const client = new KubeClient(config, timings.silence, signal);
     const identity = await identityOf(client);
     const id = await mirror.reached(this.name, identity);
@@ -101,13 +103,14 @@ export class Member {
     try {
       do {
         if (informers?.isInDoubt() && turns.isAwaited(id)) return;
-        if (id !== HUB && turns.ask(id, this.name)) {
-          informers ??= startInformers({
+        if (id !== HUB && turns.ask(id, this.name) && !informers) {
+          informers = startInformers({
             config,
             mirror: this.#mirrorOf(id, client, identity),
             log: this.#log,
             timings,
           });
+          connections.add(id, { client, identity, quotas: informers.quotas });
         }
       } while (
         (await pause(timings.confirmation, signal)) &&
@@ -115,6 +118,7 @@ export class Member {
         (await mirror.reached(this.name, identity)) === id
       );
     } finally {
+      if (informers) connections.remove(id);
       await informers?.stop();
       turns.leave(id, this.name);
     }

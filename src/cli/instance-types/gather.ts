@@ -1,0 +1,78 @@
+// What `quorate instance-types` does.
+import { NodePhase } from "../../../clients/typescript/index.js";
+import { Field, isJsonObject } from "../../kube/fields.js";
+import { projectResources } from "../../kube/machine.js";
+import { Shape } from "../../model/shape.js";
+import { quote, sortedEntries } from "../../model/text.js";
+import { merged, typeShownBy, type InstanceType } from "../../quota/instance-types.js";
+import { readDocuments } from "../../sources/files/documents.js";
+import { FileError } from "../../sources/files/file-error.js";
+import { readObjects } from "../../sources/manifests/objects.js";
+import type { InstanceTypesFlags } from "../commands/instance-types.js";
+import { readInputs, type Input } from "../input.js";
+import { answer } from "../output/data.js";
+import { all, withClient } from "../session.js";
+import { projectEc2Type } from "./ec2.js";
+import { isSized, showType } from "./file.js";
+
+export async function printInstanceTypes(flags: InstanceTypesFlags): Promise<void> {
+  const shown = flags.filename
+    ? (await readInputs(flags.filename)).flatMap(typesIn)
+    : await typesInService(flags);
+  const types = new Map<string, InstanceType>();
+  for (const type of shown)
+    if (isSized(type.capacity)) types.set(type.name, merged(types.get(type.name), type));
+  if (types.size === 0) {
+    throw new Error(
+      'found no instance type; give nodes or launched claims that have a capacity and the label node.kubernetes.io/instance-type, or the whole output of "aws ec2 describe-instance-types"',
+    );
+  }
+  await answer(
+    flags.output,
+    sortedEntries(types).map(([, type]) => showType(type)),
+    () => [],
+  );
+}
+
+async function typesInService(flags: InstanceTypesFlags): Promise<InstanceType[]> {
+  const types: InstanceType[] = [];
+  await withClient(flags, async (client) => {
+    for (const { shape, phase, providerId, problems } of await all(client.listNodes())) {
+      // The size of a machine that is yet to be launched is only our estimate.
+      const isLaunched = providerId !== "" || phase === NodePhase.REGISTERED;
+      if (!shape || !isLaunched || problems.some(({ reason }) => reason === "SizeUnknown")) continue;
+      const labels = new Map(Object.entries(shape.labels));
+      const type = typeShownBy(Shape.of({ labels, capacity: projectResources(new Field(shape.capacity)) }));
+      if (type) types.push(type);
+    }
+  });
+  return types;
+}
+
+function typesIn(input: Input): InstanceType[] {
+  const fromEc2 = ec2TypesIn(input);
+  if (fromEc2.length > 0) return fromEc2;
+  return readObjects(input.bytes, input.file).flatMap(({ object, ...place }) => {
+    if (object.kind !== "Node" && object.kind !== "NodeClaim") return [];
+    const [problem] = object.problems;
+    if (problem) throw new FileError(place, problem.message);
+    return object.sized ? (typeShownBy(object.shape) ?? []) : [];
+  });
+}
+
+/** Takes the whole answer, or what `--query InstanceTypes` leaves of it. */
+function ec2TypesIn({ bytes, file }: Input): InstanceType[] {
+  return readDocuments(bytes, file).flatMap(({ value, lineOf }) =>
+    [(isJsonObject(value) && value.InstanceTypes) || value]
+      .flat()
+      .filter((item) => isJsonObject(item) && "InstanceType" in item)
+      .map((item) => {
+        const info = new Field(item);
+        const type = projectEc2Type(info);
+        if (!isSized(type.capacity)) info.complain("needs VCpuInfo.DefaultVCpus and MemoryInfo.SizeInMiB");
+        const [complaint] = info.complaints;
+        if (complaint === undefined) return type;
+        throw new FileError({ file, line: lineOf(item) }, `instance type ${quote(type.name)}: ${complaint}`);
+      }),
+  );
+}

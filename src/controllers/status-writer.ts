@@ -1,0 +1,123 @@
+import {
+  conditionOf,
+  reportOn,
+  statusPatch,
+  type OwnCondition,
+  type StoredQuota,
+} from "../kube/quota-status.js";
+import type { Term } from "../ledger/lease.js";
+import type { State } from "../ledger/state.js";
+import { equal } from "../model/equal.js";
+import { MINUTE, SECOND } from "../model/limits.js";
+import type { Log } from "../model/log.js";
+import { messageOf } from "../model/refusal.js";
+import type { ClusterId } from "../quota/clusters.js";
+import { findQuota, quotas } from "../quota/quotas.js";
+import type { Connection } from "../sources/connections.js";
+import { BackOff } from "../sources/informers/back-off.js";
+import { hasStatus, KubeError, StatusError } from "../sources/informers/kube-error.js";
+
+const RETRIES = { firstRetry: SECOND / 2, longestRetry: MINUTE };
+/** A condition that has stood for this long is no longer being fought over. */
+const CALM = 5 * MINUTE;
+const CURE = '; allow the verb "patch" on "capacityquotas/status" in the group "autoscaling.x-k8s.io"';
+
+/** Our last try at one object. */
+interface Attempt {
+  /** The version that it was made on. Until the informer brings another, there is nothing new to act on. */
+  readonly spentVersion: string | undefined;
+  readonly condition: OwnCondition;
+  /** The same report is not sent again before this. */
+  readonly notBefore: number;
+  readonly backOff: BackOff;
+}
+
+/** Writes our condition on one cluster's quotas. */
+export class StatusWriter {
+  readonly #attempts = new Map<string, Attempt>();
+  /** What was looked at when nothing was left to do. */
+  #settled: { state: State; version: number } | undefined;
+  /** For faults of the whole cluster, which every quota would run into. */
+  readonly #backOff = new BackOff(RETRIES);
+  #notBefore = 0;
+  #logged = "";
+
+  constructor(
+    private readonly cluster: ClusterId,
+    private readonly connection: Connection,
+    private readonly term: Term,
+    private readonly log: Log,
+  ) {}
+
+  isDue(): boolean {
+    if (this.#settled?.version !== this.connection.quotas.version) return this.term.now() >= this.#notBefore;
+    if (this.term.state.differsFrom(this.#settled.state, quotas)) return true;
+    // Or an idle cluster would keep an old state in memory.
+    this.#settled.state = this.term.state;
+    return false;
+  }
+
+  /** Never throws. */
+  async round(): Promise<void> {
+    const seen = { state: this.term.state, version: this.connection.quotas.version };
+    const objects = [...this.connection.quotas.values()];
+    const uids = new Set(objects.map(({ uid }) => uid));
+    for (const uid of this.#attempts.keys()) if (!uids.has(uid)) this.#attempts.delete(uid);
+
+    this.#settled = undefined;
+    try {
+      let isSettled = true;
+      for (const stored of objects) if (!(await this.#reconcile(stored))) isSettled = false;
+      if (isSettled) this.#settled = seen;
+    } catch (error) {
+      const asked = error instanceof StatusError ? error.retryAfter : 0;
+      this.#notBefore = this.term.now() + this.#backOff.next() + asked;
+      this.#complain(error);
+    }
+  }
+
+  /** False if it must be looked at again, even though nothing changes. */
+  async #reconcile(stored: StoredQuota): Promise<boolean> {
+    const quota = findQuota(this.term.state, this.cluster, stored.name);
+    const report = quota && reportOn(quota, stored);
+    const last = this.#attempts.get(stored.uid);
+    if (!report || equal(report, stored.condition?.report)) return true;
+    if (last?.spentVersion === stored.resourceVersion || this.term.signal.aborted) return true;
+
+    const now = this.term.now();
+    const isRepeat = last && equal(report, last.condition.report) && now < last.notBefore + CALM;
+    if (isRepeat && now < last.notBefore) return false;
+    const backOff = isRepeat ? last.backOff : new BackOff(RETRIES);
+    const condition = conditionOf(report, [stored.condition, last?.condition], now);
+    const attempt = { spentVersion: undefined, condition, notBefore: now + backOff.next(), backOff };
+    this.#attempts.set(stored.uid, attempt);
+
+    const isSpent = await this.#write(stored, condition);
+    if (isSpent) this.#attempts.set(stored.uid, { ...attempt, spentVersion: stored.resourceVersion });
+    return isSpent;
+  }
+
+  /** Says whether the object has moved on from this version. Throws for a fault that is not this object's own. */
+  async #write(stored: StoredQuota, condition: OwnCondition): Promise<boolean> {
+    const { path, object } = statusPatch(stored, condition);
+    try {
+      await this.connection.client.apply(path, object);
+      this.#backOff.reset();
+      this.#logged = "";
+      return true;
+    } catch (error) {
+      if (hasStatus(error, 404, 409)) return true;
+      if (!hasStatus(error, 400, 422)) throw error;
+      this.#complain(error);
+      return false;
+    }
+  }
+
+  #complain(error: unknown): void {
+    const message = `cannot write a quota's status: ${messageOf(error)}${hasStatus(error, 403) ? CURE : ""}`;
+    const cause = error instanceof KubeError ? error.cause : undefined;
+    if (message !== this.#logged && !this.term.signal.aborted)
+      this.log.warn(cause ? { cause: messageOf(cause) } : {}, message);
+    this.#logged = message;
+  }
+}

@@ -1,0 +1,133 @@
+// The one condition that we write in a CapacityQuota's status.
+import { equal } from "../model/equal.js";
+import { LIMITS } from "../model/limits.js";
+import { OWN_CONDITION } from "../model/names.js";
+import { formatSelector } from "../model/selector-text.js";
+import { shorten, sortedEntries } from "../model/text.js";
+import { enforcedOf, latestOf, whyNotValid, type Quota } from "../quota/quotas.js";
+import type { QuotaSpec } from "../quota/spec.js";
+import { combine, type Generation } from "../quota/verdicts.js";
+import { projectQuota } from "./capacity-quota.js";
+import { Field, type JsonObject } from "./fields.js";
+
+/** What the condition says. */
+export interface Report {
+  readonly status: string;
+  readonly observedGeneration: number;
+  readonly reason: string;
+  readonly message: string;
+}
+
+export interface OwnCondition {
+  readonly report: Report;
+  readonly lastTransitionTime: string;
+}
+
+/** What it takes to tell whether an object needs a write, and to aim one at just this version of it. */
+export interface StoredQuota {
+  readonly apiVersion: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly resourceVersion: string;
+  readonly generation: number;
+  readonly spec: QuotaSpec;
+  readonly condition: OwnCondition | undefined;
+}
+
+/** Keeps a message within the 32,768 characters that the CRD allows. */
+const MOST_PARTS = Math.floor(32_000 / LIMITS.messageLength);
+
+const WORDS = {
+  valid: { status: "True", reason: "Accepted" },
+  invalid: { status: "False", reason: "Rejected" },
+  pending: { status: "Unknown", reason: "Pending" },
+};
+
+export function projectStoredQuota(object: JsonObject): StoredQuota {
+  const root = new Field(object);
+  const { name, uid, generation, spec } = projectQuota(object);
+  const conditions = root.at("status").at("conditions").items();
+  const own = conditions.find((each) => each.at("type").text() === OWN_CONDITION);
+  return {
+    apiVersion: root.at("apiVersion").text(),
+    name,
+    uid,
+    resourceVersion: root.at("metadata").at("resourceVersion").text(),
+    generation,
+    spec,
+    condition: own && projectCondition(own),
+  };
+}
+
+function projectCondition(field: Field): OwnCondition {
+  return {
+    report: {
+      status: field.at("status").text(),
+      observedGeneration: field.at("observedGeneration").wholeNumber(),
+      reason: field.at("reason").text(),
+      message: field.at("message").text(),
+    },
+    lastTransitionTime: field.at("lastTransitionTime").text(),
+  };
+}
+
+/** What the object should say. Undefined while the ledger and the object are not about the same spec. */
+export function reportOn(quota: Quota, stored: StoredQuota): Report | undefined {
+  const latest = latestOf(quota);
+  // Our number may have run ahead of the object's, so it is the spec that tells.
+  if (quota.uid !== stored.uid || stored.generation > latest.number || !equal(latest.spec, stored.spec))
+    return undefined;
+  return {
+    ...WORDS[combine(latest.verdicts)],
+    observedGeneration: stored.generation,
+    message: messageOn(quota),
+  };
+}
+
+function messageOn(quota: Quota): string {
+  const latest = latestOf(quota);
+  if (combine(latest.verdicts) === "valid") return "every validator accepts it, and it is enforced";
+  const objections = latest.verdicts
+    .filter(({ validity }) => validity === "invalid")
+    .map(({ validator, reason, message }) => `${validator}: ${message || reason}`);
+  return [whyNotValid(latest), whatHolds(enforcedOf(quota)), ...objections]
+    .map((part) => shorten(part, LIMITS.messageLength))
+    .slice(0, MOST_PARTS)
+    .join("; ");
+}
+
+function whatHolds(enforced: Generation | undefined): string {
+  if (!enforced) return "nothing is enforced";
+  const { selector, limits } = enforced.spec;
+  const amounts = sortedEntries(limits).map(([resource, limit]) => `${resource}=${limit}`);
+  const nodes = formatSelector(selector) || "all nodes";
+  return `generation ${enforced.number} stays enforced, with ${amounts.join(",") || "no limits"} on ${nodes}`;
+}
+
+/** Its time is that of the first of `earlier` with the same status, or else `now`. */
+export function conditionOf(
+  report: Report,
+  earlier: readonly (OwnCondition | undefined)[],
+  now: number,
+): OwnCondition {
+  const unchanged = earlier.find((each) => each?.report.status === report.status);
+  const lastTransitionTime =
+    unchanged?.lastTransitionTime ?? new Date(now).toISOString().replace(/\.\d+/, "");
+  return { report, lastTransitionTime };
+}
+
+/** For server-side apply. It is refused if the object has changed since, or has been made again. */
+export function statusPatch(
+  { apiVersion, name, uid, resourceVersion }: StoredQuota,
+  { report, lastTransitionTime }: OwnCondition,
+): { path: string; object: JsonObject } {
+  return {
+    path: `/apis/${apiVersion}/capacityquotas/${name}/status`,
+    object: {
+      apiVersion,
+      kind: "CapacityQuota",
+      metadata: { name, uid, resourceVersion },
+      status: { conditions: [{ type: OWN_CONDITION, ...report, lastTransitionTime }] },
+    },
+  };
+}

@@ -1,0 +1,41 @@
+import type { StoredQuota } from "../kube/quota-status.js";
+import { first, type View } from "../model/records.js";
+import { clustersByName, type ClusterId } from "../quota/clusters.js";
+import type { Cache } from "./informers/cache.js";
+import type { KubeClient } from "./informers/client.js";
+
+/** The way to a cluster that is being watched. Its client fails every call once the watching has ended. */
+export interface Connection {
+  readonly client: KubeClient;
+  /** The uid of the kube-system namespace that the client was last seen to lead to. Empty until the hub's is read. */
+  readonly identity: string;
+  /** As the cluster has them now, with what the ledger does not keep. */
+  readonly quotas: Pick<Cache<StoredQuota>, "version" | "values">;
+}
+
+/** Where sources leave their connections, for controllers to write through. */
+export class Connections {
+  readonly #byId = new Map<ClusterId, Connection>();
+
+  of(id: ClusterId): Connection | undefined {
+    return this.#byId.get(id);
+  }
+
+  /** By any of the cluster's names. */
+  named(view: View, name: string): Connection | undefined {
+    const cluster = first(view.scan(clustersByName, [name]));
+    return cluster && this.of(cluster.id);
+  }
+
+  all(): Iterable<readonly [ClusterId, Connection]> {
+    return this.#byId;
+  }
+
+  add(id: ClusterId, connection: Connection): void {
+    this.#byId.set(id, connection);
+  }
+
+  remove(id: ClusterId): void {
+    this.#byId.delete(id);
+  }
+}

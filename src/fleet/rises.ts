@@ -31,13 +31,20 @@ export interface Rise extends HubReference<GroupKind> {
 export const rises: Table<Rise> = {
   kind: "rise",
   codec: fields<Rise>({ shape: shapeCodec }),
-  key: (rise) => [...keyOf(rise), rise.replicas, rise.base],
+  key: (rise) => [...keyOf(rise), rise.replicas, rise.base, rise.countsIn, rise.shape.key],
 };
 
 export const risesByEnd: Index<Rise> = { table: rises, keys: ({ until }) => [[until]] };
 
 export function highestRise(view: View, group: HubReference<GroupKind>): Rise | undefined {
   return [...view.scan(rises, keyOf(group))].at(-1);
+}
+
+/** Rises stand in for each other only if they are for the same machines, since any one of them may be stored. */
+export function highestLike(view: View, like: Omit<Rise, "until">): Rise | undefined {
+  return [...view.scan(rises, keyOf(like))].findLast(
+    ({ countsIn, shape }) => countsIn === like.countsIn && shape.key === like.shape.key,
+  );
 }
 
 /** How many machines a group has or holds room for, by what has been seen of it. */
@@ -58,16 +65,15 @@ export function keepRises(draft: Draft, doubt: readonly HubReference<GroupKind>[
   }
 
   const changed = touched(draft, rises);
-  const holderOf = (group: HubReference<GroupKind>) => `rise/${keyOf(group).join("/")}`;
+  const holderOf = (rise: Rise) => ["rise", ...keyOf(rise), rise.shape.key].join("/");
   for (const rise of changed) putOrRemove(draft, holds, [rise.countsIn, holderOf(rise)], undefined);
-  for (const group of [...doubt, ...changed]) {
-    const rise = highestRise(draft, group);
-    if (!rise) continue;
+  // In rising order, so of those that share a hold, the highest has the last word.
+  for (const rise of [...doubt, ...changed].flatMap((group) => [...draft.scan(rises, keyOf(group))])) {
     const hold = {
       cluster: rise.countsIn,
       holder: holderOf(rise),
       shape: rise.shape,
-      count: rise.replicas - seenSize(draft, group),
+      count: rise.replicas - seenSize(draft, rise),
     };
     putOrRemove(draft, holds, holds.key(hold), hold.count > 0 ? hold : undefined);
   }

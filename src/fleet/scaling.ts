@@ -10,7 +10,7 @@ import { sampleOf } from "./group-shape.js";
 import { groupOf, groups, type Group } from "./groups.js";
 import { keyOf } from "./hub-objects.js";
 import type { GroupKind, HubReference, ObservedGroup } from "./observed.js";
-import { highestRise, rises, seenSize } from "./rises.js";
+import { highestLike, highestRise, rises, seenSize } from "./rises.js";
 
 export interface Scaling {
   readonly group: HubReference<GroupKind>;
@@ -37,13 +37,14 @@ export function mayLimitRise(view: View, { cluster, shape }: Scaled, now: number
   return mayBeLimited(view, requireCurrent(view, cluster, now).id, shape);
 }
 
-export function admitRise(
-  { group, replicas, base, autoscaler }: Scaling,
-  { cluster, shape }: Scaled,
-): Command<Ruling> {
+/** `scaled` is as this replica saw it, which the ledger may know better by the time that it decides. */
+export function admitRise(scaling: Scaling, scaled: Scaled): Command<Ruling> {
   return (draft, now) => {
+    const { group, replicas, base, autoscaler } = scaling;
+    const { cluster, shape } = scaledBy(draft, scaling) ?? scaled;
     const { id } = requireCurrent(draft, cluster, now);
-    const count = replicas - Math.max(seenSize(draft, group), highestRise(draft, group)?.replicas ?? 0);
+    const rise = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + HOLD_FOR };
+    const count = replicas - Math.max(seenSize(draft, group), highestLike(draft, rise)?.replicas ?? 0);
     if (count > 0) {
       const ask = { shape, count, minCount: count, replaces: [] };
       const answer = decide(draft, id, [ask], { maxSurge: 0, mayClaim: true })[0] as Answer;
@@ -63,22 +64,11 @@ export function admitRise(
       takeOver(draft, id, answer.takeovers, now);
     }
     // Also when it needs no more room: a lowering that came before it may be yet to be seen.
-    const { kind, namespace, name } = group;
-    draft.put(rises, {
-      kind,
-      namespace,
-      name,
-      replicas,
-      base,
-      cluster,
-      countsIn: id,
-      shape,
-      until: now + HOLD_FOR,
-    });
+    draft.put(rises, rise);
     if (shape.capacity.size > 0) return ADMITTED;
     return {
       warnings: [
-        `the size of the machines of ${quote(name)} is not known, so only limits on nodes were checked`,
+        `the size of the machines of ${quote(group.name)} is not known, so only limits on nodes were checked`,
       ],
     };
   };

@@ -1,5 +1,5 @@
 // Nodes and Karpenter's NodeClaims: the objects that stand for machines.
-import { RESERVATION, SET_AT_LAUNCH } from "../model/names.js";
+import { RESERVATION, SET_AT_LAUNCH, SUCCESSORS } from "../model/names.js";
 import { parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
 import { Shape, type ShapeFields } from "../model/shape.js";
@@ -68,10 +68,11 @@ function claimLabels(claim: Field, launched: boolean): Omit<ShapeFields, "capaci
   return { labels, undecided };
 }
 
+/** With the keys that Karpenter reads them under. */
 export function requirementsOf(claim: Field): ClaimRequirement[] {
   const requirements = claim.at("spec").at("requirements").items();
   return requirements.map((field) => ({
-    key: field.at("key").text(),
+    key: SUCCESSORS.get(field.at("key").text()) ?? field.at("key").text(),
     operator: field.at("operator").text(),
     values: field
       .at("values")

@@ -1,5 +1,7 @@
 // A NodeClaim at admission, and the patch that narrows it.
+import { LIMITS } from "../model/limits.js";
 import { RESERVATION } from "../model/names.js";
+import { invalid } from "../model/refusal.js";
 import type { Claim } from "../quota/admission/claim.js";
 import type { Restriction } from "../quota/admission/holding.js";
 import { Field, type JsonObject } from "./fields.js";
@@ -13,9 +15,20 @@ export interface PatchStep {
 }
 
 export function projectClaim(object: JsonObject): Claim {
+  const root = new Field(object);
+  // A mutating webhook comes before the CRD's own bounds, and the work grows with the square of these.
+  const requirements = requirementsOf(root);
+  if (
+    requirements.length > LIMITS.shapeEntries ||
+    requirements.some(({ values }) => values.length > LIMITS.choices)
+  ) {
+    throw invalid(
+      "request.object.spec.requirements",
+      `may have at most ${LIMITS.shapeEntries} items of ${LIMITS.choices} values each`,
+    );
+  }
   // The API server drops a new object's status, but only after the mutating webhooks have seen it.
   const { name, uid, shape } = projectNodeClaim({ ...object, status: undefined });
-  const root = new Field(object);
   const annotated = root.at("metadata").at("annotations").at(RESERVATION).text();
   return {
     name,
@@ -23,7 +36,7 @@ export function projectClaim(object: JsonObject): Claim {
     annotated,
     labelled: shape.label(RESERVATION) ?? "",
     shape,
-    requirements: requirementsOf(root),
+    requirements,
   };
 }
 

@@ -16,6 +16,14 @@ export const SET_AT_LAUNCH = [
   "kubernetes.io/arch",
   "kubernetes.io/os",
 ];
+/** Deprecated labels, each with the one that took its place. A Node may have both, but a claim gets only the latter. */
+export const SUCCESSORS: Labels = new Map([
+  ["beta.kubernetes.io/instance-type", INSTANCE_TYPE],
+  ["failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"],
+  ["failure-domain.beta.kubernetes.io/zone", ZONE],
+  ["beta.kubernetes.io/arch", "kubernetes.io/arch"],
+  ["beta.kubernetes.io/os", "kubernetes.io/os"],
+]);
 /** The label or annotation by which a node names the reservation that it fills. */
 export const RESERVATION = "quorate.dev/reservation";
 /** The status condition that is ours to write, and so never ours to believe. */

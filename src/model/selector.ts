@@ -78,6 +78,11 @@ export const ANY_OTHER = "*";
 /** The node will not have the label. */
 export const ABSENT = "-";
 
+/** Beside ANY_OTHER, a value that is ruled out. All others then remain, also those that a later selector names. */
+export function allBut(value: string): string {
+  return `!${value}`;
+}
+
 /** An undecided label's choices for those who know only legal values, to whom none means any. */
 export function plainChoices(choices: readonly string[]): readonly string[] {
   return choices.includes(ANY_OTHER) || choices.includes(ABSENT) ? [] : choices;
@@ -97,7 +102,11 @@ export function maySelect(selector: Selector, shape: Shape): boolean {
 
 /** Whether one of an undecided label's choices meets every requirement on its key. */
 export function mayMeet(onKey: Selector, choices: readonly string[]): boolean {
-  const outcomes =
-    choices.length > 0 ? choices : [ABSENT, ANY_OTHER, ...onKey.flatMap(({ values }) => values)];
+  const named = () => onKey.flatMap(({ values }) => values);
+  let outcomes = choices;
+  if (choices.length === 0) outcomes = [ABSENT, ANY_OTHER, ...named()];
+  // They are sorted, and "!" comes before every other choice.
+  else if (choices[0]?.startsWith("!"))
+    outcomes = [ANY_OTHER, ...named().filter((value) => !choices.includes(allBut(value)))];
   return outcomes.some((value) => onKey.every((each) => accepts(each, value === ABSENT ? undefined : value)));
 }

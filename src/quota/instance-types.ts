@@ -4,6 +4,7 @@ import { equal } from "../model/equal.js";
 import { INSTANCE_TYPE, type Labels } from "../model/names.js";
 import type { Draft, Table, View } from "../model/records.js";
 import { largestOf, type Resources } from "../model/resources.js";
+import { ABSENT } from "../model/selector.js";
 import type { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
 
@@ -69,22 +70,41 @@ export function typeCalled(view: View, cluster: ClusterId, name: string): Instan
   return listed ? merged(shown, listed) : shown;
 }
 
-export function typeNames(view: View, cluster: ClusterId): string[] {
-  return [
-    ...new Set(
-      [CATALOGUE, cluster].flatMap((id) => Array.from(view.scan(instanceTypes, [id]), ({ name }) => name)),
-    ),
-  ];
+/** All that `typeCalled` knows. For the hundreds that a claim lists, one walk is quicker than a look-up for each. */
+export function typesIn(view: View, cluster: ClusterId): Map<string, InstanceType> {
+  const types = new Map<string, InstanceType>();
+  for (const id of [cluster, CATALOGUE])
+    for (const type of view.scan(instanceTypes, [id]))
+      types.set(type.name, merged(types.get(type.name), type));
+  return types;
 }
 
-/** The known sizes of the types that a shape may have, and whether those are all of them. */
-export function sizesOf(
-  view: View,
-  cluster: ClusterId,
-  shape: Shape,
-): { sizes: Resources[]; complete: boolean } {
+/** The value that a type with these labels has for a key, which may be ABSENT. Undefined if that is not known. */
+export function valueFor(labels: Labels | undefined, key: string): string | undefined {
+  const given = labels?.get(key);
+  if (given !== undefined || !labels) return given;
+  if (!isSetByType(key)) return ABSENT;
+  // A provider gives all its labels at once, so a type that has any of them lacks the rest for good.
+  const prefix = key.slice(0, key.indexOf("/") + 1);
+  const isDescribed =
+    !prefix.endsWith("kubernetes.io/") && [...labels.keys()].some((each) => each.startsWith(prefix));
+  return isDescribed ? ABSENT : undefined;
+}
+
+/** The types that a shape may have, with undefined for each that is not known. None if it does not say. */
+export function typesOf(view: View, cluster: ClusterId, shape: Shape): (InstanceType | undefined)[] {
   const decided = shape.label(INSTANCE_TYPE);
   const names = decided === undefined ? (shape.undecided.get(INSTANCE_TYPE) ?? []) : [decided];
-  const sizes = names.flatMap((name) => typeCalled(view, cluster, name)?.capacity ?? []);
-  return { sizes, complete: names.length > 0 && sizes.length === names.length };
+  return names.map((name) => typeCalled(view, cluster, name));
+}
+
+/** The labels that may come with one of these types, as undecided ones. */
+export function labelsFrom(types: readonly (InstanceType | undefined)[]): Map<string, string[]> {
+  const keys = new Set(types.flatMap((type) => [...(type?.labels.keys() ?? [])]));
+  return new Map(
+    Array.from(keys, (key) => {
+      const values = types.map((type) => valueFor(type?.labels, key));
+      return [key, values.every((value) => value !== undefined) ? values : []];
+    }),
+  );
 }

@@ -5,7 +5,7 @@ import type { View } from "../model/records.js";
 import { largestOf } from "../model/resources.js";
 import { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
-import { sizesOf } from "./instance-types.js";
+import { labelsFrom, typesOf } from "./instance-types.js";
 import type { Fill, Part } from "./nodes.js";
 
 /** What the parts alone say. */
@@ -18,8 +18,14 @@ export interface OwnShape {
 export function ownShape(view: View, cluster: ClusterId, parts: readonly Part[]): OwnShape {
   const shape = parts.map((part) => part.shape).reduce(overlay);
   if (parts.some((part) => part.sized)) return { shape, size: "reported" };
-  const { sizes, complete } = sizesOf(view, cluster, shape);
-  return { shape: atLeast(shape, sizes), size: complete ? "largest" : "unknown" };
+  const types = typesOf(view, cluster, shape);
+  const sizes = types.flatMap((type) => type?.capacity ?? []);
+  // A claim gets its type's labels only at launch, and must count under them before.
+  const coming = parts.some(({ kind }) => kind === "NodeClaim") ? labelsFrom(types) : undefined;
+  return {
+    shape: atLeast(overlay(shape, Shape.of({ undecided: coming })), sizes),
+    size: types.length > 0 && sizes.length === types.length ? "largest" : "unknown",
+  };
 }
 
 export function countedShape(own: OwnShape, fill: Fill | undefined): { shape: Shape; problems: Problem[] } {
@@ -30,8 +36,9 @@ export function countedShape(own: OwnShape, fill: Fill | undefined): { shape: Sh
   // A slot's hostname is a template's, and says nothing of the machine.
   const { labels, capacity, undecided } = slot;
   // Admission has worked out more of what a claim's requirements rule out than its projection shows.
+  const unspoken = [...own.shape.undecided].filter(([key]) => !labels.has(key) && !undecided.has(key));
   const top = fill.admitted
-    ? Shape.of({ labels: own.shape.allLabels(), capacity: own.shape.capacity })
+    ? Shape.of({ labels: own.shape.allLabels(), capacity: own.shape.capacity, undecided: new Map(unspoken) })
     : own.shape;
   const shape = overlay(top, Shape.of({ labels, capacity, undecided }));
   return { shape: own.size === "reported" ? shape : atLeast(shape, [capacity]), problems };

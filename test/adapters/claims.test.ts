@@ -130,6 +130,31 @@ describe("narrowing a NodeClaim", () => {
     assert.deepEqual(typesOf(await admission.claim(claim)).sort(), ["c2", "c8"]);
   });
 
+  it("leaves a static pool's claim no type that lacks a label it requires", async () => {
+    const { admission } = await setUp([aQuota("cpus", { cpu: 10 })]);
+    const claim = aNewClaim(undefined, { more: [{ key: GPU_NAME, operator: "Exists" }] });
+    assert.match((await admission.claim(claim)).refusal, /16 more asked for/);
+  });
+
+  it("reads a requirement on a deprecated label as Karpenter does", async () => {
+    const { admission } = await setUp([aQuota("a", { nodes: 0 }, { select: { [ZONE]: "a" } })]);
+    const key = "failure-domain.beta.kubernetes.io/zone";
+    const within = (...values) =>
+      admission.claim(aNewClaim(ALL, { more: [{ key, operator: "In", values }] }));
+    assert.ok((await within("a")).refusal);
+    assert.deepEqual(requirementsOn((await within("a", "b")).claim, key), [["In", "b"]]);
+  });
+
+  it("refuses a claim whose label and requirements contradict each other", async () => {
+    const { admission } = await setUp([aQuota("cpus", { cpu: 10 })]);
+    for (const claim of [
+      aNewClaim(["r96"], { labels: { [TYPE]: "c2" } }),
+      aNewClaim(["c2"], { zones: ["a"], more: [{ key: ZONE, operator: "In", values: ["b"] }] }),
+    ]) {
+      assert.match((await admission.claim(claim)).refusal, /leave no value for/);
+    }
+  });
+
   it("decides 600 types under 50 tight quotas with a bounded search", async () => {
     const types = Object.fromEntries(
       Array.from({ length: 600 }, (_, n) => [
@@ -204,6 +229,40 @@ describe("the hold of an admitted NodeClaim", () => {
     assert.deepEqual(await cluster.usage("cpus", "cpu"), [0, 8]);
     await cluster.apply(claim);
     assert.deepEqual(await cluster.usage("cpus", "cpu"), [8, 0]);
+  });
+
+  it("counts under quotas that are made before the launch, by all that the stored claim may become", async () => {
+    const { cluster, admission } = await setUp([
+      aQuota("all", { nodes: 9 }),
+      aQuota("a", { nodes: 0 }, { select: { [ZONE]: "a" } }),
+    ]);
+    const widening = (claim) => ({ ...claim, spec: aNewClaim(["m4"], { zones: ["b", "c"] }).spec });
+    const widened = await admission.claim(aNewClaim(["m4"], { zones: ["b"] }), { between: widening });
+    const anywhereElse = await admission.claim(aNewClaim(["c2", "m4"]));
+    await cluster.apply(widened.claim, anywhereElse.claim);
+
+    const later = { c: { [ZONE]: "c" }, d: { [ZONE]: "d" }, m: { [FAMILY]: "m" }, g: { [FAMILY]: "g" } };
+    for (const [name, select] of Object.entries(later))
+      await cluster.apply(aQuota(name, { nodes: 9 }, { select }));
+    const used = await Promise.all(
+      ["a", "c", "d", "m", "g"].map(async (name) => (await cluster.usage(name))[0]),
+    );
+    assert.deepEqual(used, [0, 2, 1, 2, 0]);
+  });
+
+  it("is not needed for a claim to count under the labels of its types", async () => {
+    const { cluster } = await setUp([aQuota("m", { nodes: 9 }, { select: { [FAMILY]: "m" } })]);
+    await cluster.apply(named(aNewClaim(["c2", "m4"])), named(aNewClaim(["c2", "c8"])));
+    assert.deepEqual(await cluster.usage("m"), [1, 0]);
+  });
+
+  it("lasts for 30 seconds from the second webhook, however slow those between were", async () => {
+    const { cluster, admission } = await oneNode();
+    const { patch } = await admission.narrow(aNewClaim(["c2"]));
+    await cluster.pass(29_000);
+    await admission.validate(named(patched(aNewClaim(["c2"]), patch)));
+    await cluster.pass(29_000);
+    assert.deepEqual(await cluster.usage("one"), [0, 1]);
   });
 
   it("is made by either webhook alone, and filled", async () => {

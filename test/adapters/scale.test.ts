@@ -99,6 +99,35 @@ describe("admitting a rise in replicas", () => {
     assert.ok((await admission.scale(workers(5), { oldObject: workers(3) })).refusal);
   });
 
+  it("lets no rise ride on an earlier one for smaller machines", async () => {
+    const { prod, admission } = await setUp([workers(0)], { limits: { cpu: 30 } });
+    const raise = (replicas, cpu) =>
+      admission.scale(workers(replicas, { shape: { cpu } }), { oldObject: workers(0) });
+    await raise(3, 4);
+    assert.match((await raise(3, 96)).refusal, /288 more asked for/);
+    assert.equal((await raise(2, 8)).refusal, undefined);
+    assert.deepEqual(await prod.usage("all", "cpu"), [0, 28]);
+  });
+
+  it("decides by the shape that the group has when its turn comes", async () => {
+    const { fleet, scale } = await setUp([workers(0)], { limits: { cpu: 30 } });
+    const [, { refusal }] = await Promise.all([fleet.apply(workers(0, { shape: { cpu: 96 } })), scale(0, 1)]);
+    assert.match(refusal, /96 more asked for/);
+  });
+
+  it("lets a provider write down the size of a pool that is scaled from outside", async () => {
+    const { admission } = await setUp([]);
+    const pool = (replicas, manager) => {
+      const annotations = { "cluster.x-k8s.io/replicas-managed-by": manager };
+      const plain = aMachinePool("eu/pool", { cluster: "prod", replicas });
+      return { ...plain, metadata: { ...plain.metadata, annotations } };
+    };
+    const raise = (manager) => admission.scale(pool(11, manager), { oldObject: pool(1, manager) });
+    assert.match((await raise("")).warnings[0], /replicas-managed-by/);
+    assert.ok((await raise("false")).refusal);
+    assert.ok((await admission.scale(pool(11, "external-autoscaler"))).refusal);
+  });
+
   it("checks a group of unknown size against nodes alone, and one of an unwatched cluster not at all", async () => {
     const { admission } = await setUp([], { limits: { nodes: 3, cpu: 0 } });
     assert.match(

@@ -4,9 +4,12 @@ import { createServer, request } from "node:http";
 import { json } from "node:stream/consumers";
 import { admissionHandler } from "../../src/adapters/admission/handler.js";
 import { parsePath, tokenFor } from "../../src/adapters/admission/paths.js";
+import { startWebhooks } from "../../src/cli/serve/webhooks.js";
 import { admissionOf, aReview } from "../support/admission.js";
 import { aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { aCluster, QUIET } from "../support/cluster.js";
+import { aMachineDeployment } from "../support/fleet-objects.js";
+import { scratchFolder } from "../support/folder.js";
 import { aNewClaim } from "../support/stand-ins/karpenter.js";
 
 describe("admitting a CapacityQuota", () => {
@@ -45,6 +48,10 @@ describe("admitting a CapacityQuota", () => {
     assert.match(await warningOf({ nodes: 2 }), /limit of 2 nodes is below the 3 in use/);
     assert.equal(await warningOf({ nodes: 2 }, { select: { pool: "b" } }), "the selector matches no node");
     assert.match(await warningOf({ cpu: 2 }), /would refuse.*validator "a"/);
+    assert.match(
+      await warningOf({ nodes: 2 }, { select: { "beta.kubernetes.io/os": "linux" } }),
+      /select by kubernetes.io\/os/,
+    );
   });
 });
 
@@ -109,6 +116,12 @@ describe("the webhooks' port", () => {
         JSON.stringify(aReview(aNewClaim(["c2"]), { object: null })),
       ],
       [400, /this webhook is for nodeclaims/, NARROW, JSON.stringify(aReview(aQuota("q", {})))],
+      [
+        400,
+        /at most 256 items of 2000 values/,
+        NARROW,
+        JSON.stringify(aReview(aNewClaim(Array.from({ length: 2001 }, (_, n) => `t${n}`)))),
+      ],
       [413, /over the limit of 4194304/, NARROW, padded(4194305)],
       [503, /there is no cluster "eu\/prod"/, `/${token}/admission/nodeclaims/eu/prod`, review],
     ];
@@ -120,6 +133,32 @@ describe("the webhooks' port", () => {
     }
     assert.deepEqual(await cluster.usage("all"), [0, 0]);
     assert.equal((await post(NARROW, padded(4194304)))[0], 200);
+  });
+
+  it("never fails with 500, whichever part of a review is of the wrong type", async () => {
+    await listen([]);
+    function* spoilt(value) {
+      yield* [null, -1.5, "\0*", [[]], {}];
+      if (typeof value !== "object" || value === null) return;
+      for (const [key, part] of Object.entries(value))
+        for (const bad of spoilt(part)) yield Object.assign(structuredClone(value), { [key]: bad });
+    }
+    for (const [webhook, object] of [
+      ["nodeclaims/narrow", aNewClaim(["c2", "c4"], { minValues: 1 })],
+      ["capacityquotas", aQuota("q", { cpu: 1 }, { select: { a: "b" } })],
+      ["scale", aMachineDeployment("eu/workers", { cluster: "prod", replicas: 0, shape: { cpu: 4 } })],
+    ]) {
+      for (const bad of spoilt(JSON.parse(JSON.stringify(object)))) {
+        const body = JSON.stringify(
+          aReview(object, {
+            object: bad,
+            dryRun: true,
+            oldObject: webhook === "scale" ? { spec: { replicas: 9 } } : undefined,
+          }),
+        );
+        assert.notEqual((await post(`/admission/${webhook}`, body))[0], 500, body);
+      }
+    }
   });
 
   it("serves only local hosts when it has no key", async () => {
@@ -135,5 +174,18 @@ describe("the webhooks' port", () => {
       token: "",
     });
     assert.equal(parsePath("/admission/nodeclaims/narrow/eu/prod").webhook, "nodeclaims/narrow");
+  });
+});
+
+describe("starting the webhooks", () => {
+  const folder = scratchFolder();
+  // Each of these fails before the ledger or the certificate is used.
+  const start = (host, ...webhookKey) =>
+    startWebhooks({ webhookListen: { host, port: 0 }, webhookKey }, {}, QUIET, {});
+
+  it("needs a key off loopback, which can be read and is long enough", async () => {
+    await assert.rejects(start("0.0.0.0"), /not a loopback address.*pass --webhook-key/);
+    await assert.rejects(start("127.0.0.1", folder.path("none")), /--webhook-key .*none: /);
+    await assert.rejects(start("127.0.0.1", folder.write("key", "short\n")), /at least 16 bytes/);
   });
 });

@@ -79,6 +79,8 @@ describe("quorate serve", () => {
       { QUORATE_INSECURE: "false" },
     ],
     ["a bad flag", () => ["--max-surge", "lots"], /--max-surge.*whole number/],
+    ["--enforce without webhooks", () => ["--enforce", "local"], /needs --webhook-listen/],
+    ["webhooks without a certificate", () => ["--webhook-listen", "127.0.0.1:0"], /needs --tls-cert/],
     ["two sources", () => ["--manifests", "a", "--kubeconfig", "b"], /cannot be used with/],
     [
       "a manifest that does not parse",

@@ -1,5 +1,6 @@
 import { projectQuota } from "../../kube/capacity-quota.js";
 import { equal } from "../../model/equal.js";
+import { SUCCESSORS } from "../../model/names.js";
 import { formatQuantity } from "../../model/quantity.js";
 import { first, type View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
@@ -26,7 +27,18 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
     .map(({ validator, message }) => `validator ${quote(validator)} rejects it: ${message}`)
     .join("; ");
   if (refusal !== "") return gate.enforces(clusterName) ? { refusal } : { warnings: [inShadow(refusal)] };
-  return cluster && isRead(cluster.sync) ? { warnings: surprisesIn(state, cluster.id, spec) } : {};
+  const surprises = cluster && isRead(cluster.sync) ? surprisesIn(state, cluster.id, spec) : [];
+  return { warnings: [...deprecatedIn(spec), ...surprises] };
+}
+
+function deprecatedIn(spec: QuotaSpec): string[] {
+  const { selector } = parseSpec(spec);
+  return [...SUCCESSORS]
+    .filter(([old]) => selector.some(({ key }) => key === old))
+    .map(
+      ([old, successor]) =>
+        `a machine lacks ${old} until its Node registers, so the limit may be passed; select by ${successor}`,
+    );
 }
 
 function surprisesIn(view: View, cluster: ClusterId, spec: QuotaSpec): string[] {

@@ -1,7 +1,7 @@
 import { entries } from "../../fleet/entries.js";
 import { GROUP_KINDS, type GroupKind } from "../../fleet/observed.js";
 import { admitRise, mayLimitRise, scaledBy, type Scaling } from "../../fleet/scaling.js";
-import { countOf, projectGroup } from "../../kube/cluster-api.js";
+import { CLUSTER_API, countOf, projectGroup } from "../../kube/cluster-api.js";
 import { Field, type JsonObject } from "../../kube/fields.js";
 import { SECOND } from "../../model/limits.js";
 import type { View } from "../../model/records.js";
@@ -14,12 +14,15 @@ import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 /** A group or its cluster may have been made a moment ago. */
 const NEWS_WITHIN = SECOND;
 
+const MANAGED_BY = `${CLUSTER_API}/replicas-managed-by`;
+
 export const SCALED = new Map(GROUP_KINDS.map((kind) => [`${kind.toLowerCase()}s`, kind]));
 
 export async function validateScale(gate: Gate, hub: string, request: Request): Promise<Reply> {
   const { ledger } = gate;
   const scaling = riseIn(request);
   if (!scaling) return {};
+  if (isOnlyReported(request)) return unchecked(`the pool is annotated ${MANAGED_BY}`);
   if (!getCluster(ledger.state, HUB).names.includes(hub))
     return unchecked("only the hub's Cluster API objects are read");
 
@@ -46,6 +49,17 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   throw new Refusal(
     "CLUSTER_NOT_CURRENT",
     `${scaling.group.kind} ${quote(scaling.group.name)} has not been seen yet; try again`,
+  );
+}
+
+/** Such a pool's provider writes down the size that the cloud has already. To refuse that would stop only its controller. */
+function isOnlyReported({ operation, resource, object }: Request): boolean {
+  const manager = new Field(object).at("metadata").at("annotations").at(MANAGED_BY);
+  return (
+    operation === "UPDATE" &&
+    resource.resource === "machinepools" &&
+    !manager.missing &&
+    manager.text() !== "false"
   );
 }
 

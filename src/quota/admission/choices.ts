@@ -2,10 +2,10 @@
 import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE, type Labels } from "../../model/names.js";
 import type { View } from "../../model/records.js";
 import { largestOf, type Resources } from "../../model/resources.js";
-import { ABSENT, ANY_OTHER, mayMeet, type Selector } from "../../model/selector.js";
+import { ABSENT, allBut, ANY_OTHER, mayMeet, type Selector } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters.js";
-import { isSetByType, typeCalled, typeNames } from "../instance-types.js";
+import { isSetByType, typesIn, valueFor } from "../instance-types.js";
 import { CLAIMABLE, slotPools } from "../reservations.js";
 import { usages } from "../usage.js";
 import { allows, type Claim } from "./claim.js";
@@ -30,6 +30,8 @@ export interface Condition {
 /** Works out what one claim's choices mean in one cluster. */
 export class Launch {
   readonly choices: Choices;
+  /** For the claim as it came. */
+  readonly slot: Shape;
   /** The values that quotas and schedulers have named for each key. No other label can matter. */
   readonly #named = new Map<string, Set<string>>();
   /** The keys of those labels that follow from the instance type. */
@@ -45,15 +47,13 @@ export class Launch {
     for (const { item } of view.counts(slotPools, [cluster, CLAIMABLE])) {
       for (const [key, value] of item.shape.labels) this.#name(key, [value]);
     }
-    if (this.#isOpen(INSTANCE_TYPE)) this.#name(INSTANCE_TYPE, typeNames(view, cluster));
+    const known = typesIn(view, cluster);
+    if (this.#isOpen(INSTANCE_TYPE)) this.#name(INSTANCE_TYPE, known.keys());
 
     const types = this.#optionsFor(INSTANCE_TYPE)
-      .map(({ value }) => ({ ...typeCalled(view, cluster, value), value }))
+      .map(({ value }) => ({ value, labels: known.get(value)?.labels, capacity: known.get(value)?.capacity }))
       // Karpenter has done this already for the types that it lists.
-      .filter(
-        ({ labels = [] }) =>
-          !this.#isOpen(INSTANCE_TYPE) || [...labels].every((label) => allows(claim, ...label)),
-      );
+      .filter(({ labels }) => !this.#isOpen(INSTANCE_TYPE) || this.#allowsType(labels));
     const all: [string, Option[]][] = [
       [INSTANCE_TYPE, types],
       [ZONE, this.#optionsFor(ZONE)],
@@ -66,38 +66,49 @@ export class Launch {
         !claim.shape.labels.has(key) &&
         (isSetByType(key) || types.some(({ labels }) => labels?.has(key))),
     );
+    this.slot = this.#slotFor(this.choices);
   }
 
   /** The selector's requirements, key by key, that one of the choices decides. */
   conditionsOf(selector: Selector): Condition[] {
     return [...new Set(selector.map(({ key }) => key))].flatMap((key) => {
       const [decider, onKey] = [this.#deciderOf(key), selector.filter((each) => each.key === key)];
-      return decider
-        ? { decider, mayHold: (option: Option) => mayMeet(onKey, this.#outcomesOf(key, option)) }
-        : [];
+      if (!decider) return [];
+      // Hundreds of types have few values between them.
+      const answers = new Map<string | undefined, boolean>();
+      const mayHold = (option: Option) => {
+        const value = this.#valueOf(key, option);
+        if (!answers.has(value)) answers.set(value, mayMeet(onKey, this.#outcomesOf(key, value)));
+        return answers.get(value) === true;
+      };
+      return { decider, mayHold };
     });
   }
 
   /** The largest size and every label that these choices may come to. */
   slotFor(choices: Choices): Shape {
+    return choices === this.choices ? this.slot : this.#slotFor(choices);
+  }
+
+  #slotFor(choices: Choices): Shape {
     const { shape } = this.claim;
     const labels = new Map(shape.allLabels());
     const undecided = new Map(shape.undecided);
     for (const key of [...choices.keys(), ...this.#typeKeys]) {
-      const outcomes = choices
-        .get(this.#deciderOf(key) ?? "")
-        ?.map((option) => this.#outcomesOf(key, option)) ?? [[]];
-      const values = [...new Set(outcomes.flat())];
-      const [only = ANY_OTHER] = values.length === 1 ? values : [];
-      const isAny =
-        outcomes.some(({ length }) => length === 0) ||
-        (values.includes(ANY_OTHER) && values.length > (this.#named.get(key)?.size ?? 0));
-      if (isAny) undecided.set(key, []);
-      else if (only === ABSENT) undecided.delete(key);
-      else if (only === ANY_OTHER) undecided.set(key, values);
-      else labels.set(key, only);
+      const found = new Set(
+        choices.get(this.#deciderOf(key) ?? "")?.map((option) => this.#valueOf(key, option)) ?? [undefined],
+      );
+      const outcomes = Array.from(found, (value) => this.#outcomesOf(key, value));
+      const values = new Set(outcomes.flat());
+      const [only] = values.size === 1 ? values : [];
+      if (outcomes.some(({ length }) => length === 0)) undecided.set(key, []);
+      else if (values.has(ANY_OTHER)) {
+        const ruledOut = [...(this.#named.get(key) ?? [])].filter((value) => !values.has(value));
+        undecided.set(key, ruledOut.length > 0 ? [...values, ...ruledOut.map(allBut)] : []);
+      } else if (only !== undefined && only !== ABSENT) labels.set(key, only);
+      else if (only === undefined || undecided.has(key)) undecided.set(key, [...values]);
     }
-    const sizes = choices.get(INSTANCE_TYPE)?.flatMap(({ capacity }) => capacity ?? []) ?? [];
+    const sizes = choices.get(INSTANCE_TYPE)?.map(({ capacity }) => capacity ?? shape.capacity) ?? [];
     return Shape.of({ labels, undecided, capacity: largestOf([shape.capacity, ...sizes]) });
   }
 
@@ -107,19 +118,21 @@ export class Launch {
     return this.choices.has(decider) ? decider : undefined;
   }
 
+  /** Undefined if the option does not tell. */
+  #valueOf(key: string, { value, labels }: Option): string | undefined {
+    return this.choices.has(key) ? value : valueFor(labels, key);
+  }
+
   /** As the choices of an undecided label, so none means any. */
-  #outcomesOf(key: string, { value, labels }: Option): readonly string[] {
-    if (this.choices.has(key)) return [value];
-    const given = labels?.get(key);
-    if (given !== undefined) return [given];
-    // A provider gives all its labels at once, so a type that has any of them lacks the rest for good.
-    const prefix = key.slice(0, key.indexOf("/") + 1);
-    const isDescribed =
-      !prefix.endsWith("kubernetes.io/") &&
-      [...(labels?.keys() ?? [])].some((each) => each.startsWith(prefix));
-    return labels && (isDescribed || !isSetByType(key))
-      ? [ABSENT]
-      : (this.claim.shape.undecided.get(key) ?? []);
+  #outcomesOf(key: string, value: string | undefined): readonly string[] {
+    return value === undefined ? (this.claim.shape.undecided.get(key) ?? []) : [value];
+  }
+
+  #allowsType(labels: Labels | undefined): boolean {
+    return this.claim.requirements.every(({ key }) => {
+      const value = isSetByType(key) ? valueFor(labels, key) : labels?.get(key);
+      return value === undefined || allows(this.claim, key, value);
+    });
   }
 
   #optionsFor(key: string): Option[] {
@@ -137,7 +150,7 @@ export class Launch {
     return this.claim.shape.undecided.get(key)?.length === 0;
   }
 
-  #name(key: string, values: readonly string[]): void {
+  #name(key: string, values: Iterable<string>): void {
     const named = this.#named.get(key) ?? new Set();
     this.#named.set(key, named);
     for (const value of values) named.add(value);

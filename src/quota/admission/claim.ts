@@ -1,5 +1,6 @@
 // A NodeClaim that asks to be stored.
-import type { Requirement } from "../../model/selector.js";
+import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE } from "../../model/names.js";
+import { ABSENT, type Requirement } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 
 export interface ClaimRequirement extends Requirement<string> {
@@ -19,21 +20,40 @@ export interface Claim {
   readonly requirements: readonly ClaimRequirement[];
 }
 
-/** Whether the claim lets a label have this value. An operator that we do not know rules nothing out. */
+/** Whether the claim lets a label have this value, or be ABSENT. An operator that we do not know rules nothing out. */
 export function allows({ requirements }: Claim, key: string, value: string): boolean {
   return requirements.every((requirement) => requirement.key !== key || meets(value, requirement));
 }
 
+/** The key of a choice on which the claim's label and requirements leave no value, if there is one. */
+export function contradictionIn(claim: Claim): string | undefined {
+  return [INSTANCE_TYPE, ZONE, CAPACITY_TYPE].find((key) => {
+    const label = claim.shape.label(key);
+    const listed = claim.requirements.find((each) => each.key === key && each.operator === "In");
+    return (label === undefined ? listed?.values : [label])?.every((value) => !allows(claim, key, value));
+  });
+}
+
 function meets(value: string, { operator, values }: ClaimRequirement): boolean {
   const above = Number(value) - Number(values[0]);
-  const outcomes: Record<string, boolean> = {
-    In: values.includes(value),
-    NotIn: !values.includes(value),
-    DoesNotExist: false,
-    Gt: above > 0,
-    Gte: above >= 0,
-    Lt: above < 0,
-    Lte: above <= 0,
-  };
-  return outcomes[operator] !== false;
+  switch (operator) {
+    case "In":
+      return values.includes(value);
+    case "NotIn":
+      return !values.includes(value);
+    case "Exists":
+      return value !== ABSENT;
+    case "DoesNotExist":
+      return value === ABSENT;
+    case "Gt":
+      return above > 0;
+    case "Gte":
+      return above >= 0;
+    case "Lt":
+      return above < 0;
+    case "Lte":
+      return above <= 0;
+    default:
+      return true;
+  }
 }

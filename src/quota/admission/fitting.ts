@@ -13,6 +13,7 @@ import { disruptedNodes } from "../nodes.js";
 import type { Ask, Shortfall } from "../reservations.js";
 import { usages } from "../usage.js";
 import { filtered, type Choices, type Launch, type Option } from "./choices.js";
+import { contradictionIn } from "./claim.js";
 import { narrow, unmetDemand, type Fit, type Limits } from "./narrowing.js";
 
 const MOST_NAMED = 5;
@@ -51,8 +52,13 @@ export function fitClaim(
         .reduce((a, b) => a + b, 0n),
   };
 
-  const ask = askFor(launch.slotFor(launch.choices));
-  const { choices, problems } = withKnownSizes(view, cluster, launch, ask.shape);
+  const ask = askFor(launch.slot);
+  const contradicted = contradictionIn(launch.claim);
+  if (contradicted !== undefined) {
+    const message = `the claim's label and requirements leave no value for ${contradicted}, so it cannot be sized`;
+    return { ask, shortfalls: [], problems: [{ reason: "RequirementsContradict", message }] };
+  }
+  const { choices, problems } = withKnownSizes(view, cluster, launch);
   if (problems.length > 0 && (!mayNarrow || choices.get(INSTANCE_TYPE)?.length === 0))
     return { ask, shortfalls: [], problems };
   if (!mayNarrow) {
@@ -85,12 +91,11 @@ export function withKnownSizes(
   view: View,
   cluster: ClusterId,
   launch: Launch,
-  slot: Shape,
 ): { choices: Choices; problems: Problem[] } {
   const sizing = [...view.scan(usages, [cluster])]
     .filter(
       ({ selector, limits }) =>
-        [...limits.keys()].some((resource) => resource !== NODES) && maySelect(selector, slot),
+        [...limits.keys()].some((resource) => resource !== NODES) && maySelect(selector, launch.slot),
     )
     .map(({ selector }) => launch.conditionsOf(selector).filter(({ decider }) => decider === INSTANCE_TYPE));
   const isSized = (type: Option) =>

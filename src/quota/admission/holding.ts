@@ -19,7 +19,7 @@ import {
 } from "../reservations.js";
 import { usages } from "../usage.js";
 import { Launch, type Choices } from "./choices.js";
-import type { Claim } from "./claim.js";
+import { contradictionIn, type Claim } from "./claim.js";
 import { fitClaim, withKnownSizes } from "./fitting.js";
 import { ADMITTED, HOLD_FOR, mayBeLimited, refused, type Ruling } from "./ruling.js";
 
@@ -53,8 +53,7 @@ export interface ClaimRuling extends Ruling {
 /** Whether any quota may select the claim's node. It is quick, and errs only towards yes. */
 export function mayLimitClaim(view: View, { cluster, claim }: ClaimRequest, now: number): boolean {
   const { id } = requireCurrent(view, cluster, now);
-  const launch = new Launch(view, id, claim);
-  return mayBeLimited(view, id, launch.slotFor(launch.choices));
+  return holdOf(view, id, claim) !== undefined || mayBeLimited(view, id, new Launch(view, id, claim).slot);
 }
 
 export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
@@ -66,7 +65,9 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
 
     const earlier = holdOf(draft, cluster, claim);
     if (earlier && covers(draft, earlier, launch)) {
-      draft.put(reservations, { ...earlier, admitted });
+      // The stored claim counts as its slot does, also under quotas to come, so the slot follows the claim.
+      const slots = earlier.slots.map((each) => ({ ...each, ask: { ...each.ask, shape: launch.slot } }));
+      draft.put(reservations, { ...earlier, admitted, slots, expireTime: now + HOLD_FOR });
       return ADMITTED;
     }
     // The claim gets another hold or is refused, so this one is of no more use either way.
@@ -131,9 +132,10 @@ function holdOf(view: View, cluster: ClusterId, { annotated, uid }: Claim): Rese
 }
 
 function covers(view: View, { cluster, slots }: Reservation, launch: Launch): boolean {
-  const slot = launch.slotFor(launch.choices);
+  const { slot, claim } = launch;
   const held = slots[0]?.ask.shape;
-  if (!held || withKnownSizes(view, cluster, launch, slot).problems.length > 0) return false;
+  if (!held || contradictionIn(claim) || withKnownSizes(view, cluster, launch).problems.length > 0)
+    return false;
   return [...view.scan(usages, [cluster])].every(
     ({ selector, limits }) =>
       !maySelect(selector, slot) ||

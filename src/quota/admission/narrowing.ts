@@ -63,14 +63,15 @@ function* waysPast(
     const upTo = (most: Quantity) =>
       filtered(choices, INSTANCE_TYPE, ({ capacity }) => !capacity || amountOf(capacity, resource) <= most);
     const canBeMet = launch.claim.shape.cost(resource) <= headroom;
-    if (canBeMet && breadthOf(upTo(headroom)) === breadthOf(choices)) continue;
+    const meeting = canBeMet ? upTo(headroom) : undefined;
+    if (meeting && breadthOf(meeting) === breadthOf(choices)) continue;
     const [avoiding, ...others] = launch
       .conditionsOf(limits.selectorOf(quota))
       .map(({ decider, mayHold }) => filtered(choices, decider, (option) => !mayHold(option)))
       .sort(broadestFirst);
     if (avoiding && breadthOf(avoiding) === breadthOf(choices)) continue;
 
-    if (canBeMet) yield upTo(headroom);
+    if (meeting) yield meeting;
     if (limits.lendable(resource) > 0n) yield upTo(headroom + limits.lendable(resource));
     yield* others;
     if (!avoiding || breadthOf(avoiding) === 0) return;

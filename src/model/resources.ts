@@ -1,4 +1,4 @@
-import { larger, type Quantity } from "./quantity.js";
+import type { Quantity } from "./quantity.js";
 
 /** Amounts by resource name. A resource that is missing is zero. */
 export type Resources = ReadonlyMap<string, Quantity>;
@@ -15,7 +15,7 @@ export function largestOf(all: Iterable<Resources>): Resources {
   const largest = new Map<string, Quantity>();
   for (const resources of all) {
     for (const [resource, amount] of resources) {
-      largest.set(resource, larger(amount, amountOf(largest, resource)));
+      if (amount > (largest.get(resource) ?? -1n)) largest.set(resource, amount);
     }
   }
   return largest;

@@ -76,6 +76,7 @@ export class Quorate {
   readonly listClusters = this.#list(inventory.getInventory, (page) => page.clusters);
   readonly listInventories = this.#list(inventory.listInventories, (page) => page.inventories);
   readonly listMachines = this.#list(inventory.listMachines, (page) => page.machines);
+  readonly listAssignments = this.#list(inventory.listAssignments, (page) => page.assignments);
 
   /** Clusters with their quotas and total capacity: all pages as one answer. */
   async getInventory(

@@ -1,6 +1,7 @@
 // The kinds of object that `quorate get` lists.
 import type { DescMessage, MessageShape } from "@bufbuild/protobuf";
 import {
+  AssignmentSchema,
   ClusterSchema,
   DenialSchema,
   InventorySchema,
@@ -10,12 +11,11 @@ import {
   ReservationSchema,
   ValidatorSchema,
   type Inventory,
-  type Machine,
   type Quorate,
   type Validator,
 } from "../../clients/typescript/index.js";
-import { covers } from "../model/scope.js";
-import { clusterTable, inventoryTable, machineTable } from "./output/fleet-tables.js";
+import { covers, inventoryOf } from "../model/scope.js";
+import { assignmentTable, clusterTable, inventoryTable, machineTable } from "./output/fleet-tables.js";
 import { denialTable, nodeTable, quotaTable, reservationTable, validatorTable } from "./output/tables.js";
 import type { Line } from "./output/terminal.js";
 import { inClusters, type Reach } from "./reach.js";
@@ -89,9 +89,18 @@ export const LISTINGS = {
   machines: listing({
     schema: MachineSchema,
     isOfFleet: true,
-    list: listMachines,
+    // By namespace, so that those whose cluster cannot be told are there too.
+    list: (client, reach) => inInventories(client, reach, client.listMachines, ({ namespace }) => namespace),
     namesOf: (machine) => [machine.name],
     table: machineTable,
+  }),
+  assignments: listing({
+    schema: AssignmentSchema,
+    isOfFleet: true,
+    list: (client, reach) =>
+      inInventories(client, reach, client.listAssignments, ({ cluster }) => inventoryOf(cluster)),
+    namesOf: (assignment) => [assignment.namespace],
+    table: assignmentTable,
   }),
 };
 
@@ -111,11 +120,15 @@ async function listInventories(client: Quorate, { inventory, clusterSet }: Reach
   );
 }
 
-/** By namespace, so that those whose cluster cannot be told are there too. */
-async function listMachines(client: Quorate, reach: Reach): Promise<Machine[]> {
-  const machines = await all(client.listMachines({ cluster: reach.cluster }));
+async function inInventories<T>(
+  client: Quorate,
+  reach: Reach,
+  list: (request: { cluster: string }) => AsyncIterable<T>,
+  inventoryOfItem: (item: T) => string,
+): Promise<T[]> {
+  const items = await all(list({ cluster: reach.cluster }));
   if (reach.clusterSet === "")
-    return machines.filter(({ namespace }) => ["", namespace].includes(reach.inventory));
+    return items.filter((item) => ["", inventoryOfItem(item)].includes(reach.inventory));
   const inventories = new Set((await listInventories(client, reach)).map(({ name }) => name));
-  return machines.filter(({ namespace }) => inventories.has(namespace));
+  return items.filter((item) => inventories.has(inventoryOfItem(item)));
 }

@@ -1,6 +1,7 @@
 // The few fields that we keep of each of the hub's objects.
 import type { Labels } from "../model/names.js";
 import type { Problem } from "../model/problem.js";
+import type { Scope } from "../model/scope.js";
 import type { Shape } from "../model/shape.js";
 
 export const GROUP_KINDS = ["MachineDeployment", "MachinePool", "MachineSet"] as const;
@@ -23,6 +24,39 @@ export interface Namespace extends Observed<"Namespace"> {
   readonly uid: string;
   /** What its ClusterSet labels say. Two if they disagree. */
   readonly sets: readonly string[];
+  /** The clusters, and the whole inventories, in which its labels ask for a namespace. */
+  readonly asks: readonly Scope[];
+  /** Only those that are copied to its assignments. */
+  readonly labels: Labels;
+  /** As an inventory, it takes assignments only if it has one. */
+  readonly policy?: Policy;
+  readonly deleting: boolean;
+}
+
+/** What becomes of a member's namespace when its assignment ends. */
+export type Policy = "retain" | "delete";
+
+export type AssignmentPhase = "pending" | "ready" | "terminating";
+
+export interface AssignmentStatus {
+  readonly phase: AssignmentPhase;
+  /** Of the only cluster that may be written to. Empty until the member has been reached. */
+  readonly identity: string;
+  readonly namespace?: { readonly name: string; readonly uid: string };
+  readonly problem?: Problem;
+}
+
+/** Others may write it too, so nothing in it but its uid is proof of anything. */
+export interface AssignmentObject extends Observed<"ServiceClusterAssignment"> {
+  readonly uid: string;
+  /** Of the hub namespace that it was made for. */
+  readonly hubUid: string;
+  /** Only those that are copied. */
+  readonly labels: Labels;
+  /** It has our finalizer. */
+  readonly held: boolean;
+  readonly deleting: boolean;
+  readonly status: AssignmentStatus;
 }
 
 export type Health = "healthy" | "unhealthy" | "unknown";
@@ -75,7 +109,7 @@ export interface Template extends Observed<"Template"> {
   readonly shape: Shape;
 }
 
-export type HubObject = Namespace | Listing | ObservedGroup | ObservedMachine | Template;
+export type HubObject = Namespace | Listing | ObservedGroup | ObservedMachine | Template | AssignmentObject;
 export type HubKind = HubObject["kind"];
 
 export type OfKind<K extends HubKind> = HubObject & { readonly kind: K };

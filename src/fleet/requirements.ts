@@ -8,6 +8,7 @@ import { quote } from "../model/text.js";
 import { getCluster, syncOf } from "../quota/clusters.js";
 import { roomFor } from "../quota/decision.js";
 import type { Ask, Shortfall } from "../quota/reservations.js";
+import { assignments } from "./assignments/records.js";
 import { SET_CONFLICT, type Entry } from "./entries.js";
 import type { Expression } from "./expression.js";
 import { demandOf, unmetBy, type PropertyRequirement } from "./properties.js";
@@ -20,6 +21,8 @@ export interface Requirements {
   readonly version?: VersionRange;
   readonly expression?: Expression;
   readonly roomFor?: Ask;
+  /** A namespace of the hub, or empty. */
+  readonly assignedNamespace: string;
   readonly requireQuota: boolean;
   readonly includeUnhealthy: boolean;
 }
@@ -48,12 +51,22 @@ export function* reasonsAgainst(
     const problem = unmetBy(entry.properties, requirement);
     if (problem) yield problem;
   }
+  if (wanted.assignedNamespace) yield* assignmentReasons(view, entry, wanted.assignedNamespace);
   if (wanted.version) yield* versionReasons(entry.version, wanted.version);
   const falsehood = wanted.expression?.unmetBy(view, entry);
   if (falsehood) yield falsehood;
   return wanted.roomFor
     ? yield* roomReasons(view, entry, wanted.roomFor, wanted.requireQuota, now)
     : undefined;
+}
+
+function assignmentReasons(view: View, entry: Entry, namespace: string): Problem[] {
+  const phase = view.get(assignments, [namespace, entry.name])?.phase;
+  if (phase === "ready") return [];
+  const message = phase
+    ? `the assignment of the namespace ${quote(namespace)} is ${phase.toUpperCase()}`
+    : `the namespace ${quote(namespace)} is not assigned to it`;
+  return [{ reason: "NotAssigned", message }];
 }
 
 function versionReasons(version: string, range: VersionRange): Problem[] {

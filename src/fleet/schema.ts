@@ -1,5 +1,12 @@
 import type { Schema } from "../model/records.js";
 import { quotaSchema } from "../quota/schema.js";
+import {
+  askers,
+  assignments,
+  assignmentsByCluster,
+  assignmentsByInventory,
+  keepAssignments,
+} from "./assignments/records.js";
 import { contacts, watching } from "./contacts.js";
 import { entries, entriesByInventory, entryCounts } from "./entries.js";
 import { groups, groupsByCluster } from "./groups.js";
@@ -20,6 +27,7 @@ export const fleetSchema: Schema = {
     groups,
     rises,
     machines,
+    assignments,
     ...quotaSchema.tables,
   ],
   indexes: [
@@ -30,8 +38,11 @@ export const fleetSchema: Schema = {
     machinesByGroup,
     impliedMachines,
     risesByEnd,
+    askers,
+    assignmentsByCluster,
+    assignmentsByInventory,
     ...quotaSchema.indexes,
   ],
   tallies: [entryCounts, machineCounts, ...quotaSchema.tallies],
-  upkeep: [keepFleet, ...quotaSchema.upkeep],
+  upkeep: [keepFleet, keepAssignments, ...quotaSchema.upkeep],
 };

@@ -1,5 +1,6 @@
 // Namespaces and ClusterProfiles: the hub's inventories.
 import type { Health, HubReference, Listing, Namespace } from "../fleet/observed.js";
+import { asksOf, copiedLabelsOf, policyOf } from "./assignment-labels.js";
 import { Field, type JsonObject } from "./fields.js";
 import { complaintsOf, metadataOf } from "./metadata.js";
 
@@ -18,6 +19,10 @@ export function projectNamespace(object: JsonObject): Namespace {
     name,
     uid,
     sets: [...new Set(sets)].sort(),
+    asks: asksOf(metadata),
+    labels: copiedLabelsOf(metadata),
+    policy: policyOf(metadata),
+    deleting: isDeleting(root),
     problems: complaintsOf(root, `Namespace ${name}`),
   };
 }

@@ -1,5 +1,6 @@
 import { GROUP_KINDS, type HubObject } from "../fleet/observed.js";
 import type { Observed } from "../quota/observed.js";
+import { projectAssignment } from "./assignment.js";
 import { projectQuota } from "./capacity-quota.js";
 import { CLUSTER_API, projectCluster, projectGroup, projectMachine } from "./cluster-api.js";
 import type { JsonObject } from "./fields.js";
@@ -50,9 +51,25 @@ function ofClusterApi(
   };
 }
 
+export const NAMESPACES: Resource<HubObject> = {
+  kind: "Namespace",
+  group: "",
+  versions: ["v1"],
+  plural: "namespaces",
+  project: projectNamespace,
+};
+
+export const ASSIGNMENTS: Resource<HubObject> = {
+  kind: "ServiceClusterAssignment",
+  group: "quorate.dev",
+  versions: ["v1alpha1"],
+  plural: "serviceclusterassignments",
+  project: projectAssignment,
+};
+
 /** What is read of the hub besides. */
 export const HUB_RESOURCES: readonly Resource<HubObject>[] = [
-  { kind: "Namespace", group: "", versions: ["v1"], plural: "namespaces", project: projectNamespace },
+  NAMESPACES,
   {
     kind: "ClusterProfile",
     group: "multicluster.x-k8s.io",
@@ -63,6 +80,7 @@ export const HUB_RESOURCES: readonly Resource<HubObject>[] = [
   ofClusterApi("Cluster", projectCluster),
   ...GROUP_KINDS.map((kind) => ofClusterApi(kind, (object) => projectGroup(kind, object))),
   ofClusterApi("Machine", projectMachine),
+  ASSIGNMENTS,
 ];
 
 /** Whether this is an infrastructure provider's template for machines. Each provider has kinds of its own. */

@@ -26,8 +26,7 @@ export type Reason =
   | "READER_TOO_SLOW"
   | "LEDGER_BUSY"
   | "STORE_UNAVAILABLE"
-  | "SHUTTING_DOWN"
-  | "NOT_IMPLEMENTED";
+  | "SHUTTING_DOWN";
 
 /** An expected failure, whose message names the thing and the cure. Any other error is a bug. */
 export class Refusal extends Error {

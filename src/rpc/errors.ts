@@ -33,7 +33,6 @@ const CODES: Record<Reason, Code> = {
   LEDGER_BUSY: Code.ResourceExhausted,
   STORE_UNAVAILABLE: Code.Unavailable,
   SHUTTING_DOWN: Code.Unavailable,
-  NOT_IMPLEMENTED: Code.Unimplemented,
 };
 
 /** gRPC sends the message twice in its trailers, and clients allow those about 8 KiB. */

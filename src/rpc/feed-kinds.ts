@@ -1,4 +1,5 @@
 // The records that show in the feed. Each API object comes from one record; the rest is bookkeeping.
+import { assignments } from "../fleet/assignments/records.js";
 import { entries } from "../fleet/entries.js";
 import { groups } from "../fleet/groups.js";
 import { inventories } from "../fleet/inventories.js";
@@ -14,6 +15,7 @@ import { quotas } from "../quota/quotas.js";
 import { reservations } from "../quota/reservations.js";
 import { usages } from "../quota/usage.js";
 import { validators } from "../quota/validators.js";
+import { showAssignment } from "./wire/assignments.js";
 import { showCluster, showInventory } from "./wire/clusters.js";
 import type { Wire } from "./wire/fields.js";
 import { showGroup, showMachine } from "./wire/machines.js";
@@ -72,6 +74,12 @@ export const FEED_KINDS: readonly FeedKind<unknown>[] = [
     scopes: ({ namespace, implied }) => (implied ? [] : [`${namespace}/*`]),
     cluster: ({ cluster }) => cluster,
     show: (machine) => ({ case: "machine", value: showMachine(machine) }),
+  }),
+  kind({
+    kind: Kind.ASSIGNMENT,
+    table: assignments,
+    scopes: ({ cluster }) => [cluster],
+    show: (assignment) => ({ case: "assignment", value: showAssignment(assignment) }),
   }),
   kind({
     kind: Kind.VALIDATOR,

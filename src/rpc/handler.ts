@@ -44,7 +44,3 @@ export function routesOf<S extends DescService>(service: S, handlers: Handlers<S
 export function shuttingDown(): Refusal {
   return new Refusal("SHUTTING_DOWN", "the service is stopping; connect again");
 }
-
-export function notImplemented(): never {
-  throw new Refusal("NOT_IMPLEMENTED", "this version of Quorate has no namespace assignments");
-}

@@ -4,7 +4,7 @@ import { hubIdentity } from "../fleet/contacts.js";
 import type { HubObject } from "../fleet/observed.js";
 import { KUBECONFIG_SECRETS } from "../kube/access.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
-import { HUB_RESOURCES, isTemplate, type Resource } from "../kube/resources.js";
+import { ASSIGNMENTS, HUB_RESOURCES, isTemplate, type Resource } from "../kube/resources.js";
 import type { Log } from "../model/log.js";
 import { aborted } from "../model/waiting.js";
 import { HUB } from "../quota/clusters.js";
@@ -54,6 +54,9 @@ export async function mirrorHub(
     const sink = hubSink(resource, mirror, watchTemplatesOf);
     if (directory && resource.kind === "ClusterProfile")
       informers.add(resource, both(directory.endpoints, sink));
+    // No grant depends on assignments.
+    else if (resource === ASSIGNMENTS)
+      informers.add(resource, sink, { ifUnreadable: "AssignmentsUnreadable" });
     else informers.add(resource, sink);
   }
   if (directory)

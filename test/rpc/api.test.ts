@@ -188,7 +188,6 @@ for (const transport of TRANSPORTS) {
         "OutOfRange",
         "CURSOR_OUT_OF_RANGE",
       );
-      await refused(client.inventory.listAssignments({}), "Unimplemented", "NOT_IMPLEMENTED");
       cluster.clock.time += 61_000;
       await refused(reserve({ id: "y" }), "Unavailable", "CLUSTER_NOT_CURRENT");
     });

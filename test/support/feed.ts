@@ -13,8 +13,8 @@ export class Picture {
       const key = JSON.stringify([
         kind,
         // A Machine or a group stays the same object when its cluster changes.
-        value.namespace ? [value.namespace, value.kind] : value.cluster,
-        value.id ?? value.name ?? value.quota ?? [value.autoscaler, value.group],
+        value.namespace && kind !== "assignment" ? [value.namespace, value.kind] : value.cluster,
+        value.id ?? value.name ?? value.quota ?? value.namespace ?? [value.autoscaler, value.group],
       ]);
       assert.equal(
         this.objects.has(key),

@@ -25,6 +25,7 @@ interface EligibleFlags extends ClientFlags, AskFlags {
   readonly property?: Requirement[];
   readonly kubernetesVersion?: string;
   readonly expression?: string;
+  readonly assignedNamespace?: string;
   readonly includeUnhealthy?: boolean;
   readonly requireQuota?: boolean;
   readonly order?: Order[];
@@ -55,6 +56,7 @@ export function addEligible(program: Command): void {
     )
     .addOption(flag("--kubernetes-version <range>", 'like ">=1.31 <1.35"'))
     .addOption(flag("--expression <cel>", "a condition on `cluster`"))
+    .addOption(flag("--assigned-namespace <name>", "only where this hub namespace has a ready assignment"))
     .addOption(flag("--include-unhealthy", "also clusters that are not known to be healthy"));
   withNodeFlags(command.optionsGroup("Room for new nodes:"), "--labels")
     .addOption(flag("--require-quota", "leave out clusters where no quota limits them"))
@@ -77,10 +79,10 @@ export function addEligible(program: Command): void {
 }
 
 async function eligible(client: Quorate, flags: EligibleFlags, withRoom: boolean): Promise<void> {
-  const { namespace, clusterSet, kubernetesVersion, expression, includeUnhealthy } = flags;
+  const { namespace, clusterSet, kubernetesVersion, expression, assignedNamespace, includeUnhealthy } = flags;
   const { requireQuota, order, current = [], limit, explain, atLeast } = flags;
   const response = await client.listEligibleClusters({
-    ...{ clusterSet, kubernetesVersion, expression, includeUnhealthy },
+    ...{ clusterSet, kubernetesVersion, expression, assignedNamespace, includeUnhealthy },
     ...{ requireQuota, order, limit, explain, atLeast },
     inventory: namespace,
     selector: wireSelector(flags.selector),

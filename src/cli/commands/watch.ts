@@ -32,10 +32,11 @@ const KINDS = new Map([
   ["inventories", Kind.INVENTORY],
   ["machinegroups", Kind.MACHINE_GROUP],
   ["machines", Kind.MACHINE],
+  ["assignments", Kind.ASSIGNMENT],
 ]);
 
 /** Whoever names one of these means all clusters, as with `get`. */
-const OF_FLEET = [Kind.CLUSTER, Kind.INVENTORY, Kind.MACHINE_GROUP, Kind.MACHINE];
+const OF_FLEET = [Kind.CLUSTER, Kind.INVENTORY, Kind.MACHINE_GROUP, Kind.MACHINE, Kind.ASSIGNMENT];
 
 const EXAMPLES = `
   quorate watch                                        The present state, then every change

@@ -1,5 +1,6 @@
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import {
+  AssignmentPhase,
   ChangeType,
   Health,
   NodePhase,
@@ -115,6 +116,11 @@ function about(object: Change["object"]): [name: string, detail: string] | undef
       const { namespace, name, phase, node, problems } = object.value;
       const standing = `${phase.toLowerCase() || "no phase"}, ${node ? `node ${node}` : "no node"}`;
       return [`${namespace}/${name}`, withProblems([standing], problems)];
+    }
+    case "assignment": {
+      const { namespace, memberNamespace, phase, problems } = object.value;
+      const standing = lower(AssignmentPhase, phase) + (memberNamespace && `, as ${memberNamespace}`);
+      return [namespace, withProblems([standing], problems)];
     }
     default:
       return undefined;

@@ -1,7 +1,9 @@
 // One table for each kind of object that the hub has.
 import {
+  AssignmentPhase,
   Health,
   SyncState,
+  type Assignment,
   type Cluster,
   type EligibleCluster,
   type ExcludedCluster,
@@ -85,6 +87,19 @@ export function machineTable(machines: readonly Machine[]): Line[] {
     ["NAMESPACE", "NAME", "CLUSTER", "GROUP", "PHASE", "NODE", "PROBLEMS"],
     machines.map(({ namespace, name, cluster, group, phase, node, problems }) => [
       ...[namespace, name, cluster, group, phase, node].map((text) => text || NONE),
+      spelledOut(problems),
+    ]),
+  );
+}
+
+export function assignmentTable(assignments: readonly Assignment[]): Line[] {
+  return table(
+    ["NAMESPACE", "CLUSTER", "MEMBER-NAMESPACE", "PHASE", "PROBLEMS"],
+    assignments.map(({ namespace, cluster, memberNamespace, phase, problems }) => [
+      namespace,
+      cluster,
+      memberNamespace || NONE,
+      styled(phase === AssignmentPhase.READY ? "green" : "yellow", word(AssignmentPhase, phase)),
       spelledOut(problems),
     ]),
   );

@@ -1,9 +1,11 @@
+import { assignments, assignmentsByCluster } from "../../fleet/assignments/records.js";
 import { eligibleClusters } from "../../fleet/eligibility.js";
 import { entries, entriesByInventory, entriesIn, getEntry, type Entry } from "../../fleet/entries.js";
 import { groupsByCluster } from "../../fleet/groups.js";
 import { inventories } from "../../fleet/inventories.js";
 import { machines, machinesByCluster } from "../../fleet/machines.js";
 import {
+  AssignmentSchema,
   EligibleClusterSchema,
   ExcludedClusterSchema,
   GetInventoryResponseSchema,
@@ -20,11 +22,19 @@ import { isRead, requireHubRead } from "../../quota/clusters.js";
 import { nodes } from "../../quota/nodes.js";
 import { quotas } from "../../quota/quotas.js";
 import { capacityOf } from "../../quota/usage.js";
-import { notImplemented, type Handlers } from "../handler.js";
+import type { Handlers } from "../handler.js";
 import { listInCluster, Page, PAGE_BYTES, parseSize, stateFor, takeSome } from "../reading.js";
+import { showAssignment } from "../wire/assignments.js";
 import { showClusterNow, showInventory } from "../wire/clusters.js";
 import { parseQuery } from "../wire/eligibility.js";
-import { parseClusterName, parseFilter, parseInventory, parseText, showResources } from "../wire/fields.js";
+import {
+  parseClusterName,
+  parseFilter,
+  parseInventory,
+  parseNamespace,
+  parseText,
+  showResources,
+} from "../wire/fields.js";
 import { showGroup, showMachine } from "../wire/machines.js";
 import { showNode } from "../wire/nodes.js";
 import { showQuota } from "../wire/quotas.js";
@@ -104,7 +114,6 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
     },
 
     async listEligibleClusters(request) {
-      if (request.assignedNamespace !== "") notImplemented();
       const [query, limit] = [parseQuery(request), parseSize("limit", request.limit)];
       const state = await stateFor(ledger, request);
       const now = ledger.now();
@@ -136,6 +145,20 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       };
     },
 
-    listAssignments: notImplemented,
+    async listAssignments(request) {
+      const namespace = parseNamespace("namespace", request.namespace);
+      // It need not be listed, since an assignment may be waiting for it.
+      const cluster = request.cluster && parseClusterName(request.cluster);
+      const page = await Page.open(ledger, request, `${namespace} ${cluster}`);
+      requireHubRead(page.state);
+      const [from, prefix] =
+        cluster === ""
+          ? [assignments, namespace === "" ? [] : [namespace]]
+          : [assignmentsByCluster, [cluster]];
+      const { items, ...rest } = page.fill(from, prefix, AssignmentSchema, (assignment) =>
+        ["", assignment.namespace].includes(namespace) ? showAssignment(assignment) : undefined,
+      );
+      return { assignments: items, ...rest };
+    },
   };
 }

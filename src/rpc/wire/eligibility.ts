@@ -9,7 +9,7 @@ import { parseQuantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
 import { checkArity, OPERATORS } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
-import { check, parseFilter, parseInventory, parseText, required } from "./fields.js";
+import { check, parseFilter, parseInventory, parseNamespace, parseText, required } from "./fields.js";
 import { parseAsk } from "./reservations.js";
 
 export function parseQuery(request: ListEligibleClustersRequest): Query {
@@ -26,6 +26,7 @@ export function parseQuery(request: ListEligibleClustersRequest): Query {
     version: parseVersion(request.kubernetesVersion),
     expression: parseExpression(request.expression),
     roomFor: roomFor && parseAsk("room_for", roomFor),
+    assignedNamespace: parseNamespace("assigned_namespace", request.assignedNamespace),
     requireQuota,
     includeUnhealthy,
     order: request.order.map((each, index) => parseOrder(`order[${index}]`, each, roomFor !== undefined)),

@@ -36,8 +36,13 @@ export function parseClusterName(text: string): string {
 
 /** Empty for all. */
 export function parseInventory(text: string): string {
+  return parseNamespace("inventory", text);
+}
+
+/** It may be empty. */
+export function parseNamespace(field: string, text: string): string {
   if (text === "" || isDnsLabel(text)) return text;
-  throw invalid("inventory", `${quote(text)} is not a namespace's name`);
+  throw invalid(field, `${quote(text)} is not a namespace's name`);
 }
 
 export function parseScope(field: string, text: string): Scope {

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../model/refusal.js";
 import { addCapacity } from "./commands/capacity.js";
+import { addCluster } from "./commands/cluster.js";
 import { addDescribe } from "./commands/describe.js";
 import { addEligible } from "./commands/eligible.js";
 import { addExpander } from "./commands/expander.js";
@@ -47,6 +48,7 @@ for (const add of [
   addCapacity,
   addEligible,
   addWatch,
+  addCluster,
   addInstanceTypes,
   addExpander,
   addProxy,

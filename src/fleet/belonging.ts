@@ -45,7 +45,7 @@ function entryOf(view: View, object: Owned): Entry | Problem {
 }
 
 /** No chain of owners is a circle, since each kind can be owned only by those above it. */
-function clusterNamedBy(view: View, { clusterName, namespace, owners }: Owned): string {
+export function clusterNamedBy(view: View, { clusterName, namespace, owners }: Owned): string {
   if (clusterName !== "") return clusterName;
   const groups = GROUP_KINDS.flatMap((kind) => hubObject(view, kind, namespace, owners[kind]) ?? []);
   return groups.map((group) => clusterNamedBy(view, group)).find(Boolean) ?? "";

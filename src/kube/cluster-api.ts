@@ -28,8 +28,6 @@ const OWNER_LABELS = {
 export function projectCluster(object: JsonObject): Listing {
   const root = new Field(object);
   const status = root.at("status");
-  // Not "Available", which is False during an ordinary scale-up.
-  const isOld = root.at("apiVersion").text().endsWith("/v1beta1");
   // In an upgrade, the oldest is the one that a workload can count on.
   const running = status
     .at("controlPlane")
@@ -42,9 +40,15 @@ export function projectCluster(object: JsonObject): Listing {
     labels: root.at("metadata").at("labels").textMap(),
     properties: new Map(),
     version: oldestOf(running) || root.at("spec").at("topology").at("version").text(),
-    health: healthBy(status, isOld ? ["Ready"] : ["ControlPlaneAvailable", "RemoteConnectionProbe"]),
+    health: healthBy(status, clusterHealthTypes(root)),
     deleting: isDeleting(root),
   });
+}
+
+/** The conditions that speak of a Cluster's health. Not "Available", which is False during an ordinary scale-up. */
+export function clusterHealthTypes(root: Field): string[] {
+  const isOld = root.at("apiVersion").text().endsWith("/v1beta1");
+  return isOld ? ["Ready"] : ["ControlPlaneAvailable", "RemoteConnectionProbe"];
 }
 
 export function projectGroup(kind: GroupKind, object: JsonObject): ObservedGroup {

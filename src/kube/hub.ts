@@ -7,6 +7,8 @@ import { complaintsOf, metadataOf } from "./metadata.js";
 /** The proposal and the Go package spell it differently. */
 const SET_LABELS = ["clusterset.multicluster.x-k8s.io", "multicluster.x-k8s.io/clusterset"];
 
+export const PROFILE_HEALTH_TYPES = ["ControlPlaneHealthy"];
+
 export function projectNamespace(object: JsonObject): Namespace {
   const root = new Field(object);
   const metadata = metadataOf(root);
@@ -40,7 +42,7 @@ export function projectClusterProfile(object: JsonObject): Listing {
     labels: root.at("metadata").at("labels").textMap(),
     properties: new Map(properties),
     version: status.at("version").at("kubernetes").text(),
-    health: healthBy(status, ["ControlPlaneHealthy"]),
+    health: healthBy(status, PROFILE_HEALTH_TYPES),
     deleting: isDeleting(root),
   });
 }

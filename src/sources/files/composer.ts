@@ -15,7 +15,7 @@ import { FileError } from "./file-error.js";
 import { lineFinder } from "./lines.js";
 
 export interface Document {
-  /** Maps, lists, null and strings. A number or a boolean is the text that was written. */
+  /** Maps, lists, null and strings. Without `Typing`, a number or a boolean is the text that was written. */
   readonly value: unknown;
   readonly line: number;
   /** The line of a map or list within `value`. For anything else, the document's own. */
@@ -24,11 +24,15 @@ export interface Document {
   readonly octals: ReadonlyMap<string, number>;
 }
 
+/** The value of an unquoted scalar; undefined if JSON has none for it. */
+export type Typing = (text: string) => string | number | bigint | boolean | undefined;
+
 interface Parsed {
   readonly file: string;
   readonly text: string;
   readonly json: boolean;
   readonly events: readonly Event[];
+  readonly typing: Typing;
 }
 
 type NodeEvent = AliasEvent | MappingEvent | ScalarEvent | SequenceEvent;
@@ -116,21 +120,24 @@ export class Composer {
     return anchor.value;
   }
 
-  private scalar(event: ScalarEvent): string | null {
+  private scalar(event: ScalarEvent): unknown {
     const text = detached(getScalarValue(this.parsed.text, event));
     const tag = this.parsed.text.slice(event.tagStart, event.tagEnd);
     this.size += text.length;
     if (tag === "!!null") return null;
     if (tag && !TEXT_TAG.test(tag))
       throw this.error(`the tag ${quote(tag)} is not supported; write the value`);
-    if (event.style !== SCALAR_STYLE.PLAIN || tag === "!!str") return text;
+    if (tag ? tag === "!!str" : event.style !== SCALAR_STYLE.PLAIN) return text;
 
     // YAML would take a comment or a missing comma in JSON as part of the next key.
     if (this.parsed.json && !JSON_LITERAL.test(text)) {
       throw this.error(`${quote(text)} is not valid JSON, which has commas, quoted text and no comments`);
     }
     if (OCTAL.test(text)) this.octals.set(text, this.line);
-    return NULL.test(text) ? null : text;
+    if (NULL.test(text)) return null;
+    const value = this.parsed.typing(text);
+    if (value === undefined) throw this.error(`JSON has no number ${text}; put it in quotes if it is text`);
+    return value;
   }
 
   private list(): unknown[] {
@@ -160,6 +167,7 @@ export class Composer {
   private key(event: NodeEvent): string {
     const key = this.node(event);
     if (typeof key === "string") return key;
+    if (typeof key === "bigint" || typeof key === "number" || typeof key === "boolean") return String(key);
     if (event.type === EVENT_ID.SCALAR) return getScalarValue(this.parsed.text, event);
     throw this.error("a key must be text; if this is a {{ template }}, render it first");
   }

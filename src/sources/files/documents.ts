@@ -1,5 +1,5 @@
 import { parseEvents, YAMLException } from "js-yaml";
-import { Composer, type Document } from "./composer.js";
+import { Composer, type Document, type Typing } from "./composer.js";
 import { decode } from "./encoding.js";
 import { explain } from "./syntax-error.js";
 
@@ -19,13 +19,13 @@ const INNER_MARKS = /^\ufeff/gm;
  *
  * JSON goes through the YAML parser too, which keeps its digits, finds its duplicate keys and knows its lines.
  */
-export function readDocuments(bytes: Uint8Array, file: string): Document[] {
+export function readDocuments(bytes: Uint8Array, file: string, typing: Typing = (text) => text): Document[] {
   const decoded = decode(bytes, file).replace(INNER_MARKS, "");
   const json = LOOKS_LIKE_JSON.test(decoded);
   const text = json ? decoded.replace(BETWEEN_JSON_OBJECTS, "$1--- ") : decoded;
   try {
     const events = parseEvents(text, { maxDepth: DEEPEST_NESTING });
-    return new Composer({ file, text, json, events }).documents();
+    return new Composer({ file, text, json, events, typing }).documents();
   } catch (error) {
     throw error instanceof YAMLException ? explain(error, file, json) : error;
   }

@@ -5,6 +5,7 @@ import http, { type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import type { KubeConfig } from "@kubernetes/client-node";
+import { stringify } from "lossless-json";
 import type { JsonObject } from "../../kube/fields.js";
 import { parseObject } from "./json.js";
 import { connectionError, KubeError, StatusError } from "./kube-error.js";
@@ -69,8 +70,8 @@ export class KubeClient {
   }
 
   /** `path` is the collection's. Like every write, it gives the server's answer, and is not repeated. */
-  create(path: string, body: JsonObject): Promise<JsonObject> {
-    return this.write(path, { fieldManager }, { method: "POST", type: "application/json", body });
+  create(path: string, body: JsonObject, query: Query = {}): Promise<JsonObject> {
+    return this.write(path, { fieldManager, ...query }, { method: "POST", type: "application/json", body });
   }
 
   mergePatch(path: string, body: JsonObject): Promise<JsonObject> {
@@ -110,7 +111,8 @@ export class KubeClient {
       const options = await this.patiently(this.options());
       this.signal.throwIfAborted();
       request = this.transport.request(url, { ...options, method: write?.method });
-      const body = write && JSON.stringify(write.body);
+      // Unlike JSON.stringify, this one writes a bigint.
+      const body = write && stringify(write.body);
       // Without a length, Node.js sends the body of a DELETE unframed.
       if (body)
         request.setHeader("content-type", write.type).setHeader("content-length", Buffer.byteLength(body));

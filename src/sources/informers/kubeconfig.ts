@@ -18,7 +18,7 @@ export interface KubeConfigChoice {
  * a service that holds quotas should not watch whichever cluster its operator last looked at.
  */
 export function loadKubeConfig({ file, context }: KubeConfigChoice): KubeConfig {
-  if (file !== undefined) return fromFile(file, context);
+  if (file !== undefined) return mergeKubeConfigs([file], context);
   if (context !== undefined) throw new Error("--context needs --kubeconfig, to say which file has it");
   if (!process.env.KUBERNETES_SERVICE_HOST || !process.env.KUBERNETES_SERVICE_PORT) {
     throw new Error("this is not a pod, so there is no cluster to watch by default; pass --kubeconfig FILE");
@@ -28,20 +28,35 @@ export function loadKubeConfig({ file, context }: KubeConfigChoice): KubeConfig 
   return config;
 }
 
-function fromFile(file: string, context: string | undefined): KubeConfig {
+/** Merges as kubectl does: of the files that give a name or a current context, the first wins. */
+export function mergeKubeConfigs(files: readonly string[], context: string | undefined): KubeConfig {
   const config = new KubeConfig();
+  for (const file of files) blaming([file], () => addFile(config, file));
+  blaming(files, () => selectContext(config, context ?? config.getCurrentContext()));
+  return config;
+}
+
+function blaming(files: readonly string[], step: () => void): void {
   try {
-    const text = readFileSync(file, "utf8");
-    if (text.trim() === "") throw new Error("it is empty");
-    config.loadFromString(text);
-    config.makePathsAbsolute(dirname(resolve(file)));
-    followTokenFiles(config, text, dirname(resolve(file)));
-    selectContext(config, context ?? config.getCurrentContext());
+    step();
   } catch (error) {
     // Only the first line, and no cause: a YAML error goes on to quote the file, credentials and all.
-    throw new Error(`kubeconfig ${quote(file)}: ${messageOf(error).replace(/\n.*/s, "")}`);
+    throw new Error(`kubeconfig ${files.map(quote).join(", ")}: ${messageOf(error).replace(/\n.*/s, "")}`);
   }
-  return config;
+}
+
+function addFile(config: KubeConfig, file: string): void {
+  const [text, folder] = [readFileSync(file, "utf8"), dirname(resolve(file))];
+  if (text.trim() === "") throw new Error("it is empty");
+  const part = new KubeConfig();
+  part.loadFromString(text);
+  part.makePathsAbsolute(folder);
+  followTokenFiles(config, text, folder);
+  // A look-up by name gives the first entry that has it.
+  config.clusters.push(...part.clusters);
+  config.users.push(...part.users);
+  config.contexts.push(...part.contexts);
+  config.currentContext ||= part.currentContext;
 }
 
 function selectContext(config: KubeConfig, name: string | undefined): void {
@@ -68,7 +83,8 @@ function selectContext(config: KubeConfig, name: string | undefined): void {
 function followTokenFiles(config: KubeConfig, text: string, folder: string): void {
   for (const entry of new Field(load(text)).at("users").items()) {
     const tokenFile = entry.at("user").at("tokenFile").text();
-    if (tokenFile === "") continue;
+    // A user of an earlier file must not get this one's token.
+    if (tokenFile === "" || config.getUser(entry.at("name").text())) continue;
     config.addAuthenticator({
       isAuthProvider: (user) => user.name === entry.at("name").text(),
       async applyAuthentication(_, options: RequestOptions) {

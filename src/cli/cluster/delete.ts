@@ -1,0 +1,133 @@
+// The Cluster goes first, and nothing else is touched until it has gone. Cluster API holds it with a
+// finalizer while it removes the workers, then the control plane, then the infrastructure. Deleting Machines
+// ourselves in that time would break this order; deleting them earlier would have them made again.
+import { Field } from "../../kube/fields.js";
+import { isDeleting } from "../../kube/hub.js";
+import { SECOND } from "../../model/limits.js";
+import { quote } from "../../model/text.js";
+import { pause } from "../../model/waiting.js";
+import { hasStatus } from "../../sources/informers/kube-error.js";
+import type { DeleteFlags } from "../commands/cluster.js";
+import { indented, print, remark, styled, type Line } from "../output/terminal.js";
+import { counted } from "../output/words.js";
+import { exitWithNo } from "../session.js";
+import { consents } from "./consent.js";
+import { reasonOf, withHub, type Hub } from "./hub.js";
+import { titleOf } from "./placement.js";
+import { noSuchCluster, survey, type Found, type Survey } from "./survey.js";
+import { parseTarget, type Target } from "./target.js";
+
+const POLL = SECOND;
+const AGAIN = "run this command again to finish";
+
+export async function deleteCluster(name: string, flags: DeleteFlags): Promise<void> {
+  const target = parseTarget(name, flags.namespace);
+  await withHub(flags, async (hub) => {
+    const shown = await survey(hub, target);
+    const doomed = doomedIn(shown, hub, target);
+    await print(planLines(hub, doomed, shown));
+    if (!flags.yes && !(await consents(`Delete cluster ${quote(target.fullName)}?`))) {
+      exitWithNo();
+      return remark("Nothing was deleted.");
+    }
+    if (shown.cluster && !(await remove(hub, shown.cluster)))
+      await awaitRemoval(hub, shown.cluster, flags.wait);
+    await removeParts(hub, target, shown);
+  });
+}
+
+function doomedIn({ cluster, profile, parts }: Survey, hub: Hub, target: Target): Found[] {
+  if (cluster && isStalled(cluster)) {
+    throw new Error(
+      `${titleOf(cluster.object)} is paused, so Cluster API would not take it down; unpause it first`,
+    );
+  }
+  if (cluster) return [cluster, ...parts];
+  if (parts.length > 0) return [...parts];
+  if (!profile) throw noSuchCluster(hub, target);
+  throw new Error(
+    `${quote(target.fullName)} has only a ClusterProfile, which is for its cluster manager to remove`,
+  );
+}
+
+/** A deletion cannot be called off, and this one would wait for whoever lifts the pause. */
+function isStalled({ root }: Found): boolean {
+  const isPaused =
+    root.at("spec").at("paused").value === true ||
+    !root.at("metadata").at("annotations").at("cluster.x-k8s.io/paused").missing;
+  return isPaused && root.at("metadata").at("finalizers").items().length > 0;
+}
+
+function planLines(hub: Hub, doomed: readonly Found[], { profile, ambiguous }: Survey): Line[] {
+  const spared = [
+    ...(profile ? [`${titleOf(profile.object)}, which is its cluster manager's`] : []),
+    ...ambiguous.map(({ object }) => `${titleOf(object)}, which names no cluster`),
+  ];
+  return [
+    styled("bold", `To be deleted from ${hub.title}, with whatever they own:`),
+    ...indented(doomed.map(({ object }) => titleOf(object))),
+    ...(spared.length > 0 ? [styled("bold", "Left alone:"), ...indented(spared)] : []),
+  ];
+}
+
+/** Deletes this very object and no namesake. True if it has gone, and false if finalizers hold it. */
+async function remove({ client }: Hub, { object, path, uid }: Found): Promise<boolean> {
+  const title = titleOf(object);
+  try {
+    const answer = new Field(await client.delete(path, { uid }));
+    const isHeld = isDeleting(answer);
+    await print([
+      isHeld ? `${title} is being deleted, and waits for ${finalizersOf(answer)}` : `${title} deleted`,
+    ]);
+    return !isHeld;
+  } catch (cause) {
+    if (hasStatus(cause, 404)) return true;
+    const reason = hasStatus(cause, 409) ? "it has been replaced by another of that name" : reasonOf(cause);
+    throw new Error(`stopped at ${title}: ${reason}`, { cause });
+  }
+}
+
+function finalizersOf(root: Field): string {
+  const finalizers = root.at("metadata").at("finalizers").items();
+  return finalizers.map((each) => each.text()).join(", ");
+}
+
+async function awaitRemoval(
+  { client, signal }: Hub,
+  { object, path, uid }: Found,
+  patience: number,
+): Promise<void> {
+  const deadline = Date.now() + patience;
+  for (;;) {
+    await pause(Math.min(POLL, patience), signal);
+    let obstacle;
+    try {
+      const root = new Field(await client.get(path));
+      if (root.at("metadata").at("uid").text() !== uid) break;
+      obstacle = `still waits for ${finalizersOf(root)}`;
+    } catch (error) {
+      if (hasStatus(error, 404)) break;
+      obstacle = `cannot be read: ${reasonOf(error)}`;
+    }
+    if (Date.now() >= deadline)
+      throw new Error(`${titleOf(object)} ${obstacle}; its deletion goes on, so ${AGAIN}`);
+  }
+  await print([`${titleOf(object)} deleted`]);
+}
+
+/** Much time may have passed, so it takes only what was shown and has not since become another cluster's. */
+async function removeParts(hub: Hub, target: Target, shown: Survey): Promise<void> {
+  const { cluster, parts } = await survey(hub, target, shown.cluster);
+  if (cluster)
+    throw new Error(`${titleOf(cluster.object)} is there again, so its groups and Machines are left alone`);
+
+  const agreed = new Set(shown.parts.map(({ uid }) => uid));
+  const isAgreed = ({ uid }: Found) => agreed.has(uid);
+  for (const part of parts.filter(isAgreed)) await remove(hub, part);
+
+  const unseen = parts.filter((part) => !isAgreed(part));
+  if (unseen.length > 0)
+    throw new Error(
+      `the cluster has gained ${counted(unseen.length, "object")} since it was shown; ${AGAIN}`,
+    );
+}

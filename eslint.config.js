@@ -13,6 +13,7 @@ const mayImport = {
   kube: ["model", "quota", "fleet"],
   sources: ["model", "quota", "fleet", "ledger", "kube"],
   controllers: ["model", "quota", "fleet", "ledger", "kube", "sources"],
+  telemetry: ["model", "quota", "fleet", "ledger"],
   rpc: ["model", "quota", "fleet", "ledger", "tls", "gen"],
   adapters: ["model", "quota", "fleet", "ledger", "kube", "tls", "gen", "clients"],
 };

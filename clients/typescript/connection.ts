@@ -14,8 +14,9 @@ import type { ServiceError } from "@grpc/grpc-js";
 import { BackOff } from "./back-off.js";
 import { errorOf, isTransient, noAnswer, together, type QuorateError } from "./error.js";
 import { Freshness } from "./freshness.js";
-import { Replicas, type Channel } from "./replicas.js";
+import { isOnThisMachine, Replicas, type Channel } from "./replicas.js";
 import type { Tls } from "./tls.js";
+import { headersWith, type Token } from "./token.js";
 
 export const DEFAULT_ADDRESS = "127.0.0.1:7420";
 
@@ -42,7 +43,11 @@ export class Connection {
     addresses: readonly string[],
     private readonly timeoutMs: number,
     tls: Tls,
+    private readonly token?: Token,
   ) {
+    if (token !== undefined && tls === false && !addresses.every(isOnThisMachine)) {
+      throw new TypeError("a token is sent to another machine only over TLS");
+    }
     this.#replicas = new Replicas(addresses, tls);
     // Every call under way listens, so their number is no sign of a leak.
     setMaxListeners(0, this.#closing.signal);
@@ -111,7 +116,7 @@ export class Connection {
   ): AsyncGenerator<MessageShape<O>> {
     if (this.#hasEnded(signal)) return;
     const channel = this.#replicas.current();
-    const call = channel.client.makeServerStreamRequest(pathOf(method), asIs, asIs, encode(method, request));
+    const call = channel.client.makeServerStreamRequest(pathOf(method), asIs, asIs, encode(method, request), headersWith(this.token));
     // A cancelled call reports an error, perhaps after we have stopped listening.
     call.on("error", () => undefined);
     const forget = this.#whenEnded(signal, () => call.cancel());
@@ -183,6 +188,7 @@ export class Connection {
         asIs,
         asIs,
         bytes,
+        headersWith(this.token),
         { deadline },
         (error, answer) => {
           forget();

@@ -33,7 +33,7 @@ export class QuorateError extends Error {
 
   /** Whether the trouble may be one replica's, so that another is worth a try at once. */
   get ofReplica(): boolean {
-    return this.unanswered || ["SHUTTING_DOWN", "STORE_UNAVAILABLE"].includes(this.reason);
+    return this.unanswered || ["SHUTTING_DOWN", "STORE_UNAVAILABLE", "HUB_UNAVAILABLE"].includes(this.reason);
   }
 
   /** Whether the same call may well succeed later. */
@@ -41,7 +41,7 @@ export class QuorateError extends Error {
     return (
       this.unanswered ||
       this.code === "UNAVAILABLE" ||
-      ["LEDGER_BUSY", "READER_TOO_SLOW"].includes(this.reason)
+      ["LEDGER_BUSY", "READER_TOO_SLOW", "TOKEN_EXPIRED"].includes(this.reason)
     );
   }
 }

@@ -44,7 +44,7 @@ export async function* watch(
         [changes, reset] = [[], false];
       }
     } catch (error) {
-      if (hasReason(error, "CURSOR_OUT_OF_RANGE")) [cursor, changesOnly] = ["", false];
+      if (hasReason(error, "CURSOR_OUT_OF_RANGE", "ACCESS_CHANGED")) [cursor, changesOnly] = ["", false];
       else if (!isTransient(error)) throw error;
       onRetry?.(error as QuorateError);
       await connection.pause(backOff.next(error as QuorateError), signal);

@@ -13,3 +13,4 @@ export * from "../../src/gen/quorate/v1/quota_pb.js";
 export * from "../../src/gen/quorate/v1/selector_pb.js";
 export * from "../../src/gen/quorate/v1/validator_pb.js";
 export type { Tls, TlsFault } from "./tls.js";
+export type { Token } from "./token.js";

@@ -15,6 +15,7 @@ import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
 import { Connection, DEFAULT_ADDRESS, type CallOptions } from "./connection.js";
 import { watch, type Update, type WatchOptions } from "./feed.js";
 import type { Tls } from "./tls.js";
+import type { Token } from "./token.js";
 import { RunningValidator, type ValidatorOptions } from "./validator.js";
 
 export interface QuorateOptions {
@@ -22,6 +23,8 @@ export interface QuorateOptions {
   readonly address?: string | readonly string[];
   /** Speak TLS, and trust `ca`, or with `true` the public authorities. Plaintext when left out. */
   readonly tls?: Tls;
+  /** For a service with access control. A file is read again as it rotates. */
+  readonly token?: Token;
   /** The cluster of requests that name none; "local" when left out. Name "" in a list or a watch for all. */
   readonly cluster?: string;
   /** The `autoscaler` of reservations that name none. */
@@ -52,8 +55,9 @@ export class Quorate {
     cluster = "local",
     autoscaler = "",
     timeoutMs = 10_000,
+    token,
   }: QuorateOptions = {}) {
-    this.#connection = new Connection([address].flat(), timeoutMs, tls);
+    this.#connection = new Connection([address].flat(), timeoutMs, tls, token);
     this.#cluster = cluster;
     this.#autoscaler = autoscaler;
   }

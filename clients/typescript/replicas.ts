@@ -53,9 +53,13 @@ function open(address: string, tls: Tls): Channel {
     // Or a new channel would be handed the very connection that we have given up on.
     "grpc.use_local_subchannel_pool": 1,
     // A proxy's loopback is not ours.
-    "grpc.enable_http_proxy": Number(!/^(127\.|localhost:|\[::1\]:)/.test(address)),
+    "grpc.enable_http_proxy": Number(!isOnThisMachine(address)),
     // We have none in DNS, and the look-up can be slow.
     "grpc.service_config_disable_resolution": 1,
   });
   return { address, secure: tls !== false, client };
+}
+
+export function isOnThisMachine(address: string): boolean {
+  return /^(127(\.\d+){3}|localhost|\[::1\]):/.test(address);
 }

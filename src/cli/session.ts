@@ -7,7 +7,7 @@ import { lookUp, qualified } from "./cluster-names.js";
 import { flag, parseDuration, parseServers } from "./flags.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";
-import { caFlag, tlsFlag, trustOf, trustWords, type TrustFlags } from "./tls-flags.js";
+import { caFlag, tlsFlag, tokenFlag, trustOf, trustWords, type TrustFlags } from "./tls-flags.js";
 
 export interface ClientFlags extends TrustFlags {
   readonly server: readonly string[];
@@ -39,6 +39,7 @@ export function asClient(command: Command, examples: string, formats: readonly F
     )
     .addOption(caFlag())
     .addOption(tlsFlag())
+    .addOption(tokenFlag())
     .addOption(flag("--cluster <name>", "the cluster: local, INVENTORY/NAME, or a name that only one has"))
     .addOption(flag("-n, --namespace <inventory>", "the inventory, which is a namespace of the hub"))
     .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default(formats[0]))
@@ -72,7 +73,7 @@ export function clusterGiven({ cluster, namespace }: ClientFlags): string {
 
 async function connected<Result>(flags: Aimed, work: (client: Quorate) => Promise<Result>): Promise<Result> {
   const { server: address, cluster, timeout: timeoutMs } = flags;
-  const client = new Quorate({ address, cluster, timeoutMs, tls: trustOf(flags) });
+  const client = new Quorate({ address, cluster, timeoutMs, ...trustOf(flags) });
   try {
     return await work(client);
   } catch (error) {
@@ -93,6 +94,7 @@ const TLS_CURES: Record<TlsFault, string> = {
 /** The same failure, with what to do about it on the command line. */
 function withCure(error: unknown, { cluster }: Aimed): unknown {
   if (!(error instanceof QuorateError)) return error;
+  if (error.reason === "TOKEN_MISSING") return new Error("the service needs a token of the hub; give --token-file", { cause: error });
   if (error.reason !== "") {
     // The service's advice names calls of the API.
     const commands = {

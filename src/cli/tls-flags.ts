@@ -1,8 +1,8 @@
-// The flags by which a server has a certificate, and those by which a client trusts one.
+// The flags by which a server has a certificate, and those by which a client and the service trust each other.
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Option } from "commander";
-import type { Tls } from "../../clients/typescript/index.js";
+import type { QuorateOptions } from "../../clients/typescript/index.js";
 import { FileError } from "../sources/files/file-error.js";
 import { unreadable } from "../sources/files/listing.js";
 import { flag } from "./flags.js";
@@ -15,6 +15,7 @@ export interface CertificateFlags {
 export interface TrustFlags {
   readonly ca?: string;
   readonly tls?: boolean;
+  readonly tokenFile?: string;
 }
 
 export function certificateFlag(): Option {
@@ -33,14 +34,18 @@ export function tlsFlag(): Option {
   return flag("--tls", "speak TLS to the service, and trust the public authorities");
 }
 
-export function trustOf({ ca, tls = false }: TrustFlags): Tls {
-  return ca === undefined ? tls : { ca: readAuthority(ca) };
+export function tokenFlag(): Option {
+  return flag("--token-file <file>", "send the token in this file, which is read again as it rotates");
+}
+
+/** For the client library. */
+export function trustOf({ ca, tls = false, tokenFile }: TrustFlags): Pick<QuorateOptions, "tls" | "token"> {
+  return { tls: ca === undefined ? tls : { ca: readAuthority(ca) }, token: tokenFile === undefined ? undefined : { file: tokenFile } };
 }
 
 /** The same flags, for another command line. */
-export function trustWords({ ca, tls }: TrustFlags): string[] {
-  if (ca !== undefined) return ["--ca", ca];
-  return tls ? ["--tls"] : [];
+export function trustWords({ ca, tls, tokenFile }: TrustFlags): string[] {
+  return [...(ca !== undefined ? ["--ca", ca] : tls ? ["--tls"] : []), ...(tokenFile === undefined ? [] : ["--token-file", tokenFile])];
 }
 
 /** OpenSSL takes any text for a list of authorities, and then trusts nobody. */

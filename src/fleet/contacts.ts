@@ -86,7 +86,9 @@ export function noteContact(name: string, news: News): Command<boolean> {
     const cluster =
       contact.identity === "" ? undefined : draft.get(clusters, [clusterIdOf(draft, contact.identity)]);
     if (contact.trouble && cluster?.names.every((each) => draft.get(contacts, [each])?.trouble)) {
-      doubtCluster(cluster.id, { message: contact.trouble.message, blind: false })(draft, now);
+      // The trouble names this inventory, and the readers of another see the cluster too.
+      const message = cluster.names.length === 1 ? contact.trouble.message : "it cannot be reached; see its problems";
+      doubtCluster(cluster.id, { message, blind: false })(draft, now);
     }
     return true;
   };

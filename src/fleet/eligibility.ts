@@ -40,12 +40,13 @@ export function eligibleClusters(
   view: View,
   query: Query,
   now: number,
+  isVisible: (name: string) => boolean,
 ): { eligible: Eligible[]; excluded: Iterable<Excluded>; excludedCount: number } {
   requireHubRead(view);
   const passed: Eligible[] = [];
   const explanations = new Map<Entry, () => Problem[]>();
   const candidates = [...entriesIn(view, query.inventory)].filter(
-    ({ sets }) => query.set === "" || sets.includes(query.set),
+    ({ name, sets }) => isVisible(name) && (query.set === "" || sets.includes(query.set)),
   );
   for (const entry of candidates) {
     const against = reasonsAgainst(view, entry, query, now);

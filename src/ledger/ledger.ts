@@ -5,6 +5,7 @@ import type { Command, Schema } from "../model/records.js";
 import { messageOf, Refusal } from "../model/refusal.js";
 import { appendOnce } from "./append.js";
 import { Batch, type Outcome } from "./batch.js";
+import type { Commit } from "./commit.js";
 import { nextCursor, type Cursor } from "./cursor.js";
 import { Replica } from "./replica.js";
 import { snapshotOf, stateOf } from "./snapshot.js";
@@ -24,9 +25,17 @@ interface Submission {
 /** What it takes to change state: the ledger itself, or the lease holder's way to it. */
 export type Writer = Pick<Ledger, "state" | "now" | "submit">;
 
+/** Hears of this replica's own writes. It must not throw. */
+export interface Listener {
+  /** There are no commits if the commands changed nothing. */
+  appended?(commits: readonly Commit[], milliseconds: number): void;
+  failed?(): void;
+}
+
 /** The one way to change state. A single loop appends our commands and applies those of other replicas. */
 export class Ledger extends Replica {
   readonly #waiting: Submission[] = [];
+  readonly #listeners: Listener[] = [];
   readonly #closed = new AbortController();
   /** As the store last told us, until we have caught up with it. */
   #storeHead: Cursor | undefined;
@@ -82,6 +91,10 @@ export class Ledger extends Replica {
     return new Batch(this.schema, this.state).run(command, "", this.now());
   }
 
+  listen(listener: Listener): void {
+    this.#listeners.push(listener);
+  }
+
   /** Takes no more commands, and finishes those that wait. */
   async close(): Promise<void> {
     this.#closed.abort();
@@ -118,6 +131,7 @@ export class Ledger extends Replica {
         if (this.#trouble !== messageOf(error)) this.log.warn({ cause: messageOf(error) }, "cannot commit");
         this.#trouble = messageOf(error);
         for (const submission of this.#waiting.splice(0)) submission.fail(error);
+        for (const listener of this.#listeners) listener.failed?.();
         await setTimeout(RETRY_MS);
       }
     } while (this.#waiting.length > 0 || this.#isBehind());
@@ -146,12 +160,14 @@ export class Ledger extends Replica {
     }
 
     if (batch.stored.length > 0) this.#inDoubt = batch.base.cursor;
+    const sent = performance.now();
     const appended = await appendOnce(this.store, batch.base.cursor, batch.stored);
     this.#inDoubt = undefined;
     if (appended) {
       this.#waiting.splice(0, replies.length);
       this.publish(batch.state, batch.commits);
       for (const reply of replies) reply();
+      for (const listener of this.#listeners) listener.appended?.(batch.commits, performance.now() - sent);
     } else {
       // Another replica was first. The commands go on waiting, and run again on what it wrote.
       await this.catchUp();

@@ -1,15 +1,40 @@
-import { ANONYMOUS, type Caller } from "../model/caller.js";
+import type { Authority } from "../model/access.js";
+import { ANONYMOUS } from "../model/caller.js";
+import { SECOND } from "../model/limits.js";
 import type { Log } from "../model/log.js";
+import { isLoopbackAuthority } from "../model/loopback.js";
+import type { Meters } from "../model/meters.js";
+import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
-import { failureOf, type Failure } from "./errors.js";
+import { pause } from "../model/waiting.js";
+import { FULL_SIGHT, Pass } from "./access/pass.js";
+import { codeNameOf, failureOf, type Failure } from "./errors.js";
 import { shuttingDown, type AnyRequest, type AnyResponse, type Call, type Route } from "./handler.js";
-import { isLoopbackAuthority } from "../model/loopback.js";
+
+const RECHECK_EVERY = 20 * SECOND;
 
 /** What a transport knows of a call besides its request. */
 export interface Incoming {
   readonly authority: string;
+  /** The header of that name, or empty. */
+  authorization(): string;
   onCancel(listener: () => void): void;
+}
+
+export interface Access {
+  readonly authority: Authority;
+  /** How often a stream's caller is checked again, in milliseconds. */
+  readonly recheck?: number;
+}
+
+export interface DispatcherOptions {
+  readonly localOnly: boolean;
+  readonly log: Log;
+  readonly view: () => View;
+  /** Without it, every caller is one anonymous administrator. */
+  readonly access?: Access;
+  readonly meters?: Meters;
 }
 
 /** All that both transports do around a handler: who is calling, when to stop, and what an error means. */
@@ -19,24 +44,40 @@ export class Dispatcher {
 
   constructor(
     readonly routes: readonly Route[],
-    private readonly options: { readonly localOnly: boolean; readonly log: Log },
+    private readonly options: DispatcherOptions,
   ) {}
 
   async unary(route: Route, request: AnyRequest, incoming: Incoming): Promise<AnyResponse> {
-    const call = this.#begin(incoming);
+    const call = this.#begin(route, incoming);
     try {
+      this.requireAllowedHost(incoming.authority);
+      if (this.options.access) await this.#admit(route, request, incoming, call, this.options.access);
       return await (route.handle(request, call) as Promise<AnyResponse>);
+    } catch (error) {
+      call.outcome = codeNameOf(error);
+      throw error;
     } finally {
       call.end();
     }
   }
 
   async *stream(route: Route, request: AnyRequest, incoming: Incoming): AsyncIterable<AnyResponse> {
-    const call = this.#begin(incoming);
+    const { access } = this.options;
+    const call = this.#begin(route, incoming);
     try {
-      yield* route.handle(request, call) as AsyncIterable<AnyResponse>;
+      this.requireAllowedHost(incoming.authority);
+      if (access) void keepChecking(await this.#admit(route, request, incoming, call, access), call, access);
+      for await (const response of route.handle(request, call) as AsyncIterable<AnyResponse>) {
+        if (call.signal.reason instanceof Refusal) break;
+        yield response;
+      }
+      if (call.signal.reason instanceof Refusal) throw call.signal.reason;
       if (this.#stopping) throw shuttingDown();
+    } catch (error) {
+      call.outcome = codeNameOf(error);
+      throw error;
     } finally {
+      call.abort();
       call.end();
     }
   }
@@ -44,15 +85,18 @@ export class Dispatcher {
   /** A web page can be made to send requests to loopback, but only under its own host name. */
   requireAllowedHost(authority: string): void {
     if (!this.options.localOnly || isLoopbackAuthority(authority)) return;
-    throw new Refusal(
-      "HOST_NOT_LOCAL",
-      `the host ${quote(authority)} is not local; call 127.0.0.1 or localhost`,
-    );
+    throw new Refusal("HOST_NOT_LOCAL", `the host ${quote(authority)} is not local; call 127.0.0.1 or localhost`);
+  }
+
+  /** They show every inventory, so they take a permission of their own. */
+  async metrics(authorization: string): Promise<{ type: string; text: string } | undefined> {
+    const { access, meters } = this.options;
+    if (access) await (await Pass.of(access.authority, authorization)).require({ verb: "get", path: "/metrics" });
+    return meters?.page();
   }
 
   failure({ method }: Route, error: unknown): Failure {
-    if (!(error instanceof Refusal))
-      this.options.log.error({ err: error, method: method.name }, "a call failed");
+    if (!(error instanceof Refusal)) this.options.log.error({ err: error, method: method.name }, "a call failed");
     return failureOf(error);
   }
 
@@ -62,28 +106,50 @@ export class Dispatcher {
     for (const controller of this.#waiting) controller.abort();
   }
 
-  #identify(incoming: Incoming): Caller {
-    this.requireAllowedHost(incoming.authority);
-    return ANONYMOUS;
+  async #admit(route: Route, request: AnyRequest, incoming: Incoming, call: RunningCall, { authority }: Access): Promise<Pass> {
+    const pass = await Pass.of(authority, incoming.authorization());
+    call.caller = { identity: pass.identity, administrator: await route.guard(request, pass, this.options.view()) };
+    call.sight = pass;
+    return pass;
   }
 
-  #begin(incoming: Incoming): Call & { end(): void } {
+  #begin(route: Route, incoming: Incoming): RunningCall {
+    const ended = this.options.meters?.call(route.method.name);
     let controller: AbortController | undefined;
     // Most calls never wait, so the signal is made on first use.
-    const signal = () => {
-      if (controller) return controller.signal;
+    const control = () => {
+      if (controller) return controller;
       const made = (controller = new AbortController());
       this.#waiting.add(made);
       incoming.onCancel(() => made.abort());
       if (this.#stopping) made.abort();
-      return made.signal;
+      return made;
     };
-    return {
-      caller: this.#identify(incoming),
+    const call: RunningCall = {
+      caller: ANONYMOUS,
+      sight: FULL_SIGHT,
+      outcome: "OK",
       get signal() {
-        return signal();
+        return control().signal;
       },
-      end: () => controller && this.#waiting.delete(controller),
+      abort: (reason) => control().abort(reason),
+      end: () => {
+        if (controller) this.#waiting.delete(controller);
+        ended?.(call.outcome);
+      },
     };
+    return call;
   }
+}
+
+interface RunningCall extends Call {
+  caller: Call["caller"];
+  sight: Call["sight"];
+  outcome: string;
+  abort(reason?: unknown): void;
+  end(): void;
+}
+
+async function keepChecking(pass: Pass, call: RunningCall, { recheck = RECHECK_EVERY }: Access): Promise<void> {
+  while (await pause(recheck, call.signal)) await pass.requireUnchanged().catch((error: unknown) => call.abort(error));
 }

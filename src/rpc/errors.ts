@@ -9,6 +9,12 @@ const CODES: Record<Reason, Code> = {
   INVALID_FIELD: Code.InvalidArgument,
   LIMIT_EXCEEDED: Code.InvalidArgument,
   TOO_MANY: Code.ResourceExhausted,
+  TOKEN_MISSING: Code.Unauthenticated,
+  TOKEN_INVALID: Code.Unauthenticated,
+  TOKEN_EXPIRED: Code.Unauthenticated,
+  FORBIDDEN: Code.PermissionDenied,
+  ACCESS_CHANGED: Code.OutOfRange,
+  HUB_UNAVAILABLE: Code.Unavailable,
   NOT_OWNER: Code.PermissionDenied,
   ADMINISTRATOR_NEEDED: Code.PermissionDenied,
   HOST_NOT_LOCAL: Code.PermissionDenied,
@@ -58,4 +64,9 @@ export function failureOf(error: unknown): Failure {
     message: shorten(printable(message), LONGEST_MESSAGE).toWellFormed(),
     info: create(ErrorInfoSchema, { reason, domain: "quorate.dev" }),
   };
+}
+
+/** Such as "NOT_FOUND". */
+export function codeNameOf(error: unknown): string {
+  return Code[failureOf(error).code].replace(/\B(?=[A-Z])/g, "_").toUpperCase();
 }

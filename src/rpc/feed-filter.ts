@@ -6,6 +6,7 @@ import { invalid } from "../model/refusal.js";
 import { overlap, type Scope } from "../model/scope.js";
 import { selects, type Selector } from "../model/selector.js";
 import { clusters, type Cluster } from "../quota/clusters.js";
+import type { Sight } from "./access/pass.js";
 import { FEED_KINDS, type FeedKind, type NamesOf } from "./feed-kinds.js";
 import { parseClusterName, parseFilter, parseInventory, showTime } from "./wire/fields.js";
 
@@ -16,7 +17,7 @@ export class FeedFilter {
   readonly #cluster: string;
   readonly #selector: Selector;
 
-  constructor({ kinds, inventory, cluster, selector }: WatchRequest) {
+  constructor({ kinds, inventory, cluster, selector }: WatchRequest, private readonly sight: Sight) {
     if (kinds.includes(Kind.UNSPECIFIED))
       throw invalid("kinds", "must not be KIND_UNSPECIFIED; leave it empty for all");
     this.#kinds = FEED_KINDS.filter(({ kind }) => kinds.length === 0 || kinds.includes(kind));
@@ -26,9 +27,25 @@ export class FeedFilter {
     this.#selector = parseFilter(selector);
   }
 
+  /** The scopes that `present` would show to a reader who sees all. Its sight must look at them first. */
+  *scopesOfPresent(view: View): Iterable<Scope> {
+    for (const kind of this.#kinds) for (const record of view.scan(kind.table, [])) yield* this.#wanted(kind, record, namesAt(view));
+  }
+
+  /** The same for `changes`. */
+  *scopesOfChanges(commit: Commit): Iterable<Scope> {
+    for (const side of ["before", "after"] as const) {
+      const namesOf = namesIn(commit, side);
+      for (const change of commit.changes) {
+        const kind = this.#kinds.find(({ table }) => table === change.table);
+        if (kind) yield* this.#wanted(kind, change[side], namesOf);
+      }
+    }
+  }
+
   *present(view: View, now: number): Iterable<Change> {
     const time = showTime(now);
-    const namesOf: NamesOf = (id) => view.get(clusters, [id])?.names ?? [];
+    const namesOf = namesAt(view);
     for (const kind of this.#kinds) {
       for (const record of view.scan(kind.table, [])) {
         for (const scope of this.#scopesOf(kind, record, namesOf)) {
@@ -75,12 +92,20 @@ export class FeedFilter {
   }
 
   #scopesOf(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {
+    return this.#wanted(kind, record, namesOf).filter((scope) => this.sight.sees(scope));
+  }
+
+  #wanted(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {
     if (record === undefined || (kind.labels && !selects(this.#selector, kind.labels(record)))) return [];
     if (kind.cluster && this.#cluster !== "" && kind.cluster(record) !== this.#cluster) return [];
     return kind
       .scopes(record, namesOf)
       .filter((scope) => this.#scopes.every((wanted) => overlap(wanted, scope)));
   }
+}
+
+function namesAt(view: View): NamesOf {
+  return (id) => view.get(clusters, [id])?.names ?? [];
 }
 
 /** A commit has the record of each cluster whose objects it changes, so an old one shows under the names of its time. */

@@ -8,12 +8,15 @@ import type {
 import type { Caller } from "../model/caller.js";
 import { SECOND } from "../model/limits.js";
 import { Refusal } from "../model/refusal.js";
+import type { Guard, Guards } from "./access/guards.js";
+import type { Sight } from "./access/pass.js";
 
 /** A quiet stream says something this often, so that its reader can tell it from a dead one. */
 export const HEARTBEAT = 5 * SECOND;
 
 export interface Call {
   readonly caller: Caller;
+  readonly sight: Sight;
   /** Aborts when the caller goes away or the service is stopping. */
   readonly signal: AbortSignal;
 }
@@ -33,12 +36,17 @@ export type AnyResponse = MessageInitShape<DescMessage>;
 
 export interface Route {
   readonly method: DescMethod;
+  readonly guard: Guard<AnyRequest>;
   /** Gives a promise for a unary method, and an async iterable for a stream. */
   readonly handle: (request: AnyRequest, call: Call) => unknown;
 }
 
-export function routesOf<S extends DescService>(service: S, handlers: Handlers<S>): Route[] {
-  return service.methods.map((method) => ({ method, handle: handlers[method.localName] as Route["handle"] }));
+export function routesOf<S extends DescService>(service: S, guards: Guards<S>, handlers: Handlers<S>): Route[] {
+  return service.methods.map((method) => ({
+    method,
+    guard: guards[method.localName] as Route["guard"],
+    handle: handlers[method.localName] as Route["handle"],
+  }));
 }
 
 export function shuttingDown(): Refusal {

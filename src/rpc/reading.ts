@@ -15,6 +15,7 @@ import type { Index, Key, Table } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";
 import { clusterNamed, getCluster, isRead, requireLoaded, type ClusterId } from "../quota/clusters.js";
+import type { Sight } from "./access/pass.js";
 import { parseClusterName, parseNotNegative } from "./wire/fields.js";
 
 const DEFAULT_PAGE_SIZE = 500;
@@ -117,10 +118,11 @@ interface ClusterList<V, D> {
   readonly whole?: boolean;
 }
 
-/** A page of one cluster's records or, when the request names none, of every cluster's under its first name. */
+/** A page of one cluster's records or, when the request names none, of every cluster's under its first name in sight. */
 export async function listInCluster<V extends { readonly cluster: ClusterId }, D extends DescMessage>(
   replica: Replica,
   request: PageRequest & { readonly cluster: string },
+  sight: Sight,
   { table, schema, whole }: ClusterList<V, D>,
   show: (record: V, clusterName: string, state: State) => MessageInitShape<D> | undefined,
 ) {
@@ -130,7 +132,7 @@ export async function listInCluster<V extends { readonly cluster: ClusterId }, D
   const { id } = (whole ? requireLoaded : clusterNamed)(state, parseClusterName(request.cluster || LOCAL));
   return page.fill(table, request.cluster === "" ? [] : [id], schema, (record) => {
     const { names, sync } = getCluster(state, record.cluster);
-    const name = request.cluster || names[0];
+    const name = request.cluster || names.find((each) => sight.sees(each));
     return name === undefined || (whole && !isRead(sync)) ? undefined : show(record, name, state);
   });
 }

@@ -4,6 +4,8 @@ import { InventoryService } from "../gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../gen/quorate/v1/validator_pb.js";
 import type { Ledger } from "../ledger/ledger.js";
+import type { Meters } from "../model/meters.js";
+import { CAPACITY_GUARDS, FEED_GUARDS, INVENTORY_GUARDS, QUOTA_GUARDS, VALIDATOR_GUARDS } from "./access/guards.js";
 import { routesOf, type Route } from "./handler.js";
 import { capacityService } from "./services/capacity.js";
 import { feedService } from "./services/feed.js";
@@ -11,12 +13,12 @@ import { inventoryService } from "./services/inventory.js";
 import { quotaService } from "./services/quota.js";
 import { validatorService } from "./services/validator.js";
 
-export function allRoutes(ledger: Ledger, { maxSurge }: { readonly maxSurge: number }): Route[] {
+export function allRoutes(ledger: Ledger, { maxSurge }: { readonly maxSurge: number }, meters?: Meters): Route[] {
   return [
-    ...routesOf(QuotaService, quotaService(ledger)),
-    ...routesOf(ValidatorService, validatorService(ledger)),
-    ...routesOf(CapacityService, capacityService(ledger, maxSurge)),
-    ...routesOf(InventoryService, inventoryService(ledger)),
-    ...routesOf(FeedService, feedService(ledger)),
+    ...routesOf(QuotaService, QUOTA_GUARDS, quotaService(ledger)),
+    ...routesOf(ValidatorService, VALIDATOR_GUARDS, validatorService(ledger)),
+    ...routesOf(CapacityService, CAPACITY_GUARDS, capacityService(ledger, maxSurge, meters)),
+    ...routesOf(InventoryService, INVENTORY_GUARDS, inventoryService(ledger)),
+    ...routesOf(FeedService, FEED_GUARDS, feedService(ledger)),
   ];
 }

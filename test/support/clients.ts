@@ -11,17 +11,20 @@ import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
 export const TRANSPORTS = ["grpc", "connect"];
 
 /** Clients of every service. `addresses` has `grpc` and `http`, each as HOST:PORT. */
-export function connectTo(addresses, protocol = "grpc") {
+export function connectTo(addresses, protocol = "grpc", token = undefined) {
+  const interceptors = [(next) => (request) => (token && request.header.set("authorization", `Bearer ${token}`), next(request))];
   const sessionManager = new Http2SessionManager(`http://${addresses.grpc}`);
   const transport =
     protocol === "grpc"
-      ? createGrpcTransport({ baseUrl: `http://${addresses.grpc}`, sessionManager })
+      ? createGrpcTransport({ baseUrl: `http://${addresses.grpc}`, sessionManager, interceptors })
       : createConnectTransport({
           baseUrl: `http://${addresses.http}`,
           httpVersion: "1.1",
           useBinaryFormat: false,
+          interceptors,
         });
   return {
+    transport,
     quota: createClient(QuotaService, transport),
     validator: createClient(ValidatorService, transport),
     capacity: createClient(CapacityService, transport),

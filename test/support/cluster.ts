@@ -10,6 +10,7 @@ import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { ANONYMOUS } from "../../src/model/caller.js";
 import { addCluster, HUB } from "../../src/quota/clusters.js";
 import { fleetSchema } from "../../src/fleet/schema.js";
+import { FULL_SIGHT } from "../../src/rpc/access/pass.js";
 import { allRoutes } from "../../src/rpc/routes.js";
 import { Mirror } from "../../src/sources/mirror.js";
 
@@ -23,7 +24,7 @@ export function project(object) {
 export function apiOf(ledger, { maxSurge = 0, caller = ANONYMOUS } = {}) {
   const methods = allRoutes(ledger, { maxSurge }).map(({ method, handle }) => {
     const run = (request, signal = new AbortController().signal) =>
-      handle(create(method.input, request), { caller, signal });
+      handle(create(method.input, request), { caller, sight: FULL_SIGHT, signal });
     const unary = async (request) => create(method.output, await run(request));
     async function* stream(request, { signal } = {}) {
       for await (const response of run(request, signal)) yield create(method.output, response);

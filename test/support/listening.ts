@@ -3,12 +3,13 @@ import { formatAddress } from "../../src/model/listener.js";
 import { QUIET } from "./cluster.js";
 
 /** Opens both ports for an in-process cluster. */
-export async function listening({ ledger, maxSurge }, { grpcPort = 0, ...more } = {}) {
+export async function listening({ ledger, maxSurge }, { grpcPort = 0, extras, ...more } = {}) {
   const at = (port) => ({ host: "127.0.0.1", port });
   const api = await startApi(
     { grpcListen: at(grpcPort), httpListen: at(0), maxSurge, ...more },
     ledger,
     QUIET,
+    extras,
   );
   let stopped;
   return {

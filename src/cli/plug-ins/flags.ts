@@ -10,6 +10,7 @@ import {
   certificateFlag,
   keyFlag,
   tlsFlag,
+  tokenFlag,
   type CertificateFlags,
   type TrustFlags,
 } from "../tls-flags.js";
@@ -39,6 +40,7 @@ export function asPlugIn(command: Command, listen: string, examples: string): Co
       .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
     caFlag(),
     tlsFlag(),
+    tokenFlag(),
     flag("--cluster <name>", "the autoscaler's cluster: local or INVENTORY/NAME")
       .argParser(parseFullName)
       .default(LOCAL),

@@ -12,7 +12,7 @@ export interface ProviderFlags {
 
 /** How the proxy connects to the provider: with the files that the autoscaler's cloud-config would name. */
 export function providerSecurity({ provider, providerCa, providerCert, providerKey }: ProviderFlags) {
-  const trust = trustOf({ ca: providerCa });
+  const { tls: trust = false } = trustOf({ ca: providerCa });
   if (providerCert === undefined && providerKey === undefined) return securityOf(provider, trust);
   if (providerCert === undefined || providerKey === undefined || providerCa === undefined)
     throw new Error("give --provider-cert, --provider-key and --provider-ca together");

@@ -39,7 +39,7 @@ export async function runPlugIn(flags: PlugInFlags, plugIn: PlugIn): Promise<voi
     parts.add(() => certificate?.stop());
     const callers = plugIn.clientCa === undefined ? undefined : readAuthority(plugIn.clientCa);
     const credentials = serverCredentials(certificate, callers);
-    const client = new Quorate({ address: server, cluster, tls: trustOf(flags) });
+    const client = new Quorate({ address: server, cluster, ...trustOf(flags) });
     parts.add(() => client.close());
 
     const listener = await plugIn

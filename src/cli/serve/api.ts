@@ -2,10 +2,11 @@ import type { Ledger } from "../../ledger/ledger.js";
 import type { Certificate } from "../../model/certificate.js";
 import { HOUR, SECOND } from "../../model/limits.js";
 import type { Log } from "../../model/log.js";
+import type { Meters } from "../../model/meters.js";
 import type { View } from "../../model/records.js";
 import { messageOf } from "../../model/refusal.js";
 import { getCluster, HUB } from "../../quota/clusters.js";
-import { Dispatcher } from "../../rpc/dispatcher.js";
+import { Dispatcher, type Access } from "../../rpc/dispatcher.js";
 import { isLoopback } from "../../model/loopback.js";
 import { allRoutes } from "../../rpc/routes.js";
 import { listenGrpc } from "../../rpc/transports/grpc.js";
@@ -25,15 +26,16 @@ export interface Api {
   stop(): Promise<void>;
 }
 
+export interface Extras {
+  readonly certificate?: Certificate;
+  readonly access?: Access;
+  readonly meters?: Meters;
+}
+
 /** Opens both ports. They report ready once the local cluster has been read through. */
-export async function startApi(
-  settings: Settings,
-  ledger: Ledger,
-  log: Log,
-  certificate?: Certificate,
-): Promise<Api> {
-  requireSafeAddresses(settings);
-  const dispatcher = new Dispatcher(allRoutes(ledger, settings), { localOnly: !settings.insecure, log });
+export async function startApi(settings: Settings, ledger: Ledger, log: Log, { certificate, access, meters }: Extras = {}): Promise<Api> {
+  const localOnly = !settings.insecure && !access;
+  const dispatcher = new Dispatcher(allRoutes(ledger, settings, meters), { localOnly, log, view: () => ledger.state, access, meters });
   const withdrawn = new AbortController();
   const { signal } = withdrawn;
   const whyNotReady = (view: View = ledger.state) => {
@@ -75,13 +77,13 @@ export async function startApi(
   return { grpc: grpc.address, http: http.address, ready, withdraw, stop };
 }
 
-function requireSafeAddresses({ grpcListen, httpListen, insecure }: Settings): void {
+export function requireSafeAddresses({ grpcListen, httpListen, insecure, auth, tlsCert }: Settings): void {
   const exposed = [grpcListen, httpListen].find(({ host }) => !isLoopback(host));
-  if (!exposed || insecure) return;
-  const risk = "anyone who can connect could take or give back capacity";
-  throw new Error(
-    `${formatAddress(exposed)} is not a loopback address, so ${risk}; pass --insecure to allow it`,
-  );
+  if (!exposed || (auth ? tlsCert !== undefined : insecure)) return;
+  const risk = auth
+    ? "anyone on the way could read the callers' tokens; pass --tls-cert and --tls-key"
+    : "anyone who can connect could take or give back capacity; pass --auth kubernetes, or --insecure to allow it";
+  throw new Error(`${formatAddress(exposed)} is not a loopback address, so ${risk}`);
 }
 
 export function cannotListen(flag: string, cause: unknown): Error {

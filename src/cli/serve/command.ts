@@ -32,7 +32,7 @@ export function addServe(program: Command): void {
     .description("Run the service")
     .addOption(address("--grpc-listen <host:port>", "gRPC, with health and reflection", "127.0.0.1:7420"))
     .addOption(
-      address("--http-listen <host:port>", "Connect, gRPC-Web, /healthz and /readyz", "127.0.0.1:7421"),
+      address("--http-listen <host:port>", "Connect, gRPC-Web, the probes and /metrics", "127.0.0.1:7421"),
     )
     .addOption(flag("--webhook-listen <host:port>", "admission webhooks, over TLS").argParser(parseAddress))
     .addOption(
@@ -46,6 +46,8 @@ export function addServe(program: Command): void {
     )
     .addOption(certificateFlag())
     .addOption(keyFlag())
+    .addOption(flag("--auth <kind>", "have the hub check callers' tokens and permissions").choices(["kubernetes"]))
+    .addOption(flag("--token-audience <name>", "take only tokens that were made for this audience"))
     .addOption(flag("--insecure", "serve beyond loopback, where anyone who can connect is an administrator"))
     .addOption(
       flag("--manifests <path>", "read objects from a file or folder, and follow it").conflicts([

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { SECOND } from "../../model/limits.js";
 import { aborted } from "../../model/waiting.js";
 import { formatAddress } from "../../model/listener.js";
 import { shellWord } from "../output/words.js";
@@ -6,6 +7,8 @@ import { PACKAGE_ROOT } from "../package.js";
 import { createLog } from "./log.js";
 import { startService, type Service } from "./service.js";
 import type { Settings } from "./settings.js";
+
+const STOP_WITHIN = 9 * SECOND;
 
 /** Runs the service until it is told to stop. */
 export async function serve(given: Settings): Promise<void> {
@@ -27,6 +30,10 @@ export async function serve(given: Settings): Promise<void> {
     void service.ready.then((ready) => ready && console.log(callsToTry(service, given)));
   await aborted(signal);
   log.info({ signal: signal.reason as string }, "stopping");
+  setTimeout(() => {
+    log.error({}, "stopping has taken too long; exiting");
+    process.exit(1);
+  }, STOP_WITHIN).unref();
   await service.stop();
 }
 

@@ -9,6 +9,8 @@ export interface Settings {
   readonly enforce?: readonly string[];
   readonly tlsCert?: string;
   readonly tlsKey?: string;
+  readonly auth?: "kubernetes";
+  readonly tokenAudience?: string;
   readonly insecure?: boolean;
   readonly manifests?: string;
   readonly kubeconfig?: string;

@@ -1,6 +1,7 @@
 import { DenialSchema, ReservationSchema, type CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import type { Meters } from "../../model/meters.js";
 import { checkCapacity, release, renew, reserve } from "../../quota/capacity.js";
 import { denials } from "../../quota/denials.js";
 import { reservations } from "../../quota/reservations.js";
@@ -17,7 +18,7 @@ import {
   showReservation,
 } from "../wire/reservations.js";
 
-export function capacityService(ledger: Ledger, maxSurge: number): Handlers<typeof CapacityService> {
+export function capacityService(ledger: Ledger, maxSurge: number, meters?: Meters): Handlers<typeof CapacityService> {
   return {
     async checkCapacity(request) {
       const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];
@@ -34,6 +35,7 @@ export function capacityService(ledger: Ledger, maxSurge: number): Handlers<type
         reserve(parseReserve(request), caller, maxSurge),
         caller.identity,
       );
+      meters?.decided("api", answer.granted, request.dryRun);
       return {
         granted: answer.granted,
         allowances: answer.allowances.map((allowance) => showAllowance(allowance, request.cluster)),
@@ -55,15 +57,15 @@ export function capacityService(ledger: Ledger, maxSurge: number): Handlers<type
       return { reservation: showReservation(answer, cluster), cursor: formatCursor(state.cursor) };
     },
 
-    async listReservations(request) {
+    async listReservations(request, { sight }) {
       const list = { table: reservations, schema: ReservationSchema };
-      const { items, ...page } = await listInCluster(ledger, request, list, showReservation);
+      const { items, ...page } = await listInCluster(ledger, request, sight, list, showReservation);
       return { reservations: items, ...page };
     },
 
-    async listDenials(request) {
+    async listDenials(request, { sight }) {
       const list = { table: denials, schema: DenialSchema };
-      const { items, ...page } = await listInCluster(ledger, request, list, showDenial);
+      const { items, ...page } = await listInCluster(ledger, request, sight, list, showDenial);
       return { denials: items, ...page };
     },
   };

@@ -12,20 +12,22 @@ const MESSAGE_BYTES = 256 * 1024;
 
 export function feedService(replica: Replica): Handlers<typeof FeedService> {
   return {
-    async *watch(request, { signal }) {
-      const filter = new FeedFilter(request);
+    async *watch(request, { signal, sight }) {
+      const filter = new FeedFilter(request, sight);
       const resumed = request.cursor === "" ? undefined : parseCursor(request.cursor, "cursor");
       if (resumed && request.changesOnly)
         throw invalid("changes_only", "starts from now, so it takes no cursor");
       const follower = resumed ? await Follower.resume(replica, resumed) : new Follower(replica);
 
-      const present = resumed || request.changesOnly ? [] : filter.present(replica.state, replica.now());
-      const last = yield* allButLastMessage(present);
+      const present = resumed || request.changesOnly ? undefined : replica.state;
+      if (present) await sight.lookAt(filter.scopesOfPresent(present));
+      const last = yield* allButLastMessage(present ? filter.present(present, replica.now()) : []);
       yield { changes: last, cursor: formatCursor(follower.cursor) };
 
       let bookmarkTime = performance.now() + HEARTBEAT;
       while (!signal.aborted) {
         for (const commit of await follower.next(bookmarkTime - performance.now(), signal)) {
+          await sight.lookAt(filter.scopesOfChanges(commit));
           const changes = yield* allButLastMessage(filter.changes(commit));
           if (changes.length === 0) continue;
           yield { changes, cursor: formatCursor(commit.cursor) };

@@ -17,6 +17,7 @@ import { NodeSchema } from "../../gen/quorate/v1/node_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { smaller } from "../../model/quantity.js";
+import { LOCAL } from "../../model/scope.js";
 import { selects } from "../../model/selector.js";
 import { isRead, requireHubRead } from "../../quota/clusters.js";
 import { nodes } from "../../quota/nodes.js";
@@ -44,17 +45,17 @@ const MOST_ROOM = 2n ** 31n - 1n;
 
 export function inventoryService(ledger: Ledger): Handlers<typeof InventoryService> {
   return {
-    async getInventory(request) {
+    async getInventory(request, { sight }) {
       const inventory = parseInventory(request.inventory);
       const set = parseText("cluster_set", request.clusterSet);
       const selector = parseFilter(request.selector);
       const page = await Page.open(ledger, request, `${inventory} ${set}`);
       const { state } = page;
       // Any other answer has the local cluster in it, which says that it is LOADING.
-      if (inventory !== "" || set !== "" || selector.length > 0) requireHubRead(state);
+      if (inventory !== "" || set !== "" || selector.length > 0 || !sight.sees(LOCAL)) requireHubRead(state);
 
-      const matches = ({ sets, labels }: Entry) =>
-        (set === "" || sets.includes(set)) && selects(selector, labels);
+      const matches = ({ name, sets, labels }: Entry) =>
+        sight.sees(name) && (set === "" || sets.includes(set)) && selects(selector, labels);
       // A cluster goes with its quotas, so the two are measured together.
       const withQuotas = (entry: Entry) => ({
         clusters: [showClusterNow(state, entry, ledger.now())],
@@ -75,10 +76,10 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       };
     },
 
-    async listInventories(request) {
+    async listInventories(request, { sight }) {
       const page = await Page.open(ledger, request, "");
       requireHubRead(page.state);
-      const { items, ...rest } = page.fill(inventories, [], InventorySchema, showInventory);
+      const { items, ...rest } = page.fill(inventories, [], InventorySchema, (inventory) => (sight.sees(`${inventory.name}/*`) ? showInventory(inventory) : undefined));
       return { inventories: items, ...rest };
     },
 
@@ -92,32 +93,32 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       };
     },
 
-    async listNodes(request) {
+    async listNodes(request, { sight }) {
       const selector = parseFilter(request.selector);
       const list = { table: nodes, schema: NodeSchema, whole: true };
-      const { items, ...page } = await listInCluster(ledger, request, list, (node, cluster) =>
+      const { items, ...page } = await listInCluster(ledger, request, sight, list, (node, cluster) =>
         selects(selector, { get: (key) => node.shape.label(key) }) ? showNode(node, cluster) : undefined,
       );
       return { nodes: items, ...page };
     },
 
-    async listMachines(request) {
+    async listMachines(request, { sight }) {
       const cluster = request.cluster && parseClusterName(request.cluster);
       const page = await Page.open(ledger, request, cluster);
       requireHubRead(page.state);
       const [from, prefix] =
         cluster === "" ? [machines, []] : [machinesByCluster, [getEntry(page.state, cluster).name]];
       const { items, ...rest } = page.fill(from, prefix, MachineSchema, (machine) =>
-        machine.implied ? undefined : showMachine(machine),
+        machine.implied || !sight.sees(`${machine.namespace}/*`) ? undefined : showMachine(machine),
       );
       return { machines: items, ...rest };
     },
 
-    async listEligibleClusters(request) {
+    async listEligibleClusters(request, { sight }) {
       const [query, limit] = [parseQuery(request), parseSize("limit", request.limit)];
       const state = await stateFor(ledger, request);
       const now = ledger.now();
-      const { eligible, excluded, excludedCount } = eligibleClusters(state, query, now);
+      const { eligible, excluded, excludedCount } = eligibleClusters(state, query, now, (name) => sight.sees(name));
       const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
       const offers = takeSome(
         eligible,

@@ -54,9 +54,9 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       };
     },
 
-    async listQuotas(request) {
+    async listQuotas(request, { sight }) {
       const list = { table: quotas, schema: QuotaSchema, whole: true };
-      const { items, ...page } = await listInCluster(ledger, request, list, showQuota);
+      const { items, ...page } = await listInCluster(ledger, request, sight, list, showQuota);
       return { quotas: items, ...page };
     },
   };

@@ -32,7 +32,7 @@ const MOST_REJECTED = 500;
 
 export function validatorService(ledger: Ledger): Handlers<typeof ValidatorService> {
   return {
-    async registerValidator({ validator, dryRun }, { caller }) {
+    async registerValidator({ validator, dryRun }, { caller, sight }) {
       const command = registerValidator(
         parseValidator("validator", required("validator", validator)),
         caller,
@@ -44,7 +44,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
         rejectedBy(state, answer),
         MOST_REJECTED,
         QuotaSchema,
-        ({ quota, clusterName }) => showQuota(quota, clusterName, state),
+        ({ quota, clusterName }) => (sight.sees(clusterName) ? showQuota(quota, clusterName, state) : undefined),
       );
       return {
         validator: showValidator(answer),
@@ -63,11 +63,11 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
       return { cursor: formatCursor(state.cursor) };
     },
 
-    async listValidators(request) {
+    async listValidators(request, { sight }) {
       const scope = parseScope("cluster", request.cluster || "*");
       const page = await Page.open(ledger, request, scope);
       const { items, ...rest } = page.fill(validators, [], ValidatorSchema, (validator) =>
-        overlap(validator.scope, scope) ? showValidator(validator) : undefined,
+        overlap(validator.scope, scope) && sight.sees(validator.scope) ? showValidator(validator) : undefined,
       );
       return { validators: items, ...rest };
     },

@@ -40,9 +40,10 @@ export function connectHandlers(dispatcher: Dispatcher): Map<string, UniversalHa
   return new Map(router.handlers.map((handler) => [handler.requestPath, withCheckedBody(handler)]));
 }
 
-function incoming({ url, signal }: HandlerContext): Incoming {
+function incoming({ url, signal, requestHeader }: HandlerContext): Incoming {
   return {
     authority: new URL(url).host,
+    authorization: () => requestHeader.get("authorization") ?? "",
     onCancel(listener) {
       if (signal.aborted) listener();
       else signal.addEventListener("abort", listener);

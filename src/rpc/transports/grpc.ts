@@ -98,6 +98,7 @@ function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): vo
 function incoming(call: UnaryCall | StreamCall): Incoming {
   return {
     authority: call.getHost(),
+    authorization: () => String(call.metadata.get("authorization")[0] ?? ""),
     onCancel(listener) {
       if (call.cancelled) listener();
       else call.once("cancelled", listener);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { createSecureServer } from "node:http2";
 import type { AddressInfo, Server, Socket } from "node:net";
+import { codeToHttpStatus } from "@connectrpc/connect/protocol-connect";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import { createServer } from "@httptoolkit/httpolyglot";
 import type { Certificate } from "../../model/certificate.js";
@@ -9,10 +10,11 @@ import { messageOf } from "../../model/refusal.js";
 import { printable } from "../../model/text.js";
 import { presenting } from "../../tls/https.js";
 import type { Dispatcher } from "../dispatcher.js";
+import { failureOf } from "../errors.js";
 import { connectHandlers } from "./connect.js";
 import type { Address, Listener } from "../../model/listener.js";
 
-/** Serves Connect, gRPC-Web and the probes, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
+/** Serves Connect, gRPC-Web, the probes and the metrics, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
 export async function listenHttp(
   address: Address,
   dispatcher: Dispatcher,
@@ -29,15 +31,17 @@ export async function listenHttp(
       const reply = await handler(universalRequestFromNodeRequest(request, response, undefined, undefined));
       return universalResponseToNodeResponse(reply, response);
     }
-    sendText(response, ...probe(path, String(request.headers[":authority"] ?? request.headers.host)));
+    try {
+      dispatcher.requireAllowedHost(String(request.headers[":authority"] ?? request.headers.host));
+      const page = path === "/metrics" && (await dispatcher.metrics(request.headers.authorization ?? ""));
+      if (page) response.writeHead(200, { "content-type": page.type }).end(page.text);
+      else sendText(response, ...probe(path));
+    } catch (error) {
+      sendText(response, codeToHttpStatus(failureOf(error).code), messageOf(error));
+    }
   }
 
-  function probe(path: string, authority: string): [status: number, text: string] {
-    try {
-      dispatcher.requireAllowedHost(authority);
-    } catch (error) {
-      return [403, messageOf(error)];
-    }
+  function probe(path: string): [status: number, text: string] {
     if (path === "/healthz") return [200, "ok"];
     if (path !== "/readyz") return [404, "not found; a call is POST /quorate.v1.SERVICE/METHOD"];
     const cause = whyNotReady();

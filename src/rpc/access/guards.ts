@@ -1,0 +1,106 @@
+// What each call needs of its caller. A method without a guard does not compile.
+import type { DescService, MessageShape } from "@bufbuild/protobuf";
+import { inventories } from "../../fleet/inventories.js";
+import type { CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
+import type { FeedService } from "../../gen/quorate/v1/feed_pb.js";
+import type { InventoryService } from "../../gen/quorate/v1/inventory_pb.js";
+import type { QuotaService } from "../../gen/quorate/v1/quota_pb.js";
+import type { ValidatorService } from "../../gen/quorate/v1/validator_pb.js";
+import type { Right } from "../../model/access.js";
+import { first, type View } from "../../model/records.js";
+import { covers, inventoryOf, type Scope } from "../../model/scope.js";
+import { requireHubRead } from "../../quota/clusters.js";
+import { validators } from "../../quota/validators.js";
+import { parseClusterName, parseInventory, parseScope, required } from "../wire/fields.js";
+import { parseValidatorName } from "../wire/validators.js";
+import { toRead, type Pass } from "./pass.js";
+
+/** Throws unless the call may go ahead. Says whether it does so as an administrator's. */
+export type Guard<Request> = (request: Request, pass: Pass, view: View) => Promise<boolean>;
+
+export type Guards<S extends DescService> = {
+  readonly [M in keyof S["method"]]: Guard<MessageShape<S["method"][M]["input"]>>;
+};
+
+/** A call that names no cluster or inventory shows those that its caller may read, and needs one. */
+const reading: Guard<{ readonly cluster?: string; readonly inventory?: string }> = async ({ cluster, inventory }, pass, view) => {
+  const named = [inventory && `${parseInventory(inventory)}/*`, cluster !== "*" && cluster && parseScope("cluster", cluster)].filter((each) => !!each) as Scope[];
+  await pass.lookAt(named.length > 0 ? named : everyInventory(view));
+  const hidden = named.find((scope) => !pass.sees(scope));
+  if (hidden !== undefined) throw pass.lacking(toRead(inventoryOf(hidden)));
+  if (pass.seesAny) return false;
+  requireHubRead(view);
+  throw pass.lacking(toRead(""));
+};
+
+function* everyInventory(view: View): Iterable<Scope> {
+  for (const { name } of view.scan(inventories, [])) yield `${name}/*`;
+}
+
+/** For a call about one cluster, which an empty name must not turn into one about all. */
+const readingCluster: Guard<{ readonly cluster: string }> = ({ cluster }, ...rest) => reading({ cluster: parseClusterName(cluster) }, ...rest);
+
+type Subject = Omit<Extract<Right, { resource: string }>, "verb">;
+
+function reservationsIn(cluster: string): Subject {
+  const name = parseClusterName(cluster).replace(/.*\//, "");
+  return { resource: "reservations", namespace: inventoryOf(cluster), name };
+}
+
+function validator(scope: Scope, name: string): Subject {
+  return { resource: "validators", namespace: inventoryOf(parseScope("cluster", scope)), name: parseValidatorName("name", name) };
+}
+
+async function asUser(pass: Pass, verb: "create" | "update", subject: Subject): Promise<false> {
+  await pass.require({ ...subject, verb });
+  return false;
+}
+
+async function asUserOrAdministrator(pass: Pass, verb: "create" | "update", subject: Subject): Promise<boolean> {
+  return (await pass.may({ ...subject, verb: "delete" })) || asUser(pass, verb, subject);
+}
+
+/** It takes the permission for all that the validator applies to, though the call may name less. */
+const reporting: Guard<{ readonly cluster: string; readonly validator: string }> = async ({ cluster, validator: name }, pass, view) => {
+  await asUser(pass, "update", validator(cluster, parseValidatorName("validator", name)));
+  const registered = first(view.scan(validators, [name]), ({ scope }) => covers(scope, cluster));
+  return registered !== undefined && asUser(pass, "update", validator(registered.scope, name));
+};
+
+export const QUOTA_GUARDS: Guards<typeof QuotaService> = { validateQuota: readingCluster, getQuota: readingCluster, listQuotas: reading };
+
+export const VALIDATOR_GUARDS: Guards<typeof ValidatorService> = {
+  async registerValidator(request, pass) {
+    const { cluster, name, mayRevoke } = required("validator", request.validator);
+    const subject = validator(parseScope("validator.cluster", cluster), parseValidatorName("validator.name", name));
+    await asUser(pass, "update", subject);
+    // The answer lists the quotas that it rejects, to a caller who may read them.
+    await pass.lookAt([cluster]);
+    return mayRevoke && pass.may({ ...subject, verb: "delete" });
+  },
+  unregisterValidator: ({ cluster, name }, pass) => asUserOrAdministrator(pass, "update", validator(cluster, name)),
+  listValidators: reading,
+  watchReviews: reporting,
+  reportVerdict: reporting,
+};
+
+export const CAPACITY_GUARDS: Guards<typeof CapacityService> = {
+  checkCapacity: readingCluster,
+  reserve: ({ cluster }, pass) => asUser(pass, "create", reservationsIn(cluster)),
+  renewReservation: ({ cluster }, pass) => asUserOrAdministrator(pass, "create", reservationsIn(cluster)),
+  releaseReservation: ({ cluster }, pass) => asUserOrAdministrator(pass, "create", reservationsIn(cluster)),
+  listReservations: reading,
+  listDenials: reading,
+};
+
+export const INVENTORY_GUARDS: Guards<typeof InventoryService> = {
+  getInventory: reading,
+  listInventories: (_, ...rest) => reading({}, ...rest),
+  getCluster: readingCluster,
+  listNodes: reading,
+  listMachines: reading,
+  listEligibleClusters: reading,
+  listAssignments: reading,
+};
+
+export const FEED_GUARDS: Guards<typeof FeedService> = { watch: reading };

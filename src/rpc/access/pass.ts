@@ -1,0 +1,96 @@
+import type { Authority, Principal, Right } from "../../model/access.js";
+import { Refusal } from "../../model/refusal.js";
+import { inventoryOf, type Scope } from "../../model/scope.js";
+import { quote } from "../../model/text.js";
+
+/** Few enough that one caller's look at every inventory leaves room for others. */
+const ASKED_TOGETHER = 16;
+
+/** Which inventories a call's answer may show. */
+export interface Sight {
+  /** By what has been looked at; all else is hidden. What applies to every cluster shows to every reader. */
+  sees(scope: Scope): boolean;
+  /** Finds out about these too. */
+  lookAt(scopes: Iterable<Scope>): Promise<void>;
+}
+
+export const FULL_SIGHT: Sight = { sees: () => true, lookAt: () => Promise.resolve() };
+
+/** One call's caller, and the answers about its rights that the call has gone by. */
+export class Pass implements Sight {
+  readonly #answers = new Map<Right, boolean>();
+  /** By the inventory's name. "" is the whole cluster: every inventory, and "local". */
+  readonly #readable = new Map<string, boolean>();
+
+  private constructor(
+    private principal: Principal,
+    private readonly identify: () => Promise<Principal | undefined>,
+  ) {}
+
+  static async of(authority: Authority, authorization: string): Promise<Pass> {
+    const [, token] = /^bearer +(\S+)$/i.exec(authorization.trim()) ?? [];
+    if (token === undefined) throw new Refusal("TOKEN_MISSING", 'send a token of the hub, as "authorization: Bearer TOKEN"');
+    const principal = await authority.identify(token);
+    if (!principal) throw new Refusal("TOKEN_INVALID", "the token has expired, or is not one that the hub accepts for this service");
+    return new Pass(principal, () => authority.identify(token));
+  }
+
+  get identity(): string {
+    return this.principal.identity;
+  }
+
+  async may(right: Right): Promise<boolean> {
+    const answer = await this.principal.may(right);
+    this.#answers.set(right, answer);
+    return answer;
+  }
+
+  async require(right: Right): Promise<void> {
+    if (!(await this.may(right))) throw this.lacking(right);
+  }
+
+  lacking(right: Right): Refusal {
+    return new Refusal("FORBIDDEN", `${quote(this.identity)} needs ${inWords(right)}; bind a role that allows it`);
+  }
+
+  sees(scope: Scope): boolean {
+    return scope === "*" || this.#readable.get("") === true || this.#readable.get(inventoryOf(scope)) === true;
+  }
+
+  get seesAny(): boolean {
+    return [...this.#readable.values()].includes(true);
+  }
+
+  async lookAt(scopes: Iterable<Scope>): Promise<void> {
+    const look = async (inventory: string) => this.#readable.set(inventory, await this.may(toRead(inventory)));
+    if (!this.#readable.has("")) await look("");
+    if (this.#readable.get("")) return;
+    await eachOf([...new Set(Array.from(scopes, inventoryOf))].filter((each) => !this.#readable.has(each)), look);
+  }
+
+  /** For a stream, which may outlast its caller's token and rights. */
+  async requireUnchanged(): Promise<void> {
+    const principal = await this.identify();
+    if (!principal) throw new Refusal("TOKEN_EXPIRED", "the token has expired since this stream began; connect again with a new one");
+    this.principal = principal;
+    await eachOf([...this.#answers], async ([right, answer]) => {
+      if ((await principal.may(right)) === answer) return;
+      throw new Refusal("ACCESS_CHANGED", "the caller's access has changed; start again, without a cursor");
+    });
+  }
+}
+
+export function toRead(namespace: string): Right {
+  return { verb: "list", resource: "inventories", namespace };
+}
+
+function inWords(right: Right): string {
+  if ("path" in right) return `"${right.verb}" on the URL ${right.path}`;
+  const { verb, resource, name, namespace } = right;
+  const where = namespace === "" ? "cluster-wide" : `in the namespace ${quote(namespace)}`;
+  return `"${verb}" on ${resource}.quorate.dev${name ? ` ${quote(name)}` : ""} ${where}`;
+}
+
+async function eachOf<T>(items: readonly T[], step: (item: T) => Promise<unknown>): Promise<void> {
+  for (let start = 0; start < items.length; start += ASKED_TOGETHER) await Promise.all(items.slice(start, start + ASKED_TOGETHER).map(step));
+}

@@ -1,0 +1,117 @@
+// The audit trail: a line for each change that bears on who may have how much.
+import { machineOfPart } from "../fleet/counting.js";
+import { groups } from "../fleet/groups.js";
+import { rises } from "../fleet/rises.js";
+import type { Commit } from "../ledger/commit.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { equal } from "../model/equal.js";
+import { logAbout, type Log } from "../model/log.js";
+import { formatQuantity } from "../model/quantity.js";
+import type { Change, Table, View } from "../model/records.js";
+import { maySelect } from "../model/selector.js";
+import { formatSelector } from "../model/selector-text.js";
+import type { Shape } from "../model/shape.js";
+import { clusters, isRead, type Cluster, type ClusterId } from "../quota/clusters.js";
+import { nodes, shownName, type Node } from "../quota/nodes.js";
+import { enforcedOf, quotas, type Quota } from "../quota/quotas.js";
+import { reservations, type Reservation } from "../quota/reservations.js";
+import { usages } from "../quota/usage.js";
+import { validators, type Validator } from "../quota/validators.js";
+import { combine, saying, type Generation } from "../quota/verdicts.js";
+
+/** Each replica logs the commits that it made, so their logs together have each change once. */
+export function keepAudit(ledger: Ledger, log: Log): void {
+  ledger.listen({
+    appended(commits) {
+      for (const commit of commits) audit(commit, ledger.state, log);
+    },
+  });
+}
+
+/** `view` is the state at the end of the commit's batch. */
+function audit({ actor, changes }: Commit, view: View, log: Log): void {
+  const changesOf = <V>(table: Table<V>) => changes.filter((change) => change.table === table && change.before !== change.after) as Change<V>[];
+  const about = (id: ClusterId) => logAbout(log, { actor, cluster: view.get(clusters, [id])?.names[0] ?? id });
+
+  for (const change of changesOf(clusters)) sourceState(change, logAbout(log, { actor }));
+  for (const change of changesOf(validators)) validator(change, logAbout(log, { actor }));
+  for (const change of changesOf(quotas)) {
+    const quota = (change.after ?? change.before) as Quota;
+    const ofQuota = logAbout(about(quota.cluster), { quota: quota.name });
+    validity(change, ofQuota);
+    enforcedLimit(change, ofQuota);
+  }
+  for (const { before, after } of changesOf(reservations)) if (after && !before) grant(after, view, about(after.cluster));
+  for (const { before, after } of changesOf(rises)) {
+    if (!after || before) continue;
+    const { countsIn, namespace, name, replicas, shape } = after;
+    about(countsIn).info({ group: `${namespace}/${name}`, replicas, each: eachOf(shape), quotas: quotasOver(view, countsIn, shape) }, "granted a rise in replicas");
+  }
+  for (const { before, after } of changesOf(groups)) {
+    if (after?.countsIn === undefined || after.wanted <= (before?.wanted ?? 0)) continue;
+    const { countsIn, namespace, name, replicas, wanted, shape } = after;
+    const fields = { group: `${namespace}/${name}`, replicas, holds: wanted, quotas: quotasOver(view, countsIn, shape) };
+    if (fields.quotas.length > 0) about(countsIn).info(fields, "a group holds more room");
+  }
+  for (const { before, after } of changesOf(nodes)) if (after) arrival(before, after, view, () => about(after.cluster));
+}
+
+function sourceState({ before, after }: Change<Cluster>, log: Log): void {
+  const [cluster] = after?.names ?? [];
+  if (!after || cluster === undefined || before?.sync.state === after.sync.state) return;
+  const fields = { cluster, from: before?.sync.state, to: after.sync.state, cause: after.sync.message || undefined };
+  log[after.sync.state === "stale" ? "warn" : "info"](fields, "a source's state changed");
+}
+
+function validator({ before, after }: Change<Validator>, log: Log): void {
+  const { name, scope, revision, judge, mayRevoke } = (after ?? before) as Validator;
+  const how = !after ? "removed" : before ? "changed" : "registered";
+  log.info({ validator: name, cluster: scope, revision, kind: judge.kind, mayRevoke }, `a validator was ${how}`);
+}
+
+function validity({ before, after }: Change<Quota>, log: Log): void {
+  for (const generation of after?.generations.toReversed() ?? []) {
+    const earlier = before?.generations.find(({ number }) => number === generation.number);
+    const [from, to] = [earlier && combine(earlier.verdicts), combine(generation.verdicts)];
+    const by = to === "valid" ? undefined : saying(to, generation);
+    if (from !== to) log.info({ generation: generation.number, from, to, validators: by, changedBy: generation.changedBy }, "a quota's validity changed");
+  }
+}
+
+function enforcedLimit({ before, after }: Change<Quota>, log: Log): void {
+  const [from, to] = [before && enforcedOf(before), after && enforcedOf(after)];
+  if (from?.number === to?.number) return;
+  const cause = after ? { changedBy: to?.changedBy } : { deleted: true };
+  log.info({ from: limitsOf(from), to: limitsOf(to), ...cause }, "an enforced limit changed");
+}
+
+function limitsOf(generation: Generation | undefined): object | null {
+  if (!generation) return null;
+  const { number, spec } = generation;
+  return { generation: number, limits: Object.fromEntries(spec.limits), selector: formatSelector(spec.selector) };
+}
+
+function grant({ cluster, id, autoscaler, group, claimable, slots }: Reservation, view: View, log: Log): void {
+  const granted = slots.map(({ ask: { shape }, granted }) => ({ count: granted.count, each: eachOf(shape), quotas: quotasOver(view, cluster, shape) }));
+  log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, "granted a reservation");
+}
+
+/** Also when late labels bring a node under a quota. Those of a cluster's first listing were there before we looked. */
+function arrival(before: Node | undefined, after: Node, view: View, log: () => Log): void {
+  const cluster = view.get(clusters, [after.cluster]);
+  if (after.fill || equal(before?.shape, after.shape) || !cluster || !isRead(cluster.sync)) return;
+  const earlier = before ? quotasOver(view, after.cluster, before.shape) : [];
+  const entered = quotasOver(view, after.cluster, after.shape).filter((quota) => !earlier.includes(quota));
+  if (entered.length === 0) return;
+  const [group] = after.parts.flatMap((part) => machineOfPart(view, part)?.groups.at(-1) ?? []);
+  const fields = { node: shownName(after.parts), group: group && `${group.namespace}/${group.name}`, each: eachOf(after.shape), quotas: entered };
+  log().info(fields, "a node arrived without a reservation");
+}
+
+function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
+  return [...view.scan(usages, [cluster])].filter(({ selector }) => maySelect(selector, shape)).map(({ quota }) => quota);
+}
+
+function eachOf({ capacity }: Shape): Record<string, string> {
+  return Object.fromEntries(Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]));
+}

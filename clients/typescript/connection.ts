@@ -116,7 +116,13 @@ export class Connection {
   ): AsyncGenerator<MessageShape<O>> {
     if (this.#hasEnded(signal)) return;
     const channel = this.#replicas.current();
-    const call = channel.client.makeServerStreamRequest(pathOf(method), asIs, asIs, encode(method, request), headersWith(this.token));
+    const call = channel.client.makeServerStreamRequest(
+      pathOf(method),
+      asIs,
+      asIs,
+      encode(method, request),
+      headersWith(this.token),
+    );
     // A cancelled call reports an error, perhaps after we have stopped listening.
     call.on("error", () => undefined);
     const forget = this.#whenEnded(signal, () => call.cancel());

@@ -10,7 +10,10 @@ export function headersWith(token: Token | undefined): Metadata {
   if (token === undefined) return headers;
   const text = (typeof token === "string" ? token : read(token.file)).trim();
   // grpc-js' own complaint would quote it.
-  if (!/^[!-~]+$/.test(text)) throw new TypeError(`${typeof token === "string" ? "the token" : token.file} is empty, or is more than a token`);
+  if (!/^[!-~]+$/.test(text))
+    throw new TypeError(
+      `${typeof token === "string" ? "the token" : token.file} is empty, or is more than a token`,
+    );
   headers.set("authorization", `Bearer ${text}`);
   return headers;
 }
@@ -19,6 +22,9 @@ function read(file: string): string {
   try {
     return readFileSync(file, "utf8");
   } catch (cause) {
-    throw new Error(`the token file ${file} cannot be read (${(cause as NodeJS.ErrnoException).code ?? ""})`, { cause });
+    throw new Error(
+      `the token file ${file} cannot be read (${(cause as NodeJS.ErrnoException).code ?? ""})`,
+      { cause },
+    );
   }
 }

@@ -76,7 +76,10 @@ export class RunningValidator {
         if (signal.aborted) return;
         if (error instanceof QuorateError) failure = error;
         if (hasReason(error, "REVISION_SUPERSEDED")) this.#become("standby");
-        else if (isTransient(error) || hasReason(error, "VALIDATOR_NOT_FOUND", "REVISION_NOT_REGISTERED", "ACCESS_CHANGED")) {
+        else if (
+          isTransient(error) ||
+          hasReason(error, "VALIDATOR_NOT_FOUND", "REVISION_NOT_REGISTERED", "ACCESS_CHANGED")
+        ) {
           if (this.#status === "active") this.#become("connecting");
           this.#warn(error);
         } else throw error;

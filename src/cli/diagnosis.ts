@@ -8,6 +8,7 @@ import {
   type Validator,
   type Verdict,
 } from "../../clients/typescript/index.js";
+import { ADMISSION_OWNER } from "../model/caller.js";
 import { LOCAL } from "../model/scope.js";
 import { holderLines, type Holders } from "./holders.js";
 import {
@@ -54,6 +55,8 @@ export function aboutFullQuota(
   });
   const ways = [
     ...holders.reservations
+      // The claim that such a hold is for may be on its way into the cluster.
+      .filter(({ owner }) => owner !== ADMISSION_OWNER)
       .slice(0, 1)
       .map(({ id }) => `Or give back room that is not needed: ${suggest(flags, "release", id)}`),
     ...holders.groups

@@ -94,7 +94,8 @@ const TLS_CURES: Record<TlsFault, string> = {
 /** The same failure, with what to do about it on the command line. */
 function withCure(error: unknown, { cluster }: Aimed): unknown {
   if (!(error instanceof QuorateError)) return error;
-  if (error.reason === "TOKEN_MISSING") return new Error("the service needs a token of the hub; give --token-file", { cause: error });
+  if (error.reason === "TOKEN_MISSING")
+    return new Error("the service needs a token of the hub; give --token-file", { cause: error });
   if (error.reason !== "") {
     // The service's advice names calls of the API.
     const commands = {

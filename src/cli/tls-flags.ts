@@ -40,12 +40,18 @@ export function tokenFlag(): Option {
 
 /** For the client library. */
 export function trustOf({ ca, tls = false, tokenFile }: TrustFlags): Pick<QuorateOptions, "tls" | "token"> {
-  return { tls: ca === undefined ? tls : { ca: readAuthority(ca) }, token: tokenFile === undefined ? undefined : { file: tokenFile } };
+  return {
+    tls: ca === undefined ? tls : { ca: readAuthority(ca) },
+    token: tokenFile === undefined ? undefined : { file: tokenFile },
+  };
 }
 
 /** The same flags, for another command line. */
 export function trustWords({ ca, tls, tokenFile }: TrustFlags): string[] {
-  return [...(ca !== undefined ? ["--ca", ca] : tls ? ["--tls"] : []), ...(tokenFile === undefined ? [] : ["--token-file", tokenFile])];
+  return [
+    ...(ca !== undefined ? ["--ca", ca] : tls ? ["--tls"] : []),
+    ...(tokenFile === undefined ? [] : ["--token-file", tokenFile]),
+  ];
 }
 
 /** OpenSSL takes any text for a list of authorities, and then trusts nobody. */

@@ -87,7 +87,8 @@ export function noteContact(name: string, news: News): Command<boolean> {
       contact.identity === "" ? undefined : draft.get(clusters, [clusterIdOf(draft, contact.identity)]);
     if (contact.trouble && cluster?.names.every((each) => draft.get(contacts, [each])?.trouble)) {
       // The trouble names this inventory, and the readers of another see the cluster too.
-      const message = cluster.names.length === 1 ? contact.trouble.message : "it cannot be reached; see its problems";
+      const message =
+        cluster.names.length === 1 ? contact.trouble.message : "it cannot be reached; see its problems";
       doubtCluster(cluster.id, { message, blind: false })(draft, now);
     }
     return true;

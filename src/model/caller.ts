@@ -6,3 +6,6 @@ export interface Caller {
 
 /** Without access control, every caller is this one. */
 export const ANONYMOUS: Caller = { identity: "anonymous", administrator: true };
+
+/** The owner of the holds that admission makes. No caller has this identity. */
+export const ADMISSION_OWNER = "--webhook-listen";

@@ -15,6 +15,9 @@ export const CATALOGUE = "*";
 const SET_BY_TYPE =
   /^(?:(?:beta\.)?kubernetes\.io\/arch|beta\.kubernetes\.io\/instance-type)$|^(?:karpenter\.[\w.-]+|eks\.amazonaws\.com)\/(?:instance|sku)-/;
 
+/** A type that lacks one of these has merely not said. EC2's descriptions do not give the last two. */
+const NEVER_ABSENT = /^(?:beta\.)?kubernetes\.io\/|\/instance-(?:network-bandwidth|tenancy)$/;
+
 export interface InstanceType {
   readonly name: string;
   /** The most that any machine of this type has. */
@@ -40,7 +43,10 @@ export function isSetByType(key: string): boolean {
 /** What a machine shows of its type, if it names one. */
 export function typeShownBy(shape: Shape): InstanceType | undefined {
   const name = shape.label(INSTANCE_TYPE);
-  const labels = new Map([...shape.labels].filter(([key]) => isSetByType(key)));
+  // Each launch chooses its tenancy.
+  const labels = new Map(
+    [...shape.labels].filter(([key]) => isSetByType(key) && !key.endsWith("/instance-tenancy")),
+  );
   return name === undefined ? undefined : { name, capacity: shape.capacity, labels };
 }
 
@@ -86,8 +92,7 @@ export function valueFor(labels: Labels | undefined, key: string): string | unde
   if (!isSetByType(key)) return ABSENT;
   // A provider gives all its labels at once, so a type that has any of them lacks the rest for good.
   const prefix = key.slice(0, key.indexOf("/") + 1);
-  const isDescribed =
-    !prefix.endsWith("kubernetes.io/") && [...labels.keys()].some((each) => each.startsWith(prefix));
+  const isDescribed = !NEVER_ABSENT.test(key) && [...labels.keys()].some((each) => each.startsWith(prefix));
   return isDescribed ? ABSENT : undefined;
 }
 

@@ -2,6 +2,7 @@ import { fields, labelsCodec } from "../model/codec.js";
 import { checkQualifiedName } from "../model/names.js";
 import { ONE, parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
+import { formatSelector } from "../model/selector-text.js";
 import { parseSelector, type Selector, type WrittenSelector } from "../model/selector.js";
 import { quote, sortedEntries } from "../model/text.js";
 
@@ -40,4 +41,12 @@ export function parseSpec(spec: QuotaSpec): { selector: Selector; limits: Resour
     } else limits.set(resource, limit);
   }
   return { selector, limits, complaints };
+}
+
+/** For a log. */
+export function summaryOf({ limits, selector }: QuotaSpec): {
+  limits: Record<string, string>;
+  selector: string;
+} {
+  return { limits: Object.fromEntries(limits), selector: formatSelector(selector) };
 }

@@ -85,18 +85,23 @@ export class Dispatcher {
   /** A web page can be made to send requests to loopback, but only under its own host name. */
   requireAllowedHost(authority: string): void {
     if (!this.options.localOnly || isLoopbackAuthority(authority)) return;
-    throw new Refusal("HOST_NOT_LOCAL", `the host ${quote(authority)} is not local; call 127.0.0.1 or localhost`);
+    throw new Refusal(
+      "HOST_NOT_LOCAL",
+      `the host ${quote(authority)} is not local; call 127.0.0.1 or localhost`,
+    );
   }
 
   /** They show every inventory, so they take a permission of their own. */
   async metrics(authorization: string): Promise<{ type: string; text: string } | undefined> {
     const { access, meters } = this.options;
-    if (access) await (await Pass.of(access.authority, authorization)).require({ verb: "get", path: "/metrics" });
+    if (access)
+      await (await Pass.of(access.authority, authorization)).require({ verb: "get", path: "/metrics" });
     return meters?.page();
   }
 
   failure({ method }: Route, error: unknown): Failure {
-    if (!(error instanceof Refusal)) this.options.log.error({ err: error, method: method.name }, "a call failed");
+    if (!(error instanceof Refusal))
+      this.options.log.error({ err: error, method: method.name }, "a call failed");
     return failureOf(error);
   }
 
@@ -106,9 +111,18 @@ export class Dispatcher {
     for (const controller of this.#waiting) controller.abort();
   }
 
-  async #admit(route: Route, request: AnyRequest, incoming: Incoming, call: RunningCall, { authority }: Access): Promise<Pass> {
+  async #admit(
+    route: Route,
+    request: AnyRequest,
+    incoming: Incoming,
+    call: RunningCall,
+    { authority }: Access,
+  ): Promise<Pass> {
     const pass = await Pass.of(authority, incoming.authorization());
-    call.caller = { identity: pass.identity, administrator: await route.guard(request, pass, this.options.view()) };
+    call.caller = {
+      identity: pass.identity,
+      administrator: await route.guard(request, pass, this.options.view()),
+    };
     call.sight = pass;
     return pass;
   }
@@ -150,6 +164,11 @@ interface RunningCall extends Call {
   end(): void;
 }
 
-async function keepChecking(pass: Pass, call: RunningCall, { recheck = RECHECK_EVERY }: Access): Promise<void> {
-  while (await pause(recheck, call.signal)) await pass.requireUnchanged().catch((error: unknown) => call.abort(error));
+async function keepChecking(
+  pass: Pass,
+  call: RunningCall,
+  { recheck = RECHECK_EVERY }: Access,
+): Promise<void> {
+  while (await pause(recheck, call.signal))
+    await pass.requireUnchanged().catch((error: unknown) => call.abort(error));
 }

@@ -17,7 +17,10 @@ export class FeedFilter {
   readonly #cluster: string;
   readonly #selector: Selector;
 
-  constructor({ kinds, inventory, cluster, selector }: WatchRequest, private readonly sight: Sight) {
+  constructor(
+    { kinds, inventory, cluster, selector }: WatchRequest,
+    private readonly sight: Sight,
+  ) {
     if (kinds.includes(Kind.UNSPECIFIED))
       throw invalid("kinds", "must not be KIND_UNSPECIFIED; leave it empty for all");
     this.#kinds = FEED_KINDS.filter(({ kind }) => kinds.length === 0 || kinds.includes(kind));
@@ -29,7 +32,8 @@ export class FeedFilter {
 
   /** The scopes that `present` would show to a reader who sees all. Its sight must look at them first. */
   *scopesOfPresent(view: View): Iterable<Scope> {
-    for (const kind of this.#kinds) for (const record of view.scan(kind.table, [])) yield* this.#wanted(kind, record, namesAt(view));
+    for (const kind of this.#kinds)
+      for (const record of view.scan(kind.table, [])) yield* this.#wanted(kind, record, namesAt(view));
   }
 
   /** The same for `changes`. */

@@ -41,7 +41,11 @@ export interface Route {
   readonly handle: (request: AnyRequest, call: Call) => unknown;
 }
 
-export function routesOf<S extends DescService>(service: S, guards: Guards<S>, handlers: Handlers<S>): Route[] {
+export function routesOf<S extends DescService>(
+  service: S,
+  guards: Guards<S>,
+  handlers: Handlers<S>,
+): Route[] {
   return service.methods.map((method) => ({
     method,
     guard: guards[method.localName] as Route["guard"],

@@ -5,7 +5,13 @@ import { QuotaService } from "../gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../gen/quorate/v1/validator_pb.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Meters } from "../model/meters.js";
-import { CAPACITY_GUARDS, FEED_GUARDS, INVENTORY_GUARDS, QUOTA_GUARDS, VALIDATOR_GUARDS } from "./access/guards.js";
+import {
+  CAPACITY_GUARDS,
+  FEED_GUARDS,
+  INVENTORY_GUARDS,
+  QUOTA_GUARDS,
+  VALIDATOR_GUARDS,
+} from "./access/guards.js";
 import { routesOf, type Route } from "./handler.js";
 import { capacityService } from "./services/capacity.js";
 import { feedService } from "./services/feed.js";
@@ -13,7 +19,11 @@ import { inventoryService } from "./services/inventory.js";
 import { quotaService } from "./services/quota.js";
 import { validatorService } from "./services/validator.js";
 
-export function allRoutes(ledger: Ledger, { maxSurge }: { readonly maxSurge: number }, meters?: Meters): Route[] {
+export function allRoutes(
+  ledger: Ledger,
+  { maxSurge }: { readonly maxSurge: number },
+  meters?: Meters,
+): Route[] {
   return [
     ...routesOf(QuotaService, QUOTA_GUARDS, quotaService(ledger)),
     ...routesOf(ValidatorService, VALIDATOR_GUARDS, validatorService(ledger)),

@@ -35,20 +35,40 @@ export class HubAuthority implements Authority {
     return this.#principals.get(hash("sha256", token), async () => {
       const audiences = this.audience === undefined ? undefined : [this.audience];
       const status = await this.#review("authentication.k8s.io", "TokenReview", { token, audiences });
-      const isForUs = !audiences || status.at("audiences").items().some((each) => each.text() === this.audience);
-      if (status.at("authenticated").value !== true || !isForUs) return { answer: undefined, keep: this.keep.no };
-      return { answer: this.#principalOf(status.at("user")), keep: Math.min(this.keep.yes, timeLeftOf(token)) };
+      const isForUs =
+        !audiences ||
+        status
+          .at("audiences")
+          .items()
+          .some((each) => each.text() === this.audience);
+      if (status.at("authenticated").value !== true || !isForUs)
+        return { answer: undefined, keep: this.keep.no };
+      return {
+        answer: this.#principalOf(status.at("user")),
+        keep: Math.min(this.keep.yes, timeLeftOf(token)),
+      };
     });
   }
 
   #principalOf(user: Field): Principal {
     const identity = user.at("username").text();
-    const subject = { user: identity, uid: user.at("uid").value, groups: user.at("groups").value, extra: user.at("extra").value };
+    const subject = {
+      user: identity,
+      uid: user.at("uid").value,
+      groups: user.at("groups").value,
+      extra: user.at("extra").value,
+    };
     const who = hash("sha256", JSON.stringify(subject));
     const may = (right: Right) =>
       this.#rights.get(who + JSON.stringify(right), async () => {
-        const asked = "path" in right ? { nonResourceAttributes: right } : { resourceAttributes: { ...right, group: "quorate.dev" } };
-        const status = await this.#review("authorization.k8s.io", "SubjectAccessReview", { ...subject, ...asked });
+        const asked =
+          "path" in right
+            ? { nonResourceAttributes: right }
+            : { resourceAttributes: { ...right, group: "quorate.dev" } };
+        const status = await this.#review("authorization.k8s.io", "SubjectAccessReview", {
+          ...subject,
+          ...asked,
+        });
         const answer = status.at("allowed").value === true;
         return { answer, keep: answer ? this.keep.yes : this.keep.no };
       });
@@ -58,10 +78,15 @@ export class HubAuthority implements Authority {
   async #review(group: string, kind: string, spec: JsonObject): Promise<Field> {
     const plural = `${kind.toLowerCase()}s`;
     try {
-      if (++this.#reviews > MOST_REVIEWS) throw new Error(`${MOST_REVIEWS} reviews are under way, which is the limit`);
-      return new Field(await this.client.create(`/apis/${group}/v1/${plural}`, { apiVersion: `${group}/v1`, kind, spec })).at("status");
+      if (++this.#reviews > MOST_REVIEWS)
+        throw new Error(`${MOST_REVIEWS} reviews are under way, which is the limit`);
+      return new Field(
+        await this.client.create(`/apis/${group}/v1/${plural}`, { apiVersion: `${group}/v1`, kind, spec }),
+      ).at("status");
     } catch (error) {
-      const cure = hasStatus(error, 403) ? `allow the service the verb "create" on "${plural}.${group}"` : "try again";
+      const cure = hasStatus(error, 403)
+        ? `allow the service the verb "create" on "${plural}.${group}"`
+        : "try again";
       throw new Refusal("HUB_UNAVAILABLE", `access cannot be checked: ${messageOf(error)}; ${cure}`);
     } finally {
       this.#reviews--;

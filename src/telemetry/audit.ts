@@ -9,12 +9,12 @@ import { logAbout, type Log } from "../model/log.js";
 import { formatQuantity } from "../model/quantity.js";
 import type { Change, Table, View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
-import { formatSelector } from "../model/selector-text.js";
 import type { Shape } from "../model/shape.js";
 import { clusters, isRead, type Cluster, type ClusterId } from "../quota/clusters.js";
 import { nodes, shownName, type Node } from "../quota/nodes.js";
 import { enforcedOf, quotas, type Quota } from "../quota/quotas.js";
 import { reservations, type Reservation } from "../quota/reservations.js";
+import { summaryOf } from "../quota/spec.js";
 import { usages } from "../quota/usage.js";
 import { validators, type Validator } from "../quota/validators.js";
 import { combine, saying, type Generation } from "../quota/verdicts.js";
@@ -30,8 +30,10 @@ export function keepAudit(ledger: Ledger, log: Log): void {
 
 /** `view` is the state at the end of the commit's batch. */
 function audit({ actor, changes }: Commit, view: View, log: Log): void {
-  const changesOf = <V>(table: Table<V>) => changes.filter((change) => change.table === table && change.before !== change.after) as Change<V>[];
-  const about = (id: ClusterId) => logAbout(log, { actor, cluster: view.get(clusters, [id])?.names[0] ?? id });
+  const changesOf = <V>(table: Table<V>) =>
+    changes.filter((change) => change.table === table && change.before !== change.after) as Change<V>[];
+  const about = (id: ClusterId) =>
+    logAbout(log, { actor, cluster: view.get(clusters, [id])?.names[0] ?? id });
 
   for (const change of changesOf(clusters)) sourceState(change, logAbout(log, { actor }));
   for (const change of changesOf(validators)) validator(change, logAbout(log, { actor }));
@@ -41,32 +43,55 @@ function audit({ actor, changes }: Commit, view: View, log: Log): void {
     validity(change, ofQuota);
     enforcedLimit(change, ofQuota);
   }
-  for (const { before, after } of changesOf(reservations)) if (after && !before) grant(after, view, about(after.cluster));
+  for (const { before, after } of changesOf(reservations))
+    if (after && !before) grant(after, view, about(after.cluster));
   for (const { before, after } of changesOf(rises)) {
     if (!after || before) continue;
     const { countsIn, namespace, name, replicas, shape } = after;
-    about(countsIn).info({ group: `${namespace}/${name}`, replicas, each: eachOf(shape), quotas: quotasOver(view, countsIn, shape) }, "granted a rise in replicas");
+    about(countsIn).info(
+      {
+        group: `${namespace}/${name}`,
+        replicas,
+        each: eachOf(shape),
+        quotas: quotasOver(view, countsIn, shape),
+      },
+      "granted a rise in replicas",
+    );
   }
   for (const { before, after } of changesOf(groups)) {
     if (after?.countsIn === undefined || after.wanted <= (before?.wanted ?? 0)) continue;
     const { countsIn, namespace, name, replicas, wanted, shape } = after;
-    const fields = { group: `${namespace}/${name}`, replicas, holds: wanted, quotas: quotasOver(view, countsIn, shape) };
+    const fields = {
+      group: `${namespace}/${name}`,
+      replicas,
+      holds: wanted,
+      quotas: quotasOver(view, countsIn, shape),
+    };
     if (fields.quotas.length > 0) about(countsIn).info(fields, "a group holds more room");
   }
-  for (const { before, after } of changesOf(nodes)) if (after) arrival(before, after, view, () => about(after.cluster));
+  for (const { before, after } of changesOf(nodes))
+    if (after) arrival(before, after, view, () => about(after.cluster));
 }
 
 function sourceState({ before, after }: Change<Cluster>, log: Log): void {
   const [cluster] = after?.names ?? [];
   if (!after || cluster === undefined || before?.sync.state === after.sync.state) return;
-  const fields = { cluster, from: before?.sync.state, to: after.sync.state, cause: after.sync.message || undefined };
+  const fields = {
+    cluster,
+    from: before?.sync.state,
+    to: after.sync.state,
+    cause: after.sync.message || undefined,
+  };
   log[after.sync.state === "stale" ? "warn" : "info"](fields, "a source's state changed");
 }
 
 function validator({ before, after }: Change<Validator>, log: Log): void {
   const { name, scope, revision, judge, mayRevoke } = (after ?? before) as Validator;
   const how = !after ? "removed" : before ? "changed" : "registered";
-  log.info({ validator: name, cluster: scope, revision, kind: judge.kind, mayRevoke }, `a validator was ${how}`);
+  log.info(
+    { validator: name, cluster: scope, revision, kind: judge.kind, mayRevoke },
+    `a validator was ${how}`,
+  );
 }
 
 function validity({ before, after }: Change<Quota>, log: Log): void {
@@ -74,7 +99,11 @@ function validity({ before, after }: Change<Quota>, log: Log): void {
     const earlier = before?.generations.find(({ number }) => number === generation.number);
     const [from, to] = [earlier && combine(earlier.verdicts), combine(generation.verdicts)];
     const by = to === "valid" ? undefined : saying(to, generation);
-    if (from !== to) log.info({ generation: generation.number, from, to, validators: by, changedBy: generation.changedBy }, "a quota's validity changed");
+    if (from !== to)
+      log.info(
+        { generation: generation.number, from, to, validators: by, changedBy: generation.changedBy },
+        "a quota's validity changed",
+      );
   }
 }
 
@@ -86,13 +115,19 @@ function enforcedLimit({ before, after }: Change<Quota>, log: Log): void {
 }
 
 function limitsOf(generation: Generation | undefined): object | null {
-  if (!generation) return null;
-  const { number, spec } = generation;
-  return { generation: number, limits: Object.fromEntries(spec.limits), selector: formatSelector(spec.selector) };
+  return generation ? { generation: generation.number, ...summaryOf(generation.spec) } : null;
 }
 
-function grant({ cluster, id, autoscaler, group, claimable, slots }: Reservation, view: View, log: Log): void {
-  const granted = slots.map(({ ask: { shape }, granted }) => ({ count: granted.count, each: eachOf(shape), quotas: quotasOver(view, cluster, shape) }));
+function grant(
+  { cluster, id, autoscaler, group, claimable, slots }: Reservation,
+  view: View,
+  log: Log,
+): void {
+  const granted = slots.map(({ ask: { shape }, granted }) => ({
+    count: granted.count,
+    each: eachOf(shape),
+    quotas: quotasOver(view, cluster, shape),
+  }));
   log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, "granted a reservation");
 }
 
@@ -104,14 +139,23 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
   const entered = quotasOver(view, after.cluster, after.shape).filter((quota) => !earlier.includes(quota));
   if (entered.length === 0) return;
   const [group] = after.parts.flatMap((part) => machineOfPart(view, part)?.groups.at(-1) ?? []);
-  const fields = { node: shownName(after.parts), group: group && `${group.namespace}/${group.name}`, each: eachOf(after.shape), quotas: entered };
+  const fields = {
+    node: shownName(after.parts),
+    group: group && `${group.namespace}/${group.name}`,
+    each: eachOf(after.shape),
+    quotas: entered,
+  };
   log().info(fields, "a node arrived without a reservation");
 }
 
 function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
-  return [...view.scan(usages, [cluster])].filter(({ selector }) => maySelect(selector, shape)).map(({ quota }) => quota);
+  return [...view.scan(usages, [cluster])]
+    .filter(({ selector }) => maySelect(selector, shape))
+    .map(({ quota }) => quota);
 }
 
 function eachOf({ capacity }: Shape): Record<string, string> {
-  return Object.fromEntries(Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]));
+  return Object.fromEntries(
+    Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]),
+  );
 }

@@ -16,9 +16,19 @@ const MOST_SERIES = 20_000;
 type Sample = readonly [labels: readonly string[], value: number];
 
 export function addGauges(registry: Registry, replica: Replica): void {
-  const dropped = new Gauge({ name: "quorate_series_dropped", help: "Series left out of a metric at the last scrape, because it has too many", labelNames: ["metric"], registers: [] });
+  const dropped = new Gauge({
+    name: "quorate_series_dropped",
+    help: "Series left out of a metric at the last scrape, because it has too many",
+    labelNames: ["metric"],
+    registers: [],
+  });
 
-  function gauge(name: string, help: string, labelNames: readonly string[], read: (view: View, now: number) => Iterable<Sample>): void {
+  function gauge(
+    name: string,
+    help: string,
+    labelNames: readonly string[],
+    read: (view: View, now: number) => Iterable<Sample>,
+  ): void {
     const metric = new Gauge({
       name,
       help,
@@ -34,47 +44,96 @@ export function addGauges(registry: Registry, replica: Replica): void {
     registry.registerMetric(metric);
   }
 
-  const amounts = { limit: ["limits", "The enforced limit"], used: ["used", "What nodes use"], reserved: ["reserved", "What is held for nodes to come"] } as const;
+  const amounts = {
+    limit: ["limits", "The enforced limit"],
+    used: ["used", "What nodes use"],
+    reserved: ["reserved", "What is held for nodes to come"],
+  } as const;
   for (const [name, [field, help]] of Object.entries(amounts)) {
-    gauge(`quorate_quota_${name}`, `${help}, in cores, bytes or a count`, ["cluster", "quota", "resource"], function* (view) {
-      for (const [cluster, usage] of inClusters(view, usages)) {
-        for (const [resource, amount] of usage[field]) yield [[cluster, usage.quota, resource], Number(amount) / Number(ONE)];
-      }
-    });
+    gauge(
+      `quorate_quota_${name}`,
+      `${help}, in cores, bytes or a count`,
+      ["cluster", "quota", "resource"],
+      function* (view) {
+        for (const [cluster, usage] of inClusters(view, usages)) {
+          for (const [resource, amount] of usage[field])
+            yield [[cluster, usage.quota, resource], Number(amount) / Number(ONE)];
+        }
+      },
+    );
   }
 
-  gauge("quorate_quota_validity", "1 for the validity of a quota's latest generation", ["cluster", "quota", "validity"], function* (view) {
-    for (const [cluster, quota] of inClusters(view, quotas)) yield [[cluster, quota.name, combine(latestOf(quota).verdicts)], 1];
-  });
+  gauge(
+    "quorate_quota_validity",
+    "1 for the validity of a quota's latest generation",
+    ["cluster", "quota", "validity"],
+    function* (view) {
+      for (const [cluster, quota] of inClusters(view, quotas))
+        yield [[cluster, quota.name, combine(latestOf(quota).verdicts)], 1];
+    },
+  );
 
-  gauge("quorate_quota_problem", "1 for each problem of a quota: NotEnforced or EnforcedButRejected", ["cluster", "quota", "reason"], function* (view) {
-    for (const [cluster, quota] of inClusters(view, quotas)) for (const { reason } of problemsOf(quota)) yield [[cluster, quota.name, reason], 1];
-  });
+  gauge(
+    "quorate_quota_problem",
+    "1 for each problem of a quota: NotEnforced or EnforcedButRejected",
+    ["cluster", "quota", "reason"],
+    function* (view) {
+      for (const [cluster, quota] of inClusters(view, quotas))
+        for (const { reason } of problemsOf(quota)) yield [[cluster, quota.name, reason], 1];
+    },
+  );
 
-  gauge("quorate_validator_awaited_seconds", "How long a quota's latest generation has waited for a validator", ["cluster", "quota", "validator"], function* (view, now) {
-    for (const [cluster, quota] of inClusters(view, quotas)) {
-      const awaited = latestOf(quota).verdicts.filter(({ validity }) => validity === "pending");
-      for (const { validator, time } of awaited) yield [[cluster, quota.name, validator], (now - time) / SECOND];
-    }
-  });
+  gauge(
+    "quorate_validator_awaited_seconds",
+    "How long a quota's latest generation has waited for a validator",
+    ["cluster", "quota", "validator"],
+    function* (view, now) {
+      for (const [cluster, quota] of inClusters(view, quotas)) {
+        const awaited = latestOf(quota).verdicts.filter(({ validity }) => validity === "pending");
+        for (const { validator, time } of awaited)
+          yield [[cluster, quota.name, validator], (now - time) / SECOND];
+      }
+    },
+  );
 
-  gauge("quorate_source_state", "1 for how well a cluster is known: unwatched, loading, current or stale", ["cluster", "state"], function* (view, now) {
-    for (const [name, cluster] of named(view)) yield [[name, syncOf(view, cluster, now).state], 1];
-  });
+  gauge(
+    "quorate_source_state",
+    "1 for how well a cluster is known: unwatched, loading, current or stale",
+    ["cluster", "state"],
+    function* (view, now) {
+      for (const [name, cluster] of named(view)) yield [[name, syncOf(view, cluster, now).state], 1];
+    },
+  );
 
-  gauge("quorate_source_age_seconds", "The time since a cluster that has been read was last confirmed", ["cluster"], function* (view, now) {
-    for (const [name, { id, sync }] of named(view)) if (isRead(sync)) yield [[name], (now - confirmedTime(view, id)) / SECOND];
-  });
+  gauge(
+    "quorate_source_age_seconds",
+    "The time since a cluster that has been read was last confirmed",
+    ["cluster"],
+    function* (view, now) {
+      for (const [name, { id, sync }] of named(view))
+        if (isRead(sync)) yield [[name], (now - confirmedTime(view, id)) / SECOND];
+    },
+  );
 
-  gauge("quorate_lease_held", "1 while some replica holds the lease, as far as this one knows", [], (view, now) => [[[], Number((view.get(leases, [])?.until ?? 0) > now)]]);
+  gauge(
+    "quorate_lease_held",
+    "1 while some replica holds the lease, as far as this one knows",
+    [],
+    (view, now) => [[[], Number((view.get(leases, [])?.until ?? 0) > now)]],
+  );
   registry.registerMetric(dropped);
 }
 
 /** Each real cluster once, under its first name. */
 function* named(view: View): Iterable<[string, Cluster]> {
-  for (const cluster of view.scan(clusters, [])) if (cluster.names[0] !== undefined) yield [cluster.names[0], cluster];
+  for (const cluster of view.scan(clusters, []))
+    if (cluster.names[0] !== undefined) yield [cluster.names[0], cluster];
 }
 
-function* inClusters<V extends { readonly cluster: ClusterId }>(view: View, table: Table<V>): Iterable<[string, V]> {
-  for (const [name, { id, sync }] of named(view)) for (const record of isRead(sync) ? view.scan(table, [id]) : []) yield [name, record];
+function* inClusters<V extends { readonly cluster: ClusterId }>(
+  view: View,
+  table: Table<V>,
+): Iterable<[string, V]> {
+  for (const [name, { id, sync }] of named(view))
+    for (const record of isRead(sync) ? view.scan(table, [id]) : []) yield [name, record];
 }

@@ -10,20 +10,47 @@ const BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5
 export class Metrics implements Meters {
   readonly #registry = new Registry();
   readonly #calls = this.#counter("quorate_calls_total", "Calls that have ended", ["method", "code"]);
-  readonly #callSeconds = this.#histogram("quorate_call_duration_seconds", "How long calls other than streams took", ["method"]);
+  readonly #callSeconds = this.#histogram(
+    "quorate_call_duration_seconds",
+    "How long calls other than streams took",
+    ["method"],
+  );
   readonly #streams = {
     Watch: this.#gauge("quorate_feed_readers", "Open streams of the feed"),
     WatchReviews: this.#gauge("quorate_review_streams", "Open streams of reporting validators"),
   };
   readonly #grants = this.#counter("quorate_grants_total", "Answers that let nodes be added", ["via"]);
-  readonly #denials = this.#counter("quorate_denials_total", "Answers that did not, or in shadow mode would not have", ["via", "dry_run"]);
-  readonly #reviews = this.#counter("quorate_admission_reviews_total", "Admission reviews, by their HTTP status", ["webhook", "status"]);
-  readonly #reviewSeconds = this.#histogram("quorate_admission_duration_seconds", "How long admission reviews took", ["webhook"]);
+  readonly #denials = this.#counter(
+    "quorate_denials_total",
+    "Answers that did not, or in shadow mode would not have",
+    ["via", "dry_run"],
+  );
+  readonly #reviews = this.#counter(
+    "quorate_admission_reviews_total",
+    "Admission reviews, by their HTTP status",
+    ["webhook", "status"],
+  );
+  readonly #reviewSeconds = this.#histogram(
+    "quorate_admission_duration_seconds",
+    "How long admission reviews took",
+    ["webhook"],
+  );
 
   constructor(ledger: Ledger) {
-    const commitSeconds = this.#histogram("quorate_commit_duration_seconds", "How long the store took to confirm a batch of commands", []);
-    const failures = this.#counter("quorate_commit_failures_total", "Times that the store could not be reached or written", []);
-    ledger.listen({ appended: (_, milliseconds) => commitSeconds.observe(milliseconds / SECOND), failed: () => failures.inc() });
+    const commitSeconds = this.#histogram(
+      "quorate_commit_duration_seconds",
+      "How long the store took to confirm a batch of commands",
+      [],
+    );
+    const failures = this.#counter(
+      "quorate_commit_failures_total",
+      "Times that the store could not be reached or written",
+      [],
+    );
+    ledger.listen({
+      appended: (_, milliseconds) => commitSeconds.observe(milliseconds / SECOND),
+      failed: () => failures.inc(),
+    });
     // A series must be there before its first event, or that event shows in no rate.
     for (const via of ["api", "admission"]) {
       this.#grants.labels(via).inc(0);
@@ -34,7 +61,9 @@ export class Metrics implements Meters {
   }
 
   call(method: string): (code: string) => void {
-    const stream = Object.hasOwn(this.#streams, method) ? this.#streams[method as "Watch" | "WatchReviews"] : undefined;
+    const stream = Object.hasOwn(this.#streams, method)
+      ? this.#streams[method as "Watch" | "WatchReviews"]
+      : undefined;
     const start = performance.now();
     stream?.inc();
     return (code) => {

@@ -63,7 +63,7 @@ describe("the webhooks' port", () => {
 
   async function listen(keys) {
     cluster = await aCluster([aQuota("all", { nodes: 1 })]);
-    server = createServer(admissionHandler(admissionOf(cluster).gate, keys, QUIET));
+    server = createServer(admissionHandler(admissionOf(cluster).gate, keys));
     await once(server.listen(0, "127.0.0.1"), "listening");
   }
   afterEach(() => server?.close().closeAllConnections());
@@ -181,7 +181,7 @@ describe("starting the webhooks", () => {
   const folder = scratchFolder();
   // Each of these fails before the ledger or the certificate is used.
   const start = (host, ...webhookKey) =>
-    startWebhooks({ webhookListen: { host, port: 0 }, webhookKey }, {}, QUIET, {});
+    startWebhooks({ webhookListen: { host, port: 0 }, webhookKey }, {}, QUIET, { certificate: {} });
 
   it("needs a key off loopback, which can be read and is long enough", async () => {
     await assert.rejects(start("0.0.0.0"), /not a loopback address.*pass --webhook-key/);

@@ -6,11 +6,18 @@ import { HubAuthority } from "../../src/sources/authority.js";
 import { KubeClient } from "../../src/sources/informers/client.js";
 import { loadKubeConfig } from "../../src/sources/informers/kubeconfig.js";
 import { anAccount, backdated, mayDo } from "../support/accounts.js";
+import { asking } from "../support/assignments.js";
 import { anAsk, aNode, aPolicy, aQuota, aReporter } from "../support/builders.js";
 import { collect, connectTo, refused, TRANSPORTS } from "../support/clients.js";
 import { eventually } from "../support/eventually.js";
 import { aFleet } from "../support/fleet.js";
-import { aCapiCluster, aMachine, aMachineDeployment, aNamespace, aProfile } from "../support/fleet-objects.js";
+import {
+  aCapiCluster,
+  aMachine,
+  aMachineDeployment,
+  aNamespace,
+  aProfile,
+} from "../support/fleet-objects.js";
 import { scratchFolder } from "../support/folder.js";
 import { KUBE_PROGRAMS, startKube } from "../support/kube.js";
 import { listening } from "../support/listening.js";
@@ -25,15 +32,31 @@ const ADMINISTER = [mayDo("delete", "reservations"), mayDo("delete", "validators
 const GENERATED = new URL("../../src/gen/quorate/v1/", import.meta.url);
 const files = await Promise.all(readdirSync(GENERATED).map((name) => import(new URL(name, GENERATED).href)));
 /** Every RPC in the schema, whether or not the service has heard of it. */
-const METHODS = files.flatMap((file) => Object.values(file).flatMap((each) => (each.kind === "service" ? each.methods : [])));
+const METHODS = files.flatMap((file) =>
+  Object.values(file).flatMap((each) => (each.kind === "service" ? each.methods : [])),
+);
 
 /** A request that is well-formed for any method, which takes the fields that it has. */
 function aimedAt({ input }, cluster, inventory) {
   const validator = input.field.validator?.message ? aReporter("judge", { cluster }) : "judge";
-  return { cluster, inventory, validator, name: "all", id: "any", asks: [anAsk(1)], quota: "all", uid: "u", generation: 1n, validity: Validity.VALID, explain: true, includeUnhealthy: true };
+  return {
+    cluster,
+    inventory,
+    validator,
+    name: "all",
+    id: "any",
+    asks: [anAsk(1)],
+    quota: "all",
+    uid: "u",
+    generation: 1n,
+    validity: Validity.VALID,
+    explain: true,
+    includeUnhealthy: true,
+  };
 }
 
-const textOf = (value) => JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each));
+const textOf = (value) =>
+  JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each));
 
 describe("access control, by a real API server's RBAC", function () {
   this.timeout(60_000);
@@ -54,7 +77,10 @@ describe("access control, by a real API server's RBAC", function () {
       boss: { eu: [READ, RESERVE, VALIDATE, ...ADMINISTER] },
       everywhere: { "": [READ, VALIDATE, { nonResourceURLs: ["/metrics"], verbs: ["get"] }] },
     };
-    const made = Object.entries(grants).map(async ([name, granted]) => [name, await anAccount(kube, name, granted)]);
+    const made = Object.entries(grants).map(async ([name, granted]) => [
+      name,
+      await anAccount(kube, name, granted),
+    ]);
     accounts = Object.fromEntries(await Promise.all(made));
   });
   after(() => kube?.stop());
@@ -69,19 +95,26 @@ describe("access control, by a real API server's RBAC", function () {
       ...["eu", "secret"].map((name) => aNamespace(name, { set: `${name}-set` })),
       ...listed.map((name) => aProfile(name)),
       aCapiCluster("secret/secret-alias"),
+      aNamespace("secret-team", { labels: asking("secret/secret-a") }),
       aMachineDeployment("secret/secret-group", { cluster: "secret-a", replicas: 1 }),
       aMachine("secret/secret-machine", { cluster: "secret-a" }),
     ]);
     await fleet.hub.apply(aQuota("secret-of-hub", { nodes: 1 }), aNode("secret-of-hub"));
     await fleet.watch("eu/prod", [aQuota("all", { nodes: 9 }), aNode("ours")]);
-    for (const name of ["secret/secret-alias", "eu/shared"]) await fleet.watch(name, [aQuota("all", { nodes: 9 })], { identity: "shared" });
-    const hidden = await fleet.watch("secret/secret-a", [aQuota("secret-quota", { nodes: 4 }), aNode("secret-node", { capacity: { "example.com/secret": 1 } })]);
+    for (const name of ["secret/secret-alias", "eu/shared"])
+      await fleet.watch(name, [aQuota("all", { nodes: 9 })], { identity: "shared" });
+    const hidden = await fleet.watch("secret/secret-a", [
+      aQuota("secret-quota", { nodes: 4 }),
+      aNode("secret-node", { capacity: { "example.com/secret": 1 } }),
+    ]);
     await hidden.reserve(anAsk(9, { minCount: 1 }), { id: "secret-id", autoscaler: "secret" });
     await hidden.register(aPolicy("secret-judge", {}, { cluster: "secret/secret-a" }));
 
     const stopping = new AbortController();
     const client = new KubeClient(loadKubeConfig({ file: kube.kubeconfig }), 1000, stopping.signal);
-    service = await listening(fleet, { extras: { access: { authority: new HubAuthority(client, audience, keep), recheck: 50 } } });
+    service = await listening(fleet, {
+      extras: { access: { authority: new HubAuthority(client, audience, keep), recheck: 50 } },
+    });
     endings.push(() => stopping.abort(), service.stop);
   }
 
@@ -103,17 +136,34 @@ describe("access control, by a real API server's RBAC", function () {
     it(`guards every RPC in the schema, over ${protocol}`, async () => {
       await start();
       const expired = withToken(backdated(kube, accounts.boss.token, 2 * 3600), protocol);
-      const [nobody, stranger, boss] = [withToken(undefined, protocol), as("stranger", protocol), as("boss", protocol)];
+      const [nobody, stranger, boss] = [
+        withToken(undefined, protocol),
+        as("stranger", protocol),
+        as("boss", protocol),
+      ];
       assert.ok(METHODS.length >= 22);
       for (const method of METHODS) {
         const ours = aimedAt(method, "eu/prod", "eu");
         await refused(ask(nobody, method, ours), "Unauthenticated", "TOKEN_MISSING");
         await refused(ask(expired, method, ours), "Unauthenticated", "TOKEN_INVALID");
-        await refused(ask(stranger, method, ours), "PermissionDenied", "FORBIDDEN", /default:stranger" needs "\w+" on \w+\.quorate\.dev/);
+        await refused(
+          ask(stranger, method, ours),
+          "PermissionDenied",
+          "FORBIDDEN",
+          /default:stranger" needs "\w+" on \w+\.quorate\.dev/,
+        );
         if (method.name === "ListInventories") continue;
         // Whether or not there is such a thing.
-        for (const [cluster, inventory] of [["secret/secret-a", "secret"], ["none/none", "none"], ...(method.input.field.cluster ? [["local", ""]] : [])]) {
-          await refused(ask(boss, method, aimedAt(method, cluster, inventory)), "PermissionDenied", "FORBIDDEN");
+        for (const [cluster, inventory] of [
+          ["secret/secret-a", "secret"],
+          ["none/none", "none"],
+          ...(method.input.field.cluster ? [["local", ""]] : []),
+        ]) {
+          await refused(
+            ask(boss, method, aimedAt(method, cluster, inventory)),
+            "PermissionDenied",
+            "FORBIDDEN",
+          );
         }
       }
       // So it was the time, and not the signature, that the expired one failed by.
@@ -125,10 +175,20 @@ describe("access control, by a real API server's RBAC", function () {
     await start();
     const heardBy = async (name) => {
       const caller = as(name);
-      const aims = [["", ""], ["*", ""], ["eu/shared", "eu"], ["eu/none", ""]];
+      const aims = [
+        ["", ""],
+        ["*", ""],
+        ["eu/shared", "eu"],
+        ["eu/none", ""],
+      ];
       const answers = [];
       for (const method of METHODS) {
-        for (const aim of aims) answers.push(await ask(caller, method, { ...aimedAt(method, ...aim), dryRun: true }).catch(({ message }) => message));
+        for (const aim of aims)
+          answers.push(
+            await ask(caller, method, { ...aimedAt(method, ...aim), dryRun: true }).catch(
+              ({ message }) => message,
+            ),
+          );
       }
       return textOf(answers);
     };
@@ -136,7 +196,18 @@ describe("access control, by a real API server's RBAC", function () {
     assert.match(heard, /"ours"/);
     assert.doesNotMatch(heard, /.{0,200}secret/);
     const all = await heardBy("everywhere");
-    for (const name of ["alias", "quota", "node", "id", "judge", "machine", "group", "of-hub", "set"]) {
+    for (const name of [
+      "alias",
+      "quota",
+      "node",
+      "id",
+      "judge",
+      "machine",
+      "group",
+      "of-hub",
+      "set",
+      "team",
+    ]) {
       assert.match(all, new RegExp(`secret-${name}`));
     }
   });
@@ -156,14 +227,25 @@ describe("access control, by a real API server's RBAC", function () {
   it("lets a reader only read, and narrows by resourceNames", async () => {
     await start();
     const reserve = (name, cluster) => as(name).capacity.reserve({ cluster, id: name, asks: [anAsk(1)] });
-    const register = (name, ...validator) => as(name).validator.registerValidator({ validator: aReporter(...validator) });
-    await refused(reserve("reader", "eu/prod"), "PermissionDenied", "FORBIDDEN", /"create" on reservations\.quorate\.dev "prod" in the namespace "eu"/);
+    const register = (name, ...validator) =>
+      as(name).validator.registerValidator({ validator: aReporter(...validator) });
+    await refused(
+      reserve("reader", "eu/prod"),
+      "PermissionDenied",
+      "FORBIDDEN",
+      /"create" on reservations\.quorate\.dev "prod" in the namespace "eu"/,
+    );
     await refused(register("reader", "mine", { cluster: "eu/*" }), "PermissionDenied");
     assert.equal((await reserve("narrow", "eu/prod")).reservation.owner, accounts.narrow.identity);
     await refused(reserve("narrow", "eu/shared"), "PermissionDenied");
     await register("narrow", "mine", { cluster: "eu/*" });
     await refused(register("narrow", "other", { cluster: "eu/*" }), "PermissionDenied");
-    await refused(register("boss", "wide", { cluster: "*" }), "PermissionDenied", "FORBIDDEN", /cluster-wide/);
+    await refused(
+      register("boss", "wide", { cluster: "*" }),
+      "PermissionDenied",
+      "FORBIDDEN",
+      /cluster-wide/,
+    );
     await register("everywhere", "wide", { cluster: "*" });
   });
 
@@ -174,7 +256,14 @@ describe("access control, by a real API server's RBAC", function () {
     await first.validator.registerValidator({ validator });
     await first.capacity.reserve({ cluster, id: "held", asks: [anAsk(1)] });
     const { uid } = (await first.quota.getQuota({ cluster, name: "all" })).quota;
-    const report = { cluster, validator: "judge", quota: "all", uid, generation: 1n, validity: Validity.VALID };
+    const report = {
+      cluster,
+      validator: "judge",
+      quota: "all",
+      uid,
+      generation: 1n,
+      validity: Validity.VALID,
+    };
 
     for (const call of [
       () => second.validator.reportVerdict(report),
@@ -186,7 +275,11 @@ describe("access control, by a real API server's RBAC", function () {
     ])
       await refused(call(), "PermissionDenied", "NOT_OWNER");
     await refused(second.capacity.reserve({ cluster, id: "held", asks: [anAsk(1)] }), "AlreadyExists");
-    await refused(first.validator.registerValidator({ validator: { ...validator, mayRevoke: true } }), "PermissionDenied", "ADMINISTRATOR_NEEDED");
+    await refused(
+      first.validator.registerValidator({ validator: { ...validator, mayRevoke: true } }),
+      "PermissionDenied",
+      "ADMINISTRATOR_NEEDED",
+    );
 
     await first.validator.reportVerdict(report);
     await boss.capacity.releaseReservation({ cluster, id: "held" });
@@ -198,8 +291,20 @@ describe("access control, by a real API server's RBAC", function () {
     await start();
     await fleet.api.registerValidator({ validator: aReporter("wide") });
     const { uid } = (await fleet.api.getQuota({ cluster: "eu/prod", name: "all" })).quota;
-    const report = { cluster: "eu/prod", validator: "wide", quota: "all", uid, generation: 1n, validity: Validity.VALID };
-    await refused(as("first").validator.reportVerdict(report), "PermissionDenied", "FORBIDDEN", /cluster-wide/);
+    const report = {
+      cluster: "eu/prod",
+      validator: "wide",
+      quota: "all",
+      uid,
+      generation: 1n,
+      validity: Validity.VALID,
+    };
+    await refused(
+      as("first").validator.reportVerdict(report),
+      "PermissionDenied",
+      "FORBIDDEN",
+      /cluster-wide/,
+    );
     await as("everywhere").validator.reportVerdict(report);
   });
 
@@ -214,7 +319,10 @@ describe("access control, by a real API server's RBAC", function () {
 
     await account.grant("secret", [READ]);
     const { value } = await updates.next();
-    assert.deepEqual([failures, value.reset, /secret-node/.test(textOf(value))], [["OUT_OF_RANGE"], true, true]);
+    assert.deepEqual(
+      [failures, value.reset, /secret-node/.test(textOf(value))],
+      [["OUT_OF_RANGE"], true, true],
+    );
   });
 
   it("ends a stream whose token has gone, and the client resumes with the file's new one", async () => {
@@ -252,13 +360,25 @@ describe("access control, by a real API server's RBAC", function () {
   it("guards the built program, with its metrics, and logs no token", async () => {
     const program = await serve(["--kubeconfig", kube.kubeconfig, "--auth", "kubernetes"]);
     endings.push(() => program.stop());
-    const get = (...more) => quorate(["get", "clusters", "--server", program.addresses.grpc, "--timeout", "10s", ...more]);
-    const [without, within] = await Promise.all([get(), get("--token-file", folder.write("token", accounts.everywhere.token))]);
+    const get = (...more) =>
+      quorate(["get", "clusters", "--server", program.addresses.grpc, "--timeout", "10s", ...more]);
+    const [without, within] = await Promise.all([
+      get(),
+      get("--token-file", folder.write("token", accounts.everywhere.token)),
+    ]);
     assert.deepEqual([without.code, within.code], [2, 0], within.stderr);
     assert.match(without.stderr, /give --token-file/);
 
-    const scrape = async (token) => (await fetch(`http://${program.addresses.http}/metrics`, { headers: token && { authorization: `Bearer ${token}` } })).status;
-    assert.deepEqual(await Promise.all([undefined, accounts.boss.token, accounts.everywhere.token].map(scrape)), [401, 403, 200]);
+    const scrape = async (token) =>
+      (
+        await fetch(`http://${program.addresses.http}/metrics`, {
+          headers: token && { authorization: `Bearer ${token}` },
+        })
+      ).status;
+    assert.deepEqual(
+      await Promise.all([undefined, accounts.boss.token, accounts.everywhere.token].map(scrape)),
+      [401, 403, 200],
+    );
     assert.ok(!program.process.output().includes(accounts.everywhere.token));
     assert.throws(() => new Quorate({ address: "quorate.example.com:7420", token: "t" }), /only over TLS/);
   });

@@ -15,8 +15,14 @@ export async function anAccount(kube, name, grants = {}) {
       return (await kube.call("POST", path, { spec: { audiences } })).status.token;
     },
     grant(namespace, rules) {
-      const [kind, metadata] = [namespace ? "Role" : "ClusterRole", { name, namespace: namespace || undefined }];
-      const binding = { roleRef: { apiGroup: RBAC, kind, name }, subjects: [{ kind: "ServiceAccount", namespace: "default", name }] };
+      const [kind, metadata] = [
+        namespace ? "Role" : "ClusterRole",
+        { name, namespace: namespace || undefined },
+      ];
+      const binding = {
+        roleRef: { apiGroup: RBAC, kind, name },
+        subjects: [{ kind: "ServiceAccount", namespace: "default", name }],
+      };
       const typed = { apiVersion: `${RBAC}/v1`, metadata };
       return kube.apply({ ...typed, kind, rules }, { ...typed, kind: `${kind}Binding`, ...binding });
     },

@@ -7,6 +7,7 @@ import { parseReview } from "../../src/adapters/admission/review.js";
 import { validateScale } from "../../src/adapters/admission/scale.js";
 import { parseQuantity } from "../../src/model/quantity.js";
 import { setCatalogue } from "../../src/quota/catalogue.js";
+import { QUIET } from "./cluster.js";
 
 export function aReview(object, request = {}) {
   const { apiVersion, kind, metadata } = object;
@@ -38,8 +39,11 @@ export function listTypes({ ledger }, types) {
   return ledger.submit(setCatalogue(Object.entries(types).map(typeOf)), "test");
 }
 
-export function admissionOf({ ledger, maxSurge = 0 }, { enforce = ["*"], cluster = "local" } = {}) {
-  const gate = new Gate(ledger, enforce, maxSurge);
+export function admissionOf(
+  { ledger, maxSurge = 0 },
+  { enforce = ["*"], cluster = "local", log = QUIET, meters } = {},
+) {
+  const gate = new Gate(ledger, enforce, maxSurge, log, meters);
   const asking = (judge) => async (object, request) =>
     judge(gate, cluster, parseReview(JSON.parse(JSON.stringify(aReview(object, request)))));
   const admission = {

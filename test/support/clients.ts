@@ -12,7 +12,9 @@ export const TRANSPORTS = ["grpc", "connect"];
 
 /** Clients of every service. `addresses` has `grpc` and `http`, each as HOST:PORT. */
 export function connectTo(addresses, protocol = "grpc", token = undefined) {
-  const interceptors = [(next) => (request) => (token && request.header.set("authorization", `Bearer ${token}`), next(request))];
+  const interceptors = [
+    (next) => (request) => (token && request.header.set("authorization", `Bearer ${token}`), next(request)),
+  ];
   const sessionManager = new Http2SessionManager(`http://${addresses.grpc}`);
   const transport =
     protocol === "grpc"

@@ -9,7 +9,7 @@ import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { ANONYMOUS } from "../../src/model/caller.js";
 import { addCluster, HUB } from "../../src/quota/clusters.js";
-import { fleetSchema } from "../../src/fleet/schema.js";
+import { SCHEMA } from "../../src/cli/serve/ledger.js";
 import { FULL_SIGHT } from "../../src/rpc/access/pass.js";
 import { allRoutes } from "../../src/rpc/routes.js";
 import { Mirror } from "../../src/sources/mirror.js";
@@ -41,7 +41,7 @@ export async function aCluster(
 ) {
   const clock = { time: Date.UTC(2026, 0, 1) };
   const store = new MemoryStore({ now: () => clock.time, historyBytes });
-  const ledger = await Ledger.open(wrap(store), fleetSchema, QUIET);
+  const ledger = await Ledger.open(wrap(store), SCHEMA, QUIET);
   await ledger.submit(addCluster(HUB, "local"), "test");
   const cluster = new Cluster({ store, ledger, clock, maxSurge });
   if (!loading) await cluster.confirm();

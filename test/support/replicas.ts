@@ -1,13 +1,13 @@
 import { Ledger } from "../../src/ledger/ledger.js";
 import { HUB } from "../../src/quota/clusters.js";
-import { fleetSchema } from "../../src/fleet/schema.js";
+import { SCHEMA } from "../../src/cli/serve/ledger.js";
 import { Mirror } from "../../src/sources/mirror.js";
 import { aCluster, apiOf, QUIET } from "./cluster.js";
 import { faulty, seeded } from "./faulty-store.js";
 
 /** A ledger that starts from what the cluster's store holds now. */
 export async function anotherReplica({ store, maxSurge }, wrap = (same) => same) {
-  const ledger = await Ledger.open(wrap(store), fleetSchema, QUIET);
+  const ledger = await Ledger.open(wrap(store), SCHEMA, QUIET);
   return { ledger, api: apiOf(ledger, { maxSurge }), mirror: new Mirror(ledger, HUB, "test") };
 }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { keepAudit } from "../../src/telemetry/audit.js";
 import { Metrics } from "../../src/telemetry/metrics.js";
+import { admissionOf } from "../support/admission.js";
 import { anAsk, aNode, aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { collect, connectTo, refused } from "../support/clients.js";
 import { aCluster } from "../support/cluster.js";
@@ -9,30 +10,64 @@ import { aFleet } from "../support/fleet.js";
 import { aCapiCluster, aMachine, aMachineDeployment } from "../support/fleet-objects.js";
 import { listening } from "../support/listening.js";
 
-function audited({ ledger }) {
+function audited(cluster) {
   const lines = [];
   const record = (fields, msg) => lines.push(JSON.parse(JSON.stringify({ msg, ...fields })));
-  keepAudit(ledger, { info: record, warn: record, error: record });
+  cluster.log = { info: record, warn: record, error: record };
+  keepAudit(cluster.ledger, cluster.log);
   return (message) => lines.filter(({ msg }) => msg.includes(message)).map(({ msg, ...fields }) => fields);
 }
 
 describe("the audit trail", () => {
-  const editedBy = (manager, quota) => ({ ...quota, metadata: { ...quota.metadata, managedFields: [{ manager, fieldsV1: { "f:spec": {} } }] } });
+  const editedBy = (manager, quota) => ({
+    ...quota,
+    metadata: { ...quota.metadata, managedFields: [{ manager, fieldsV1: { "f:spec": {} } }] },
+  });
 
   it("says who raised a limit, from what, and who used the room", async () => {
     const select = { pool: "a" };
-    const cluster = await aCluster([aQuota("general", { nodes: 2 }, { select }), ...someNodes(2, { labels: select })]);
+    const cluster = await aCluster([
+      aQuota("general", { nodes: 2 }, { select }),
+      ...someNodes(2, { labels: select }),
+    ]);
     const linesOf = audited(cluster);
+    const [oldObject, object] = [2, 6].map((nodes) => aQuota("general", { nodes }, { select }));
+    await admissionOf(cluster, cluster).quota(object, { oldObject, userInfo: { username: "on-call" } });
     await cluster.apply(editedBy("argocd", aQuota("general", { nodes: 6 }, { select })));
-    await cluster.as("karpenter").reserve({ cluster: "local", id: "r", autoscaler: "k", asks: [anAsk(3, { labels: select })] });
-    await cluster.apply(aNode("reserved", { labels: select }), aNode("elsewhere"), aNode("late", { capacity: { cpu: 8 } }));
+    await cluster
+      .as("karpenter")
+      .reserve({ cluster: "local", id: "r", autoscaler: "k", asks: [anAsk(3, { labels: select })] });
+    await cluster.apply(
+      aNode("reserved", { labels: select }),
+      aNode("elsewhere"),
+      aNode("late", { capacity: { cpu: 8 } }),
+    );
     await cluster.apply(aNode("late", { labels: select, capacity: { cpu: 8 } }));
     await cluster.apply(aNode("late", { labels: { ...select, more: "labels" }, capacity: { cpu: 8 } }));
 
     const generation = (number, nodes) => ({ generation: number, limits: { nodes }, selector: "pool=a" });
-    assert.deepEqual(linesOf("enforced limit"), [{ actor: "test", cluster: "local", quota: "general", from: generation(1, "2"), to: generation(2, "6"), changedBy: "argocd" }]);
-    assert.deepEqual(linesOf("granted").map(({ actor, slots }) => [actor, slots]), [["karpenter", [{ count: 3, each: { cpu: "4" }, quotas: ["general"] }]]]);
-    assert.deepEqual(linesOf("without a reservation").map(({ node, quotas }) => [node, quotas]), [["late", ["general"]]]);
+    assert.deepEqual(linesOf("enforced limit"), [
+      {
+        actor: "test",
+        cluster: "local",
+        quota: "general",
+        from: generation(1, "2"),
+        to: generation(2, "6"),
+        changedBy: "argocd",
+      },
+    ]);
+    assert.deepEqual(
+      linesOf("admitted").map(({ actor, from, to }) => [actor, from.limits, to.limits]),
+      [["on-call", { nodes: "2" }, { nodes: "6" }]],
+    );
+    assert.deepEqual(
+      linesOf("granted").map(({ actor, slots }) => [actor, slots]),
+      [["karpenter", [{ count: 3, each: { cpu: "4" }, quotas: ["general"] }]]],
+    );
+    assert.deepEqual(
+      linesOf("without a reservation").map(({ node, quotas }) => [node, quotas]),
+      [["late", ["general"]]],
+    );
   });
 
   it("has each change of validity, of a validator and of a source, and a quota's deletion", async () => {
@@ -43,10 +78,25 @@ describe("the audit trail", () => {
     await cluster.pass(61_000, { unseen: true });
     await cluster.delete("CapacityQuota", "general");
 
-    assert.deepEqual(linesOf("validity").map(({ actor, from, to, validators }) => [actor, from, to, validators]), [["judge", "valid", "pending", ["slow"]], ["judge", "pending", "valid", undefined]]);
-    assert.deepEqual([linesOf("validator was registered").length, linesOf("validator was removed").length], [1, 1]);
-    assert.deepEqual(linesOf("source").map(({ from, to }) => [from, to]), [["current", "stale"]]);
-    assert.deepEqual(linesOf("enforced limit").map(({ to, deleted }) => [to, deleted]), [[null, true]]);
+    assert.deepEqual(
+      linesOf("validity").map(({ actor, from, to, validators }) => [actor, from, to, validators]),
+      [
+        ["judge", "valid", "pending", ["slow"]],
+        ["judge", "pending", "valid", undefined],
+      ],
+    );
+    assert.deepEqual(
+      [linesOf("validator was registered").length, linesOf("validator was removed").length],
+      [1, 1],
+    );
+    assert.deepEqual(
+      linesOf("source").map(({ from, to }) => [from, to]),
+      [["current", "stale"]],
+    );
+    assert.deepEqual(
+      linesOf("enforced limit").map(({ to, deleted }) => [to, deleted]),
+      [[null, true]],
+    );
   });
 
   it("names the group that takes room, and says nothing of a first listing's nodes", async () => {
@@ -55,8 +105,14 @@ describe("the audit trail", () => {
     await fleet.watch("eu/prod", [aQuota("all", { nodes: 9 }), ...someNodes(3)]);
     await fleet.apply(aMachineDeployment("eu/workers", { cluster: "prod", replicas: 2 }));
     await fleet.apply(aMachine("eu/m", { cluster: "prod", owners: { MachineDeployment: "workers" } }));
-    assert.deepEqual(linesOf("group holds").map(({ group, holds }) => [group, holds]), [["eu/workers", 2]]);
-    assert.deepEqual(linesOf("without a reservation").map(({ node, group }) => [node, group]), [["m", "eu/workers"]]);
+    assert.deepEqual(
+      linesOf("group holds").map(({ group, holds }) => [group, holds]),
+      [["eu/workers", 2]],
+    );
+    assert.deepEqual(
+      linesOf("without a reservation").map(({ node, group }) => [node, group]),
+      [["m", "eu/workers"]],
+    );
   });
 });
 
@@ -65,13 +121,19 @@ describe("/metrics", () => {
     const cluster = await aCluster([aQuota("general", { nodes: 3, memory: "1Ki" }), aNode("a")]);
     const service = await listening(cluster, { extras: { meters: new Metrics(cluster.ledger) } });
     const client = connectTo(service.addresses);
-    const scrape = async () => (await (await fetch(`http://${service.addresses.http}/metrics`)).text()).split("\n");
-    const shows = (...lines) => eventually(async () => {
-      const page = await scrape();
-      assert.deepEqual(lines.filter((line) => !page.includes(`quorate_${line}`)), []);
-    });
+    const scrape = async () =>
+      (await (await fetch(`http://${service.addresses.http}/metrics`)).text()).split("\n");
+    const shows = (...lines) =>
+      eventually(async () => {
+        const page = await scrape();
+        assert.deepEqual(
+          lines.filter((line) => !page.includes(`quorate_${line}`)),
+          [],
+        );
+      });
     try {
-      for (const id of ["granted", "denied"]) await client.capacity.reserve({ cluster: "local", id, asks: [anAsk(2)] });
+      for (const id of ["granted", "denied"])
+        await client.capacity.reserve({ cluster: "local", id, asks: [anAsk(2)] });
       await refused(client.quota.getQuota({ cluster: "local", name: "none" }), "NotFound");
       await cluster.register(aReporter("slow"));
       await cluster.register(aPolicy("strict", { allowedResources: ["cpu"] }));

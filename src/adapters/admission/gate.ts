@@ -1,6 +1,8 @@
 // What enforcing, shadow mode and a dry run each make of a ruling.
 import { entriesIn } from "../../fleet/entries.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import type { Log } from "../../model/log.js";
+import type { Meters } from "../../model/meters.js";
 import { first, type Command, type View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { covers, overlap, type Scope } from "../../model/scope.js";
@@ -21,6 +23,8 @@ export class Gate {
     readonly ledger: Ledger,
     private readonly enforced: readonly Scope[],
     readonly maxSurge: number,
+    readonly log: Log,
+    readonly meters?: Meters,
   ) {}
 
   /** A cluster is enforced under all its names or none. */
@@ -43,9 +47,11 @@ export class Gate {
     const { ledger } = this;
     if (!this.enforces(matter.cluster)) return this.#shadow(request, matter);
     if (!matter.mayBeLimited(ledger.state, ledger.now())) return ADMITTED;
-    return (
-      request.dryRun ? ledger.preview(matter.command) : await ledger.submit(matter.command, authorOf(request))
-    ).answer;
+    const { answer } = request.dryRun
+      ? ledger.preview(matter.command)
+      : await ledger.submit(matter.command, authorOf(request));
+    this.meters?.decided("admission", answer.refusal === undefined, request.dryRun);
+    return answer;
   }
 
   #shadow(request: Request, { mayBeLimited, command }: Case<Ruling>): Ruling {
@@ -53,6 +59,7 @@ export class Gate {
     try {
       if (!mayBeLimited(ledger.state, ledger.now())) return ADMITTED;
       const { refusal, denial } = ledger.preview(command).answer;
+      this.meters?.decided("admission", refusal === undefined, true);
       if (denial && !request.dryRun) this.#note({ ...denial, dryRun: true });
       return refusal === undefined ? ADMITTED : { warnings: [inShadow(refusal)] };
     } catch (error) {

@@ -2,13 +2,12 @@
 import type { IncomingMessage, RequestListener } from "node:http";
 import { CLUSTER_API } from "../../kube/cluster-api.js";
 import { LIMITS } from "../../model/limits.js";
-import type { Log } from "../../model/log.js";
 import { isLoopbackAuthority } from "../../model/loopback.js";
 import { invalid, Refusal } from "../../model/refusal.js";
 import { printable, quote } from "../../model/text.js";
 import { narrowClaim, validateClaim } from "./claims.js";
 import type { Gate } from "./gate.js";
-import { hasToken, parsePath, WEBHOOKS, type Webhook } from "./paths.js";
+import { hasToken, parsePath, WEBHOOKS, type Target, type Webhook } from "./paths.js";
 import { validateQuota } from "./quotas.js";
 import { parseReview, reviewFor, type Reply, type Request } from "./review.js";
 import { SCALED, validateScale } from "./scale.js";
@@ -38,9 +37,8 @@ class HttpError extends Error {
 }
 
 /** With no `keys` it takes no tokens, and so only requests for a local host. No path is logged or echoed: it may hold a token. */
-export function admissionHandler(gate: Gate, keys: readonly Buffer[], log: Log): RequestListener {
-  async function answer(incoming: IncomingMessage): Promise<object> {
-    const target = parsePath(incoming.url?.split("?", 1)[0] ?? "");
+export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestListener {
+  async function answer(incoming: IncomingMessage, target: Target | undefined): Promise<object> {
     if (!target)
       throw new HttpError(
         404,
@@ -74,14 +72,18 @@ export function admissionHandler(gate: Gate, keys: readonly Buffer[], log: Log):
     if (error instanceof HttpError) return error;
     if (error instanceof Refusal)
       return new HttpError(error.reason === "INVALID_FIELD" ? 400 : 503, error.message);
-    log.error({ err: error }, "an admission review failed");
+    gate.log.error({ err: error }, "an admission review failed");
     return new HttpError(500, "this is a bug in Quorate; its log has the details");
   }
 
   return (incoming, response) => {
-    const send = (code: number, body: object) =>
+    const target = parsePath(incoming.url?.split("?", 1)[0] ?? "");
+    const answered = gate.meters?.review(target?.webhook ?? "none");
+    const send = (code: number, body: object) => {
       response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
-    answer(incoming).then(
+      answered?.(code);
+    };
+    answer(incoming, target).then(
       (review) => send(200, review),
       (error: unknown) => {
         const { code, message } = failureOf(error);

@@ -6,18 +6,19 @@ import { first, type View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
 import { quote } from "../../model/text.js";
 import { clustersByName, isRead, type ClusterId } from "../../quota/clusters.js";
-import { parseSpec, type QuotaSpec } from "../../quota/spec.js";
+import { parseSpec, summaryOf, type QuotaSpec } from "../../quota/spec.js";
 import { countUnder } from "../../quota/usage.js";
 import { validatorsOf, validatorsOver } from "../../quota/validators.js";
 import { judgeUnstored } from "../../quota/verdicts.js";
 import { inShadow, type Gate } from "./gate.js";
-import { objectOf, type Reply, type Request } from "./review.js";
+import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 
 /** It needs only the validators, so it also answers for a cluster that has not been read. */
 export function validateQuota(gate: Gate, clusterName: string, request: Request): Reply {
   if (!["CREATE", "UPDATE"].includes(request.operation)) return {};
   const { name, spec } = projectQuota(objectOf(request));
-  if (request.oldObject && equal(spec, projectQuota(request.oldObject).spec)) return {};
+  const old = request.oldObject ? projectQuota(request.oldObject).spec : undefined;
+  if (equal(spec, old)) return {};
 
   const { state } = gate.ledger;
   const cluster = first(state.scan(clustersByName, [clusterName]));
@@ -26,7 +27,18 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
     .verdicts.filter(({ validity }) => validity === "invalid")
     .map(({ validator, message }) => `validator ${quote(validator)} rejects it: ${message}`)
     .join("; ");
-  if (refusal !== "") return gate.enforces(clusterName) ? { refusal } : { warnings: [inShadow(refusal)] };
+  if (refusal !== "" && gate.enforces(clusterName)) return { refusal };
+
+  // The stored object names only the program that changed it.
+  const change = {
+    actor: authorOf(request),
+    cluster: clusterName,
+    quota: name,
+    from: old ? summaryOf(old) : null,
+    to: summaryOf(spec),
+  };
+  if (!request.dryRun) gate.log.info(change, "admitted a change to a quota");
+  if (refusal !== "") return { warnings: [inShadow(refusal)] };
   const surprises = cluster && isRead(cluster.sync) ? surprisesIn(state, cluster.id, spec) : [];
   return { warnings: [...deprecatedIn(spec), ...surprises] };
 }

@@ -9,9 +9,11 @@ const PATIENCE = 4 * SECOND;
 
 export async function openAccess(settings: Settings, parts: Parts): Promise<Access | undefined> {
   const { auth, tokenAudience, manifests, kubeconfig, context } = settings;
-  if (auth === undefined && tokenAudience !== undefined) throw new Error("--token-audience needs --auth kubernetes");
+  if (auth === undefined && tokenAudience !== undefined)
+    throw new Error("--token-audience needs --auth kubernetes");
   if (auth === undefined) return undefined;
-  if (manifests !== undefined) throw new Error("--auth kubernetes needs a hub to ask; give --kubeconfig, and no --manifests");
+  if (manifests !== undefined)
+    throw new Error("--auth kubernetes needs a hub to ask; give --kubeconfig, and no --manifests");
 
   // The Kubernetes client takes a second to load.
   const { loadKubeConfig } = await import("../../sources/informers/kubeconfig.js");

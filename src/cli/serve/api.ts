@@ -33,9 +33,20 @@ export interface Extras {
 }
 
 /** Opens both ports. They report ready once the local cluster has been read through. */
-export async function startApi(settings: Settings, ledger: Ledger, log: Log, { certificate, access, meters }: Extras = {}): Promise<Api> {
+export async function startApi(
+  settings: Settings,
+  ledger: Ledger,
+  log: Log,
+  { certificate, access, meters }: Extras = {},
+): Promise<Api> {
   const localOnly = !settings.insecure && !access;
-  const dispatcher = new Dispatcher(allRoutes(ledger, settings, meters), { localOnly, log, view: () => ledger.state, access, meters });
+  const dispatcher = new Dispatcher(allRoutes(ledger, settings, meters), {
+    localOnly,
+    log,
+    view: () => ledger.state,
+    access,
+    meters,
+  });
   const withdrawn = new AbortController();
   const { signal } = withdrawn;
   const whyNotReady = (view: View = ledger.state) => {

@@ -46,7 +46,9 @@ export function addServe(program: Command): void {
     )
     .addOption(certificateFlag())
     .addOption(keyFlag())
-    .addOption(flag("--auth <kind>", "have the hub check callers' tokens and permissions").choices(["kubernetes"]))
+    .addOption(
+      flag("--auth <kind>", "have the hub check callers' tokens and permissions").choices(["kubernetes"]),
+    )
     .addOption(flag("--token-audience <name>", "take only tokens that were made for this audience"))
     .addOption(flag("--insecure", "serve beyond loopback, where anyone who can connect is an administrator"))
     .addOption(

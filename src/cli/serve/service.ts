@@ -29,7 +29,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     keepAudit(ledger, log);
     const commitFiles = await followFiles(settings, ledger, parts, log);
 
-    parts.add(await startWebhooks(settings, ledger, log, certificate));
+    parts.add(await startWebhooks(settings, ledger, log, extras));
     // Before the source, so that early callers are told to wait.
     const api = await startApi(settings, ledger, log, extras);
     parts.add(() => api.stop());

@@ -2,12 +2,11 @@ import { Gate } from "../../adapters/admission/gate.js";
 import { admissionHandler } from "../../adapters/admission/handler.js";
 import { listenForReviews } from "../../adapters/admission/server.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { Certificate } from "../../model/certificate.js";
 import { formatAddress } from "../../model/listener.js";
 import type { Log } from "../../model/log.js";
 import { isLoopback } from "../../model/loopback.js";
 import { readWebhookKey } from "../webhook-key.js";
-import { cannotListen, GRACE } from "./api.js";
+import { cannotListen, GRACE, type Extras } from "./api.js";
 import type { Settings } from "./settings.js";
 
 /** Returns the way to stop. */
@@ -15,7 +14,7 @@ export async function startWebhooks(
   settings: Settings,
   ledger: Ledger,
   log: Log,
-  certificate?: Certificate,
+  { certificate, meters }: Extras,
 ): Promise<() => Promise<void>> {
   const { webhookListen: address, webhookKey = [], enforce = [], maxSurge } = settings;
   if (!address) {
@@ -30,7 +29,10 @@ export async function startWebhooks(
     );
   }
 
-  const handler = admissionHandler(new Gate(ledger, enforce, maxSurge), webhookKey.map(readWebhookKey), log);
+  const handler = admissionHandler(
+    new Gate(ledger, enforce, maxSurge, log, meters),
+    webhookKey.map(readWebhookKey),
+  );
   const listener = await listenForReviews(address, certificate, handler).catch((error: unknown) => {
     throw cannotListen("--webhook-listen", error);
   });

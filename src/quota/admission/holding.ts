@@ -1,4 +1,5 @@
 // The slot that an admitted claim holds until it is stored and seen.
+import { ADMISSION_OWNER } from "../../model/caller.js";
 import { NODE_POOL } from "../../model/names.js";
 import { first, type Command, type Draft, type View } from "../../model/records.js";
 import { ANY_OTHER, maySelect } from "../../model/selector.js";
@@ -22,9 +23,6 @@ import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
 import { fitClaim, withKnownSizes } from "./fitting.js";
 import { ADMITTED, HOLD_FOR, mayBeLimited, refused, type Ruling } from "./ruling.js";
-
-/** No caller has this identity. */
-const OWNER = "--webhook-listen";
 
 export interface ClaimRequest {
   readonly cluster: string;
@@ -107,7 +105,7 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
       cluster,
       { id, autoscaler, group, claimable: false, ttl: HOLD_FOR, admitted },
       [fit.answer],
-      OWNER,
+      ADMISSION_OWNER,
       now,
     );
     return {

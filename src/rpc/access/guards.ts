@@ -23,8 +23,15 @@ export type Guards<S extends DescService> = {
 };
 
 /** A call that names no cluster or inventory shows those that its caller may read, and needs one. */
-const reading: Guard<{ readonly cluster?: string; readonly inventory?: string }> = async ({ cluster, inventory }, pass, view) => {
-  const named = [inventory && `${parseInventory(inventory)}/*`, cluster !== "*" && cluster && parseScope("cluster", cluster)].filter((each) => !!each) as Scope[];
+const reading: Guard<{ readonly cluster?: string; readonly inventory?: string }> = async (
+  { cluster, inventory },
+  pass,
+  view,
+) => {
+  const named = [
+    inventory && `${parseInventory(inventory)}/*`,
+    cluster !== "*" && cluster && parseScope("cluster", cluster),
+  ].filter((each) => !!each) as Scope[];
   await pass.lookAt(named.length > 0 ? named : everyInventory(view));
   const hidden = named.find((scope) => !pass.sees(scope));
   if (hidden !== undefined) throw pass.lacking(toRead(inventoryOf(hidden)));
@@ -38,7 +45,8 @@ function* everyInventory(view: View): Iterable<Scope> {
 }
 
 /** For a call about one cluster, which an empty name must not turn into one about all. */
-const readingCluster: Guard<{ readonly cluster: string }> = ({ cluster }, ...rest) => reading({ cluster: parseClusterName(cluster) }, ...rest);
+const readingCluster: Guard<{ readonly cluster: string }> = ({ cluster }, ...rest) =>
+  reading({ cluster: parseClusterName(cluster) }, ...rest);
 
 type Subject = Omit<Extract<Right, { resource: string }>, "verb">;
 
@@ -48,7 +56,11 @@ function reservationsIn(cluster: string): Subject {
 }
 
 function validator(scope: Scope, name: string): Subject {
-  return { resource: "validators", namespace: inventoryOf(parseScope("cluster", scope)), name: parseValidatorName("name", name) };
+  return {
+    resource: "validators",
+    namespace: inventoryOf(parseScope("cluster", scope)),
+    name: parseValidatorName("name", name),
+  };
 }
 
 async function asUser(pass: Pass, verb: "create" | "update", subject: Subject): Promise<false> {
@@ -56,29 +68,45 @@ async function asUser(pass: Pass, verb: "create" | "update", subject: Subject): 
   return false;
 }
 
-async function asUserOrAdministrator(pass: Pass, verb: "create" | "update", subject: Subject): Promise<boolean> {
+async function asUserOrAdministrator(
+  pass: Pass,
+  verb: "create" | "update",
+  subject: Subject,
+): Promise<boolean> {
   return (await pass.may({ ...subject, verb: "delete" })) || asUser(pass, verb, subject);
 }
 
 /** It takes the permission for all that the validator applies to, though the call may name less. */
-const reporting: Guard<{ readonly cluster: string; readonly validator: string }> = async ({ cluster, validator: name }, pass, view) => {
+const reporting: Guard<{ readonly cluster: string; readonly validator: string }> = async (
+  { cluster, validator: name },
+  pass,
+  view,
+) => {
   await asUser(pass, "update", validator(cluster, parseValidatorName("validator", name)));
   const registered = first(view.scan(validators, [name]), ({ scope }) => covers(scope, cluster));
   return registered !== undefined && asUser(pass, "update", validator(registered.scope, name));
 };
 
-export const QUOTA_GUARDS: Guards<typeof QuotaService> = { validateQuota: readingCluster, getQuota: readingCluster, listQuotas: reading };
+export const QUOTA_GUARDS: Guards<typeof QuotaService> = {
+  validateQuota: readingCluster,
+  getQuota: readingCluster,
+  listQuotas: reading,
+};
 
 export const VALIDATOR_GUARDS: Guards<typeof ValidatorService> = {
   async registerValidator(request, pass) {
     const { cluster, name, mayRevoke } = required("validator", request.validator);
-    const subject = validator(parseScope("validator.cluster", cluster), parseValidatorName("validator.name", name));
+    const subject = validator(
+      parseScope("validator.cluster", cluster),
+      parseValidatorName("validator.name", name),
+    );
     await asUser(pass, "update", subject);
     // The answer lists the quotas that it rejects, to a caller who may read them.
     await pass.lookAt([cluster]);
     return mayRevoke && pass.may({ ...subject, verb: "delete" });
   },
-  unregisterValidator: ({ cluster, name }, pass) => asUserOrAdministrator(pass, "update", validator(cluster, name)),
+  unregisterValidator: ({ cluster, name }, pass) =>
+    asUserOrAdministrator(pass, "update", validator(cluster, name)),
   listValidators: reading,
   watchReviews: reporting,
   reportVerdict: reporting,

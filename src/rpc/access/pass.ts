@@ -29,9 +29,14 @@ export class Pass implements Sight {
 
   static async of(authority: Authority, authorization: string): Promise<Pass> {
     const [, token] = /^bearer +(\S+)$/i.exec(authorization.trim()) ?? [];
-    if (token === undefined) throw new Refusal("TOKEN_MISSING", 'send a token of the hub, as "authorization: Bearer TOKEN"');
+    if (token === undefined)
+      throw new Refusal("TOKEN_MISSING", 'send a token of the hub, as "authorization: Bearer TOKEN"');
     const principal = await authority.identify(token);
-    if (!principal) throw new Refusal("TOKEN_INVALID", "the token has expired, or is not one that the hub accepts for this service");
+    if (!principal)
+      throw new Refusal(
+        "TOKEN_INVALID",
+        "the token has expired, or is not one that the hub accepts for this service",
+      );
     return new Pass(principal, () => authority.identify(token));
   }
 
@@ -50,11 +55,16 @@ export class Pass implements Sight {
   }
 
   lacking(right: Right): Refusal {
-    return new Refusal("FORBIDDEN", `${quote(this.identity)} needs ${inWords(right)}; bind a role that allows it`);
+    return new Refusal(
+      "FORBIDDEN",
+      `${quote(this.identity)} needs ${inWords(right)}; bind a role that allows it`,
+    );
   }
 
   sees(scope: Scope): boolean {
-    return scope === "*" || this.#readable.get("") === true || this.#readable.get(inventoryOf(scope)) === true;
+    return (
+      scope === "*" || this.#readable.get("") === true || this.#readable.get(inventoryOf(scope)) === true
+    );
   }
 
   get seesAny(): boolean {
@@ -62,16 +72,24 @@ export class Pass implements Sight {
   }
 
   async lookAt(scopes: Iterable<Scope>): Promise<void> {
-    const look = async (inventory: string) => this.#readable.set(inventory, await this.may(toRead(inventory)));
+    const look = async (inventory: string) =>
+      this.#readable.set(inventory, await this.may(toRead(inventory)));
     if (!this.#readable.has("")) await look("");
     if (this.#readable.get("")) return;
-    await eachOf([...new Set(Array.from(scopes, inventoryOf))].filter((each) => !this.#readable.has(each)), look);
+    await eachOf(
+      [...new Set(Array.from(scopes, inventoryOf))].filter((each) => !this.#readable.has(each)),
+      look,
+    );
   }
 
   /** For a stream, which may outlast its caller's token and rights. */
   async requireUnchanged(): Promise<void> {
     const principal = await this.identify();
-    if (!principal) throw new Refusal("TOKEN_EXPIRED", "the token has expired since this stream began; connect again with a new one");
+    if (!principal)
+      throw new Refusal(
+        "TOKEN_EXPIRED",
+        "the token has expired since this stream began; connect again with a new one",
+      );
     this.principal = principal;
     await eachOf([...this.#answers], async ([right, answer]) => {
       if ((await principal.may(right)) === answer) return;
@@ -92,5 +110,6 @@ function inWords(right: Right): string {
 }
 
 async function eachOf<T>(items: readonly T[], step: (item: T) => Promise<unknown>): Promise<void> {
-  for (let start = 0; start < items.length; start += ASKED_TOGETHER) await Promise.all(items.slice(start, start + ASKED_TOGETHER).map(step));
+  for (let start = 0; start < items.length; start += ASKED_TOGETHER)
+    await Promise.all(items.slice(start, start + ASKED_TOGETHER).map(step));
 }

@@ -18,7 +18,11 @@ import {
   showReservation,
 } from "../wire/reservations.js";
 
-export function capacityService(ledger: Ledger, maxSurge: number, meters?: Meters): Handlers<typeof CapacityService> {
+export function capacityService(
+  ledger: Ledger,
+  maxSurge: number,
+  meters?: Meters,
+): Handlers<typeof CapacityService> {
   return {
     async checkCapacity(request) {
       const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];

@@ -79,7 +79,9 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
     async listInventories(request, { sight }) {
       const page = await Page.open(ledger, request, "");
       requireHubRead(page.state);
-      const { items, ...rest } = page.fill(inventories, [], InventorySchema, (inventory) => (sight.sees(`${inventory.name}/*`) ? showInventory(inventory) : undefined));
+      const { items, ...rest } = page.fill(inventories, [], InventorySchema, (inventory) =>
+        sight.sees(`${inventory.name}/*`) ? showInventory(inventory) : undefined,
+      );
       return { inventories: items, ...rest };
     },
 
@@ -118,7 +120,9 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       const [query, limit] = [parseQuery(request), parseSize("limit", request.limit)];
       const state = await stateFor(ledger, request);
       const now = ledger.now();
-      const { eligible, excluded, excludedCount } = eligibleClusters(state, query, now, (name) => sight.sees(name));
+      const { eligible, excluded, excludedCount } = eligibleClusters(state, query, now, (name) =>
+        sight.sees(name),
+      );
       const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
       const offers = takeSome(
         eligible,
@@ -146,7 +150,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       };
     },
 
-    async listAssignments(request) {
+    async listAssignments(request, { sight }) {
       const namespace = parseNamespace("namespace", request.namespace);
       // It need not be listed, since an assignment may be waiting for it.
       const cluster = request.cluster && parseClusterName(request.cluster);
@@ -157,7 +161,9 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
           ? [assignments, namespace === "" ? [] : [namespace]]
           : [assignmentsByCluster, [cluster]];
       const { items, ...rest } = page.fill(from, prefix, AssignmentSchema, (assignment) =>
-        ["", assignment.namespace].includes(namespace) ? showAssignment(assignment) : undefined,
+        ["", assignment.namespace].includes(namespace) && sight.sees(assignment.cluster)
+          ? showAssignment(assignment)
+          : undefined,
       );
       return { assignments: items, ...rest };
     },

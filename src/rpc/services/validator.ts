@@ -44,7 +44,8 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
         rejectedBy(state, answer),
         MOST_REJECTED,
         QuotaSchema,
-        ({ quota, clusterName }) => (sight.sees(clusterName) ? showQuota(quota, clusterName, state) : undefined),
+        ({ quota, clusterName }) =>
+          sight.sees(clusterName) ? showQuota(quota, clusterName, state) : undefined,
       );
       return {
         validator: showValidator(answer),

@@ -16,6 +16,7 @@ export interface Connection {
 /** Where sources leave their connections, for controllers to write through. */
 export class Connections {
   readonly #byId = new Map<ClusterId, Connection>();
+  readonly #ownClients = new Map<string, KubeClient>();
 
   of(id: ClusterId): Connection | undefined {
     return this.#byId.get(id);
@@ -25,6 +26,16 @@ export class Connections {
   named(view: View, name: string): Connection | undefined {
     const cluster = first(view.scan(clustersByName, [name]));
     return cluster && this.of(cluster.id);
+  }
+
+  /** Unlike a cluster's connection, it never has the credentials of another name, and so none of its rights. */
+  ownClientOf(name: string): KubeClient | undefined {
+    return this.#ownClients.get(name);
+  }
+
+  setOwnClient(name: string, client: KubeClient | undefined): void {
+    if (client) this.#ownClients.set(name, client);
+    else this.#ownClients.delete(name);
   }
 
   all(): Iterable<readonly [ClusterId, Connection]> {

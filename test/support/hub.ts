@@ -1,5 +1,6 @@
 // The service's sources and handlers in this process, on real API servers. They look more often than in
 // production, and their clock can be put forward.
+import { keepAssigning } from "../../src/controllers/assignments/controller.js";
 import { runExpiry } from "../../src/controllers/expiry.js";
 import { keepStatuses } from "../../src/controllers/status.js";
 import { fleetSchema } from "../../src/fleet/schema.js";
@@ -24,7 +25,11 @@ export const QUICK = {
   confirmation: 200,
 };
 
-export async function watchHub(kubeconfig, { writeStatus = false, ...options } = {}) {
+/** `assignThrough` turns assignments on: given the connections, it gives those that the controller is to use. */
+export async function watchHub(
+  kubeconfig,
+  { writeStatus = false, assignThrough = undefined, ...options } = {},
+) {
   const lines = [];
   const record = (fields, message) => lines.push(JSON.stringify({ ...fields, message }));
   const log = { info: record, warn: record, error: record };
@@ -37,6 +42,7 @@ export async function watchHub(kubeconfig, { writeStatus = false, ...options } =
   const [config, mirror] = [loadKubeConfig({ file: kubeconfig }), new FleetMirror(ledger, "informers")];
   const { signal } = stopping;
   const connections = new Connections();
+  const timings = { ...QUICK, ...options.timings };
   const term = {
     get state() {
       return ledger.state;
@@ -45,8 +51,9 @@ export async function watchHub(kubeconfig, { writeStatus = false, ...options } =
     signal,
   };
   const running = Promise.all([
-    mirrorHub({ config, mirror, connections, log, timings: QUICK, ...options }, signal),
+    mirrorHub({ config, mirror, connections, log, ...options, timings }, signal),
     writeStatus && keepStatuses(term, connections, log),
+    assignThrough && keepAssigning({ ledger, connections: assignThrough(connections), timings, log, signal }),
   ]);
   const api = apiOf(ledger);
   const cluster = async (name) => (await api.getCluster({ cluster: name })).cluster;

@@ -40,6 +40,7 @@ class Kube {
   #etcdPeerUrl;
   #etcd;
   #apiServer;
+  #controllers;
 
   constructor([port, etcdPort, etcdPeerPort]) {
     this.url = `https://127.0.0.1:${port}`;
@@ -159,6 +160,16 @@ class Kube {
     await this.#startApiServer(flags);
   }
 
+  /** Runs the controller without which no namespace finishes being deleted. Pass "kube-controller-manager" to `needs`. */
+  async startNamespaceController() {
+    this.#controllers = startProcess(await program("kube-controller-manager"), [
+      `--kubeconfig=${this.kubeconfig}`,
+      "--controllers=namespace-controller",
+      "--leader-elect=false",
+      "--secure-port=0",
+    ]);
+  }
+
   /** Kills the API server and starts it again, with `flags`, on the same port and data. */
   async restart(flags = []) {
     await this.#apiServer.stop();
@@ -167,7 +178,7 @@ class Kube {
 
   async stop() {
     this.#agent.destroy();
-    await Promise.all([this.#apiServer?.stop(), this.#etcd?.stop()]);
+    await Promise.all([this.#controllers?.stop(), this.#apiServer?.stop(), this.#etcd?.stop()]);
     rmSync(this.#folder, { recursive: true, force: true });
   }
 

@@ -17,6 +17,7 @@ const PROGRAMS = {
   etcd: { from: "etcd", probe: ["--version"] },
   grpcurl: { from: "grpcurl", probe: ["-version"] },
   "kube-apiserver": { from: "kubernetes-server", probe: ["--version"] },
+  "kube-controller-manager": { from: "kubernetes-server", probe: ["--version"] },
   // Some wrappers ask a cluster which kubectl to run. A file that is not there leaves them none to ask.
   kubectl: { from: "kubernetes-client", probe: ["version", "--client", `--kubeconfig=${TOOLS}/none`] },
   openssl: { from: "openssl", probe: ["version"] },

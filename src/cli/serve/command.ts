@@ -63,6 +63,7 @@ export function addServe(program: Command): void {
     .addOption(
       flag("--clusterprofile-provider-file <file>", "the programs that give credentials for ClusterProfiles"),
     )
+    .addOption(flag("--assign-namespaces", "make and delete namespaces in members, as labels on the hub ask"))
     .addOption(flag("--validators <file>", "validators that exist from the start, as a YAML list"))
     .addOption(flag("--instance-types <file>", "the sizes and labels of instance types, as a YAML list"))
     .addOption(flag("--write-status", "report each quota's validity in a condition of its status"))

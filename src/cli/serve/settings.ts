@@ -17,6 +17,7 @@ export interface Settings {
   readonly context?: string;
   readonly watchMembers?: boolean;
   readonly clusterprofileProviderFile?: string;
+  readonly assignNamespaces?: boolean;
   readonly writeStatus?: boolean;
   readonly validators?: string;
   readonly instanceTypes?: string;

@@ -1,9 +1,11 @@
+import { keepAssigning } from "../../controllers/assignments/controller.js";
 import { keepStatuses } from "../../controllers/status.js";
 import type { Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
 import { aborted } from "../../model/waiting.js";
 import { Connections } from "../../sources/connections.js";
 import { FleetMirror } from "../../sources/fleet-mirror.js";
+import { TIMINGS } from "../../sources/informers/timings.js";
 import { startManifests } from "../../sources/manifests/source.js";
 import { readProviders } from "../../sources/members/providers.js";
 import type { Parts } from "./parts.js";
@@ -13,6 +15,8 @@ import type { Settings } from "./settings.js";
 export function openSource(settings: Settings, parts: Parts, log: Log): Promise<Duty> {
   if (settings.writeStatus && settings.manifests !== undefined)
     throw new Error("--write-status needs a cluster to write to; give --kubeconfig, not --manifests");
+  if (settings.assignNamespaces && (!settings.watchMembers || settings.manifests !== undefined))
+    throw new Error("--assign-namespaces needs members to write to; give --kubeconfig and --watch-members");
   return settings.manifests === undefined
     ? openCluster(settings, log)
     : openManifests(settings.manifests, parts, log);
@@ -43,6 +47,8 @@ async function openCluster(settings: Settings, log: Log): Promise<Duty> {
     await Promise.all([
       mirrorHub({ config, mirror, connections, log, providers }, term.signal),
       settings.writeStatus && keepStatuses(term, connections, log),
+      settings.assignNamespaces &&
+        keepAssigning({ ledger: term, connections, timings: TIMINGS, log, signal: term.signal }),
     ]);
   };
 }

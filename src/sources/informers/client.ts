@@ -6,6 +6,7 @@ import https, { type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { stringify } from "lossless-json";
+import { FIELD_MANAGER as fieldManager } from "../../kube/field-manager.js";
 import type { JsonObject } from "../../kube/fields.js";
 import { parseObject } from "./json.js";
 import { connectionError, KubeError, StatusError } from "./kube-error.js";
@@ -26,9 +27,6 @@ interface Write {
   readonly type: string;
   readonly body: JsonObject;
 }
-
-/** The name under which the API server records the fields that we set. */
-const fieldManager = "quorate";
 
 /** Calls one API server. Every failure is a KubeError, and no call hangs. */
 export class KubeClient {

@@ -1,6 +1,5 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Trouble } from "../../fleet/contacts.js";
-import { Field } from "../../kube/fields.js";
 import { MINUTE } from "../../model/limits.js";
 import { logAbout, type Log } from "../../model/log.js";
 import { messageOf } from "../../model/refusal.js";
@@ -14,6 +13,7 @@ import { hasStatus, KubeError } from "../informers/kube-error.js";
 import { startInformers, type Informers } from "../informers/source.js";
 import type { Timings } from "../informers/timings.js";
 import type { Access, Credentials } from "./directory.js";
+import { identityOf } from "./identity.js";
 import { RefusedCredentials } from "./inline.js";
 import type { Turns } from "./turns.js";
 
@@ -100,6 +100,7 @@ export class Member {
     this.#backOff.reset();
 
     let informers: Informers | undefined;
+    connections.setOwnClient(this.name, client);
     try {
       do {
         if (informers?.isInDoubt() && turns.isAwaited(id)) return;
@@ -118,6 +119,7 @@ export class Member {
         (await mirror.reached(this.name, identity)) === id
       );
     } finally {
+      connections.setOwnClient(this.name, undefined);
       if (informers) connections.remove(id);
       await informers?.stop();
       turns.leave(id, this.name);
@@ -131,13 +133,6 @@ export class Member {
         throw new KubeError("the address now leads to another cluster");
     });
   }
-}
-
-async function identityOf(client: KubeClient): Promise<string> {
-  const uid = new Field(await client.get("/api/v1/namespaces/kube-system")).at("metadata").at("uid").text();
-  // A cluster's id is made from it, so it must not pass for one that we make up.
-  if (/^[\w-]{8,64}$/.test(uid)) return uid;
-  throw new KubeError("its kube-system namespace has no uid");
 }
 
 /** Undefined for a failure that is ours, and says nothing of the member. */

@@ -1,0 +1,28 @@
+import { Field } from "../../kube/fields.js";
+import { NAMESPACES } from "../../kube/resources.js";
+import { Cache } from "../../sources/informers/cache.js";
+import type { KubeClient } from "../../sources/informers/client.js";
+import { Informer, type Surroundings } from "../../sources/informers/informer.js";
+
+/** Follows the versions of a member's namespaces, to tell when one of ours needs another look. */
+export class NamespaceWatch {
+  readonly versions = new Cache((object) => {
+    const metadata = new Field(object).at("metadata");
+    return { name: metadata.at("name").text(), value: metadata.at("resourceVersion").text() };
+  });
+  readonly #stopping = new AbortController();
+
+  constructor(
+    readonly client: KubeClient,
+    { timings, log, now }: Pick<Surroundings, "timings" | "log" | "now">,
+  ) {
+    const { signal } = this.#stopping;
+    const surroundings = { client, timings, log, now, signal, onProgress: () => undefined };
+    void new Informer(NAMESPACES, this.versions, surroundings).run();
+  }
+
+  /** It feeds nothing but its own cache, so nobody need wait for its last call to end. */
+  stop(): void {
+    this.#stopping.abort();
+  }
+}

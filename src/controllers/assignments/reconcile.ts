@@ -1,0 +1,111 @@
+// Takes one assignment's steps, until there is nothing more to write.
+import type { Pair } from "../../fleet/assignments/asking.js";
+import {
+  nextStep,
+  type Facts,
+  type HubWrite,
+  type MemberWrite,
+  type Step,
+} from "../../fleet/assignments/steps.js";
+import { contacts, hubIdentity } from "../../fleet/contacts.js";
+import { hubCall, memberCall, type Call } from "../../kube/assignment-writes.js";
+import type { Writer } from "../../ledger/ledger.js";
+import { equal } from "../../model/equal.js";
+import type { Log } from "../../model/log.js";
+import type { Problem } from "../../model/problem.js";
+import { quote } from "../../model/text.js";
+import type { KubeClient } from "../../sources/informers/client.js";
+import { hasStatus, KubeError } from "../../sources/informers/kube-error.js";
+import { isStillListed, readHub, readMember, type HubReading, type MemberReading } from "./reading.js";
+
+/** More than the longest way takes. Beyond it, somebody is undoing our writes. */
+const MOST_STEPS = 16;
+const CURE = '; allow the verbs "list", "watch", "create", "patch" and "delete" on "namespaces"';
+
+export interface Means {
+  readonly ledger: Pick<Writer, "state">;
+  readonly hub: KubeClient;
+  /** With the credentials of this very name. Undefined while they lead nowhere. */
+  readonly member: KubeClient | undefined;
+  readonly log: Log;
+}
+
+/** Gives the facts on which it came to rest, or nothing if it is worth another try. Throws if a call fails. */
+export async function reconcile(pair: Pair, means: Means): Promise<Facts | undefined> {
+  for (let steps = 0; steps < MOST_STEPS; steps++) {
+    const hub = await readHub(means.hub, means.ledger.state, pair);
+    const step = nextStep(hub.facts);
+    const taken = await (step.do === "read member" ? visit(step.names, hub, means) : onHub(step, hub, means));
+    if (taken.do === "rest") return hub.facts;
+    // Without a client, only the coming of one can help.
+    if (taken.do === "wait") return means.member ? undefined : hub.facts;
+  }
+  return undefined;
+}
+
+async function visit(names: readonly string[], hub: HubReading, means: Means): Promise<Step> {
+  const { member: client, ledger } = means;
+  const report = (member: Problem) => onHub(nextStep({ ...hub.facts, member }), hub, means);
+  if (!client) {
+    const trouble = ledger.state.get(contacts, [hub.facts.pair.cluster])?.trouble;
+    return trouble ? report({ reason: trouble.reason, message: trouble.message }) : { do: "wait" };
+  }
+  const reporting = (action: string) => async (error: unknown) => {
+    if (error instanceof KubeError && !hasStatus(error, 409)) await report(memberProblem(action, error));
+    throw error;
+  };
+
+  const member = await readMember(client, names, hubIdentity(ledger.state)).catch(
+    reporting("read namespaces"),
+  );
+  const step = nextStep({ ...hub.facts, member: member.facts });
+  if (!isInMember(step)) return onHub(step, hub, means);
+  if (step.do === "delete namespace" && !(await isStillDue(step, hub, member, means))) return { do: "wait" };
+  await send(client, memberCall(step, member.stored)).catch(reporting(step.do));
+  if (step.do === "create namespace") means.log.info({}, `made the namespace ${quote(step.name)}`);
+  if (step.do === "delete namespace") means.log.info({}, `deleted the namespace ${quote(step.target.name)}`);
+  return step;
+}
+
+/** The member may have been slow to answer, so the hub has the last word on a deletion. */
+async function isStillDue(
+  step: MemberWrite,
+  { facts: { pair } }: HubReading,
+  member: MemberReading,
+  { hub, ledger }: Means,
+): Promise<boolean> {
+  if (!(await isStillListed(hub, ledger.state, pair.cluster))) return false;
+  const { facts } = await readHub(hub, ledger.state, pair);
+  return equal(step, nextStep({ ...facts, member: member.facts }));
+}
+
+async function onHub(step: Step, { facts, stored }: HubReading, { hub, log }: Means): Promise<Step> {
+  if (!isOnHub(step)) return step;
+  await send(hub, hubCall(step, facts.pair, stored));
+  if ("leaves" in step && step.leaves) {
+    const fields = { identity: facts.object?.status.identity };
+    log.info(fields, `left the namespace ${quote(step.leaves)} in the member`);
+  }
+  return step;
+}
+
+function isInMember(step: Step): step is MemberWrite {
+  return step.do.endsWith(" namespace");
+}
+
+function isOnHub(step: Step): step is HubWrite {
+  return step.do === "report" || step.do.endsWith(" object");
+}
+
+function send(client: KubeClient, call: Call): Promise<unknown> {
+  if (call.verb === "delete") return client.delete(call.path, call.preconditions);
+  return call.verb === "create"
+    ? client.create(call.path, call.body)
+    : client.mergePatch(call.path, call.body);
+}
+
+function memberProblem(action: string, error: KubeError): Problem {
+  const message = `cannot ${action} in the member: ${error.message}`;
+  if (hasStatus(error, 403)) return { reason: "Forbidden", message: message + CURE };
+  return { reason: hasStatus(error, 400, 422) ? "Refused" : "Unreachable", message };
+}

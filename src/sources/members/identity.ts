@@ -1,0 +1,11 @@
+import { Field } from "../../kube/fields.js";
+import type { KubeClient } from "../informers/client.js";
+import { KubeError } from "../informers/kube-error.js";
+
+/** Asks which real cluster the client leads to. */
+export async function identityOf(client: KubeClient): Promise<string> {
+  const uid = new Field(await client.get("/api/v1/namespaces/kube-system")).at("metadata").at("uid").text();
+  // A cluster's id is made from it, so it must not pass for one that we make up.
+  if (/^[\w-]{8,64}$/.test(uid)) return uid;
+  throw new KubeError("its kube-system namespace has no uid");
+}

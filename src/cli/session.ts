@@ -96,6 +96,8 @@ function withCure(error: unknown, { cluster }: Aimed): unknown {
   if (!(error instanceof QuorateError)) return error;
   if (error.reason === "TOKEN_MISSING")
     return new Error("the service needs a token of the hub; give --token-file", { cause: error });
+  if (error.reason === "FORBIDDEN" && cluster === LOCAL)
+    return new Error(`${error.message}, or name one of your clusters with --cluster`, { cause: error });
   if (error.reason !== "") {
     // The service's advice names calls of the API.
     const commands = {

@@ -113,8 +113,11 @@ function requireRoomFor(view: View, validator: Validator): void {
     const message = `validator ${quote(other.name)} is registered for ${quote(other.scope)}, which overlaps ${quote(validator.scope)}; remove it or choose another name`;
     throw new Refusal("VALIDATOR_OVERLAPS", message);
   }
+  // The file's are counted apart, or one inventory's could keep every replica from starting.
+  const isRival = ({ owner }: Validator) => (owner === FILE_OWNER) === (validator.owner === FILE_OWNER);
+  const countIn = (scope: Scope) => validatorsOver(view, scope).filter(isRival).length;
   for (const scope of new Set(Array.from(view.scan(validators, []), (each) => each.scope))) {
-    if (covers(validator.scope, scope) && validatorsOver(view, scope).length > LIMITS.validatorsInCluster) {
+    if (covers(validator.scope, scope) && countIn(scope) > LIMITS.validatorsInCluster) {
       const message = `${quote(scope)} would be over the limit of ${LIMITS.validatorsInCluster} validators; remove one`;
       throw new Refusal("TOO_MANY", message);
     }

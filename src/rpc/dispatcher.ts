@@ -51,8 +51,13 @@ export class Dispatcher {
     const call = this.#begin(route, incoming);
     try {
       this.requireAllowedHost(incoming.authority);
-      if (this.options.access) await this.#admit(route, request, incoming, call, this.options.access);
-      return await (route.handle(request, call) as Promise<AnyResponse>);
+      const { access } = this.options;
+      const pass = access && (await this.#admit(route, request, incoming, call, access));
+      for (;;) {
+        const response = await (route.handle(request, call) as Promise<AnyResponse>);
+        // Every call is safe to repeat.
+        if (!pass || !(await pass.hasMissedAny())) return response;
+      }
     } catch (error) {
       call.outcome = codeNameOf(error);
       throw error;

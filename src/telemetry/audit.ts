@@ -23,7 +23,14 @@ import { combine, saying, type Generation } from "../quota/verdicts.js";
 export function keepAudit(ledger: Ledger, log: Log): void {
   ledger.listen({
     appended(commits) {
-      for (const commit of commits) audit(commit, ledger.state, log);
+      for (const commit of commits) {
+        try {
+          audit(commit, ledger.state, log);
+        } catch (error) {
+          // This runs in the commit loop, where it would fail other callers' commands.
+          log.error({ err: error, actor: commit.actor }, "a commit is missing from the audit trail");
+        }
+      }
     },
   });
 }

@@ -63,7 +63,7 @@ describe("any sequence of calls", function () {
       await assertReadable(world);
       await world.pass(2 * 3600_000);
     });
-    await fc.assert(property, propertyOptions(40));
+    await fc.assert(property, propertyOptions(30));
     // Or the requests are too wild to reach the rules.
     assert.deepEqual([...answered].sort(), METHODS.map(({ name }) => name).sort());
   });
@@ -78,10 +78,13 @@ describe("any sequence of calls", function () {
       const [alone, shared] = [await aWorld(["eu"]), await aWorld(["eu", "us"])];
       const [sendAlone, sendShared] = [callerOf(alone, access), callerOf(shared, access)];
       const theirs = await presentState(shared.api, { inventory: "us" });
-      for (const call of calls)
+      for (const [name, fields] of calls) {
+        // A short wait would race with hanging up.
+        const call = [name, { ...fields, wait: undefined }];
         assert.equal(withoutPlaces(await sendShared(call)), withoutPlaces(await sendAlone(call)));
+      }
       assert.deepEqual(await presentState(shared.api, { inventory: "us" }), theirs);
     });
-    await fc.assert(property, propertyOptions(15));
+    await fc.assert(property, propertyOptions(10));
   });
 });

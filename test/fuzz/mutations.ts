@@ -20,15 +20,13 @@ const INSERTED = fc.oneof(
 );
 
 /** A function that cuts and inserts bytes, in up to three places. */
-export const SPLICES = fc
-  .array(fc.tuple(fc.noBias(fc.nat()), fc.nat(4), INSERTED), { maxLength: 3 })
-  .map(
-    (splices) => (input) =>
-      splices.reduce((bytes, [place, cut, inserted]) => {
-        const at = place % (bytes.length + 1);
-        return Buffer.concat([bytes.subarray(0, at), inserted, bytes.subarray(at + cut)]);
-      }, Buffer.from(input)),
-  );
+export const SPLICES = fc.array(fc.tuple(fc.noBias(fc.nat()), fc.nat(4), INSERTED), { maxLength: 3 }).map(
+  (splices) => (input) =>
+    splices.reduce((bytes, [place, cut, inserted]) => {
+      const at = place % (bytes.length + 1);
+      return Buffer.concat([bytes.subarray(0, at), inserted, bytes.subarray(at + cut)]);
+    }, Buffer.from(input)),
+);
 
 const ANY_VALUE = fc.oneof(
   HOSTILE_TEXT,

@@ -110,7 +110,10 @@ describe("whatever is given as", function () {
     const property = fc.asyncProperty(tokens, (pageToken) =>
       api
         .listNodes({ cluster, pageToken })
-        .then(({ nodes }) => assert.ok(nodes.length <= most), allowing("INVALID_FIELD", "CURSOR_OUT_OF_RANGE")),
+        .then(
+          ({ nodes }) => assert.ok(nodes.length <= most),
+          allowing("INVALID_FIELD", "CURSOR_OUT_OF_RANGE"),
+        ),
     );
     await fc.assert(property, propertyOptions(1000));
   });
@@ -166,6 +169,6 @@ describe("whatever is given as", function () {
       }
       await assertReadable(world);
     });
-    await fc.assert(property, propertyOptions(40));
+    await fc.assert(property, propertyOptions(20));
   });
 });

@@ -224,6 +224,37 @@ describe("access control, by a real API server's RBAC", function () {
     feed.cancel();
   });
 
+  it("leaves out nothing that a caller may see, though its namespace was no inventory when the call began", async () => {
+    await start();
+    await fleet.apply(aMachine("later/stray", { cluster: "none" }), aMachine("other/secret"));
+    const { machines } = await as("reader").inventory.listMachines({});
+    assert.deepEqual(
+      machines.map(({ name }) => name),
+      ["stray"],
+    );
+  });
+
+  it("lets a caller with one inventory use the command line", async () => {
+    await start();
+    const token = folder.write("token", accounts.boss.token);
+    const run = (line) =>
+      quorate([
+        ...line.split(" "),
+        "--server",
+        service.addresses.grpc,
+        "--token-file",
+        token,
+        "--timeout",
+        "10s",
+      ]);
+    for (const line of ["describe cluster shared", "reserve --cluster prod --like ours"]) {
+      const { code, stdout, stderr } = await run(line);
+      assert.equal(code, 0, stderr);
+      assert.doesNotMatch(stdout + stderr, /secret/);
+    }
+    assert.match((await run("get quotas")).stderr, /cluster-wide.*name one of your clusters with --cluster/);
+  });
+
   it("lets a reader only read, and narrows by resourceNames", async () => {
     await start();
     const reserve = (name, cluster) => as(name).capacity.reserve({ cluster, id: name, asks: [anAsk(1)] });

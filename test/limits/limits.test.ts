@@ -6,8 +6,10 @@ import { Follower } from "../../src/ledger/follow.js";
 import { ANONYMOUS } from "../../src/model/caller.js";
 import { MIB } from "../../src/model/limits.js";
 import { reserve } from "../../src/quota/capacity.js";
+import { setFileValidators } from "../../src/quota/registry.js";
 import { reservations } from "../../src/quota/reservations.js";
 import { readDocuments } from "../../src/sources/files/documents.js";
+import { requireReadableSize } from "../../src/sources/files/encoding.js";
 import { anAsk, aNode, aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { connectTo, refused, TRANSPORTS } from "../support/clients.js";
 import { aCluster, refuses } from "../support/cluster.js";
@@ -58,9 +60,17 @@ describe("the limits", () => {
     ["rules", 64, (n) => policy({ rules: Array(n).fill({ expression: "true" }) })],
     ["bytes in a rule", 4096, (n) => policy({ rules: [{ expression: "true".padEnd(n) }] })],
     ["characters in its message", 4096, (n) => policy({ rules: [{ expression: "true", message: text(n) }] })],
-    ["requirements in a filter", 256, (n) => cluster.api.listNodes({ selector: { matchExpressions: present(n) } })],
+    [
+      "requirements in a filter",
+      256,
+      (n) => cluster.api.listNodes({ selector: { matchExpressions: present(n) } }),
+    ],
     ["requirements in a query", 256, (n) => query({ properties: present(n) })],
-    ["values in a query", 2000, (n) => query({ properties: [{ key: "a", operator: "In", values: names(n) }] })],
+    [
+      "values in a query",
+      2000,
+      (n) => query({ properties: [{ key: "a", operator: "In", values: names(n) }] }),
+    ],
     ["orders", 16, (n) => query({ order: names(n).map((value) => ({ by: { case: "property", value } })) })],
     ["bytes in a query's expression", 4096, (n) => query({ expression: "true".padEnd(n) })],
     ["eligible clusters", 5000, (limit) => query({ limit })],
@@ -121,6 +131,20 @@ describe("the limits", () => {
     assert.throws(() => grant("more"), { reason: "TOO_MANY", message: /100000 open reservations/ });
   });
 
+  it("count a file's validators apart, so that one inventory's cannot keep the service from starting", async () => {
+    const ofTenant = names(64).map((name) => aReporter(name, { cluster: "eu/prod" }));
+    for (const validator of ofTenant) await cluster.register(validator);
+    const load = (count) => {
+      const spec = { scope: "*", revision: 0, judge: { kind: "reporting" }, mayRevoke: false };
+      const specs = names(count).map((name) => ({ ...spec, name: `file-${name}` }));
+      return cluster.ledger.submit(setFileValidators(specs), "test");
+    };
+    await refuses(load(65), "TOO_MANY", /limit of 64/);
+    await load(64);
+    await cluster.register({ ...ofTenant[0], revision: 1 });
+    await refuses(cluster.register(aReporter("more", { cluster: "eu/prod" })), "TOO_MANY", /limit of 64/);
+  });
+
   it("let a reader drop back by a quarter of the history, and no further", async () => {
     const { ledger, store } = cluster;
     const [kept, cut] = [new Follower(ledger), new Follower(ledger)];
@@ -144,11 +168,15 @@ describe("the limits of a manifest", () => {
   for (const [what, limit, make, message] of [
     ["levels of nesting", 99, (n) => "[".repeat(n) + "]".repeat(n), /nesting/],
     ["MiB from aliases", 32, aliased, /over 32 MiB/],
-    ["bytes", 256 * MIB, (n) => Buffer.alloc(n, "#").fill("a: b\n", 0, 5), /limit of 256 MiB/],
   ]) {
     it(`take ${limit} ${what}, and are named at one more`, () => {
       assert.equal(read(make(limit)).length, 1);
       assert.throws(() => read(make(limit + 1)), { name: "FileError", message });
     });
   }
+
+  it("take a file of 256 MiB, and are named at one byte more", () => {
+    assert.doesNotThrow(() => requireReadableSize(256 * MIB, "a.yaml"));
+    assert.throws(() => requireReadableSize(256 * MIB + 1, "a.yaml"), { message: /limit of 256 MiB/ });
+  });
 });

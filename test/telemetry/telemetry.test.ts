@@ -99,6 +99,15 @@ describe("the audit trail", () => {
     );
   });
 
+  it("says that it has a gap, and fails no command, if a line cannot be made", async () => {
+    const cluster = await aCluster([aQuota("general", { nodes: 2 })]);
+    const linesOf = audited(cluster);
+    cluster.log.info = () => assert.fail("broken");
+    await cluster.granted(anAsk(1));
+    assert.equal(await cluster.granted(anAsk(1)), 1);
+    assert.equal(linesOf("missing from the audit trail").length, 2);
+  });
+
   it("names the group that takes room, and says nothing of a first listing's nodes", async () => {
     const fleet = await aFleet([aCapiCluster("eu/prod")]);
     const linesOf = audited(fleet);

@@ -87,9 +87,11 @@ async function watch(
   const onRetry = (error: QuorateError) => {
     if (error.code === "OUT_OF_RANGE") {
       trouble = "cursor";
-      void remark(
-        "The cursor is too old, or from before a restart, so changes may have been missed. Starting again from the present state.",
-      );
+      const cause =
+        error.reason === "ACCESS_CHANGED"
+          ? "Your access has changed"
+          : "The cursor is too old, or from before a restart";
+      void remark(`${cause}, so changes may have been missed. Starting again from the present state.`);
     } else if (trouble === undefined) {
       trouble = "connection";
       void remark(`The feed broke off (${error.message}). Reconnecting.`);

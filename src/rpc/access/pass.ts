@@ -21,6 +21,8 @@ export class Pass implements Sight {
   readonly #answers = new Map<Right, boolean>();
   /** By the inventory's name. "" is the whole cluster: every inventory, and "local". */
   readonly #readable = new Map<string, boolean>();
+  /** What has been hidden only because it had not been looked at. */
+  readonly #missed = new Set<Scope>();
 
   private constructor(
     private principal: Principal,
@@ -62,9 +64,19 @@ export class Pass implements Sight {
   }
 
   sees(scope: Scope): boolean {
-    return (
-      scope === "*" || this.#readable.get("") === true || this.#readable.get(inventoryOf(scope)) === true
-    );
+    if (scope === "*" || this.#readable.get("")) return true;
+    const readable = this.#readable.get(inventoryOf(scope));
+    if (readable === undefined) this.#missed.add(scope);
+    return readable ?? false;
+  }
+
+  /** Whether an answer has left out something that its caller may see, such as an inventory that is new. */
+  async hasMissedAny(): Promise<boolean> {
+    if (this.#missed.size === 0) return false;
+    const missed = [...this.#missed];
+    this.#missed.clear();
+    await this.lookAt(missed);
+    return missed.some((scope) => this.sees(scope));
   }
 
   get seesAny(): boolean {

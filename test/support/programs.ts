@@ -16,6 +16,7 @@ const PROGRAMS = {
   curl: { from: "curl", probe: ["--version"] },
   etcd: { from: "etcd", probe: ["--version"] },
   grpcurl: { from: "grpcurl", probe: ["-version"] },
+  helm: { from: "kubernetes-helm", probe: ["version"] },
   "kube-apiserver": { from: "kubernetes-server", probe: ["--version"] },
   "kube-controller-manager": { from: "kubernetes-server", probe: ["--version"] },
   // Some wrappers ask a cluster which kubectl to run. A file that is not there leaves them none to ask.

@@ -1,0 +1,1 @@
+../../quorate/templates/_webhooks.tpl

@@ -1,0 +1,45 @@
+# What the service itself may do.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "quorate.metadata" (list . "") | nindent 2 }}
+  annotations: {{ toJson .Values.serviceAccountAnnotations }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}
+  labels: {{- include "quorate.labels" . | nindent 4 }}
+rules:
+  - { apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch] }
+  - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [list, watch] }
+  - { apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, watch] }
+  - { apiGroups: [multicluster.x-k8s.io], resources: [clusterprofiles], verbs: [list, watch] }
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machinedeployments, machinesets, machinepools, machines]
+    verbs: [list, watch]
+  # Each provider has its own kinds of machine template.
+  - { apiGroups: [infrastructure.cluster.x-k8s.io], resources: ["*"], verbs: [list, watch] }
+  - { apiGroups: [quorate.dev], resources: [serviceclusterassignments], verbs: [list, watch] }
+  {{- if .Values.auth.enabled }}
+  - { apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create] }
+  - { apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create] }
+  {{- end }}
+  {{- if .Values.writeStatus }}
+  - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas/status], verbs: [patch] }
+  {{- end }}
+  {{- if and .Values.members.watch .Values.members.readSecrets }}
+  - { apiGroups: [""], resources: [secrets], verbs: [list, watch] }
+  {{- end }}
+  {{- if .Values.members.assignNamespaces }}
+  - { apiGroups: [quorate.dev], resources: [serviceclusterassignments], verbs: [create, patch, delete] }
+  - { apiGroups: [quorate.dev], resources: [serviceclusterassignments/status], verbs: [patch] }
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}
+  labels: {{- include "quorate.labels" . | nindent 4 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }} }
+subjects:
+  - { kind: ServiceAccount, namespace: {{ .Release.Namespace }}, name: {{ .Release.Name }} }

@@ -1,0 +1,212 @@
+import assert from "node:assert/strict";
+import { load, loadAll } from "js-yaml";
+import { blocksOf } from "../support/manual.js";
+import { needs } from "../support/programs.js";
+import { ALL_MONITORING, ALL_OFF, find, helm, HUB_CHART, IMAGE, MEMBER_CHART, render } from "./helm.js";
+
+const TOKEN = "0123456789abcdef0123456789abcdef";
+const CA = "-----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----\n";
+/** With Secrets of the user's own, no key has to be made. */
+const OWN_SECRETS = {
+  ...IMAGE,
+  tls: { existingSecret: "own-tls", ca: CA },
+  webhooks: { keySecret: "own-key", token: TOKEN },
+};
+const MEMBER = { cluster: "eu/prod", url: "https://QUORATE", token: TOKEN, ca: CA };
+const FAIL = { failurePolicy: "Fail" };
+
+const documented = (...pages) =>
+  pages.flatMap((page) => blocksOf(`docs/${page}.md`, "yaml").flatMap((block) => loadAll(block)));
+
+/** Such as "list nodes". */
+function rightsOf(objects, role) {
+  const rights = find(objects, "ClusterRole", role).rules.flatMap(
+    ({ verbs, resources, resourceNames = [] }) =>
+      resources.flatMap((resource) => verbs.map((verb) => [verb, resource, ...resourceNames].join(" "))),
+  );
+  return [...new Set(rights)].sort();
+}
+
+const without = (all, some) => all.filter((each) => !some.includes(each));
+
+function webhooksOf(objects, clientConfigOf = (same) => same) {
+  const configurations = objects.filter(({ kind }) => kind.endsWith("WebhookConfiguration"));
+  return Object.fromEntries(
+    configurations.map(({ kind, metadata, webhooks }) => [
+      `${kind} ${metadata.name}`,
+      webhooks.map((each) => ({ ...each, clientConfig: clientConfigOf(each.clientConfig) })),
+    ]),
+  );
+}
+
+describe("the charts", () => {
+  needs("helm");
+
+  it("pass helm lint", async () => {
+    const runs = [
+      [HUB_CHART, { ...IMAGE, monitoring: ALL_MONITORING }],
+      [HUB_CHART, ALL_OFF],
+      [MEMBER_CHART, { webhooks: MEMBER }],
+    ];
+    for (const [chart, values] of runs)
+      assert.match(
+        await helm(["lint", "--strict", chart], values),
+        /1 chart\(s\) linted, 0 chart\(s\) failed/,
+      );
+  });
+
+  it("start with access control, TLS and shadow mode, and with webhooks that stop nothing", async () => {
+    const objects = await render(HUB_CHART, IMAGE);
+    const { terminationGracePeriodSeconds, containers } = find(objects, "Deployment", "quorate").spec.template
+      .spec;
+    const [{ args, lifecycle }] = containers;
+
+    assert.deepEqual(
+      args.filter((arg) => /^--(auth|insecure|enforce|tls-cert)/.test(arg)),
+      ["--tls-cert=/etc/quorate/tls/tls.crt", "--auth=kubernetes"],
+    );
+    assert.deepEqual(
+      Object.values(webhooksOf(objects)).map(([{ failurePolicy }]) => failurePolicy),
+      Array(4).fill("Ignore"),
+    );
+    assert.ok(terminationGracePeriodSeconds > lifecycle.preStop.sleep.seconds + 10);
+  });
+
+  it("give the hub the manual's webhook configurations, and make no Secret that the user has", async () => {
+    const objects = await render(HUB_CHART, {
+      ...OWN_SECRETS,
+      webhooks: { ...OWN_SECRETS.webhooks, nodeClaims: FAIL, scale: FAIL },
+      redis: { passwordSecret: { name: "own-password" } },
+    });
+    const service = { namespace: "quorate", name: "quorate", port: 7422 };
+
+    assert.deepEqual(
+      webhooksOf(objects),
+      webhooksOf(documented("admission", "karpenter", "cluster-api"), ({ url }) => ({
+        service: { ...service, path: url.replace("https://QUORATE/TOKEN", `/${TOKEN}`) },
+        caBundle: btoa(CA),
+      })),
+    );
+    assert.deepEqual(
+      objects.filter(({ kind }) => kind === "Secret"),
+      [],
+    );
+  });
+
+  it("give a member the manual's webhook configurations", async () => {
+    assert.deepEqual(
+      webhooksOf(await render(MEMBER_CHART, { webhooks: { ...MEMBER, nodeClaims: FAIL } })),
+      webhooksOf(documented("admission", "karpenter"), ({ url }) => ({
+        url: `${url.replace("TOKEN", TOKEN)}/eu/prod`,
+        caBundle: btoa(CA),
+      })),
+    );
+  });
+
+  it("give the hub's account a right only while its feature is on", async () => {
+    const rightsWith = async (values) =>
+      rightsOf(await render(HUB_CHART, { ...ALL_OFF, tls: OWN_SECRETS.tls, ...values }), "quorate");
+    const least = await rightsWith({});
+    const added = async (values) => without(await rightsWith(values), least);
+
+    assert.deepEqual(
+      least,
+      without(rightsOf(documented("kubernetes"), "quorate"), ["patch capacityquotas/status"]),
+    );
+    assert.deepEqual(await added({ auth: { enabled: true } }), [
+      "create subjectaccessreviews",
+      "create tokenreviews",
+    ]);
+    assert.deepEqual(await added({ writeStatus: true }), ["patch capacityquotas/status"]);
+    assert.deepEqual(await added({ members: { watch: true } }), ["list secrets", "watch secrets"]);
+    assert.deepEqual(
+      await added({
+        members: {
+          watch: true,
+          readSecrets: false,
+          accessProviders: [{ name: "a" }],
+          assignNamespaces: true,
+        },
+      }),
+      without(rightsOf(documented("assignments"), "quorate-assignments"), least),
+    );
+  });
+
+  it("give a member's account a right only while its feature is on", async () => {
+    const rightsWith = async (rbac) =>
+      rightsOf(await render(MEMBER_CHART, { rbac, webhooks: { enabled: false } }), "quorate-member");
+    const least = await rightsWith({});
+    const assigning = rightsOf(documented("assignments"), "quorate-assigned-namespaces");
+
+    assert.deepEqual(
+      least.filter((right) => !/^(list|watch) (nodes|capacityquotas|nodeclaims)$/.test(right)),
+      ["get namespaces kube-system"],
+    );
+    assert.deepEqual(without(await rightsWith({ writeStatus: true }), least), [
+      "patch capacityquotas/status",
+    ]);
+    assert.deepEqual(without(await rightsWith({ assignments: "delete" }), least), assigning);
+    assert.deepEqual(
+      without(await rightsWith({ assignments: "retain" }), least),
+      without(assigning, ["delete namespaces"]),
+    );
+  });
+
+  it("take an external Redis's password from its Secret", async () => {
+    const url = "rediss://quorate:$(REDIS_PASSWORD)@redis.example.com";
+    const redis = { mode: "external", url, passwordSecret: { name: "own", key: "secret" } };
+    const objects = await render(HUB_CHART, { ...OWN_SECRETS, redis });
+
+    assert.deepEqual(find(objects, "Deployment", "quorate").spec.template.spec.containers[0].env, [
+      { name: "REDIS_PASSWORD", valueFrom: { secretKeyRef: { name: "own", key: "secret" } } },
+      { name: "QUORATE_REDIS", value: url },
+    ]);
+    assert.equal(find(objects, "StatefulSet", "quorate-redis"), undefined);
+  });
+
+  it("render each example of the manual", async () => {
+    const examples = blocksOf("docs/install.md", "yaml");
+    assert.ok(examples.length > 0);
+    for (const example of examples)
+      assert.ok(
+        find(await render(HUB_CHART, { ...IMAGE, ...load(example) }), "Deployment", "quorate"),
+        example,
+      );
+  });
+
+  const external = (url) => ({ redis: { mode: "external", url } });
+  const refusals = [
+    ["no image", { image: { repository: "" } }, /no image is published/],
+    ["a misspelt key", { replica: 2 }, /replica/],
+    ["a cluster without its inventory", { enforce: ["prod"] }, /enforce/],
+    [
+      "several replicas without Redis",
+      { redis: { mode: "none" } },
+      /each replica would grant the whole limit/,
+    ],
+    ["an external Redis without an address", external(""), /go together/],
+    ["a password in the address", external("redis://:open@host"), /would see this password/],
+    [
+      "Sentinel's password in it",
+      external("redis+sentinel://a/b?sentinel_password=open"),
+      /would see this password/,
+    ],
+    ["a password with no Secret", external("redis://:$(REDIS_PASSWORD)@host:1"), /passwordSecret.name/],
+    ["waiting for replicas that are not there", { redis: { minReplicas: 1 } }, /every write would fail/],
+    ["more history than Redis holds", { historyMiB: 512 }, /history would fill Redis/],
+    ["enforcing without webhooks", { enforce: ["*"], webhooks: { enabled: false } }, /set webhooks.enabled/],
+    ["assignments without members", { members: { assignNamespaces: true } }, /need members.watch/],
+    ["a key that it cannot read", { webhooks: { keySecret: "own" } }, /give webhooks.token/],
+    ["an authority that it cannot read", { tls: { existingSecret: "own" } }, /give tls.ca/],
+    [
+      "a scraper without the audience",
+      { auth: { tokenAudience: "q" }, monitoring: ALL_MONITORING },
+      /lacks that audience/,
+    ],
+  ];
+  for (const [what, values, stderr] of refusals)
+    it(`refuse ${what}`, () => assert.rejects(render(HUB_CHART, { ...OWN_SECRETS, ...values }), { stderr }));
+
+  it("refuse a member's webhooks without a token", () =>
+    assert.rejects(render(MEMBER_CHART, { webhooks: { ...MEMBER, token: "" } }), { stderr: /webhook-url/ }));
+});

@@ -50,12 +50,16 @@ function isInstalled() {
   });
 }
 
+// npm runs "prepare" after `npm ci --omit=dev` too, which asks for no compiler and so for no build.
+const { npm_lifecycle_event: event, npm_config_omit: omitted = "" } = process.env;
+if (event === "prepare" && omitted.includes("dev") && !isInstalled()) process.exit();
+
 if (!isInstalled()) run("npm ci --include=dev --ignore-scripts --no-audit --no-fund");
 
 if (process.argv.includes("--force")) rmSync("dist", { recursive: true, force: true });
 if (!existsSync("dist")) rmSync("src/gen", { recursive: true, force: true });
 whenChanged(
-  ["src", "clients", "proto", "tsconfig.json", "buf.gen.yaml", "package-lock.json"],
+  ["src", "clients/typescript", "proto", "tsconfig.json", "buf.gen.yaml", "package-lock.json"],
   "dist/.built",
   () => {
     console.error("Building Quorate...");

@@ -1,0 +1,115 @@
+// INSTALL=tarball or INSTALL=git runs these on a real `npm install` of the last commit, which takes minutes.
+import assert from "node:assert/strict";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, relative } from "node:path";
+import { serve } from "../support/service.js";
+import { CHECKOUT, INSTALLERS, run } from "./install.js";
+
+const HOW = process.env.INSTALL ?? "linked";
+
+const PROGRAM = `
+import { Quorate, QuorateError, Validity } from "quorate/client";
+
+export async function grow(address: string): Promise<string> {
+  const quorate = new Quorate({ address, autoscaler: "installed" });
+  try {
+    const { generation } = await quorate.validateQuota({ name: "c5-large" });
+    const node = { labels: { "node.kubernetes.io/instance-type": "c5.large" } };
+    const { allowances } = await quorate.reserve({ asks: [{ node, count: 8, minCount: 1 }] });
+    // @ts-expect-error The types are real ones: a count is no string.
+    const count: string = allowances[0].count;
+    return Validity[generation!.validity] + " " + count;
+  } catch (error) {
+    return error instanceof QuorateError ? error.message : String(error);
+  } finally {
+    quorate.close();
+  }
+}`;
+
+function filesIn(folder) {
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+}
+
+describe(`the package, in another project (${HOW})`, function () {
+  this.timeout(120_000);
+  let folder, project, installed;
+  const node = (args, env) => run(project, process.execPath, args, env);
+
+  before(async function () {
+    this.timeout(10 * 60_000);
+    folder = mkdtempSync(join(tmpdir(), "quorate-package-"));
+    project = join(folder, "project");
+    installed = join(project, "node_modules/quorate");
+    for (const name of ["project", "scratch"]) mkdirSync(join(folder, name));
+    writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
+    writeFileSync(join(project, "grow.ts"), PROGRAM);
+    await INSTALLERS[HOW](project, join(folder, "scratch"));
+  });
+  after(() => rmSync(folder, { recursive: true, force: true }));
+
+  function compile(...flags) {
+    const tsc = join(CHECKOUT, "node_modules/typescript/bin/tsc");
+    return node([tsc, "--strict", "--target", "es2022", "--lib", "es2022", ...flags, "grow.ts"]);
+  }
+
+  it("has the program, the client's types, the schema and the examples, and nothing else", () => {
+    const wanted = [
+      /^(package\.json|README\.md|LICENSE)$/,
+      /^dist\/(src|clients)\/.*\.(js|lua)$/,
+      /^dist\/(clients|src\/gen\/quorate)\/.*\.d\.ts$/,
+      /^proto\/.*\.proto$/,
+      /^examples\/.*\.(js|yaml)$/,
+    ];
+    const files = filesIn(installed).filter((file) => !file.startsWith("node_modules/"));
+    const needless = files.filter((file) => !wanted.some((pattern) => pattern.test(file)));
+    assert.deepEqual(needless, []);
+
+    const scripts = filesIn(join(CHECKOUT, "src")).filter((file) => file.endsWith(".lua"));
+    assert.ok(scripts.length > 0);
+    for (const script of scripts) assert.ok(files.includes(`dist/src/${script}`), `${script} is missing`);
+  });
+
+  it("serves the example fleet to its command line, and to a client compiled for Node.js", async () => {
+    const quorate = join(project, "node_modules/.bin/quorate");
+    assert.equal(await compile("--module", "nodenext"), "");
+    const service = await serve([], { main: quorate });
+    try {
+      const { grpc } = service.addresses;
+      const program = `import { grow } from "./grow.js"; console.log(await grow("${grpc}"));`;
+      assert.equal(await node(["--input-type=module", "-e", program]), "VALID 6\n");
+      assert.match(await run(project, quorate, ["get", "reservations", "--server", grpc]), /installed/);
+    } finally {
+      await service.stop();
+    }
+  });
+
+  it("has types for a bundler too", async () => {
+    const quickly = HOW === "linked" ? ["--skipLibCheck"] : [];
+    const flags = ["--module", "esnext", "--moduleResolution", "bundler", "--noEmit"];
+    assert.equal(await compile(...flags, ...quickly), "");
+  });
+
+  it("runs its example of two autoscalers", async () => {
+    assert.match(await node([join(installed, "examples/two-autoscalers.js")]), /12 nodes are running/);
+  });
+
+  it("loads none of the server with the client", async () => {
+    // A coverage report names every script that was loaded.
+    const coverage = join(folder, "coverage");
+    await node(["--input-type=module", "-e", 'import "quorate/client"'], { NODE_V8_COVERAGE: coverage });
+    const { result } = JSON.parse(readFileSync(join(coverage, readdirSync(coverage)[0]), "utf8"));
+    const loaded = result.flatMap(({ url }) => /.*\/node_modules\/(.*)/.exec(url)?.[1] ?? []);
+    const { dependencies } = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+
+    assert.ok(loaded.includes("quorate/dist/clients/typescript/index.js"));
+    const ofServer = loaded.filter((file) => /^quorate\/dist\/src\/(?!gen\/)/.test(file));
+    assert.deepEqual(ofServer, []);
+    const used = Object.keys(dependencies).filter((name) =>
+      loaded.some((file) => file.startsWith(`${name}/`)),
+    );
+    assert.deepEqual(used, ["@bufbuild/protobuf", "@grpc/grpc-js"]);
+  });
+});

@@ -1,70 +1,123 @@
+// The commands of the README and of the getting-started page, run as they are printed.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
-import { promisify } from "node:util";
+import { fileURLToPath } from "node:url";
+import { eventually } from "../support/eventually.js";
 import { runExample } from "../support/examples.js";
+import { scratchFolder } from "../support/folder.js";
+import { blocksOf } from "../support/manual.js";
+import { startProcess } from "../support/processes.js";
 import { needs, program } from "../support/programs.js";
-import { quorate, serve } from "../support/service.js";
+import { cleanEnvironment, QUORATE, quorate } from "../support/service.js";
 
-const README = readFileSync(new URL("../../README.md", import.meta.url), "utf8");
+const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const read = (path) => readFileSync(inCheckout(path), "utf8");
 
-describe("the README's example and commands", () => {
-  it("shows what the example prints", async () => {
-    const [, shown] = /```sh\nnpm run example\n```\n\n```text\n([^`]+)```/.exec(README);
-    assert.equal(await runExample("example"), shown);
-  }).timeout(60_000);
+/** Each command of a page. In a transcript it may go on in indented lines, and what it prints comes after. */
+function stepsOf(page) {
+  return Array.from(read(page).matchAll(/^```(sh|console)\n(.*?)^```$/gms)).flatMap(([, language, block]) => {
+    if (language === "sh") return block.split(/^(?=npm )/m).map((command) => ({ command, shown: "" }));
+    const steps = block.matchAll(/^\$ (.*\n(?: {4}.*\n)*)((?:(?!\$ ).*\n)*)/gm);
+    return Array.from(steps, ([, command, shown]) => ({ command, shown }));
+  });
+}
 
-  it("shows what its commands print", async () => {
-    const commands = /```console\n([^`]+)```/.exec(README)[1].split("$ npx quorate ").slice(1);
-    assert.equal(commands.length, 4);
-    const service = await serve();
-    const server = service.addresses.grpc;
-    const comparable = (text) =>
-      text
-        .replace(` --server ${server}`, "")
-        .replace(/\d+s ago/, "")
-        .trim();
-    try {
-      for (const [command, ...shown] of commands.map((each) => each.split("\n"))) {
-        const { stdout } = await quorate([...command.split(" "), "--server", server]);
-        assert.equal(comparable(stdout), comparable(shown.join("\n")));
-      }
-    } finally {
-      await service.stop();
+/** "..." stands for any text. */
+function assertShows(output, shown) {
+  const comparable = (text) => text.replace(/\d+s ago/g, "1s ago").trim();
+  const parts = comparable(shown).split("...");
+  const pattern = parts.map((part) => part.replace(/[^\w\s]/g, "\\$&")).join("[^]*");
+  assert.match(comparable(output), new RegExp(`^${pattern}$`));
+}
+
+describe("the manual's commands", function () {
+  this.timeout(120_000);
+  needs("curl", "grpcurl");
+  const folder = scratchFolder();
+  let service, addresses;
+
+  // A stand-in for the checkout, so that nothing is written to the real one or built again under other tests.
+  beforeEach(() => {
+    cpSync(inCheckout("examples"), folder.path("examples"), { recursive: true });
+    symlinkSync(inCheckout("dist"), folder.path("dist"));
+    symlinkSync(QUORATE, folder.path("quorate"));
+    addresses = { grpc: "", http: "" };
+  });
+  afterEach(() => service?.stop());
+
+  async function start(command) {
+    const script = command.replace(
+      /^npm start( --(?= ))?/,
+      `exec ${JSON.parse(read("package.json")).scripts.start}`,
+    );
+    const env = cleanEnvironment({ QUORATE_GRPC_LISTEN: "127.0.0.1:0", QUORATE_HTTP_LISTEN: "127.0.0.1:0" });
+    service = startProcess("sh", ["-c", script], { cwd: folder.path(), env });
+    addresses = await service.until(() => JSON.parse(/^.*"msg":"listening".*$/m.exec(service.output())[0]));
+    await service.until(() => assert.match(service.output(), /"msg":"ready"/));
+  }
+
+  /** Gives all that a command prints. It calls this service's ports, and its `npx` only runs the program. */
+  async function run(command) {
+    const { grpc, http } = addresses;
+    const script = command.replaceAll("127.0.0.1:7420", grpc).replaceAll("127.0.0.1:7421", http);
+    const tools = [await program("curl"), await program("grpcurl")].map((path) => dirname(path));
+    const PATH = [folder.path(), process.env.PATH, ...tools].join(delimiter);
+    const options = {
+      cwd: folder.path(),
+      env: cleanEnvironment({ PATH, QUORATE_SERVER: grpc }),
+      timeout: 30_000,
+    };
+    const output = await new Promise((resolve) => {
+      execFile("sh", ["-c", `npx() { "$@"; }\n${script}`], options, (_, stdout, stderr) =>
+        resolve(stdout + stderr),
+      );
+    });
+    return output.replaceAll(` --server ${grpc}`, "");
+  }
+
+  async function follow(steps) {
+    for (const { command, shown } of steps) {
+      const check = async () => assertShows(await run(command), shown);
+      if (command.startsWith("npm start")) await start(command);
+      // The service takes a moment to notice an edited file.
+      else if (command.startsWith("npx quorate get")) await eventually(check);
+      else await check();
     }
+  }
+
+  it("give what the README shows", async () => {
+    // This is `npm test`, and the example has a test of its own.
+    const steps = stepsOf("README.md").filter(({ command }) => !/^npm (test|run example)\b/.test(command));
+    assert.equal(steps.length, 5);
+    await follow(steps);
+  });
+
+  it("give what the getting-started page shows", async () => {
+    const steps = stepsOf("docs/getting-started.md");
+    assert.equal(steps.length, 15);
+    await follow(steps);
+  });
+
+  it("include an example that prints what the README shows", async () => {
+    assert.ok(blocksOf("README.md", "sh").includes("npm run example\n"));
+    assert.equal(await runExample("example"), blocksOf("README.md", "text")[0]);
+  });
+
+  it("need no .proto files for grpcurl, also for health and for an error's details", async () => {
+    await start("npm start");
+    assert.match(await run("grpcurl -plaintext 127.0.0.1:7420 grpc.health.v1.Health/Check"), /"SERVING"/);
+    const call = `grpcurl -plaintext -d '{"cluster": "a/b"}' 127.0.0.1:7420 quorate.v1.InventoryService/GetCluster`;
+    assert.match(await run(call), /"reason": "CLUSTER_NOT_FOUND"/);
   });
 });
 
-describe("the README", () => {
-  needs("grpcurl");
-  let service;
-  beforeEach(async () => (service = await serve()));
-  afterEach(() => service.stop());
-
-  /** Runs a command as printed, but on this service's ports. */
-  async function run(command) {
-    const { grpc, http } = service.addresses;
-    const script = command.replaceAll("127.0.0.1:7420", grpc).replaceAll("127.0.0.1:7421", http);
-    const env = { ...process.env, PATH: dirname(await program("grpcurl")) + delimiter + process.env.PATH };
-    return (await promisify(execFile)("sh", ["-c", script], { env })).stdout;
-  }
-
-  it("has first calls that give what it shows, with curl and with grpcurl", async () => {
-    const calls = [...README.matchAll(/```sh\n((?:curl|grpcurl) [^`]+)```\n\n```text\n([^`]+)```/g)];
-    assert.equal(calls.length, 2);
-    for (const [, command, shown] of calls) {
-      const output = await run(command);
-      for (const part of shown.split("..."))
-        assert.ok(output.includes(part.trim()), `${part} is not in ${output}`);
-    }
-  });
-
-  it("is right that grpcurl needs no .proto files, also for health and for an error's details", async () => {
-    assert.match(await run("grpcurl -plaintext 127.0.0.1:7420 grpc.health.v1.Health/Check"), /"SERVING"/);
-    const call = run(
-      `grpcurl -plaintext -d '{"cluster": "a/b"}' 127.0.0.1:7420 quorate.v1.InventoryService/GetCluster`,
-    );
-    await assert.rejects(call, /"reason": "CLUSTER_NOT_FOUND"/);
+describe("the manual's table of the flags of serve", () => {
+  it("has the same flags as --help", async () => {
+    const flagsIn = (text) => new Set(text.match(/--[a-z][a-z-]*/g));
+    const help = (await quorate(["serve", "--help"])).stdout.match(/^ {2}--\S+/gm);
+    const firstColumn = read("docs/serve.md").match(/^\| `--[^|]*/gm);
+    assert.deepEqual(flagsIn(firstColumn.join(" ")), flagsIn(help.join(" ")));
   });
 });

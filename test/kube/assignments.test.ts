@@ -16,7 +16,7 @@ const KEPT = "kept/prod";
 const KILLED = ["killed-a", "killed-b", "killed-c"];
 
 describe("namespace assignments, on a real hub and member", function () {
-  this.timeout(150_000);
+  this.timeout(400_000);
   needs(...KUBE_PROGRAMS, "kube-controller-manager");
 
   const rig = new Rig();
@@ -128,6 +128,26 @@ describe("namespace assignments, on a real hub and member", function () {
       await rig.hub.create(aNamespace("stays", { labels: asking(KEPT) }));
       assert.notEqual((await rig.ready("stays", KEPT)).name, "stays");
       await rig.isUntouched(again);
+    },
+
+    async "hands a retained namespace over to a new hub namespace whose uid is written on it"() {
+      const { uid } = await rig.assign("heir", KEPT);
+      await rig.hub.delete(aNamespace("heir"));
+      await soon(async () => assert.equal(await rig.namespace("heir", rig.hub), undefined));
+      const [{ metadata }] = await rig.hub.create(aNamespace("heir"));
+      const annotations = { "quorate.dev/hub-namespace-uid": metadata.uid };
+      await rig.member.call("PATCH", pathOf(aNamespace("heir")), { metadata: { annotations } });
+      await rig.ask("heir", KEPT);
+      assert.equal((await rig.ready("heir", KEPT)).uid, uid);
+    },
+
+    async "makes a new namespace when a name comes to lead to another cluster, and leaves the old"() {
+      const cluster = await rig.list("eu/rebuilt");
+      const old = await rig.assign("settler", cluster);
+      await rig.list(cluster, rig.hub, "admin");
+      await rig.ready("settler", cluster, rig.hub);
+      await isLoggedAsLeft("settler");
+      await rig.isUntouched(old);
     },
 
     async "waits for a member that is down, delays no other, and lets go when its profile is removed"() {

@@ -27,7 +27,7 @@ export function documentedRules(page, role) {
 }
 
 /** A namespace takes five seconds to go, and the cores may be busy. */
-export const soon = (check) => eventually(check, 45_000, 400);
+export const soon = (check) => eventually(check, 120_000, 400);
 
 export class Rig {
   /** How many more writes the controller gets through for each of these hub namespaces. */

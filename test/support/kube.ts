@@ -52,6 +52,10 @@ class Kube {
     this.limitedKubeconfig = this.writeKubeconfig({ user: { token: this.tokenOf(LIMITED_USER) } });
   }
 
+  get pids() {
+    return [this.#apiServer.child.pid, this.#etcd.child.pid];
+  }
+
   tokenOf(user) {
     return this.#tokens[user];
   }

@@ -1,0 +1,27 @@
+// `npm run bench [-- CASE...]`: the service beside what its users would use instead.
+import { admission } from "./cases/admission.js";
+import { eligibility } from "./cases/eligibility.js";
+import { feed } from "./cases/feed.js";
+import { grants } from "./cases/grants.js";
+import { memory } from "./cases/memory.js";
+import { reads } from "./cases/reads.js";
+import { size } from "./cases/size.js";
+import { Report } from "./support/report.js";
+import { Rig } from "./support/rig.js";
+
+const CASES = { reads, grants, admission, size, feed, eligibility, memory };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
+const unknown = names.find((name) => !Object.hasOwn(CASES, name));
+if (unknown) throw new Error(`there is no case "${unknown}"; they are ${Object.keys(CASES).join(", ")}`);
+
+// The servers and connections do not keep the process alive by themselves.
+const alive = setInterval(() => undefined, 60_000);
+const report = new Report();
+for (const name of names) {
+  console.error(`Measuring ${name}...`);
+  const rig = new Rig();
+  await CASES[name](rig, report).finally(() => rig.stop());
+}
+clearInterval(alive);
+console.log(String(report));

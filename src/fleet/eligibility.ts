@@ -22,6 +22,8 @@ export interface Query extends Requirements {
   /** The names that the caller uses now. */
   readonly current: ReadonlySet<string>;
   readonly explain: boolean;
+  /** The most eligible clusters to give. */
+  readonly limit: number;
 }
 
 export interface Eligible {
@@ -41,11 +43,11 @@ export function eligibleClusters(
   query: Query,
   now: number,
   isVisible: (name: string) => boolean,
-): { eligible: Eligible[]; excluded: Iterable<Excluded>; excludedCount: number } {
+): { eligible: Eligible[]; eligibleCount: number; excluded: Iterable<Excluded>; excludedCount: number } {
   requireHubRead(view);
   const passed: Eligible[] = [];
   const explanations = new Map<Entry, () => Problem[]>();
-  const candidates = [...entriesIn(view, query.inventory)].filter(
+  const candidates = entriesIn(view, query.inventory).filter(
     ({ name, sets }) => isVisible(name) && (query.set === "" || sets.includes(query.set)),
   );
   for (const entry of candidates) {
@@ -62,10 +64,9 @@ export function eligibleClusters(
     return !same;
   };
   // What the caller uses now comes first, and under the name that the caller uses.
-  const eligible = [true, false].flatMap((isCurrent) => {
-    const some = passed.filter(({ entry }) => query.current.has(entry.name) === isCurrent);
-    return ordered(some.filter(isNewOffer), query.order);
-  });
+  const offered = [true, false].map((isCurrent) => passed.filter((each) => query.current.has(each.entry.name) === isCurrent && isNewOffer(each)));
+  const eligible = offered.flatMap((some) => best(some, query.order, query.limit)).slice(0, query.limit);
+  const eligibleCount = offered.reduce((sum, { length }) => sum + length, 0);
 
   function* excluded(): Iterable<Excluded> {
     for (const entry of candidates) {
@@ -73,8 +74,8 @@ export function eligibleClusters(
       if (reasons) yield { name: entry.name, reasons };
     }
   }
-  if (!query.explain) return { eligible, excluded: [], excludedCount: 0 };
-  return { eligible, excluded: excluded(), excludedCount: explanations.size };
+  if (!query.explain) return { eligible, eligibleCount, excluded: [], excludedCount: 0 };
+  return { eligible, eligibleCount, excluded: excluded(), excludedCount: explanations.size };
 }
 
 function duplicateOf({ name }: Entry): Problem {
@@ -89,6 +90,7 @@ class Offers {
   /** Returns the offer of the same cluster, if there is one already. */
   add(entry: Entry): Entry | undefined {
     const id = idInSet(entry);
+    if (id === "" && entry.identity === "") return undefined;
     const namesakes = this.#byId.get(id) ?? [];
     const same =
       this.#byIdentity.get(entry.identity) ??
@@ -106,14 +108,27 @@ function idInSet({ sets, properties }: Entry): string {
   return id ? `${set}/${id}` : "";
 }
 
-/** The sort is stable, so ties stay by name. */
-function ordered(eligible: readonly Eligible[], orders: readonly Order[]): Eligible[] {
-  const ranked = eligible.map((each) => ({ each, ranks: orders.map((order) => rankOf(each, order)) }));
-  ranked.sort((a, b) => {
-    const at = a.ranks.findIndex((rank, index) => rank !== b.ranks[index]);
-    return at < 0 ? 0 : (a.ranks[at] ?? 0) < (b.ranks[at] ?? 0) ? -1 : 1;
-  });
-  return ranked.map(({ each }) => each);
+/** The first few in order, without sorting the rest. Ties stay as they came, which is by name. */
+function best(eligible: readonly Eligible[], orders: readonly Order[], limit: number): Eligible[] {
+  const ranked = (each: Eligible) => ({ each, ranks: orders.map((order) => rankOf(each, order)) });
+  type Ranked = ReturnType<typeof ranked>;
+  const compare = (a: Ranked, b: Ranked) => {
+    for (let at = 0; at < orders.length; at++) {
+      if (a.ranks[at] !== b.ranks[at]) return (a.ranks[at] ?? 0) < (b.ranks[at] ?? 0) ? -1 : 1;
+    }
+    return 0;
+  };
+
+  let kept: Ranked[] = [];
+  let worst: Ranked | undefined;
+  for (const each of eligible) {
+    const next = ranked(each);
+    if (worst && compare(next, worst) >= 0) continue;
+    if (kept.push(next) < 2 * limit) continue;
+    kept = kept.sort(compare).slice(0, limit);
+    worst = kept.at(-1);
+  }
+  return kept.sort(compare).slice(0, limit).map(({ each }) => each);
 }
 
 /** The lowest comes first. */

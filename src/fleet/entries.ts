@@ -58,8 +58,8 @@ export const entries: Table<Entry> = {
 export const entriesByInventory: Index<Entry> = { table: entries, keys: ({ name }) => [[inventoryOf(name)]] };
 
 /** Every entry, unless an inventory is given. By name. */
-export function entriesIn(view: View, inventory: string): Iterable<Entry> {
-  return inventory === "" ? view.scan(entries, []) : view.scan(entriesByInventory, [inventory]);
+export function entriesIn(view: View, inventory: string): Entry[] {
+  return inventory === "" ? view.list(entries, []) : view.list(entriesByInventory, [inventory]);
 }
 
 export function getEntry(view: View, name: string): Entry {

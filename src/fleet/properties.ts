@@ -24,7 +24,8 @@ const amounts = new WeakMap<Labels, Map<string, Quantity>>();
 /** Undefined if it is missing, or is not a quantity. */
 export function amountOfProperty(properties: Labels, name: string): Quantity | undefined {
   const known = amounts.get(properties) ?? new Map<string, Quantity>();
-  if (known.has(name)) return known.get(name);
+  const parsed = known.get(name);
+  if (parsed !== undefined) return parsed;
   const text = properties.get(name);
   const amount = text === undefined ? undefined : parseQuantity(text.trim());
   if (typeof amount !== "bigint") return undefined;

@@ -15,6 +15,7 @@ export class Batch {
   readonly commits: Commit[] = [];
   readonly stored: StoredCommit[] = [];
   state: State;
+  readonly #texts = new Map<unknown, string>();
 
   constructor(
     private readonly schema: Schema,
@@ -32,7 +33,7 @@ export class Batch {
     const changes = draft.allChanges();
     if (changes.length > 0) {
       const commit = { cursor: nextCursor(this.state.cursor), time, actor, changes };
-      const stored = encodeCommit(commit);
+      const stored = encodeCommit(commit, this.#texts);
       this.stored.push(stored);
       this.commits.push({ ...commit, bytes: sizeOf(stored) });
       this.state = draft.finish(commit.cursor, time);

@@ -17,9 +17,13 @@ export interface Commit {
   readonly bytes: number;
 }
 
-export function encodeCommit(commit: Omit<Commit, "bytes">): StoredCommit {
+/** `texts` remembers what has been encoded, since one commit's `after` is often the next one's `before`. */
+export function encodeCommit(commit: Omit<Commit, "bytes">, texts = new Map<unknown, string>()): StoredCommit {
   const changes = commit.changes.map(({ table, key, before, after }) => {
-    const encode = (value: unknown) => (value === undefined ? value : encodeValue(table, value));
+    const encode = (value: unknown) => {
+      if (value !== undefined && !texts.has(value)) texts.set(value, encodeValue(table, value));
+      return texts.get(value);
+    };
     return { kind: table.kind, key, before: encode(before), after: encode(after) };
   });
   return { ...commit, changes };

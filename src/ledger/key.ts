@@ -2,10 +2,13 @@ import type { Key } from "../model/records.js";
 
 /**
  * A string that sorts as the key does, and that starts with the string of each of the key's
- * prefixes. NUL ends a part, so NUL and its escape are escaped inside one.
+ * prefixes. NUL ends a part, so NUL and its escape are escaped inside one. `rest` is a key that is encoded already.
  */
-export function encodeKey(key: Key): string {
-  return [...key.map(encodePart), ""].join("\0");
+export function encodeKey(key: Key, rest = ""): string {
+  const parts = key.map(encodePart);
+  parts.push(rest);
+  // Joined, because strings that are added up keep their pieces alive in the tree.
+  return parts.join("\0");
 }
 
 function encodePart(part: string | number): string {

@@ -3,7 +3,7 @@ import type { Change, Counted, Draft, Index, Key, Schema, Table, Tally, View } f
 import type { RecordChange } from "./commit.js";
 import type { Cursor } from "./cursor.js";
 import { encodeKey, pastKey } from "./key.js";
-import { emptyTree, valuesUnder, type Tree } from "./tree.js";
+import { emptyTree, listUnder, valuesUnder, type Tree } from "./tree.js";
 
 type Collection = Table<unknown> | Index<unknown> | Tally<unknown, unknown>;
 
@@ -17,6 +17,11 @@ abstract class Forest implements View {
 
   scan<V>(from: Table<V> | Index<V>, prefix: Key, after?: Key): Iterable<V> {
     return valuesUnder(this.stillTree<V>(from), encodeKey(prefix), after ? pastKey(encodeKey(after)) : "");
+  }
+
+  list<V>(from: Table<V> | Index<V>, prefix: Key): V[] {
+    const start = encodeKey(prefix);
+    return listUnder(this.tree<V>(from), start, pastKey(start));
   }
 
   counts<V, Item>(tally: Tally<V, Item>, prefix: Key): Iterable<Counted<Item>> {
@@ -110,12 +115,14 @@ export class StateDraft extends Forest implements Draft {
   }
 
   changes<V>(table: Table<V>): Change<V>[] {
-    return [...(this.#changes.get(table)?.values() ?? [])] as Change<V>[];
+    const changes = this.#changes.get(table);
+    return changes ? ([...changes.values()] as Change<V>[]) : [];
   }
 
   /** In the schema's order of tables. */
   allChanges(): RecordChange[] {
-    return this.schema.tables.flatMap((table) => {
+    const tables = this.schema.tables.filter((table) => this.#changes.has(table) || this.#mentions.has(table));
+    return tables.flatMap((table) => {
       const changes = this.#changes.get(table);
       const keys = new Set([...(changes?.keys() ?? []), ...(this.#mentions.get(table) ?? [])]);
       return Array.from(keys, (key) => {
@@ -145,12 +152,8 @@ export class StateDraft extends Forest implements Draft {
   }
 
   #reindex(index: Index<unknown>, key: string, old: unknown, value: unknown): void {
-    for (const each of old === undefined ? [] : index.keys(old)) {
-      this.#writable(index).delete(encodeKey(each) + key);
-    }
-    for (const each of value === undefined ? [] : index.keys(value)) {
-      this.#writable(index).set(encodeKey(each) + key, value);
-    }
+    for (const each of old === undefined ? [] : index.keys(old)) this.#writable(index).delete(encodeKey(each, key));
+    for (const each of value === undefined ? [] : index.keys(value)) this.#writable(index).set(encodeKey(each, key), value);
   }
 
   #count(tally: Tally<unknown, unknown>, value: unknown, sign: 1 | -1): void {

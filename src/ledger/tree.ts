@@ -17,3 +17,11 @@ export function* valuesUnder<V>(tree: Tree<V>, prefix: string, from: string): It
     yield value;
   }
 }
+
+/** `end` sorts after every key that starts with `prefix`; with no prefix there is none. */
+export function listUnder<V>(tree: Tree<V>, prefix: string, end: string): V[] {
+  if (prefix === "") return tree.valuesArray();
+  const values: V[] = [];
+  tree.forRange(prefix, end, false, (_, value) => void values.push(value));
+  return values;
+}

@@ -8,5 +8,5 @@ export function isLoopback(host: string): boolean {
 
 /** The same for a request's `Host` header or `:authority`. */
 export function isLoopbackAuthority(authority: string): boolean {
-  return isLoopback(authority.replace(/:\d*$/, ""));
+  return /^127\.0\.0\.1:\d+$/.test(authority) || isLoopback(authority.replace(/:\d*$/, ""));
 }

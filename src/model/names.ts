@@ -31,6 +31,7 @@ export const OWN_CONDITION = "quorate.dev/Valid";
 
 const NAME = /^[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
 const DNS_PART = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?$/;
+const DNS_PARTS = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
 const NAME_RULE = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 
 export function isDnsLabel(text: string): boolean {
@@ -38,7 +39,7 @@ export function isDnsLabel(text: string): boolean {
 }
 
 export function isDnsSubdomain(text: string): boolean {
-  return text.length <= 253 && text.split(".").every((part) => DNS_PART.test(part));
+  return text.length <= 253 && DNS_PARTS.test(text);
 }
 
 /** What is wrong with a label key, resource name or validator name, if anything. */

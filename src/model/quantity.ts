@@ -21,6 +21,7 @@ export function parseQuantity(text: string): Quantity | { readonly complaint: st
   if (text.length > LIMITS.quantityLength) {
     return { complaint: `a quantity may have at most ${LIMITS.quantityLength} characters` };
   }
+  if (/^\d{1,18}$/.test(text)) return BigInt(text) * ONE;
   const match = SYNTAX.exec(text);
   if (!match) return { complaint: `${quote(text)} is not a quantity; ${cureFor(text)}` };
 

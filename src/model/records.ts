@@ -32,6 +32,8 @@ export interface View {
   get<V>(table: Table<V>, key: Key): V | undefined;
   /** The records whose key starts with `prefix`, in order. Later writes do not disturb a scan. */
   scan<V>(from: Table<V> | Index<V>, prefix: Key, after?: Key): Iterable<V>;
+  /** The same all at once, which is several times quicker when all will be read. */
+  list<V>(from: Table<V> | Index<V>, prefix: Key): V[];
   /** The counts above zero whose key starts with `prefix`. */
   counts<V, Item>(tally: Tally<V, Item>, prefix: Key): Iterable<Counted<Item>>;
 }

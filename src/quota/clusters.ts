@@ -2,7 +2,7 @@
 import { fields } from "../model/codec.js";
 import { SECOND } from "../model/limits.js";
 import type { Problem } from "../model/problem.js";
-import { first, type Command, type Index, type Table, type View } from "../model/records.js";
+import { type Command, type Index, type Table, type View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";
 import { quote } from "../model/text.js";
@@ -54,7 +54,7 @@ export const confirmations: Table<Confirmation> = {
 };
 
 export function clusterNamed(view: View, name: string): Cluster {
-  const cluster = first(view.scan(clustersByName, [name]));
+  const [cluster] = view.list(clustersByName, [name]);
   if (cluster) return cluster;
   throw noSuchCluster(view, name);
 }

@@ -183,7 +183,7 @@ export function requireNothingUnsettled(
   cluster: ClusterId,
   asks: readonly Pick<Ask, "shape">[],
 ): void {
-  for (const quota of view.scan(inheritedQuotas, [cluster])) {
+  for (const quota of view.list(inheritedQuotas, [cluster])) {
     if (combine(latestOf(quota).verdicts) !== "pending") continue;
     for (const generation of quota.generations) {
       if (combine(generation.verdicts) !== "pending") continue;

@@ -23,7 +23,7 @@ export class Headroom {
   readonly #lines = new Map<Usage, Line[]>();
 
   constructor(view: View, cluster: ClusterId) {
-    this.#usages = [...view.scan(usages, [cluster])];
+    this.#usages = view.list(usages, [cluster]);
   }
 
   chargesOf(shape: Shape): Charges {

@@ -2,7 +2,7 @@
 import { fields, labelsCodec, listOf } from "../model/codec.js";
 import type { Labels } from "../model/names.js";
 import type { Problem } from "../model/problem.js";
-import { first, type Draft, type Index, type Table, type View } from "../model/records.js";
+import { type Draft, type Index, type Table, type View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import type { ClusterId } from "./clusters.js";
@@ -44,7 +44,7 @@ export const quotasByAwaited: Index<Quota> = {
 };
 
 export function findQuota(view: View, cluster: ClusterId, name: string): Quota | undefined {
-  return first(view.scan(quotas, [cluster, name]));
+  return view.list(quotas, [cluster, name])[0];
 }
 
 /** An empty `uid` takes whichever quota has the name. */

@@ -51,7 +51,7 @@ export function keepUsage(draft: Draft): void {
   const held = differences(draft.changes(holds), (hold: Hold) => [hold]);
   for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...held.keys()])) {
     const reserved = [...(inSlots.get(cluster) ?? []), ...(held.get(cluster) ?? [])];
-    for (const usage of draft.scan(usages, [cluster])) {
+    for (const usage of draft.list(usages, [cluster])) {
       const changed = plus(usage, used.get(cluster) ?? [], reserved);
       if (changed.used !== usage.used || changed.reserved !== usage.reserved) draft.put(usages, changed);
     }

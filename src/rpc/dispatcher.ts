@@ -1,5 +1,4 @@
 import type { Authority } from "../model/access.js";
-import { ANONYMOUS } from "../model/caller.js";
 import { SECOND } from "../model/limits.js";
 import type { Log } from "../model/log.js";
 import { isLoopbackAuthority } from "../model/loopback.js";
@@ -8,19 +7,12 @@ import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import { pause } from "../model/waiting.js";
-import { FULL_SIGHT, Pass } from "./access/pass.js";
+import { Pass } from "./access/pass.js";
 import { codeNameOf, failureOf, type Failure } from "./errors.js";
-import { shuttingDown, type AnyRequest, type AnyResponse, type Call, type Route } from "./handler.js";
+import { shuttingDown, type AnyRequest, type AnyResponse, type Route } from "./handler.js";
+import { RunningCall, Waiting, type Incoming } from "./running-call.js";
 
 const RECHECK_EVERY = 20 * SECOND;
-
-/** What a transport knows of a call besides its request. */
-export interface Incoming {
-  readonly authority: string;
-  /** The header of that name, or empty. */
-  authorization(): string;
-  onCancel(listener: () => void): void;
-}
 
 export interface Access {
   readonly authority: Authority;
@@ -39,8 +31,7 @@ export interface DispatcherOptions {
 
 /** All that both transports do around a handler: who is calling, when to stop, and what an error means. */
 export class Dispatcher {
-  readonly #waiting = new Set<AbortController>();
-  #stopping = false;
+  readonly #waiting = new Waiting();
 
   constructor(
     readonly routes: readonly Route[],
@@ -77,7 +68,7 @@ export class Dispatcher {
         yield response;
       }
       if (call.signal.reason instanceof Refusal) throw call.signal.reason;
-      if (this.#stopping) throw shuttingDown();
+      if (this.#waiting.stopping) throw shuttingDown();
     } catch (error) {
       call.outcome = codeNameOf(error);
       throw error;
@@ -112,8 +103,7 @@ export class Dispatcher {
 
   /** Ends streams and waits, so that their callers go elsewhere. Other calls finish as usual. */
   stop(): void {
-    this.#stopping = true;
-    for (const controller of this.#waiting) controller.abort();
+    this.#waiting.stop();
   }
 
   async #admit(
@@ -132,41 +122,9 @@ export class Dispatcher {
     return pass;
   }
 
-  #begin(route: Route, incoming: Incoming): RunningCall {
-    const ended = this.options.meters?.call(route.method.name);
-    let controller: AbortController | undefined;
-    // Most calls never wait, so the signal is made on first use.
-    const control = () => {
-      if (controller) return controller;
-      const made = (controller = new AbortController());
-      this.#waiting.add(made);
-      incoming.onCancel(() => made.abort());
-      if (this.#stopping) made.abort();
-      return made;
-    };
-    const call: RunningCall = {
-      caller: ANONYMOUS,
-      sight: FULL_SIGHT,
-      outcome: "OK",
-      get signal() {
-        return control().signal;
-      },
-      abort: (reason) => control().abort(reason),
-      end: () => {
-        if (controller) this.#waiting.delete(controller);
-        ended?.(call.outcome);
-      },
-    };
-    return call;
+  #begin({ method }: Route, incoming: Incoming): RunningCall {
+    return new RunningCall(incoming, this.#waiting, this.options.meters?.call(method.name));
   }
-}
-
-interface RunningCall extends Call {
-  caller: Call["caller"];
-  sight: Call["sight"];
-  outcome: string;
-  abort(reason?: unknown): void;
-  end(): void;
 }
 
 async function keepChecking(

@@ -35,7 +35,7 @@ export class Gate {
 
   /** Whether any cluster of this inventory may be enforced, under this name or another. */
   mayEnforceIn(inventory: string): boolean {
-    const listed = [...entriesIn(this.ledger.state, inventory)];
+    const listed = entriesIn(this.ledger.state, inventory);
     return (
       this.enforced.some((scope) => overlap(scope, `${inventory}/*`)) ||
       listed.some(({ name }) => this.enforces(name))

@@ -67,7 +67,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       const { items, ...rest } = page.fill(from, prefix, GetInventoryResponseSchema, (entry) =>
         matches(entry) ? withQuotas(entry) : undefined,
       );
-      const read = [...entriesIn(state, inventory)].filter((entry) => matches(entry) && isRead(entry.sync));
+      const read = entriesIn(state, inventory).filter((entry) => matches(entry) && isRead(entry.sync));
       return {
         clusters: items.flatMap((item) => item.clusters),
         quotas: items.flatMap((item) => item.quotas),
@@ -117,10 +117,11 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
     },
 
     async listEligibleClusters(request, { sight }) {
-      const [query, limit] = [parseQuery(request), parseSize("limit", request.limit)];
+      const limit = parseSize("limit", request.limit);
+      const query = { ...parseQuery(request), limit };
       const state = await stateFor(ledger, request);
       const now = ledger.now();
-      const { eligible, excluded, excludedCount } = eligibleClusters(state, query, now, (name) =>
+      const { eligible, eligibleCount, excluded, excludedCount } = eligibleClusters(state, query, now, (name) =>
         sight.sees(name),
       );
       const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
@@ -144,7 +145,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       return {
         eligible: offers.items,
         excluded: refusals.items,
-        eligibleCount: eligible.length,
+        eligibleCount,
         excludedCount,
         cursor: formatCursor(state.cursor),
       };

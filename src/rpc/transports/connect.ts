@@ -9,7 +9,8 @@ import {
 import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { LIMITS } from "../../model/limits.js";
 import { invalid } from "../../model/refusal.js";
-import type { Dispatcher, Incoming } from "../dispatcher.js";
+import type { Dispatcher } from "../dispatcher.js";
+import type { Incoming } from "../running-call.js";
 import { failureOf, type Failure } from "../errors.js";
 import { decodeRequest } from "./decode.js";
 

@@ -12,13 +12,13 @@ import { quote } from "../../model/text.js";
 import { check, parseFilter, parseInventory, parseNamespace, parseText, required } from "./fields.js";
 import { parseAsk } from "./reservations.js";
 
-export function parseQuery(request: ListEligibleClustersRequest): Query {
+export function parseQuery(request: ListEligibleClustersRequest): Omit<Query, "limit"> {
   const { roomFor, requireQuota, includeUnhealthy, explain } = request;
   requireAtMost("order", request.order.length, LIMITS.orders, "orders");
   if (requireQuota && !roomFor) throw invalid("require_quota", "needs room_for, to say for which nodes");
   if (roomFor?.replaces.length)
     throw invalid("room_for.replaces", "belongs to one cluster; use CheckCapacity");
-  const query: Query = {
+  const query: Omit<Query, "limit"> = {
     inventory: parseInventory(request.inventory),
     set: parseText("cluster_set", request.clusterSet),
     selector: parseFilter(request.selector),
@@ -38,7 +38,7 @@ export function parseQuery(request: ListEligibleClustersRequest): Query {
 }
 
 /** Each requirement is tried on every cluster, while other calls wait. */
-function requireAffordable({ selector, properties, order }: Query): void {
+function requireAffordable({ selector, properties, order }: Omit<Query, "limit">): void {
   const all = [
     ...selector,
     ...properties,

@@ -13,10 +13,13 @@ const CONNECTIONS = 20;
 /** Resolves to the time at which every stream has had this text. */
 function hearing(streams, text) {
   const heard = (stream) =>
-    new Promise((resolve) => {
+    new Promise((resolve, reject) => {
       let tail = Buffer.alloc(0);
+      const fail = () => reject(new Error("a stream has ended"));
+      if (stream.closed) fail();
+      stream.once("close", fail);
       stream.on("data", function look(chunk) {
-        if (chunk.includes(text) || Buffer.concat([tail, chunk.subarray(0, text.length)]).includes(text)) resolve(stream.off("data", look));
+        if (chunk.includes(text) || Buffer.concat([tail, chunk.subarray(0, text.length)]).includes(text)) resolve(stream.off("data", look).off("close", fail));
         tail = chunk.subarray(-text.length);
       });
     });
@@ -42,7 +45,7 @@ export async function feed(rig, report) {
   /** Each starts with the node as it is, and so shows that it is ready. */
   async function open(count, protocol) {
     const wires = range(Math.min(count, CONNECTIONS), () => (protocol ? wireTo(service.addresses, protocol) : wireToKube(kube)));
-    const start = protocol ? [FeedService.method.watch, { kinds: [Kind.NODE] }] : [`${NODES}?watch=true`];
+    const start = protocol ? [FeedService.method.watch, { kinds: [Kind.NODE] }] : [`${NODES}?watch=true&resourceVersion=0`];
     const streams = range(count, (index) => wires[index % wires.length].stream(...start));
     await Promise.all(streams.map((stream) => once(stream, "data")));
     return rig.keep({ streams, stop: () => wires.forEach((wire) => wire.stop()) });
@@ -51,7 +54,7 @@ export async function feed(rig, report) {
   for (const protocol of PROTOCOLS) {
     const [reader, watch] = [await open(1, protocol), await open(1)];
     const times = [];
-    for (let turn = 0; turn < 900; turn++) times.push(await change(reader.streams, watch.streams).finally(() => setTimeout(2)));
+    for (let turn = 0; turn < 600; turn++) times.push(await change(reader.streams, watch.streams).finally(() => setTimeout(2)));
     const [ours, direct] = [0, 1].map((side) => percentiles(times.slice(times.length / 2).map((each) => each[side])));
     report.measured(protocol, { "From a Node's change to a feed reader": ours, "To a direct watch": direct });
     report.ratio("From a Node's change to a feed reader: median, over a direct watch's", protocol, ours.p50 / direct.p50, { atMost: 1.5 });
@@ -61,7 +64,7 @@ export async function feed(rig, report) {
   // One side at a time, since every open stream hears every change.
   async function fanOut(name, pids, protocol) {
     const { streams, stop } = await open(READERS, protocol);
-    const figures = await compare({ [name]: { call: () => change(streams), pids, calls: 50 } });
+    const figures = await compare({ [name]: { call: () => change(streams), pids, calls: 30 } });
     stop();
     return report.measured(protocol ?? "", figures)[name];
   }

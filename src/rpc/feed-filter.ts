@@ -1,9 +1,10 @@
+import { hash } from "node:crypto";
 import { create, equals } from "@bufbuild/protobuf";
 import { ChangeSchema, ChangeType, Kind, type Change, type WatchRequest } from "../gen/quorate/v1/feed_pb.js";
 import type { Commit } from "../ledger/commit.js";
 import type { View } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
-import { overlap, type Scope } from "../model/scope.js";
+import { LOCAL, overlap, type Scope } from "../model/scope.js";
 import { selects, type Selector } from "../model/selector.js";
 import { clusters, type Cluster } from "../quota/clusters.js";
 import type { Sight } from "./access/pass.js";
@@ -12,6 +13,8 @@ import { parseClusterName, parseFilter, parseInventory, showTime } from "./wire/
 
 /** Turns records into the changes that one reader asked for. It remembers nothing, so any replica can resume it. */
 export class FeedFilter {
+  /** The same for all filters that give the same changes. Empty for a reader who sees only some inventories. */
+  readonly key: string;
   readonly #kinds: readonly FeedKind<unknown>[];
   readonly #scopes: Scope[] = [];
   readonly #cluster: string;
@@ -28,6 +31,8 @@ export class FeedFilter {
     if (cluster !== "") this.#scopes.push(parseClusterName(cluster));
     this.#cluster = cluster;
     this.#selector = parseFilter(selector);
+    const all = JSON.stringify([kinds, inventory, cluster, this.#selector]);
+    this.key = sight.sees(LOCAL) ? hash("sha256", all, "base64") : "";
   }
 
   /** The scopes that `present` would show to a reader who sees all. Its sight must look at them first. */

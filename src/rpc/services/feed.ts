@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { toBinary } from "@bufbuild/protobuf";
+import { LRUCache } from "lru-cache";
 import { ChangeSchema, type Change, type FeedService } from "../../gen/quorate/v1/feed_pb.js";
+import type { Commit } from "../../ledger/commit.js";
 import { formatCursor, parseCursor } from "../../ledger/cursor.js";
 import { Follower } from "../../ledger/follow.js";
 import type { Replica } from "../../ledger/replica.js";
@@ -10,7 +12,27 @@ import { HEARTBEAT, type Handlers } from "../handler.js";
 
 const MESSAGE_BYTES = 256 * 1024;
 
+interface Message {
+  readonly changes: Change[];
+  readonly cursor?: string;
+}
+
 export function feedService(replica: Replica): Handlers<typeof FeedService> {
+  /** The latest commits' messages, so that readers with one filter share the work of making and encoding each. */
+  const shared = new LRUCache<string, Message>({ max: 128 });
+
+  function* messagesFor(commit: Commit, filter: FeedFilter): Iterable<Message> {
+    const cursor = formatCursor(commit.cursor);
+    const key = filter.key && cursor + filter.key;
+    const known = key && shared.get(key);
+    let isFirst = true;
+    for (const message of known ? [known] : inMessages(filter.changes(commit), cursor)) {
+      if (key && !known && isFirst && message.cursor) shared.set(key, message);
+      isFirst = false;
+      if (message.changes.length > 0) yield message;
+    }
+  }
+
   return {
     async *watch(request, { signal, sight }) {
       const filter = new FeedFilter(request, sight);
@@ -21,17 +43,22 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
 
       const present = resumed || request.changesOnly ? undefined : replica.state;
       if (present) await sight.lookAt(filter.scopesOfPresent(present));
-      const last = yield* allButLastMessage(present ? filter.present(present, replica.now()) : []);
-      yield { changes: last, cursor: formatCursor(follower.cursor) };
+      const changes = present ? filter.present(present, replica.now()) : [];
+      for (const message of inMessages(changes, formatCursor(follower.cursor))) {
+        yield message;
+        // Other calls get their turn, however large the state or a commit is.
+        if (!message.cursor) await setImmediate();
+      }
 
       let bookmarkTime = performance.now() + HEARTBEAT;
       while (!signal.aborted) {
         for (const commit of await follower.next(bookmarkTime - performance.now(), signal)) {
           await sight.lookAt(filter.scopesOfChanges(commit));
-          const changes = yield* allButLastMessage(filter.changes(commit));
-          if (changes.length === 0) continue;
-          yield { changes, cursor: formatCursor(commit.cursor) };
-          bookmarkTime = performance.now() + HEARTBEAT;
+          for (const message of messagesFor(commit, filter)) {
+            yield message;
+            if (!message.cursor) await setImmediate();
+            bookmarkTime = performance.now() + HEARTBEAT;
+          }
         }
         if (performance.now() >= bookmarkTime) {
           yield { cursor: formatCursor(follower.cursor) };
@@ -42,8 +69,8 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
   };
 }
 
-/** Sends changes in bounded messages. It returns those of the last, which is the one to carry the cursor. */
-async function* allButLastMessage(all: Iterable<Change>): AsyncGenerator<{ changes: Change[] }, Change[]> {
+/** Bounded messages, of which the last has the cursor. */
+function* inMessages(all: Iterable<Change>, cursor: string): Iterable<Message> {
   let changes: Change[] = [];
   let bytes = 0;
   for (const change of all) {
@@ -51,11 +78,9 @@ async function* allButLastMessage(all: Iterable<Change>): AsyncGenerator<{ chang
     if (changes.length > 0 && bytes + size > MESSAGE_BYTES) {
       yield { changes };
       [changes, bytes] = [[], 0];
-      // Other calls get their turn, however large the state is.
-      await setImmediate();
     }
     changes.push(change);
     bytes += size;
   }
-  return changes;
+  yield { changes, cursor };
 }

@@ -62,6 +62,13 @@ function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): vo
     const bytes = toBinary(output, create(output, response));
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   };
+  // Many readers of the feed are sent one message.
+  const sent = new WeakMap<AnyResponse, Buffer>();
+  const serializeOnce = (response: AnyResponse) => {
+    const bytes = sent.get(response) ?? serialize(response);
+    sent.set(response, bytes);
+    return bytes;
+  };
   const requestOf = (call: UnaryCall | StreamCall) => decodeRequest(input, call.request, "binary");
 
   const unary = async (call: UnaryCall, respond: grpc.sendUnaryData<AnyResponse>) => {
@@ -93,7 +100,7 @@ function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): vo
       asIs,
       "unary",
     );
-  } else server.register(path, (call: StreamCall) => void stream(call), serialize, asIs, "serverStream");
+  } else server.register(path, (call: StreamCall) => void stream(call), serializeOnce, asIs, "serverStream");
 }
 
 function incoming(call: UnaryCall | StreamCall): Incoming {

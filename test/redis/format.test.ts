@@ -44,12 +44,5 @@ describe("a ledger in format 1", () => {
     );
   });
 
-  it("has a record of each kind that its scenario is written to fill", () => {
-    const ofCalls = ["validator", "reservation", "loan", "denial", "lease"];
-    const ofSources = ["cluster", "confirmation", "quota", "usage", "node", "instance-type"];
-    assert.deepEqual(kindsMissing([...ofCalls, ...ofSources], fixture), []);
-  });
-
-  // A table that the fixture lacks breaks no stored ledger, so it only shows as pending.
-  for (const kind of kindsMissing(KINDS, fixture)) it(`has a record of the kind "${kind}"`);
+  it("has a record of every kind", () => assert.deepEqual(kindsMissing(KINDS, fixture), []));
 });

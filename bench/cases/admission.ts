@@ -19,19 +19,53 @@ export async function admission(rig, report) {
   await kube.create(quotaObject("all", { nodes: 1e6, cpu: 1e7 }));
   const service = await rig.serve(
     ...["--kubeconfig", kube.kubeconfig, ...redis.flags, "--instance-types", rig.write(types)],
-    ...["--tls-cert", certificate.certFile, "--tls-key", certificate.keyFile, "--webhook-listen", "127.0.0.1:0", "--enforce", "*"],
+    ...[
+      "--tls-cert",
+      certificate.certFile,
+      "--tls-key",
+      certificate.keyFile,
+      "--webhook-listen",
+      "127.0.0.1:0",
+      "--enforce",
+      "*",
+    ],
   );
   const [manifests] = blocksOf("docs/karpenter.md", "yaml");
-  await kube.create(...loadAll(manifests.replaceAll("QUORATE/TOKEN", service.addresses.webhooks).replaceAll("caBundle: CA", `caBundle: ${btoa(certificate.cert)}`)));
+  await kube.create(
+    ...loadAll(
+      manifests
+        .replaceAll("QUORATE/TOKEN", service.addresses.webhooks)
+        .replaceAll("caBundle: CA", `caBundle: ${btoa(certificate.cert)}`),
+    ),
+  );
 
   const toKube = rig.keep(wireToKube(kube));
   const side = (labels) => {
-    const claim = JSON.stringify(aNewClaim(types.map(({ name }) => name), { labels }));
-    return { call: () => toKube.call("POST", NODE_CLAIMS, claim), pids: [...kube.pids, service.pid, redis.pid], calls: 600 };
+    const claim = JSON.stringify(
+      aNewClaim(
+        types.map(({ name }) => name),
+        { labels },
+      ),
+    );
+    return {
+      call: () => toKube.call("POST", NODE_CLAIMS, claim),
+      pids: [...kube.pids, service.pid, redis.pid],
+      calls: 600,
+    };
   };
   // The service sees both sides' claims, so that only the webhooks differ.
-  const sides = { "Creating a NodeClaim through both webhooks": side({}), "Creating one with no webhook": side({ "quorate.dev/bypass": "true" }) };
-  await eventually(async () => assert.match(String(await Object.values(sides)[0].call()), /quorate\.dev\/reservation/));
+  const sides = {
+    "Creating a NodeClaim through both webhooks": side({}),
+    "Creating one with no webhook": side({ "quorate.dev/bypass": "true" }),
+  };
+  await eventually(async () =>
+    assert.match(String(await Object.values(sides)[0].call()), /quorate\.dev\/reservation/),
+  );
   const [through, without] = Object.values(report.measured("", await compare(sides, { rounds: 30 })));
-  report.ratio("A NodeClaim of 600 types through both webhooks: p99, over that with none", "gRPC", through.p99 / without.p99, { atMost: 2 });
+  report.ratio(
+    "A NodeClaim of 600 types through both webhooks: p99, over that with none",
+    "gRPC",
+    through.p99 / without.p99,
+    { atMost: 2 },
+  );
 }

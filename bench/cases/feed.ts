@@ -19,7 +19,8 @@ function hearing(streams, text) {
       if (stream.closed) fail();
       stream.once("close", fail);
       stream.on("data", function look(chunk) {
-        if (chunk.includes(text) || Buffer.concat([tail, chunk.subarray(0, text.length)]).includes(text)) resolve(stream.off("data", look).off("close", fail));
+        if (chunk.includes(text) || Buffer.concat([tail, chunk.subarray(0, text.length)]).includes(text))
+          resolve(stream.off("data", look).off("close", fail));
         tail = chunk.subarray(-text.length);
       });
     });
@@ -29,7 +30,10 @@ function hearing(streams, text) {
 export async function feed(rig, report) {
   const [kube, redis] = await Promise.all([rig.kube(["CapacityQuota"]), rig.redis()]);
   const node = aFullNode(0);
-  await kube.create({ ...node, metadata: { ...node.metadata, resourceVersion: undefined } }, quotaObject("all", { nodes: 1e6 }));
+  await kube.create(
+    { ...node, metadata: { ...node.metadata, resourceVersion: undefined } },
+    quotaObject("all", { nodes: 1e6 }),
+  );
   const service = await rig.serve("--kubeconfig", kube.kubeconfig, ...redis.flags);
   const toKube = rig.keep(wireToKube(kube));
 
@@ -44,8 +48,12 @@ export async function feed(rig, report) {
 
   /** Each starts with the node as it is, and so shows that it is ready. */
   async function open(count, protocol) {
-    const wires = range(Math.min(count, CONNECTIONS), () => (protocol ? wireTo(service.addresses, protocol) : wireToKube(kube)));
-    const start = protocol ? [FeedService.method.watch, { kinds: [Kind.NODE] }] : [`${NODES}?watch=true&resourceVersion=0`];
+    const wires = range(Math.min(count, CONNECTIONS), () =>
+      protocol ? wireTo(service.addresses, protocol) : wireToKube(kube),
+    );
+    const start = protocol
+      ? [FeedService.method.watch, { kinds: [Kind.NODE] }]
+      : [`${NODES}?watch=true&resourceVersion=0`];
     const streams = range(count, (index) => wires[index % wires.length].stream(...start));
     await Promise.all(streams.map((stream) => once(stream, "data")));
     return rig.keep({ streams, stop: () => wires.forEach((wire) => wire.stop()) });
@@ -54,10 +62,18 @@ export async function feed(rig, report) {
   for (const protocol of PROTOCOLS) {
     const [reader, watch] = [await open(1, protocol), await open(1)];
     const times = [];
-    for (let turn = 0; turn < 600; turn++) times.push(await change(reader.streams, watch.streams).finally(() => setTimeout(2)));
-    const [ours, direct] = [0, 1].map((side) => percentiles(times.slice(times.length / 2).map((each) => each[side])));
+    for (let turn = 0; turn < 600; turn++)
+      times.push(await change(reader.streams, watch.streams).finally(() => setTimeout(2)));
+    const [ours, direct] = [0, 1].map((side) =>
+      percentiles(times.slice(times.length / 2).map((each) => each[side])),
+    );
     report.measured(protocol, { "From a Node's change to a feed reader": ours, "To a direct watch": direct });
-    report.ratio("From a Node's change to a feed reader: median, over a direct watch's", protocol, ours.p50 / direct.p50, { atMost: 1.5 });
+    report.ratio(
+      "From a Node's change to a feed reader: median, over a direct watch's",
+      protocol,
+      ours.p50 / direct.p50,
+      { atMost: 1.5 },
+    );
     for (const each of [reader, watch]) each.stop();
   }
 
@@ -71,6 +87,11 @@ export async function feed(rig, report) {
   const theirs = await fanOut("One change to 1,000 watches", kube.pids);
   for (const protocol of PROTOCOLS) {
     const ours = await fanOut("One change to 1,000 feed readers", [service.pid, redis.pid], protocol);
-    report.ratio("One change to 1,000 feed readers: CPU time, over that of 1,000 watches", protocol, ours.cpu / theirs.cpu, { atMost: 1 });
+    report.ratio(
+      "One change to 1,000 feed readers: CPU time, over that of 1,000 watches",
+      protocol,
+      ours.cpu / theirs.cpu,
+      { atMost: 1 },
+    );
   }
 }

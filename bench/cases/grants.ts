@@ -13,11 +13,24 @@ export async function grants(rig, report) {
   const kube = await rig.kube([]);
   const hard = { "count/configmaps": "1000000" };
   // No controller runs, and admission needs the status that one would write.
-  await kube.apply({ apiVersion: "v1", kind: "ResourceQuota", metadata: { namespace: "default", name: "all" }, spec: { hard }, status: { hard, used: { "count/configmaps": "0" } } });
+  await kube.apply({
+    apiVersion: "v1",
+    kind: "ResourceQuota",
+    metadata: { namespace: "default", name: "all" },
+    spec: { hard },
+    status: { hard, used: { "count/configmaps": "0" } },
+  });
   const toKube = rig.keep(wireToKube(kube));
   let conflicts = 0;
   const create = async () => {
-    while (!(await toKube.call("POST", "/api/v1/namespaces/default/configmaps", '{"metadata": {"generateName": "c-"}}'))) conflicts++;
+    while (
+      !(await toKube.call(
+        "POST",
+        "/api/v1/namespaces/default/configmaps",
+        '{"metadata": {"generateName": "c-"}}',
+      ))
+    )
+      conflicts++;
   };
 
   for (const protocol of PROTOCOLS) {
@@ -26,19 +39,50 @@ export async function grants(rig, report) {
       const flags = [...redis.flags, ...rig.manifests([quotaObject("all", { nodes: 1e6, cpu: 1e7 })])];
       const replicas = await Promise.all(range(count, () => rig.serve(...flags)));
       const request = { cluster: "local", id: ID, autoscaler: "bench", asks: [ASK] };
-      const calls = replicas.map(({ addresses }) => rig.keep(wireTo(addresses, protocol)).prepare(CapacityService.method.reserve, request));
-      const call = async (turn, caller) => assert.ok(GRANTED.equals((await calls[caller % count](String(turn))).bytes.subarray(0, 2)));
-      return { call, pids: [redis.pid, ...replicas.map(({ pid }) => pid)], calls: protocol === "gRPC" ? 15_000 : 4000, replicas };
+      const calls = replicas.map(({ addresses }) =>
+        rig.keep(wireTo(addresses, protocol)).prepare(CapacityService.method.reserve, request),
+      );
+      const call = async (turn, caller) =>
+        assert.ok(GRANTED.equals((await calls[caller % count](String(turn))).bytes.subarray(0, 2)));
+      return {
+        call,
+        pids: [redis.pid, ...replicas.map(({ pid }) => pid)],
+        calls: protocol === "gRPC" ? 15_000 : 4000,
+        replicas,
+      };
     }
-    const sides = { Reserve: await side(1), "Reserve, three replicas": await side(3), "Creating under a ResourceQuota": { call: create, pids: kube.pids, calls: 1500 } };
-    const [one, three, theirs] = Object.values(report.measured(protocol, await compare(sides, { callers: 16 })));
-    report.ratio("`Reserve`: CPU time, over that of creating under a ResourceQuota", protocol, one.cpu / theirs.cpu, { atMost: 0.1 });
-    report.ratio("`Reserve`: grants a second, over the same", protocol, one.perSecond / theirs.perSecond, { atLeast: 5 });
-    report.ratio("`Reserve`: grants a second of three replicas, over one's", protocol, three.perSecond / one.perSecond, { atLeast: 0.7 });
-    for (const { replicas = [] } of Object.values(sides)) await Promise.all(replicas.map(({ stop }) => stop()));
+    const sides = {
+      Reserve: await side(1),
+      "Reserve, three replicas": await side(3),
+      "Creating under a ResourceQuota": { call: create, pids: kube.pids, calls: 1500 },
+    };
+    const [one, three, theirs] = Object.values(
+      report.measured(protocol, await compare(sides, { callers: 16 })),
+    );
+    report.ratio(
+      "`Reserve`: CPU time, over that of creating under a ResourceQuota",
+      protocol,
+      one.cpu / theirs.cpu,
+      { atMost: 0.1 },
+    );
+    report.ratio("`Reserve`: grants a second, over the same", protocol, one.perSecond / theirs.perSecond, {
+      atLeast: 5,
+    });
+    report.ratio(
+      "`Reserve`: grants a second of three replicas, over one's",
+      protocol,
+      three.perSecond / one.perSecond,
+      { atLeast: 0.7 },
+    );
+    for (const { replicas = [] } of Object.values(sides))
+      await Promise.all(replicas.map(({ stop }) => stop()));
   }
 
-  const counted = (await kube.call("GET", "/api/v1/namespaces/default/resourcequotas/all")).status.used["count/configmaps"];
+  const counted = (await kube.call("GET", "/api/v1/namespaces/default/resourcequotas/all")).status.used[
+    "count/configmaps"
+  ];
   assert.notEqual(counted, "0", "the ResourceQuota counts");
-  report.note(`Every \`Reserve\` was granted, with no conflict. The API server answered ${conflicts} creations with one.`);
+  report.note(
+    `Every \`Reserve\` was granted, with no conflict. The API server answered ${conflicts} creations with one.`,
+  );
 }

@@ -6,7 +6,14 @@ const HEAP = fileURLToPath(new URL("../support/heap.ts", import.meta.url));
 const NODES = 50_000;
 
 async function bytesOfNode(...args) {
-  const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", "--expose-gc", HEAP, NODES, ...args]);
+  const { stdout } = await promisify(execFile)(process.execPath, [
+    "--import",
+    "tsx",
+    "--expose-gc",
+    HEAP,
+    NODES,
+    ...args,
+  ]);
   return Number(stdout) / NODES;
 }
 

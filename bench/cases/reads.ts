@@ -11,7 +11,10 @@ const EMPTY_SERVER = fileURLToPath(new URL("../support/empty-server.js", import.
 
 export async function reads(rig, report) {
   const redis = await rig.redis();
-  const service = await rig.serve(...redis.flags, ...rig.manifests([...someQuotas(), ...range(5000, aLeanNode)]));
+  const service = await rig.serve(
+    ...redis.flags,
+    ...rig.manifests([...someQuotas(), ...range(5000, aLeanNode)]),
+  );
   const empty = await rig.start([EMPTY_SERVER]);
 
   for (const protocol of PROTOCOLS) {
@@ -22,7 +25,11 @@ export async function reads(rig, report) {
     });
     const check = [CapacityService.method.checkCapacity, { cluster: "local", asks: [ASK] }];
     const sides = {
-      ValidateQuota: side(service, QuotaService.method.validateQuota, { cluster: "local", name: "quota-1", subject: { case: "generation", value: 1n } }),
+      ValidateQuota: side(service, QuotaService.method.validateQuota, {
+        cluster: "local",
+        name: "quota-1",
+        subject: { case: "generation", value: 1n },
+      }),
       CheckCapacity: side(service, ...check),
       "An empty handler": side(empty, ...check),
     };
@@ -31,7 +38,12 @@ export async function reads(rig, report) {
 
     const figures = report.measured(protocol, await compare(sides, { callers: 16 }));
     for (const name of ["ValidateQuota", "CheckCapacity"]) {
-      report.ratio(`\`${name}\`: CPU time, over an empty handler's`, protocol, figures[name].cpu / figures["An empty handler"].cpu, { atMost: 1.5 });
+      report.ratio(
+        `\`${name}\`: CPU time, over an empty handler's`,
+        protocol,
+        figures[name].cpu / figures["An empty handler"].cpu,
+        { atMost: 1.5 },
+      );
     }
   }
 }

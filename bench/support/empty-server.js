@@ -18,6 +18,10 @@ grpc.register(
 );
 const port = await promisify(grpc.bindAsync.bind(grpc))("127.0.0.1:0", ServerCredentials.createInsecure());
 
-const http = createServer(connectNodeAdapter({ routes: (router) => router.rpc(CapacityService.method.checkCapacity, () => ({})) }));
+const http = createServer(
+  connectNodeAdapter({ routes: (router) => router.rpc(CapacityService.method.checkCapacity, () => ({})) }),
+);
 await once(http.listen(0, "127.0.0.1"), "listening");
-console.error(JSON.stringify({ grpc: `127.0.0.1:${port}`, http: `127.0.0.1:${http.address().port}`, msg: "ready" }));
+console.error(
+  JSON.stringify({ grpc: `127.0.0.1:${port}`, http: `127.0.0.1:${http.address().port}`, msg: "ready" }),
+);

@@ -14,11 +14,21 @@ const [count, redis] = [Number(process.argv[2]), process.argv[3]];
 const PAGE = 500;
 
 /** Each goes through JSON, so that its strings are not shared with the next one's any more than off the wire. */
-const pages = range(count / PAGE, (page) => () => JSON.parse(JSON.stringify(range(PAGE, (at) => aFullNode(page * PAGE + at)))));
+const pages = range(
+  count / PAGE,
+  (page) => () => JSON.parse(JSON.stringify(range(PAGE, (at) => aFullNode(page * PAGE + at)))),
+);
 
 async function ours() {
   const log = { info() {}, warn() {}, error() {} };
-  const store = new RedisStore({ address: parseRedisUrl(redis), prefix: "heap", historyBytes: 1 << 28, minReplicas: 0, recoveryMs: 0, log });
+  const store = new RedisStore({
+    address: parseRedisUrl(redis),
+    prefix: "heap",
+    historyBytes: 1 << 28,
+    minReplicas: 0,
+    recoveryMs: 0,
+    log,
+  });
   await store.connect();
   const ledger = await Ledger.open(store, SCHEMA, log);
   await ledger.submit(addCluster(HUB, "local"), "bench");
@@ -32,7 +42,12 @@ async function ours() {
 function theirs() {
   return async () => {
     const list = async () => ({ metadata: { resourceVersion: "1" }, items: pages.flatMap((page) => page()) });
-    const informer = new ListWatch("/api/v1/nodes", { watch: async () => new AbortController() }, list, false);
+    const informer = new ListWatch(
+      "/api/v1/nodes",
+      { watch: async () => new AbortController() },
+      list,
+      false,
+    );
     await informer.start();
     if (informer.list().length !== count) throw new Error("the informer is not full");
     return informer;

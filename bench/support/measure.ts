@@ -3,7 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 
 /** In milliseconds, over all threads. Linux counts it in nanoseconds here, and only in ticks elsewhere. */
 export function cpuOf(pids) {
-  const threads = pids.flatMap((pid) => readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}/schedstat`));
+  const threads = pids.flatMap((pid) =>
+    readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}/schedstat`),
+  );
   return threads.reduce((sum, file) => sum + parseInt(readFileSync(file, "utf8")), 0) / 1e6;
 }
 
@@ -18,7 +20,14 @@ export function percentiles(times) {
  * that whatever else the machine does falls on all alike. Before that, each warms up with half as many.
  */
 export async function compare(sides, { callers = 1, rounds = 5 } = {}) {
-  const entries = Object.entries(sides).map(([name, side]) => ({ name, ...side, times: [], cpu: 0, wall: 0, turn: 0 }));
+  const entries = Object.entries(sides).map(([name, side]) => ({
+    name,
+    ...side,
+    times: [],
+    cpu: 0,
+    wall: 0,
+    turn: 0,
+  }));
   async function run(side, count, times) {
     const work = async (_, caller) => {
       while (count-- > 0) {
@@ -39,6 +48,10 @@ export async function compare(sides, { callers = 1, rounds = 5 } = {}) {
       side.cpu += cpuOf(side.pids) - cpu;
     }
   }
-  const figuresOf = ({ times, cpu, wall }) => ({ ...percentiles(times), cpu: cpu / times.length, perSecond: (1000 * times.length) / wall });
+  const figuresOf = ({ times, cpu, wall }) => ({
+    ...percentiles(times),
+    cpu: cpu / times.length,
+    perSecond: (1000 * times.length) / wall,
+  });
   return Object.fromEntries(entries.map((side) => [side.name, figuresOf(side)]));
 }

@@ -1,7 +1,10 @@
 // The results, as the tables of docs/performance.md.
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
 
-export const rounded = (figure) => (figure === undefined ? "" : Number(figure.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 }));
+export const rounded = (figure) =>
+  figure === undefined
+    ? ""
+    : Number(figure.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
 
 export class Report {
   #load = loadavg()[0];
@@ -11,7 +14,8 @@ export class Report {
 
   /** `figures` has each side's, by its name. Gives them back. */
   measured(protocol, figures) {
-    for (const [name, { p50, p99, cpu, perSecond }] of Object.entries(figures)) this.#measurements.push([name, protocol, ...[p50, p99, cpu, perSecond].map(rounded)]);
+    for (const [name, { p50, p99, cpu, perSecond }] of Object.entries(figures))
+      this.#measurements.push([name, protocol, ...[p50, p99, cpu, perSecond].map(rounded)]);
     return figures;
   }
 
@@ -26,14 +30,20 @@ export class Report {
 
   toString() {
     const targets = Array.from(this.#ratios, ([work, { gRPC, Connect, atMost, atLeast }]) => {
-      const [target, isMet] = atMost === undefined ? [`at least ${atLeast}`, gRPC >= atLeast] : [`at most ${atMost}`, gRPC <= atMost];
+      const [target, isMet] =
+        atMost === undefined
+          ? [`at least ${atLeast}`, gRPC >= atLeast]
+          : [`at most ${atMost}`, gRPC <= atMost];
       return [work, target, rounded(gRPC), isMet ? "met" : "**missed**", rounded(Connect)];
     });
     const machine = `Node.js ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}, ${rounded(totalmem() / 2 ** 30)} GiB, load average ${rounded(this.#load)} at the start.`;
     return [
       table(["Work", "Target", "Measured", "Result", "Over Connect"], targets),
       ...this.#notes,
-      table(["Work", "Protocol", "Median (ms)", "p99 (ms)", "CPU (ms a call)", "Calls a second"], this.#measurements),
+      table(
+        ["Work", "Protocol", "Median (ms)", "p99 (ms)", "CPU (ms a call)", "Calls a second"],
+        this.#measurements,
+      ),
       machine,
     ].join("\n\n");
   }

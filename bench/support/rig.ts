@@ -35,7 +35,8 @@ export class Rig {
   manifests(objects) {
     const folder = join(this.folder, `${this.#names++}`);
     mkdirSync(folder);
-    for (let at = 0; at < objects.length; at += 5000) writeFileSync(join(folder, `${at}.json`), JSON.stringify(objects.slice(at, at + 5000)));
+    for (let at = 0; at < objects.length; at += 5000)
+      writeFileSync(join(folder, `${at}.json`), JSON.stringify(objects.slice(at, at + 5000)));
     return ["--manifests", folder];
   }
 
@@ -52,30 +53,47 @@ export class Rig {
   /** The built program with its usual logging, once it is ready. `PROFILE=FOLDER` makes it leave a CPU profile. */
   serve(...flags) {
     const profiling = process.env.PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${process.env.PROFILE}`] : [];
-    return this.start([...profiling, QUORATE, "serve", "--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0", ...flags]);
+    return this.start([
+      ...profiling,
+      QUORATE,
+      "serve",
+      "--grpc-listen",
+      "127.0.0.1:0",
+      "--http-listen",
+      "127.0.0.1:0",
+      ...flags,
+    ]);
   }
 
   /** Runs a program that logs as the service does. The log goes to a file, since to read it would be part of the load. */
   async start(args) {
     const log = join(this.folder, `${this.#names++}.log`);
-    const running = startProcess(process.execPath, args, { env: cleanEnvironment(), stdio: ["ignore", "ignore", openSync(log, "w")] });
+    const running = startProcess(process.execPath, args, {
+      env: cleanEnvironment(),
+      stdio: ["ignore", "ignore", openSync(log, "w")],
+    });
     const { stop } = this.keep({ stop: () => running.stop("SIGTERM") });
     const text = await running.until(() => {
       const logged = readFileSync(log, "utf8");
       assert.ok(logged.includes('"msg":"ready"'), logged.slice(-2000));
       return logged;
     }, PATIENCE);
-    const [grpc, http, webhooks] = ["grpc", "http", "webhooks"].map((name) => new RegExp(`"${name}":"(.*?)"`).exec(text)?.[1]);
+    const [grpc, http, webhooks] = ["grpc", "http", "webhooks"].map(
+      (name) => new RegExp(`"${name}":"(.*?)"`).exec(text)?.[1],
+    );
     return { pid: running.child.pid, addresses: { grpc, http, webhooks }, stop };
   }
 }
 
-export const range = (count, make = (index) => index) => Array.from({ length: count }, (_, index) => make(index));
+export const range = (count, make = (index) => index) =>
+  Array.from({ length: count }, (_, index) => make(index));
 
 /** Calls `step` for each item, 16 at a time. */
 export async function forEach(items, step) {
   const queue = items.values();
-  await Promise.all(range(16, async () => {
-    for (const item of queue) await step(item);
-  }));
+  await Promise.all(
+    range(16, async () => {
+      for (const item of queue) await step(item);
+    }),
+  );
 }

@@ -6,14 +6,19 @@ import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 export const PROTOCOLS = ["gRPC", "Connect"];
 
 function open(origin, options) {
-  return connect(origin, { settings: { initialWindowSize: 1 << 24 }, ...options }).on("error", () => undefined);
+  return connect(origin, { settings: { initialWindowSize: 1 << 24 }, ...options }).on(
+    "error",
+    () => undefined,
+  );
 }
 
 function exchange(session, headers, body) {
   return new Promise((resolve, reject) => {
     const [chunks, answer] = [[], {}];
     const stream = session.request(headers);
-    stream.on("response", (more) => Object.assign(answer, more)).on("trailers", (more) => Object.assign(answer, more));
+    stream
+      .on("response", (more) => Object.assign(answer, more))
+      .on("trailers", (more) => Object.assign(answer, more));
     stream.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
     stream.on("end", () => resolve({ headers: answer, body: Buffer.concat(chunks) }));
     if (!stream.writableEnded) stream.end(body);
@@ -30,7 +35,12 @@ function framed(bytes) {
 export function wireTo(addresses, protocol = "gRPC") {
   const isGrpc = protocol === "gRPC";
   const session = open(`http://${isGrpc ? addresses.grpc : addresses.http}`);
-  const headersOf = ({ parent, name }, type) => ({ ":method": "POST", ":path": `/${parent.typeName}/${name}`, "content-type": isGrpc ? "application/grpc" : type, te: "trailers" });
+  const headersOf = ({ parent, name }, type) => ({
+    ":method": "POST",
+    ":path": `/${parent.typeName}/${name}`,
+    "content-type": isGrpc ? "application/grpc" : type,
+    te: "trailers",
+  });
   const encode = ({ input }, request) => toBinary(input, create(input, request));
   return {
     /** Encodes once. Each call of the result may put an id of 12 characters in the place of ID. */
@@ -42,13 +52,24 @@ export function wireTo(addresses, protocol = "gRPC") {
         if (at >= 0) body.write(id.padStart(ID.length, "0"), at);
         const answer = await exchange(session, headers, body);
         if (isGrpc ? answer.headers["grpc-status"] !== "0" : answer.headers[":status"] !== 200) {
-          throw new Error(`${method.name}: ${decodeURIComponent(answer.headers["grpc-message"] ?? answer.body)}`);
+          throw new Error(
+            `${method.name}: ${decodeURIComponent(answer.headers["grpc-message"] ?? answer.body)}`,
+          );
         }
-        return { bytes: answer.body.subarray(isGrpc ? 5 : 0), decode() { return fromBinary(method.output, this.bytes); } };
+        return {
+          bytes: answer.body.subarray(isGrpc ? 5 : 0),
+          decode() {
+            return fromBinary(method.output, this.bytes);
+          },
+        };
       };
     },
     /** A stream of its raw bytes. */
-    stream: (method, request) => session.request(headersOf(method, "application/connect+proto")).on("error", () => undefined).end(framed(encode(method, request))),
+    stream: (method, request) =>
+      session
+        .request(headersOf(method, "application/connect+proto"))
+        .on("error", () => undefined)
+        .end(framed(encode(method, request))),
     stop: () => session.destroy(),
   };
 }
@@ -67,7 +88,11 @@ export function wireToKube(kube) {
   return {
     /** Gives the body, or undefined for a conflict. */
     async call(method, path, body) {
-      const answer = await exchange(session, headersOf(method, path), typeof body === "object" ? JSON.stringify(body) : body);
+      const answer = await exchange(
+        session,
+        headersOf(method, path),
+        typeof body === "object" ? JSON.stringify(body) : body,
+      );
       if (answer.headers[":status"] === 409) return undefined;
       if (answer.headers[":status"] >= 300) throw new Error(`${method} ${path}: ${answer.body}`);
       return answer.body;

@@ -38,7 +38,7 @@ export class Shape {
       sortedEntries(capacity),
       sortedEntries(undecided)
         .filter(([key]) => !labels.has(key))
-        .map(([key, choices]) => [key, [...new Set(choices)].sort()]),
+        .map(([key, choices]) => [key, inOrder(choices)]),
     );
     return new Shape(shared, labels.get(HOSTNAME));
   }
@@ -77,14 +77,29 @@ export class Shape {
 
 type Entries<V> = readonly (readonly [string, V])[];
 
+/** A claim's hundreds of instance types go from shape to shape, and are sorted and hashed only once. */
+const digests = new WeakMap<readonly string[], string>();
+
+function inOrder(choices: readonly string[]): readonly string[] {
+  if (digests.has(choices)) return choices;
+  const sorted = [...new Set(choices)].sort();
+  digests.set(sorted, hash("sha256", JSON.stringify(sorted), "base64url"));
+  return sorted;
+}
+
 const interned = new Map<string, WeakRef<Shared>>();
 const collected = new FinalizationRegistry<string>((key) => {
   if (!interned.get(key)?.deref()) interned.delete(key);
 });
 
-function intern(labels: Entries<string>, capacity: Entries<Quantity>, undecided: Entries<string[]>): Shared {
+function intern(
+  labels: Entries<string>,
+  capacity: Entries<Quantity>,
+  undecided: Entries<readonly string[]>,
+): Shared {
   const amounts = capacity.map(([resource, amount]) => [resource, String(amount)]);
-  const key = hash("sha256", JSON.stringify([labels, amounts, undecided]), "base64url").slice(0, 22);
+  const choices = undecided.map(([label, values]) => [label, digests.get(values)]);
+  const key = hash("sha256", JSON.stringify([labels, amounts, choices]), "base64url").slice(0, 22);
   let shared = interned.get(key)?.deref();
   if (!shared) {
     shared = { key, labels: new Map(labels), capacity: new Map(capacity), undecided: new Map(undecided) };

@@ -18,6 +18,8 @@ const SET_BY_TYPE =
 /** A type that lacks one of these has merely not said. EC2's descriptions do not give the last two. */
 const NEVER_ABSENT = /^(?:beta\.)?kubernetes\.io\/|\/instance-(?:network-bandwidth|tenancy)$/;
 
+const FEW_TYPES = 50;
+
 export interface InstanceType {
   readonly name: string;
   /** The most that any machine of this type has. */
@@ -80,7 +82,7 @@ export function typeCalled(view: View, cluster: ClusterId, name: string): Instan
 export function typesIn(view: View, cluster: ClusterId): Map<string, InstanceType> {
   const types = new Map<string, InstanceType>();
   for (const id of [cluster, CATALOGUE])
-    for (const type of view.scan(instanceTypes, [id]))
+    for (const type of view.list(instanceTypes, [id]))
       types.set(type.name, merged(types.get(type.name), type));
   return types;
 }
@@ -100,12 +102,14 @@ export function valueFor(labels: Labels | undefined, key: string): string | unde
 export function typesOf(view: View, cluster: ClusterId, shape: Shape): (InstanceType | undefined)[] {
   const decided = shape.label(INSTANCE_TYPE);
   const names = decided === undefined ? (shape.undecided.get(INSTANCE_TYPE) ?? []) : [decided];
-  return names.map((name) => typeCalled(view, cluster, name));
+  const known = names.length > FEW_TYPES ? typesIn(view, cluster) : undefined;
+  return names.map((name) => (known ? known.get(name) : typeCalled(view, cluster, name)));
 }
 
 /** The labels that may come with one of these types, as undecided ones. */
 export function labelsFrom(types: readonly (InstanceType | undefined)[]): Map<string, string[]> {
-  const keys = new Set(types.flatMap((type) => [...(type?.labels.keys() ?? [])]));
+  const keys = new Set<string>();
+  for (const type of types) for (const key of type?.labels.keys() ?? []) keys.add(key);
   return new Map(
     Array.from(keys, (key) => {
       const values = types.map((type) => valueFor(type?.labels, key));

@@ -161,7 +161,7 @@ describe("a client with several addresses", () => {
   it("starts with any of them", () => {
     const addresses = ["127.0.0.1:1", "127.0.0.1:2", "127.0.0.1:3"];
     const firsts = Array.from({ length: 100 }, () => {
-      const replicas = new Replicas(addresses);
+      const replicas = new Replicas(addresses, false);
       const { address } = replicas.current();
       replicas.close();
       return address;

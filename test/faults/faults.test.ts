@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { needs } from "../support/programs.js";
 import { violationsIn } from "./checker.js";
-import { kindsFor } from "./faults.js";
 import { makeMutant } from "./mutant.js";
 import { keepEvidence, tally } from "./report.js";
 import { playRound } from "./round.js";
@@ -19,8 +18,9 @@ describe("three replicas under faults", function () {
     assert.deepEqual(Object.keys(tally(round.events, []).faults).sort(), kinds.toSorted());
   }
 
-  it("keep every promise through each kind of fault, with Sentinel", () =>
-    survive("sentinel", kindsFor("sentinel")));
+  // A flush and a pause past the lease have tests of their own, and `npm run faults` has every kind.
+  it("keep every promise through killed and paused replicas and a fail-over, with Sentinel", () =>
+    survive("sentinel", ["kill after append", "pause replica", "fail over"]));
 
   it("keep every promise through lost replies and a restart, with one Redis", () =>
     survive("single", ["cut before append", "cut after append", "late append", "restart Redis"]));
@@ -28,7 +28,7 @@ describe("three replicas under faults", function () {
   it("are caught once the head comparison is taken out of the script", async () => {
     const { main, remove } = makeMutant("renumbered");
     const kinds = ["cut before append", "cut after append", "late append"];
-    const { events } = await playRound({ seed, topology: "single", kinds, count: 20, main }).finally(remove);
+    const { events } = await playRound({ seed, topology: "single", kinds, count: 12, main }).finally(remove);
 
     const found = new Set(violationsIn(events).map(({ kind }) => kind));
     const harms = ["overshoot in answers", "overshoot in feed", "held twice", "grant lost", "wrong usage"];

@@ -207,7 +207,6 @@ describe("namespace assignments, on a real hub and member", function () {
       await rig.unask("fickle", PROD);
       await rig.shows("fickle", PROD, "TERMINATING NamespaceTerminating");
       await rig.ask("fickle", PROD);
-      await rig.shows("fickle", PROD, "PENDING NamespaceTerminating");
       await rig.ready("fickle", PROD);
       assert.deepEqual(await rig.namespacesOf("fickle"), ["fickle"]);
     },

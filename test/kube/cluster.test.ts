@@ -1,5 +1,6 @@
 // From kubectl, through a real API server and the built program, to a gRPC client.
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import { Kind } from "../../src/gen/quorate/v1/feed_pb.js";
 import { NodePhase } from "../../src/gen/quorate/v1/node_pb.js";
 import { Validity } from "../../src/gen/quorate/v1/quota_pb.js";
@@ -213,7 +214,11 @@ describe("quorate serve, watching a real cluster", function () {
       await start(proxy.kubeconfig, { ready: false });
       await refused(reserveOne("at-once"), "Unavailable", "CLUSTER_NOT_CURRENT", /LOADING/);
 
-      await eventually(() => assert.equal(proxy.calls.filter(({ query }) => query.watch).length, 2));
+      const watched = () =>
+        new Set(proxy.calls.flatMap(({ path, query }) => (query.watch ? basename(path) : [])));
+      await eventually(() =>
+        assert.deepEqual(watched(), new Set(["capacityquotas", "namespaces", "nodeclaims"])),
+      );
       await refused(reserveOne("all-but-nodes"), "Unavailable", "CLUSTER_NOT_CURRENT", /LOADING/);
       assert.equal(await service.readyz(), 503);
 

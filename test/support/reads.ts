@@ -8,6 +8,7 @@ export function readsOf({ ledger }, command) {
         for (const record of walk(...all)) yield (reads++, record);
       };
     }
+    draft.list = (...all) => [...draft.scan(...all)];
     const get = draft.get.bind(draft);
     draft.get = (...all) => (reads++, get(...all));
     command(draft, now);

@@ -71,12 +71,22 @@ end
 if not last then return accept(false) end
 if turn and turn ~= request.replica then return refuse() end
 
+-- Each record is written once, however many commits change it. A plain find is far quicker than a pattern.
+local values = {}
 for at, cursor in ipairs(request.cursors) do
   local text = ARGV[at + 1]
   push(cursor, text)
-  for field, value in text:gmatch("\n([^\n]+)\n[^\n]*\n([^\n]*)") do
-    if value == "" then redis.call("HDEL", RECORDS, field) else redis.call("HSET", RECORDS, field, value) end
+  local field = text:find("\n", 1, true)
+  while field do
+    local before = text:find("\n", field + 1, true)
+    local after = text:find("\n", before + 1, true)
+    local following = text:find("\n", after + 1, true)
+    values[text:sub(field + 1, before - 1)] = text:sub(after + 1, (following or 0) - 1)
+    field = following
   end
+end
+for field, value in pairs(values) do
+  if value == "" then redis.call("HDEL", RECORDS, field) else redis.call("HSET", RECORDS, field, value) end
 end
 ledger.time = request.time
 trim()

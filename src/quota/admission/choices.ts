@@ -95,6 +95,13 @@ export class Launch {
     const labels = new Map(shape.allLabels());
     const undecided = new Map(shape.undecided);
     for (const key of [...choices.keys(), ...this.#typeKeys]) {
+      // The claim's own shape says it already, if all the values that it lists are left.
+      if (
+        choices.get(key) === this.choices.get(key) &&
+        (choices.get(key)?.length ?? 0) > 1 &&
+        !this.#isOpen(key)
+      )
+        continue;
       const found = new Set(
         choices.get(this.#deciderOf(key) ?? "")?.map((option) => this.#valueOf(key, option)) ?? [undefined],
       );

@@ -2,7 +2,7 @@
 import { ADMISSION_OWNER } from "../../model/caller.js";
 import { NODE_POOL } from "../../model/names.js";
 import { first, type Command, type Draft, type View } from "../../model/records.js";
-import { ANY_OTHER, maySelect } from "../../model/selector.js";
+import { ANY_OTHER, maySelect, selects } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import { hold } from "../capacity.js";
 import { requireCurrent, type ClusterId } from "../clusters.js";
@@ -18,7 +18,7 @@ import {
   setOpen,
   type Reservation,
 } from "../reservations.js";
-import { usages } from "../usage.js";
+import { usages, type Usage } from "../usage.js";
 import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
 import { fitClaim, withKnownSizes } from "./fitting.js";
@@ -48,10 +48,17 @@ export interface ClaimRuling extends Ruling {
   readonly restrictions?: readonly Restriction[];
 }
 
-/** Whether any quota may select the claim's node. It is quick, and errs only towards yes. */
+/** Whether any quota may select the claim's node. Its own labels often tell, without a look at its types. */
 export function mayLimitClaim(view: View, { cluster, claim }: ClaimRequest, now: number): boolean {
   const { id } = requireCurrent(view, cluster, now);
-  return holdOf(view, id, claim) !== undefined || mayBeLimited(view, id, new Launch(view, id, claim).slot);
+  const { labels } = claim.shape;
+  const isSure = ({ selector }: Usage) =>
+    selector.every(({ key }) => labels.has(key)) && selects(selector, labels);
+  return (
+    view.list(usages, [id]).some(isSure) ||
+    holdOf(view, id, claim) !== undefined ||
+    mayBeLimited(view, id, new Launch(view, id, claim).slot)
+  );
 }
 
 export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {

@@ -47,14 +47,14 @@ export async function grants(rig, report) {
       return {
         call,
         pids: [redis.pid, ...replicas.map(({ pid }) => pid)],
-        calls: protocol === "gRPC" ? 15_000 : 4000,
+        calls: protocol === "gRPC" ? 8000 : 2000,
         replicas,
       };
     }
     const sides = {
       Reserve: await side(1),
       "Reserve, three replicas": await side(3),
-      "Creating under a ResourceQuota": { call: create, pids: kube.pids, calls: 1500 },
+      "Creating under a ResourceQuota": { call: create, pids: kube.pids, calls: 1200 },
     };
     const [one, three, theirs] = Object.values(
       report.measured(protocol, await compare(sides, { callers: 16 })),

@@ -21,7 +21,7 @@ export async function reads(rig, report) {
     const side = ({ addresses, pid }, method, request) => ({
       call: rig.keep(wireTo(addresses, protocol)).prepare(method, request),
       pids: [pid],
-      calls: protocol === "gRPC" ? 20_000 : 4000,
+      calls: protocol === "gRPC" ? 15_000 : 2500,
     });
     const check = [CapacityService.method.checkCapacity, { cluster: "local", asks: [ASK] }];
     const sides = {

@@ -48,13 +48,13 @@ export async function size(rig, report) {
         {
           call: callOn(rig.keep(wireTo(service.addresses, protocol)), protocol),
           pids: [service.pid, redis.pid],
-          calls: protocol === "gRPC" ? 2000 : 600,
+          calls: protocol === "gRPC" ? 1500 : 400,
         },
       ];
       const [few, many] = Object.values(
         report.measured(
           protocol,
-          await compare(Object.fromEntries([small, large].map(side)), { rounds: 20 }),
+          await compare(Object.fromEntries([small, large].map(side)), { rounds: 10 }),
         ),
       );
       report.ratio(

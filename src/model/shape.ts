@@ -43,7 +43,7 @@ export class Shape {
     return new Shape(shared, labels.get(HOSTNAME));
   }
 
-  /** The same for all shapes that differ at most in their hostname, on every replica. */
+  /** The same for all shapes that differ at most in their hostname, on every replica. Stored keys have it, so it is part of the format. */
   get key(): string {
     return this.shared.key;
   }

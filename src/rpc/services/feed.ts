@@ -53,7 +53,7 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
       let bookmarkTime = performance.now() + HEARTBEAT;
       while (!signal.aborted) {
         for (const commit of await follower.next(bookmarkTime - performance.now(), signal)) {
-          await sight.lookAt(filter.scopesOfChanges(commit));
+          if (!filter.key) await sight.lookAt(filter.scopesOfChanges(commit));
           for (const message of messagesFor(commit, filter)) {
             yield message;
             if (!message.cursor) await setImmediate();

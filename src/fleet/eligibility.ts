@@ -64,7 +64,9 @@ export function eligibleClusters(
     return !same;
   };
   // What the caller uses now comes first, and under the name that the caller uses.
-  const offered = [true, false].map((isCurrent) => passed.filter((each) => query.current.has(each.entry.name) === isCurrent && isNewOffer(each)));
+  const offered = [true, false].map((isCurrent) =>
+    passed.filter((each) => query.current.has(each.entry.name) === isCurrent && isNewOffer(each)),
+  );
   const eligible = offered.flatMap((some) => best(some, query.order, query.limit)).slice(0, query.limit);
   const eligibleCount = offered.reduce((sum, { length }) => sum + length, 0);
 
@@ -128,7 +130,10 @@ function best(eligible: readonly Eligible[], orders: readonly Order[], limit: nu
     kept = kept.sort(compare).slice(0, limit);
     worst = kept.at(-1);
   }
-  return kept.sort(compare).slice(0, limit).map(({ each }) => each);
+  return kept
+    .sort(compare)
+    .slice(0, limit)
+    .map(({ each }) => each);
 }
 
 /** The lowest comes first. */

@@ -18,7 +18,10 @@ export interface Commit {
 }
 
 /** `texts` remembers what has been encoded, since one commit's `after` is often the next one's `before`. */
-export function encodeCommit(commit: Omit<Commit, "bytes">, texts = new Map<unknown, string>()): StoredCommit {
+export function encodeCommit(
+  commit: Omit<Commit, "bytes">,
+  texts = new Map<unknown, string>(),
+): StoredCommit {
   const changes = commit.changes.map(({ table, key, before, after }) => {
     const encode = (value: unknown) => {
       if (value !== undefined && !texts.has(value)) texts.set(value, encodeValue(table, value));

@@ -121,7 +121,9 @@ export class StateDraft extends Forest implements Draft {
 
   /** In the schema's order of tables. */
   allChanges(): RecordChange[] {
-    const tables = this.schema.tables.filter((table) => this.#changes.has(table) || this.#mentions.has(table));
+    const tables = this.schema.tables.filter(
+      (table) => this.#changes.has(table) || this.#mentions.has(table),
+    );
     return tables.flatMap((table) => {
       const changes = this.#changes.get(table);
       const keys = new Set([...(changes?.keys() ?? []), ...(this.#mentions.get(table) ?? [])]);
@@ -152,8 +154,10 @@ export class StateDraft extends Forest implements Draft {
   }
 
   #reindex(index: Index<unknown>, key: string, old: unknown, value: unknown): void {
-    for (const each of old === undefined ? [] : index.keys(old)) this.#writable(index).delete(encodeKey(each, key));
-    for (const each of value === undefined ? [] : index.keys(value)) this.#writable(index).set(encodeKey(each, key), value);
+    for (const each of old === undefined ? [] : index.keys(old))
+      this.#writable(index).delete(encodeKey(each, key));
+    for (const each of value === undefined ? [] : index.keys(value))
+      this.#writable(index).set(encodeKey(each, key), value);
   }
 
   #count(tally: Tally<unknown, unknown>, value: unknown, sign: 1 | -1): void {

@@ -156,7 +156,8 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
 }
 
 function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
-  return view.list(usages, [cluster])
+  return view
+    .list(usages, [cluster])
     .filter(({ selector }) => maySelect(selector, shape))
     .map(({ quota }) => quota);
 }

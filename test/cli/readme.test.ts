@@ -90,7 +90,7 @@ describe("the manual's commands", function () {
   it("give what the README shows", async () => {
     // This is `npm test`, and the example has a test of its own.
     const steps = stepsOf("README.md").filter(({ command }) => !/^npm (test|run example)\b/.test(command));
-    assert.equal(steps.length, 5);
+    assert.equal(steps.length, 7);
     await follow(steps);
   });
 

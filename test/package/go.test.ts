@@ -38,4 +38,3 @@ describe("the Go stubs", () => {
     assert.deepEqual(byName(generated), byName(file));
   });
 });
-

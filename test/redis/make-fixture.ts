@@ -65,9 +65,15 @@ async function playAdapters(ledger) {
   await admission.claim(aNewClaim(["m5.large"]));
   const { claim } = await admission.claim(aNewClaim(["m5.large"]));
   await mirror.cluster(HUB).put([project(claim)]);
-  await admission.scale(aMachineDeployment("eu/small", { cluster: "prod", replicas: 1, shape: { cpu: 2, labels: "pool=gpu" } }));
+  await admission.scale(
+    aMachineDeployment("eu/small", { cluster: "prod", replicas: 1, shape: { cpu: 2, labels: "pool=gpu" } }),
+  );
   const status = { phase: "Ready", memberNamespace: { name: "team" } };
-  await mirror.put([aNamespace("team", { labels: asking("eu/prod") }), anAssignment("team", "eu/prod", { status })].map(projectHub));
+  await mirror.put(
+    [aNamespace("team", { labels: asking("eu/prod") }), anAssignment("team", "eu/prod", { status })].map(
+      projectHub,
+    ),
+  );
   await mirror.watchMembers("all");
 }
 

@@ -121,8 +121,11 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       const query = { ...parseQuery(request), limit };
       const state = await stateFor(ledger, request);
       const now = ledger.now();
-      const { eligible, eligibleCount, excluded, excludedCount } = eligibleClusters(state, query, now, (name) =>
-        sight.sees(name),
+      const { eligible, eligibleCount, excluded, excludedCount } = eligibleClusters(
+        state,
+        query,
+        now,
+        (name) => sight.sees(name),
       );
       const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
       const offers = takeSome(

@@ -60,6 +60,8 @@ export async function listenHttp(
   });
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => {
+    // Nobody else does it for HTTP/2 without TLS, where each answer would then wait 40 ms for an acknowledgement.
+    socket.setNoDelay();
     sockets.add(socket);
     socket.once("close", () => sockets.delete(socket));
   });

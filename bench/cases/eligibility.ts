@@ -50,7 +50,7 @@ export async function eligibility(rig, report) {
     );
     const sides = {
       "ListEligibleClusters, the best 10 of 5,000": { call, pids: [service.pid], calls: 300 },
-      "Listing ClusterProfiles and filtering": { call: listAndFilter, pids: kube.pids, calls: 10 },
+      "Listing ClusterProfiles and filtering": { call: listAndFilter, pids: kube.pids, calls: 5 },
     };
     const [ours, theirs] = Object.values(report.measured(protocol, await compare(sides)));
     report.ratio(

@@ -38,9 +38,19 @@ const KINDS = {
 
 export const ALL_CRDS = Object.keys(KINDS);
 
+/** Kinds that an autoscaler needs, and Quorate never reads. */
+const OTHER_KINDS = {
+  KWOKNodeClass: { group: "karpenter.kwok.sh", versions: ["v1alpha1"], scope: "Cluster" },
+};
+
+/** Right for every kind that the tests use. */
+export function pluralOf(kind) {
+  return kind.toLowerCase() + (kind.endsWith("s") ? "es" : "s");
+}
+
 export function crdOf(kind) {
-  const { group, versions, scope = "Namespaced", more } = KINDS[kind];
-  const plural = `${kind.toLowerCase()}s`;
+  const { group, versions, scope = "Namespaced", more } = KINDS[kind] ?? OTHER_KINDS[kind];
+  const plural = pluralOf(kind);
   const file = new URL(`${group}_${plural}.yaml`, UPSTREAM);
   if (existsSync(file)) return load(readFileSync(file, "utf8"));
 

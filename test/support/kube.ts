@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { crdOf } from "./crds.js";
+import { crdOf, pluralOf } from "./crds.js";
 import { freePorts } from "./ports.js";
 import { startProcess } from "./processes.js";
 import { program } from "./programs.js";
@@ -19,9 +19,9 @@ export const KUBE_PROGRAMS = ["etcd", "kube-apiserver", "kubectl"];
 /** The user of `limitedKubeconfig`, who may do nothing until a test binds a role to it. */
 export const LIMITED_USER = "limited";
 
-/** `crds` are the kinds to install, and `flags` go to kube-apiserver. Takes some seconds. */
-export async function startKube({ crds = ["CapacityQuota", "NodeClaim"], flags = [] } = {}) {
-  const kube = new Kube(await freePorts(3));
+/** `crds` are the kinds to install, and `flags` and `env` go to kube-apiserver. Takes some seconds. */
+export async function startKube({ crds = ["CapacityQuota", "NodeClaim"], flags = [], env = {} } = {}) {
+  const kube = new Kube(await freePorts(3), env);
   try {
     await kube.start(flags);
     await Promise.all(crds.map((kind) => kube.installCrd(crdOf(kind))));
@@ -41,8 +41,10 @@ class Kube {
   #etcd;
   #apiServer;
   #controllers;
+  #env;
 
-  constructor([port, etcdPort, etcdPeerPort]) {
+  constructor([port, etcdPort, etcdPeerPort], env) {
+    this.#env = { ...process.env, ...env };
     this.url = `https://127.0.0.1:${port}`;
     this.#etcdUrl = `http://127.0.0.1:${etcdPort}`;
     this.#etcdPeerUrl = `http://127.0.0.1:${etcdPeerPort}`;
@@ -97,6 +99,24 @@ class Kube {
     const answer = await text(response);
     assert.ok(response.statusCode < 300, `${method} ${path}: ${response.statusCode} ${answer}`);
     return response.headers["content-type"] === "application/json" ? JSON.parse(answer) : answer;
+  }
+
+  /** Gives the changes to a collection after a resource version, until `signal` aborts or the server ends them. */
+  async *watch(path, resourceVersion, signal) {
+    const sent = request(`${this.url}${path}?watch=1&resourceVersion=${resourceVersion}`, {
+      headers: { authorization: `Bearer ${this.tokenOf("admin")}` },
+      ca: readFileSync(this.caFile),
+      agent: false,
+      signal,
+    });
+    const [response] = await once(sent.on("error", () => undefined).end(), "response");
+    assert.equal(response.statusCode, 200, `watch ${path}`);
+    let rest = "";
+    for await (const chunk of response.setEncoding("utf8")) {
+      const lines = (rest + chunk).split("\n");
+      rest = lines.pop();
+      for (const line of lines) yield JSON.parse(line);
+    }
   }
 
   /** Creates objects, many at a time, and gives them as stored. */
@@ -215,7 +235,10 @@ class Kube {
       "--authorization-mode=RBAC",
       ...flags,
     ];
-    this.#apiServer = startProcess(await program("kube-apiserver"), args, { cwd: this.#folder });
+    this.#apiServer = startProcess(await program("kube-apiserver"), args, {
+      cwd: this.#folder,
+      env: this.#env,
+    });
     await this.#apiServer.until(() => this.call("GET", "/readyz"));
   }
 
@@ -235,11 +258,10 @@ class Kube {
   }
 }
 
-/** Right for every kind whose plural adds an "s". */
 function collectionOf({ apiVersion, kind, metadata }) {
   const root = apiVersion.includes("/") ? "apis" : "api";
   const namespace = metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
-  return `/${root}/${apiVersion}${namespace}/${kind.toLowerCase()}s`;
+  return `/${root}/${apiVersion}${namespace}/${pluralOf(kind)}`;
 }
 
 export function pathOf(object) {

@@ -19,6 +19,7 @@ const PROGRAMS = {
   helm: { from: "kubernetes-helm", probe: ["version"] },
   "kube-apiserver": { from: "kubernetes-server", probe: ["--version"] },
   "kube-controller-manager": { from: "kubernetes-server", probe: ["--version"] },
+  "kube-scheduler": { from: "kubernetes-server", probe: ["--version"] },
   // Some wrappers ask a cluster which kubectl to run. A file that is not there leaves them none to ask.
   kubectl: { from: "kubernetes-client", probe: ["version", "--client", `--kubeconfig=${TOOLS}/none`] },
   openssl: { from: "openssl", probe: ["version"] },

@@ -1,0 +1,81 @@
+// Mocha runs one test at a time, and a story mostly waits. So they all start together, and each test awaits its own.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { KUBE_PROGRAMS } from "../../support/kube.js";
+import { needs } from "../../support/programs.js";
+import { someApiServers } from "./api-servers.js";
+import { World } from "./world.js";
+
+export const PROGRAMS = [
+  ...KUBE_PROGRAMS,
+  "kube-scheduler",
+  "kube-controller-manager",
+  "redis-server",
+  "openssl",
+];
+const START_UPS_AT_ONCE = 3;
+
+/**
+ * Call it in a `describe`. STORIES is a pattern for the titles to run, STORIES_AT_ONCE says how many run
+ * together, and STORY_LOGS names a folder for every story's logs.
+ */
+export function tell(stories, driver) {
+  const { STORIES = "", STORIES_AT_ONCE = driver.storiesAtOnce, STORY_LOGS } = process.env;
+  const chosen = stories.filter(({ title }) => new RegExp(STORIES, "i").test(title));
+  if (chosen.length === 0) throw new Error(`no story's title matches STORIES=${STORIES}`);
+  const [inLane, inTurn] = [aQueue(Number(STORIES_AT_ONCE)), aQueue(START_UPS_AT_ONCE)];
+  const apiServers = someApiServers({ reuse: driver.reusesApiServers });
+  let outcomes;
+  let isOver = false;
+
+  async function run({ title, service, play }) {
+    if (isOver) return {};
+    const world = new World({ driver, apiServers, inTurn }, service);
+    try {
+      await play(world);
+      world.note("passed");
+      return {};
+    } catch (cause) {
+      return { error: new Error(`${cause.message}\n${world.logs(20, 400)}`, { cause }) };
+    } finally {
+      if (STORY_LOGS) {
+        mkdirSync(STORY_LOGS, { recursive: true });
+        writeFileSync(join(STORY_LOGS, `${title.replace(/\W+/g, "-")}.log`), world.logs());
+      }
+      await world.stop();
+    }
+  }
+
+  needs(...PROGRAMS);
+  // The first test to run starts them, so nothing starts when --grep leaves this suite out.
+  const outcomeOf = (index) => (outcomes ??= chosen.map((story) => inLane(() => run(story))))[index];
+  for (const [index, { title }] of chosen.entries()) {
+    it(title, async function () {
+      this.timeout(20 * 60_000).slow(Infinity);
+      const { error } = await outcomeOf(index);
+      if (error) throw error;
+    });
+  }
+  after(async function () {
+    this.timeout(10 * 60_000);
+    isOver = true;
+    await Promise.allSettled(outcomes ?? []);
+    await apiServers.stop();
+  });
+}
+
+/** Runs at most `width` tasks at a time, in the order of their arrival. */
+function aQueue(width) {
+  const waiting = [];
+  let free = width;
+  return async (task) => {
+    if (free > 0) free--;
+    else await new Promise((resolve) => waiting.push(resolve));
+    try {
+      return await task();
+    } finally {
+      if (waiting.length > 0) waiting.shift()();
+      else free++;
+    }
+  };
+}

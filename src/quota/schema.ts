@@ -1,6 +1,8 @@
 import type { Schema } from "../model/records.js";
+import { deriveBlockedReplacements } from "./admission/replacement.js";
 import { clusters, clustersByName, confirmations } from "./clusters.js";
 import { denials, denialsByTime } from "./denials.js";
+import { slotsByAutoscaler } from "./holders.js";
 import { holds } from "./holds.js";
 import { instanceTypes } from "./instance-types.js";
 import { loans } from "./loans.js";
@@ -59,6 +61,6 @@ export const quotaSchema: Schema = {
     poolsByExpiry,
     denialsByTime,
   ],
-  tallies: [nodeShapes, slotPools, openReservations],
-  upkeep: [keepUsage, mentionNames],
+  tallies: [nodeShapes, slotPools, slotsByAutoscaler, openReservations],
+  upkeep: [keepUsage, deriveBlockedReplacements, mentionNames],
 };

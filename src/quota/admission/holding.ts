@@ -22,6 +22,7 @@ import { usages, type Usage } from "../usage.js";
 import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
 import { fitClaim, withKnownSizes } from "./fitting.js";
+import { withBlockedReplacement } from "./replacement.js";
 import { ADMITTED, HOLD_FOR, mayBeLimited, refused, type Ruling } from "./ruling.js";
 
 export interface ClaimRequest {
@@ -93,7 +94,7 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
       mayNarrow,
     );
     const group = claim.shape.label(NODE_POOL) ?? "";
-    const denial = {
+    const denial = withBlockedReplacement(draft, {
       cluster,
       autoscaler,
       group,
@@ -102,7 +103,8 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
       problems,
       dryRun: false,
       time: now,
-    };
+      maxSurge,
+    });
     if (!fit || problems.length > 0) recordDenial(draft, denial);
     if (!fit) return refused(draft, denial);
 

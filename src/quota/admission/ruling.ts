@@ -8,7 +8,7 @@ import type { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
 import type { ClusterId } from "../clusters.js";
 import { requireNothingUnsettled } from "../decision.js";
-import type { Denial } from "../denials.js";
+import { REPLACEMENT_BLOCKED, type Denial } from "../denials.js";
 import type { Shortfall } from "../reservations.js";
 import { usages } from "../usage.js";
 
@@ -35,9 +35,13 @@ export function mayBeLimited(view: View, cluster: ClusterId, shape: Shape): bool
 }
 
 export function refused(view: View, denial: Denial): Ruling {
+  const { problems = [] } = denial;
+  // A blocked replacement follows from the shortfalls, so it is said after them.
+  const isEffect = ({ reason }: Problem) => reason === REPLACEMENT_BLOCKED.reason;
   const reasons = [
-    ...(denial.problems ?? []).map(({ message }: Problem) => message),
+    ...problems.filter((each) => !isEffect(each)).map(({ message }) => message),
     ...denial.shortfalls.map((shortfall) => inWords(view, denial.cluster, shortfall)),
+    ...problems.filter(isEffect).map(({ message }) => message),
   ];
   const more = reasons.length > MOST_REASONS ? [`and ${reasons.length - MOST_REASONS} more`] : [];
   return { refusal: [...reasons.slice(0, MOST_REASONS), ...more].join("; "), warnings: [], denial };

@@ -10,6 +10,7 @@ import {
 } from "../../clients/typescript/index.js";
 import { ADMISSION_OWNER } from "../model/caller.js";
 import { LOCAL } from "../model/scope.js";
+import { REPLACEMENT_BLOCKED, REPLACEMENT_BLOCKED_FOR } from "../quota/denials.js";
 import { holderLines, type Holders } from "./holders.js";
 import {
   amount,
@@ -21,6 +22,7 @@ import {
   magnitude,
   selectorOf,
   shellWord,
+  sinceMs,
 } from "./output/words.js";
 import { suggest, type Aimed } from "./session.js";
 
@@ -39,6 +41,42 @@ export function exhausted({ usage }: Quota): string[] {
   return Object.keys(usage.limits).filter(
     (resource) => magnitude(usage.headroom[resource]) === 0 && taken(resource) > 0,
   );
+}
+
+/** The resources that are used up, or of which a recent denial asked for more than there is now. */
+export function shortOf(quota: Quota, denials: readonly Denial[]): string[] {
+  return [...new Set([...exhausted(quota), ...stillDenied(quota, denials)])].sort();
+}
+
+/** The resources of which a denial asked for more than there is now. */
+export function stillDenied(quota: Quota, denials: readonly Denial[]): string[] {
+  const headroom = new Map(Object.entries(quota.usage?.headroom ?? {}));
+  return denials
+    .flatMap(({ shortfalls }) => shortfalls)
+    .filter((each) => each.quota === quota.name && headroom.has(each.resource))
+    .filter(({ resource, needed }) => magnitude(headroom.get(resource)) < magnitude(needed))
+    .map(({ resource }) => resource);
+}
+
+/** One finding for each pool whose replacements were refused of late, by a quota that still lacks the room. */
+export function aboutBlockedReplacements(quotas: readonly Quota[], denials: readonly Denial[]): Finding[] {
+  const byPool = new Map<string, Finding>();
+  for (const denial of denials) {
+    const { group, dryRun, time, problems } = denial;
+    if (dryRun || sinceMs(time) >= REPLACEMENT_BLOCKED_FOR || byPool.has(group)) continue;
+    if (!problems.some(({ reason }) => reason === REPLACEMENT_BLOCKED.reason)) continue;
+    const full = quotas.filter((quota) => stillDenied(quota, [denial]).length > 0);
+    if (full.length === 0) continue;
+    byPool.set(group, {
+      reason: REPLACEMENT_BLOCKED.reason,
+      cause: `Replacements in NodePool "${group}" are blocked, and so are its security updates.`,
+      details: [
+        `Drift and consolidation start the new node first, and there is no room for it in ${full.map(({ name }) => `"${name}"`).join(" and ")}.`,
+      ],
+      cures: ["Let a replacement pass the limit until the old node is gone: serve with --max-surge 1"],
+    });
+  }
+  return [...byPool.values()];
 }
 
 /** `resources` are those that are used up, or that have too little left for what was asked. */

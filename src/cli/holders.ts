@@ -2,6 +2,7 @@
 import {
   NodePhase,
   ReservationState,
+  type Generation,
   type MachineGroup,
   type Node,
   type NodeShape,
@@ -10,7 +11,7 @@ import {
   type Reservation,
 } from "../../clients/typescript/index.js";
 import { INSTANCE_TYPE, SET_AT_LAUNCH } from "../model/names.js";
-import { maySelect, parseSelector } from "../model/selector.js";
+import { maySelect, parseSelector, type Selector } from "../model/selector.js";
 import { Shape } from "../model/shape.js";
 import { asked, asker, atMost, counted, expiry, word } from "./output/words.js";
 import { all } from "./session.js";
@@ -38,11 +39,7 @@ export async function loadHolders(client: Quorate): Promise<(quota: Quota) => Ho
   );
 
   return (quota) => {
-    const { matchLabels = {}, matchExpressions = [] } = quota.enforced?.spec?.selector ?? {};
-    const { selector } = parseSelector(
-      { matchLabels: new Map(Object.entries(matchLabels)), matchExpressions },
-      "",
-    );
+    const selector = selectorIn(quota.enforced);
     const counts = (wire: NodeShape | undefined) => maySelect(selector, shapes.get(wire) ?? shapeOf(wire));
     return {
       nodes: nodes.filter(({ shape }) => counts(shape)),
@@ -56,6 +53,11 @@ export async function loadHolders(client: Quorate): Promise<(quota: Quota) => Ho
         .sort((a, b) => b.reserved - a.reserved),
     };
   };
+}
+
+export function selectorIn(generation: Generation | undefined): Selector {
+  const { matchLabels = {}, matchExpressions = [] } = generation?.spec?.selector ?? {};
+  return parseSelector({ matchLabels: new Map(Object.entries(matchLabels)), matchExpressions }, "").selector;
 }
 
 /** A group is listed under one of its cluster's names, and holds room under all of them. */

@@ -1,13 +1,24 @@
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import { type Denial, type Quorate, type Quota } from "../../../clients/typescript/index.js";
 import { HOUR } from "../../model/limits.js";
+import { isDnsLabel, isDnsSubdomain } from "../../model/names.js";
 import { aboutCluster } from "../cluster-diagnosis.js";
-import { aboutFullQuota, aboutVerdicts, denialLine, exhausted, type Finding } from "../diagnosis.js";
+import {
+  aboutBlockedReplacements,
+  aboutFullQuota,
+  aboutVerdicts,
+  denialLine,
+  shortOf,
+  type Finding,
+} from "../diagnosis.js";
+import { flag } from "../flags.js";
 import { loadHolders } from "../holders.js";
 import { answer } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import { atMost, counted, magnitude, sinceMs } from "../output/words.js";
+import { atMost, counted, sinceMs } from "../output/words.js";
+import { aboutPod, whyNotWaiting } from "../pod-diagnosis.js";
 import { isRead } from "../reach.js";
+import type { PodName } from "../read-pod.js";
 import { all, asClient, exitWithNo, withClient, type Aimed, type ClientFlags } from "../session.js";
 
 /** As many as fit on a screen. `-o json` has them all. */
@@ -15,24 +26,36 @@ const MOST_FINDINGS = 5;
 const MOST_DENIALS = 3;
 
 const EXAMPLES = `
-  quorate why           The cause and the cure; exits with 1 if something is in the way
-  quorate why -o json   The same, for a program`;
+  quorate why                    The cause and the cure; exits with 1 if something is in the way
+  quorate why -o json            The same, for a program
+  quorate why --pod shop/web-0   The quotas that stand between this pod and a node`;
+
+interface WhyFlags extends ClientFlags {
+  readonly pod?: PodName;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
 
 export function addWhy(program: Command): void {
   const command = program
     .command("why")
-    .description("Say why a cluster is not growing, and what to do about it");
-  asClient(command, EXAMPLES).action((flags: ClientFlags) => withClient(flags, why));
+    .description("Say why a cluster is not growing, and what to do about it")
+    .addOption(flag("--pod <namespace/name>", "say only what keeps this pod from a node").argParser(parsePod))
+    .addOption(flag("--kubeconfig <file>", "to read the pod with (default: $KUBECONFIG, or ~/.kube/config)"))
+    .addOption(flag("--context <name>", "the context in it (default: the current one)"));
+  asClient(command, EXAMPLES).action((flags: WhyFlags) =>
+    flags.pod ? whyPod(flags.pod, flags) : withClient(flags, why),
+  );
+}
+
+function parsePod(text: string): PodName {
+  const [namespace = "", name = "", ...more] = text.split("/");
+  if (isDnsLabel(namespace) && isDnsSubdomain(name) && more.length === 0) return { namespace, name };
+  throw new InvalidArgumentError("Use NAMESPACE/NAME, like shop/web-0.");
 }
 
 async function why(client: Quorate, flags: Aimed): Promise<void> {
-  const { cluster } = await client.getCluster({});
-  const quotas = cluster && isRead(cluster) ? await all(client.listQuotas()) : [];
-  const validators = await all(client.listValidators());
-  const denials = (await all(client.listDenials()))
-    .filter(({ time }) => sinceMs(time) < HOUR)
-    .sort((a, b) => sinceMs(a.time) - sinceMs(b.time));
-
+  const { ofCluster, quotas, validators, denials } = await survey(client);
   const short = quotas
     .map((quota) => ({ quota, resources: shortOf(quota, denials) }))
     .filter(({ resources }) => resources.length > 0);
@@ -40,35 +63,69 @@ async function why(client: Quorate, flags: Aimed): Promise<void> {
   short.sort((a, b) => Number(isRunInto(b.quota, denials)) - Number(isRunInto(a.quota, denials)));
   const holdersOf = short.length > 0 ? await loadHolders(client) : undefined;
   const findings = [
-    ...(cluster ? aboutCluster(cluster) : []),
+    ...ofCluster,
+    ...aboutBlockedReplacements(quotas, denials),
     ...(holdersOf
       ? short.map(({ quota, resources }) => aboutFullQuota(quota, resources, holdersOf(quota), flags))
       : []),
     ...quotas.flatMap((quota) => aboutVerdicts(quota, validators, flags)),
   ];
+  await report(flags, findings.length > 0 ? [] : allClear(flags.cluster, quotas), findings, denials);
+}
 
+async function whyPod(name: PodName, flags: WhyFlags): Promise<void> {
+  // The Kubernetes client takes a second to load.
+  const { readPod } = await import("../read-pod.js");
+  const pod = await readPod(name, flags);
+  const settled = whyNotWaiting(pod);
+  if (settled !== undefined) return report(flags, [settled], [], [], settled);
+
+  await withClient(flags, async (client, aimed) => {
+    const { ofCluster, quotas, validators, denials } = await survey(client);
+    const { summary, findings, inTheWay } = await aboutPod(
+      pod,
+      { quotas, validators, denials, isClusterSound: ofCluster.length === 0 },
+      () => loadHolders(client),
+      aimed,
+    );
+    const related = denials.filter((denial) => inTheWay.some((quota) => isRunInto(quota, [denial])));
+    await report(flags, summary, [...ofCluster, ...findings], related, summary.join(" "));
+  });
+}
+
+async function survey(client: Quorate) {
+  const { cluster } = await client.getCluster({});
+  const quotas = cluster && isRead(cluster) ? await all(client.listQuotas()) : [];
+  const validators = await all(client.listValidators());
+  const denials = (await all(client.listDenials()))
+    .filter(({ time }) => sinceMs(time) < HOUR)
+    .sort((a, b) => sinceMs(a.time) - sinceMs(b.time));
+  return { ofCluster: cluster ? aboutCluster(cluster) : [], quotas, validators, denials };
+}
+
+/** `opening` comes first for people, and programs get `summary` in its place. */
+async function report(
+  { output }: ClientFlags,
+  opening: readonly Line[],
+  findings: readonly Finding[],
+  denials: readonly Denial[],
+  summary?: string,
+): Promise<void> {
   if (findings.length > 0) exitWithNo();
   const latest = denials.map(denialLine);
   const data = {
+    ...(summary !== undefined && { summary }),
     findings: findings.map((each) => ({ ...each, details: [...each.details], cures: [...each.cures] })),
     denials: latest,
   };
-  await answer(flags.output, data, () => [
-    ...(findings.length > 0 ? findingLines(findings) : allClear(flags.cluster, quotas)),
+  await answer(output, data, () => [
+    ...opening,
+    ...(opening.length > 0 && findings.length > 0 ? [""] : []),
+    ...findingLines(findings),
     ...(latest.length > 0
       ? ["", styled("bold", "Latest denials:"), ...indented(atMost(MOST_DENIALS, latest, "more denial"))]
       : []),
   ]);
-}
-
-/** The resources that are used up, or of which a recent denial asked for more than there is now. */
-function shortOf(quota: Quota, denials: readonly Denial[]): string[] {
-  const headroom = new Map(Object.entries(quota.usage?.headroom ?? {}));
-  const stillShort = denials
-    .flatMap(({ shortfalls }) => shortfalls)
-    .filter((each) => each.quota === quota.name && headroom.has(each.resource))
-    .filter(({ resource, needed }) => magnitude(headroom.get(resource)) < magnitude(needed));
-  return [...new Set([...exhausted(quota), ...stillShort.map(({ resource }) => resource)])].sort();
 }
 
 function isRunInto(quota: Quota, denials: readonly Denial[]): boolean {

@@ -6,6 +6,7 @@ import { SECOND } from "../model/limits.js";
 import { ONE } from "../model/quantity.js";
 import type { Table, View } from "../model/records.js";
 import { clusters, confirmedTime, isRead, syncOf, type Cluster, type ClusterId } from "../quota/clusters.js";
+import { denials } from "../quota/denials.js";
 import { problemsOf, latestOf, quotas } from "../quota/quotas.js";
 import { usages } from "../quota/usage.js";
 import { combine } from "../quota/verdicts.js";
@@ -93,6 +94,24 @@ export function addGauges(registry: Registry, replica: Replica): void {
         for (const { validator, time } of awaited)
           yield [[cluster, quota.name, validator], (now - time) / SECOND];
       }
+    },
+  );
+
+  gauge(
+    "quorate_denial_age_seconds",
+    "The time since a quota was last in the way of an autoscaler",
+    ["cluster", "quota", "dry_run"],
+    function* (view, now) {
+      const latest = new Map<string, Sample>();
+      for (const [name, { cluster, shortfalls, dryRun, time }] of inClusters(view, denials)) {
+        const age = Math.max(0, now - time) / SECOND;
+        // A denial outlives its quota, which must not keep an alert firing.
+        for (const { quota } of shortfalls.filter((each) => view.get(usages, [cluster, each.quota]))) {
+          const labels = [name, quota, String(dryRun)];
+          if (age < (latest.get(labels.join())?.[1] ?? Infinity)) latest.set(labels.join(), [labels, age]);
+        }
+      }
+      yield* latest.values();
     },
   );
 

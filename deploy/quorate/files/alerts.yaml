@@ -73,6 +73,14 @@ groups:
         annotations:
           summary: "{{ $labels.quota }} in {{ $labels.cluster }} is over its limit on {{ $labels.resource }}."
           description: The limit was lowered, or nodes came without asking. The log names each that did.
+      # A blocked autoscaler may show only every 5 minutes. One denial alone is too old before the alert can fire.
+      - alert: QuorateQuotaBlocking
+        expr: min by (cluster, quota) (quorate_denial_age_seconds{job="quorate", dry_run="false"}) < 600
+        for: 20m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.quota }} in {{ $labels.cluster }} keeps refusing nodes."
+          description: 'Pods or replacements are waiting for room. "quorate why --cluster {{ $labels.cluster }}" shows who holds it.'
       - alert: QuorateQuotaNearlyFull
         expr: >-
           max by (cluster, quota, resource) (quorate_quota_used{job="quorate"} + quorate_quota_reserved{job="quorate"})

@@ -140,7 +140,7 @@ describe("the charts", () => {
 
     assert.deepEqual(
       least.filter((right) => !/^(list|watch) (nodes|capacityquotas|nodeclaims)$/.test(right)),
-      ["get namespaces kube-system"],
+      ["create events", "get events", "get namespaces kube-system", "get nodepools", "patch events"],
     );
     assert.deepEqual(without(await rightsWith({ writeStatus: true }), least), [
       "patch capacityquotas/status",

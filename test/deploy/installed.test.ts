@@ -327,6 +327,20 @@ describe("the charts, installed", function () {
     assert.equal((await scale(1)).spec.replicas, 1);
   });
 
+  it("writes the Events of a denial, on the hub and in the member", async () => {
+    const group = pathOf(aMachineDeployment("eu/workers"));
+    await assert.rejects(
+      hub.call("PATCH", `${group}/scale`, { spec: { replicas: 9 } }),
+      /denied the request/,
+    );
+    const subjectsIn = async (kube) =>
+      (await kube.call("GET", "/api/v1/events?fieldSelector=source=quorate")).items.map(
+        ({ involvedObject }) => involvedObject.name,
+      );
+    await soon(async () => assert.ok((await subjectsIn(hub)).includes("workers")));
+    await soon(async () => assert.ok((await subjectsIn(member)).includes("general")));
+  });
+
   it("makes and deletes a member's namespace, through an access provider", async () => {
     const [team] = await hub.create(aNamespace("team", { labels: asking("us/prod") }));
     const assignment = named("quorate.dev/v1alpha1", "ServiceClusterAssignment", "team.prod", "us");

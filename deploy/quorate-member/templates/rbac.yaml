@@ -12,6 +12,9 @@ rules:
   - { apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, watch] }
   # Its uid is the cluster's identity.
   - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
+  # For the Events of denials. An Event needs its object's uid.
+  - { apiGroups: [""], resources: [events], verbs: [get, create, patch] }
+  - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [get] }
   {{- if .writeStatus }}
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas/status], verbs: [patch] }
   {{- end }}

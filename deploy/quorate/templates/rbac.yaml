@@ -20,6 +20,10 @@ rules:
   # Each provider has its own kinds of machine template.
   - { apiGroups: [infrastructure.cluster.x-k8s.io], resources: ["*"], verbs: [list, watch] }
   - { apiGroups: [quorate.dev], resources: [serviceclusterassignments], verbs: [list, watch] }
+  # For the Events of denials. An Event needs its object's uid.
+  - { apiGroups: [""], resources: [events], verbs: [get, create, patch] }
+  - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [get] }
+  - { apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machinesets, machinepools], verbs: [get] }
   {{- if .Values.auth.enabled }}
   - { apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create] }
   - { apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create] }

@@ -1,4 +1,5 @@
 import { keepAssigning } from "../../controllers/assignments/controller.js";
+import { keepRecordingEvents } from "../../controllers/events/controller.js";
 import { keepStatuses } from "../../controllers/status.js";
 import type { Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
@@ -46,6 +47,7 @@ async function openCluster(settings: Settings, log: Log): Promise<Duty> {
     const [mirror, connections] = [new FleetMirror(term, "informers"), new Connections()];
     await Promise.all([
       mirrorHub({ config, mirror, connections, log, providers }, term.signal),
+      keepRecordingEvents(term, connections, log),
       settings.writeStatus && keepStatuses(term, connections, log),
       settings.assignNamespaces &&
         keepAssigning({ ledger: term, connections, timings: TIMINGS, log, signal: term.signal }),

@@ -1,0 +1,88 @@
+// What an Event says of a denial: the limit, who holds the room, and what to do.
+import { formatQuantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
+import { printable, shorten } from "../../model/text.js";
+import { clusters } from "../../quota/clusters.js";
+import { isReplacementBlocked, REPLACEMENT_BLOCKED, type Denial } from "../../quota/denials.js";
+import { holdersOf, type Holder } from "../../quota/holders.js";
+import type { Shortfall } from "../../quota/reservations.js";
+import { usages } from "../../quota/usage.js";
+import type { Subject } from "./subjects.js";
+
+/** The bound that events.k8s.io puts on a note. */
+const LONGEST = 1024;
+const MOST_LIMITS = 2;
+const MOST_HOLDERS = 3;
+
+export function reasonFor(denial: Denial): string {
+  return isReplacementBlocked(denial) ? REPLACEMENT_BLOCKED.reason : "ScaleUpDenied";
+}
+
+export function messageFor(view: View, denial: Denial, subject: Subject): string {
+  const { cluster, autoscaler, group, problems = [] } = denial;
+  const isOnQuota = subject.kind === "CapacityQuota";
+  const shortfalls = denial.shortfalls.filter(({ quota }) => !isOnQuota || quota === subject.name);
+  // A cluster with several names is shared by inventories, and none of them may learn of another's groups.
+  const isShared = (view.get(clusters, [cluster])?.names.length ?? 0) !== 1;
+  const mayName = (id: string) => !isShared || id.split("/")[1] === subject.namespace;
+
+  const asker = autoscaler ? named(autoscaler) : "An autoscaler";
+  const inGroup = isOnQuota && group !== "" && !isShared ? ` in ${named(group)}` : "";
+  const causes = [
+    `${asker} got less than it asked for${inGroup}.`,
+    ...shortfalls.slice(0, MOST_LIMITS).map((each) => aboutLimit(view, denial, each, mayName)),
+    ...(shortfalls.length > MOST_LIMITS
+      ? [`Other limits in the way: ${shortfalls.length - MOST_LIMITS}.`]
+      : []),
+    ...problems
+      .filter(({ reason }) => reason !== REPLACEMENT_BLOCKED.reason)
+      .map(({ reason, message }) => `${reason}: ${message}.`),
+  ];
+  const remedy = remedyFor(denial, shortfalls);
+  return `${shorten(printable(causes.join(" ")), LONGEST - remedy.length - 2)} ${remedy}`;
+}
+
+function aboutLimit(
+  view: View,
+  { cluster }: Denial,
+  shortfall: Shortfall,
+  mayName: (id: string) => boolean,
+): string {
+  const { quota, resource, limit, headroom, needed } = shortfall;
+  const of = (amount: bigint) => formatQuantity(amount, resource);
+  const usage = view.get(usages, [cluster, quota]);
+  const holders = usage ? holdersOf(view, usage, resource) : [];
+  const shares = holders.slice(0, MOST_HOLDERS).map((each) => `${who(each, mayName)} (${of(each.amount)})`);
+  const rest = holders.slice(MOST_HOLDERS).reduce((sum, { amount }) => sum + amount, 0n);
+  if (rest > 0n) shares.push(`others (${of(rest)})`);
+  const figures = `Quota ${named(quota)} allows ${of(limit)} ${resource}: ${of(headroom)} left, ${of(needed)} asked for.`;
+  return shares.length > 0 ? `${figures} The room is held by ${shares.join(", ")}.` : figures;
+}
+
+function who({ kind, name }: Holder, mayName: (id: string) => boolean): string {
+  switch (kind) {
+    case "nodePool":
+      return `NodePool ${named(name)}`;
+    case "instanceType":
+      return `nodes of type ${named(name)}`;
+    case "nodes":
+      return "nodes";
+    case "reservations":
+      return name ? `reservations of ${named(name)}` : "reservations";
+    case "scaleUp":
+      return mayName(name) ? `a scale-up of ${named(name)}` : "a Cluster API scale-up";
+  }
+}
+
+function remedyFor(denial: Denial, [first]: readonly Shortfall[]): string {
+  if (!first) return 'See "quorate why".';
+  const raise = `the limit (kubectl edit capacityquota ${first.quota})`;
+  return isReplacementBlocked(denial)
+    ? `Replacements for drift and consolidation, and so security updates, are blocked. Run Quorate with --max-surge 1, or raise ${raise}.`
+    : `Raise ${raise}, or free some of the room; "quorate why" says more.`;
+}
+
+/** Callers choose these names, so none may close its quotes and pass for our own words. */
+function named(text: string): string {
+  return JSON.stringify(shorten(text, 80));
+}

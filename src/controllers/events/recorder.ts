@@ -1,0 +1,63 @@
+// The calls that put one Event on one object.
+import {
+  eventName,
+  eventsPath,
+  newEvent,
+  repeatPatch,
+  type InvolvedObject,
+  type Occurrences,
+} from "../../kube/event.js";
+import { Field, type JsonObject } from "../../kube/fields.js";
+import { HUB_RESOURCES } from "../../kube/resources.js";
+import { first, type View } from "../../model/records.js";
+import { findQuota } from "../../quota/quotas.js";
+import type { Connection } from "../../sources/connections.js";
+import type { KubeClient } from "../../sources/informers/client.js";
+import { hasStatus } from "../../sources/informers/kube-error.js";
+import type { Subject } from "./subjects.js";
+
+/** Undefined if there is no such object. */
+export async function findObject(
+  view: View,
+  { client, quotas }: Connection,
+  { cluster, kind, namespace, name }: Subject,
+): Promise<InvolvedObject | undefined> {
+  if (kind === "CapacityQuota") {
+    // Early in a term the informer's cache is empty, while the ledger has the uid from the term before.
+    const apiVersion = first(quotas.values())?.apiVersion ?? "autoscaling.x-k8s.io/v1beta1";
+    const uid = findQuota(view, cluster, name)?.uid;
+    return uid ? { apiVersion, kind, namespace, name, uid } : undefined;
+  }
+  const resource = HUB_RESOURCES.find((each) => each.kind === kind);
+  const { group, versions, plural } = resource ?? {
+    group: "karpenter.sh",
+    versions: ["v1"],
+    plural: "nodepools",
+  };
+  for (const apiVersion of versions.map((version) => `${group}/${version}`)) {
+    const place = namespace ? `/namespaces/${namespace}` : "";
+    const object = await getIfThere(client, `/apis/${apiVersion}${place}/${plural}/${name}`);
+    if (object)
+      return { apiVersion, kind, namespace, name, uid: new Field(object).at("metadata").at("uid").text() };
+  }
+  return undefined;
+}
+
+/** The count is read from the stored Event each time, since that may be another replica's, or have expired. */
+export async function recordEvent(
+  client: KubeClient,
+  object: InvolvedObject,
+  occurrences: Occurrences,
+): Promise<void> {
+  const path = `${eventsPath(object)}/${eventName(object, occurrences.reason)}`;
+  const stored = await getIfThere(client, path);
+  if (stored) await client.mergePatch(path, repeatPatch(stored, occurrences));
+  else await client.create(eventsPath(object), newEvent(object, occurrences));
+}
+
+function getIfThere(client: KubeClient, path: string): Promise<JsonObject | undefined> {
+  return client.get(path).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  });
+}

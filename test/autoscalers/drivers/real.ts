@@ -50,14 +50,18 @@ export const real = {
       scaleDown && ["unneeded-time", "delay-after-add"].map((flag) => `--scale-down-${flag}=1s`),
       scaleDown && "--unremovable-node-recheck-timeout=1s",
       maxCores && `--cores-total=0:${maxCores}`,
-      !defaultPace && "--scan-interval=2s",
+      !defaultPace && ["--scan-interval=2s", "--kube-client-qps=50"],
     ];
     const running = cluster.keep(
       "cluster-autoscaler",
       startProcess(process.env.CLUSTER_AUTOSCALER_BIN, args.flat().filter(Boolean), { env: GO_ENV }),
     );
     const status = "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
-    await running.until(() => cluster.kube.call("GET", status));
+    await cluster.until(
+      async () =>
+        assert.match((await cluster.kube.call("GET", status)).data.status, /autoscalerStatus: Running/),
+      () => running.child.exitCode !== null,
+    );
     versions.set("Cluster Autoscaler", /\] Cluster Autoscaler (\S+)/.exec(running.output())?.[1]);
     // A scale-up that is trimmed takes up to three loops.
     return { retryMs: defaultPace ? 32_000 : 10_000 };

@@ -1,7 +1,7 @@
 // Quorate as the manual installs it: the built program with its webhooks, and the plug-ins beside an autoscaler.
 import assert from "node:assert/strict";
 import { loadAll } from "js-yaml";
-import { Quorate } from "../../../clients/typescript/index.js";
+import { Quorate, SyncState } from "../../../clients/typescript/index.js";
 import { aCertificate } from "../../support/certificates.js";
 import { QUOTAS, quotaObject } from "../../support/kube-objects.js";
 import { blocksOf } from "../../support/manual.js";
@@ -12,7 +12,7 @@ import { aBalancer } from "./balancer.js";
 import { CATALOGUE } from "./instance-types.js";
 
 const KEY = "a key that is long enough\n";
-const tokens = new Map();
+const webhookPaths = new Map();
 
 /** Watches `hub` and every member that it lists, and enforces in them all. */
 export async function startService(world, hub, { replicas: count = 1, maxSurge = 0, flags = [] } = {}) {
@@ -39,12 +39,13 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
   const aimAt = ({ name }) => ["--server", address, "--ca", certificate.certFile, "--cluster", name];
   const installed = [];
 
-  async function tokenOf({ name }) {
+  async function pathsOf({ name }) {
     // Every story has the same key, so the command runs once for each name.
-    if (!tokens.has(name)) tokens.set(name, quorate(["webhook-url", name, "--webhook-key", keyFile]));
-    const { code, stdout, stderr } = await tokens.get(name);
+    if (!webhookPaths.has(name))
+      webhookPaths.set(name, quorate(["webhook-url", name, "--webhook-key", keyFile]));
+    const { code, stdout, stderr } = await webhookPaths.get(name);
     assert.equal(code, 0, stderr);
-    return stdout.split("/")[1];
+    return stdout.trim().split("\n");
   }
 
   return {
@@ -52,17 +53,26 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
 
     /** Applies the webhooks of these pages of the manual, and waits until the cluster's quotas are in force. */
     async guard(cluster, pages) {
+      const paths = await pathsOf(cluster);
+      const pathFor = (hook) => paths.find((path) => path.replace(`/${cluster.name}`, "").endsWith(hook));
       const text = [...pages, "admission"]
         .flatMap((page) => blocksOf(`docs/${page}.md`, "yaml"))
         .filter((block) => block.includes("QUORATE/TOKEN"))
         .join("---\n")
-        .replaceAll("QUORATE/TOKEN", `${front.address}/${await tokenOf(cluster)}`)
+        .replace(/QUORATE\/TOKEN([^"]+)/g, (_, hook) => front.address + pathFor(hook))
         .replaceAll("caBundle: CA", `caBundle: ${btoa(certificate.cert)}`);
       await cluster.kube.apply(...loadAll(text));
       installed.push(() => cluster.kube.delete(...loadAll(text)));
 
-      const client = new Quorate({ address, cluster: cluster.name, tls: { ca: certificate.cert } });
+      const client = new Quorate({
+        address: address.split(","),
+        cluster: cluster.name,
+        tls: { ca: certificate.cert },
+      });
       world.keep("client", { stop: () => client.close() });
+      await cluster.until(async () =>
+        assert.equal((await client.getCluster({})).cluster.sync.state, SyncState.CURRENT),
+      );
       for (const { metadata } of (await cluster.kube.call("GET", QUOTAS)).items)
         await cluster.until(async () =>
           assert.ok((await client.getQuota({ name: metadata.name })).quota.usage),

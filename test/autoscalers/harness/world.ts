@@ -1,8 +1,10 @@
 // All that one story starts: clusters, Quorate and autoscalers. The driver says whether those are real.
+import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { aCapiCluster, aNamespace } from "../../support/fleet-objects.js";
+import { QUOTAS } from "../../support/kube-objects.js";
 import { aSecret } from "../../support/members.js";
 import { GO_ENV } from "./api-servers.js";
 import { CLUSTER_API_CRDS, startClusterApi } from "./cluster-api.js";
@@ -109,6 +111,8 @@ export class World {
     // The proxy must hold a limit with no help from the autoscaler's own reading of the quotas.
     settings.capacityQuotas = plugIn !== "proxy";
     this.#adopt(cluster, await this.#driver.clusterAutoscaler(this, cluster, settings));
+    // It ignores a quota until it has marked it valid, which its first loop does not wait for.
+    if (settings.capacityQuotas) await cluster.until(() => assertValidated(cluster.kube));
     return provider;
   }
 
@@ -157,5 +161,12 @@ export class World {
 
   #adopt(cluster, autoscaler) {
     cluster.retryMs = Math.max(cluster.retryMs, autoscaler.retryMs);
+  }
+}
+
+async function assertValidated(kube) {
+  for (const { metadata, status } of (await kube.call("GET", QUOTAS)).items) {
+    const isValid = status?.conditions?.some(({ type, status }) => /valid$/i.test(type) && status === "True");
+    assert.ok(isValid, `Cluster Autoscaler has not marked the quota ${metadata.name} valid`);
   }
 }

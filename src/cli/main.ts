@@ -9,6 +9,7 @@ import { addExpander } from "./commands/expander.js";
 import { addGet } from "./commands/get.js";
 import { addProxy } from "./commands/proxy.js";
 import { addInstanceTypes } from "./commands/instance-types.js";
+import { addUnpublish } from "./commands/unpublish.js";
 import { addValidate } from "./commands/validate.js";
 import { addValidator } from "./commands/validator.js";
 import { addWatch } from "./commands/watch.js";
@@ -53,6 +54,7 @@ for (const add of [
   addExpander,
   addProxy,
   addWebhookUrl,
+  addUnpublish,
 ])
   add(program);
 

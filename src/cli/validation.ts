@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { GenerationSchema, Validity, type Generation } from "../../clients/typescript/index.js";
 import { covers } from "../model/scope.js";
 import type { ObservedQuota } from "../quota/observed.js";
+import { isTrimQuota } from "../quota/trims.js";
 import { FILE_OWNER, type Validator } from "../quota/validators.js";
 import { judgeUnstored } from "../quota/verdicts.js";
 import { parseClusterName } from "../rpc/wire/fields.js";
@@ -42,7 +43,7 @@ async function readQuotas(paths: readonly string[]): Promise<Found[]> {
   const found = (await readInputs(paths))
     .flatMap(({ bytes, file }) => readObjects(bytes, file))
     .flatMap(({ object, ...place }) =>
-      object.kind === "CapacityQuota" ? [{ quota: object, ...place }] : [],
+      object.kind === "CapacityQuota" && !isTrimQuota(object) ? [{ quota: object, ...place }] : [],
     );
   // A check that looked at nothing must not pass.
   if (found.length === 0)

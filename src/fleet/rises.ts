@@ -11,8 +11,10 @@ import {
   type View,
 } from "../model/records.js";
 import type { Shape } from "../model/shape.js";
+import { takeOver } from "../quota/capacity.js";
 import { confirmedTime, HUB, type ClusterId } from "../quota/clusters.js";
 import { holds } from "../quota/holds.js";
+import { slotsFor } from "./expander-slots.js";
 import { groups } from "./groups.js";
 import { keyOf } from "./hub-objects.js";
 import { machineCounts } from "./machines.js";
@@ -54,14 +56,16 @@ export function seenSize(view: View, group: HubReference<GroupKind>): number {
 }
 
 /** `doubt` has the groups whose size may have changed. */
-export function keepRises(draft: Draft, doubt: readonly HubReference<GroupKind>[]): void {
+export function keepRises(draft: Draft, doubt: readonly HubReference<GroupKind>[], now: number): void {
   for (const { before, after } of draft.changes(groups)) {
+    const added = (after?.replicas ?? 0) - (before?.replicas ?? 0);
+    if (!after || added <= 0) continue;
     // Each rise that is seen ends one that was admitted. Another to the same number may be yet to come.
-    const seen =
-      after &&
-      after.replicas > (before?.replicas ?? 0) &&
-      first(draft.scan(rises, [...keyOf(after), after.replicas]));
+    const seen = first(draft.scan(rises, [...keyOf(after), after.replicas]));
     if (seen) draft.remove(rises, seen);
+    // No webhook saw it, so the expander's slots for it are still open.
+    else if (after.countsIn !== undefined)
+      takeOver(draft, after.countsIn, slotsFor(draft, after.countsIn, after, added), now);
   }
 
   const changed = touched(draft, rises);

@@ -6,6 +6,7 @@ import { takeOver } from "../quota/capacity.js";
 import { requireCurrent } from "../quota/clusters.js";
 import { decide, type Answer } from "../quota/decision.js";
 import { recordDenial } from "../quota/denials.js";
+import { slotsFor } from "./expander-slots.js";
 import { sampleOf } from "./group-shape.js";
 import { groupOf, groups, type Group } from "./groups.js";
 import { keyOf } from "./hub-objects.js";
@@ -47,7 +48,8 @@ export function admitRise(scaling: Scaling, scaled: Scaled): Command<Ruling> {
     const count = replicas - Math.max(seenSize(draft, group), highestLike(draft, rise)?.replicas ?? 0);
     if (count > 0) {
       const ask = { shape, count, minCount: count, replaces: [] };
-      const answer = decide(draft, id, [ask], { maxSurge: 0, mayClaim: true })[0] as Answer;
+      const takenOver = slotsFor(draft, id, group, count);
+      const answer = decide(draft, id, [ask], { maxSurge: 0, mayClaim: true, takenOver })[0] as Answer;
       if (answer.count === 0) {
         const denial = {
           cluster: id,
@@ -61,7 +63,7 @@ export function admitRise(scaling: Scaling, scaled: Scaled): Command<Ruling> {
         recordDenial(draft, denial);
         return refused(draft, denial);
       }
-      takeOver(draft, id, answer.takeovers, now);
+      takeOver(draft, id, [...takenOver, ...answer.takeovers], now);
     }
     // Also when it needs no more room: a lowering that came before it may be yet to be seen.
     draft.put(rises, rise);

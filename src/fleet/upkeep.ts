@@ -81,7 +81,7 @@ function keepClusterApi(draft: Draft, now: number): void {
   const byGroup = groupMachines(machinesInDoubt);
   const resized = distinct([...groupsInDoubt, ...[...machinesInDoubt].flatMap((each) => each.groups)]);
   for (const group of resized) keepGroup(draft, group, byGroup.get(idOf(group)) ?? []);
-  keepRises(draft, resized);
+  keepRises(draft, resized, now);
 
   for (const { before, after } of draft.changes(machines))
     if (before && before.countsIn !== after?.countsIn) uncountMachine(draft, before, now);

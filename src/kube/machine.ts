@@ -21,7 +21,8 @@ export function projectNode(object: JsonObject): ObservedPart<"Node"> {
       .filter((owner) => owner.at("kind").text() === "NodeClaim")
       .map((owner) => ({ kind: "NodeClaim", name: owner.at("name").text() })),
     shape: Shape.of({ labels: metadata.at("labels").textMap(), capacity }),
-    sized: capacity.size > 0,
+    // kwok creates a Node in this phase, with its pods' requests for a capacity. No kubelet has spoken yet.
+    sized: capacity.size > 0 && root.at("status").at("phase").text() !== "Pending",
   });
 }
 

@@ -15,9 +15,8 @@ export interface PatchStep {
 }
 
 export function projectClaim(object: JsonObject): Claim {
-  const root = new Field(object);
   // A mutating webhook comes before the CRD's own bounds, and the work grows with the square of these.
-  const requirements = requirementsOf(root);
+  const requirements = requirementsOf(new Field(object));
   if (
     requirements.length > LIMITS.shapeEntries ||
     requirements.some(({ values }) => values.length > LIMITS.choices)
@@ -27,9 +26,13 @@ export function projectClaim(object: JsonObject): Claim {
       `may have at most ${LIMITS.shapeEntries} items of ${LIMITS.choices} values each`,
     );
   }
+  return claimOf(object, requirements);
+}
+
+export function claimOf(object: JsonObject, requirements = requirementsOf(new Field(object))): Claim {
   // The API server drops a new object's status, but only after the mutating webhooks have seen it.
   const { name, uid, shape } = projectNodeClaim({ ...object, status: undefined });
-  const annotated = root.at("metadata").at("annotations").at(RESERVATION).text();
+  const annotated = new Field(object).at("metadata").at("annotations").at(RESERVATION).text();
   return {
     name,
     uid,

@@ -9,6 +9,7 @@ import type { QuotaSpec } from "../quota/spec.js";
 import { combine, type Generation } from "../quota/verdicts.js";
 import { projectQuota } from "./capacity-quota.js";
 import { Field, type JsonObject } from "./fields.js";
+import { storedTrimOf, type StoredTrim } from "./trim-quota.js";
 
 /** What the condition says. */
 export interface Report {
@@ -32,6 +33,8 @@ export interface StoredQuota {
   readonly generation: number;
   readonly spec: QuotaSpec;
   readonly condition: OwnCondition | undefined;
+  /** If it is one that we have published. */
+  readonly trim: StoredTrim | undefined;
 }
 
 /** Keeps a message within the 32,768 characters that the CRD allows. */
@@ -45,7 +48,8 @@ const WORDS = {
 
 export function projectStoredQuota(object: JsonObject): StoredQuota {
   const root = new Field(object);
-  const { name, uid, generation, spec } = projectQuota(object);
+  const quota = projectQuota(object);
+  const { name, uid, generation, spec } = quota;
   const conditions = root.at("status").at("conditions").items();
   const own = conditions.find((each) => each.at("type").text() === OWN_CONDITION);
   return {
@@ -56,6 +60,7 @@ export function projectStoredQuota(object: JsonObject): StoredQuota {
     generation,
     spec,
     condition: own && projectCondition(own),
+    trim: storedTrimOf(quota),
   };
 }
 

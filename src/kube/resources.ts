@@ -19,15 +19,17 @@ export interface Resource<O extends Observed | HubObject = Observed> {
   readonly project: (object: JsonObject) => O;
 }
 
+export const CAPACITY_QUOTAS: Resource = {
+  kind: "CapacityQuota",
+  group: "autoscaling.x-k8s.io",
+  versions: ["v1beta1", "v1alpha1"],
+  plural: "capacityquotas",
+  project: projectQuota,
+};
+
 /** What is read of every cluster. */
 export const RESOURCES: readonly Resource[] = [
-  {
-    kind: "CapacityQuota",
-    group: "autoscaling.x-k8s.io",
-    versions: ["v1beta1", "v1alpha1"],
-    plural: "capacityquotas",
-    project: projectQuota,
-  },
+  CAPACITY_QUOTAS,
   {
     kind: "NodeClaim",
     group: "karpenter.sh",

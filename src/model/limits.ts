@@ -14,6 +14,7 @@ export const LIMITS = {
   shortfalls: 1000,
   nodesInAsk: 100_000,
   replacedNodes: 1000,
+  nodeGroups: 100,
   shapeEntries: 256,
   choices: 2000,
   quantityLength: 64,

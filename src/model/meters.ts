@@ -2,7 +2,7 @@
 export interface Meters {
   call(method: string): (code: string) => void;
   review(webhook: string): (status: number) => void;
-  decided(via: "api" | "admission", granted: boolean, dryRun: boolean): void;
+  decided(via: "api" | "admission" | "limits", granted: boolean, dryRun: boolean): void;
   /** In Prometheus' text format. */
   page(): Promise<{ type: string; text: string }>;
 }

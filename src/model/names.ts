@@ -26,6 +26,8 @@ export const SUCCESSORS: Labels = new Map([
 ]);
 /** The label or annotation by which a node names the reservation that it fills. */
 export const RESERVATION = "quorate.dev/reservation";
+/** The label that keeps an object from the webhooks. */
+export const BYPASS = "quorate.dev/bypass";
 /** The status condition that is ours to write, and so never ours to believe. */
 export const OWN_CONDITION = "quorate.dev/Valid";
 

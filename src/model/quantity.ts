@@ -78,3 +78,7 @@ export function larger(a: Quantity, b: Quantity): Quantity {
 export function smaller(a: Quantity, b: Quantity): Quantity {
   return a < b ? a : b;
 }
+
+export function sum(amounts: readonly Quantity[]): Quantity {
+  return amounts.reduce((total, amount) => total + amount, 0n);
+}

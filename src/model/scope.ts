@@ -30,6 +30,11 @@ export function covers(outer: Scope, inner: Scope): boolean {
   return scopesCovering(inner).includes(outer);
 }
 
+/** Whether any of these scopes covers a cluster, under any of its names. */
+export function isCovered(names: readonly string[], scopes: readonly Scope[]): boolean {
+  return scopes.some((scope) => names.some((name) => covers(scope, name)));
+}
+
 export function overlap(a: Scope, b: Scope): boolean {
   return covers(a, b) || covers(b, a);
 }

@@ -21,7 +21,7 @@ import {
 } from "./reservations.js";
 import type { Takeover } from "./takeover.js";
 
-export interface Request {
+export interface Request extends Pick<Reservation, "nodeGroups" | "trim"> {
   readonly cluster: string;
   readonly id: string;
   readonly autoscaler: string;
@@ -30,6 +30,8 @@ export interface Request {
   readonly ttl: number;
   readonly claimable: boolean;
   readonly dryRun: boolean;
+  /** The caller acts on a denial, even in a dry run. */
+  readonly enforced?: boolean;
 }
 
 export interface Grant {
@@ -59,7 +61,15 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
     const answers = abridged(decide(draft, cluster, asks, { maxSurge, mayClaim: !request.claimable }));
     if (answers.some(({ ask, count }) => count < ask.count)) {
       const shortfalls = answers.flatMap((answer) => answer.shortfalls);
-      recordDenial(draft, { cluster, autoscaler, group, asks, shortfalls, dryRun, time: now });
+      recordDenial(draft, {
+        cluster,
+        autoscaler,
+        group,
+        asks,
+        shortfalls,
+        dryRun: dryRun && !request.enforced,
+        time: now,
+      });
     }
     const granted = answers.some(({ count }) => count > 0);
     const reservation =
@@ -97,6 +107,8 @@ export function hold(
     claimable,
     ttl,
     admitted,
+    nodeGroups,
+    trim,
   }: Omit<Request, "cluster" | "asks" | "dryRun"> & Pick<Reservation, "admitted">,
   answers: readonly Answer[],
   owner: string,
@@ -116,6 +128,8 @@ export function hold(
     group,
     claimable,
     admitted,
+    nodeGroups,
+    trim,
     slots: answers.map(({ ask, count, shortfalls }) => ({
       ask,
       granted: { count, shortfalls },
@@ -171,7 +185,11 @@ export function renew(cluster: string, id: string, ttl: number, caller: Caller):
       const message = `reservation ${quote(id)} is ${reservation.state.toUpperCase()}; reserve again with a new id`;
       throw new Refusal("RESERVATION_ENDED", message);
     }
-    const renewed = { ...reservation, expireTime: Math.max(reservation.expireTime, now + ttl) };
+    const renewed = {
+      ...reservation,
+      trim: undefined,
+      expireTime: Math.max(reservation.expireTime, now + ttl),
+    };
     draft.put(reservations, renewed);
     for (const { fill, ...node } of draft.scan(nodesByStandInSerial, [
       reservation.cluster,

@@ -23,6 +23,8 @@ export interface Terms {
   readonly mayClaim: boolean;
   /** The shape of a slot that is given up for the asks, and which usage still counts. */
   readonly freed?: Shape;
+  /** The same for many slots. */
+  readonly takenOver?: readonly { readonly shape: Shape; readonly count: number }[];
 }
 
 export interface Answer extends Allowance {
@@ -39,6 +41,7 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
   requireNothingUnsettled(view, cluster, asks);
   const headroom = new Headroom(view, cluster);
   if (terms.freed) spend(headroom.chargesOf(terms.freed), -1);
+  for (const { shape, count } of terms.takenOver ?? []) spend(headroom.chargesOf(shape), -count);
   const pools = terms.mayClaim ? claimablePools(view, cluster, headroom) : [];
   const surge = new Surge(view, cluster, terms.maxSurge);
   const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), pools, surge));
@@ -81,7 +84,11 @@ export function roomFor(view: View, cluster: ClusterId, ask: Ask): Room {
   return { count, shortfalls };
 }
 
-function shortfallOn({ usage, resource, limit }: Line, headroom: Quantity, needed: Quantity): Shortfall {
+export function shortfallOn(
+  { usage, resource, limit }: Line,
+  headroom: Quantity,
+  needed: Quantity,
+): Shortfall {
   return { quota: usage.quota, generation: usage.generation, resource, limit, headroom, needed };
 }
 

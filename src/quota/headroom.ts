@@ -28,14 +28,19 @@ export class Headroom {
 
   chargesOf(shape: Shape): Charges {
     const charges = new Map<Line, Quantity>();
-    for (const usage of this.#usages) {
-      if (!maySelect(usage.selector, shape)) continue;
-      for (const line of this.#linesOf(usage)) {
-        const each = shape.cost(line.resource);
-        if (each > 0n) charges.set(line, each);
-      }
+    for (const line of this.linesOver(shape)) {
+      const each = shape.cost(line.resource);
+      if (each > 0n) charges.set(line, each);
     }
     return charges;
+  }
+
+  /** Every limit of the quotas that may select such a node. */
+  linesOver(shape: Shape): Line[] {
+    const lines: Line[] = [];
+    for (const usage of this.#usages)
+      if (maySelect(usage.selector, shape)) lines.push(...this.#linesOf(usage));
+    return lines;
   }
 
   #linesOf(usage: Usage): Line[] {

@@ -17,11 +17,23 @@ export interface OwnShape {
 
 export function ownShape(view: View, cluster: ClusterId, parts: readonly Part[]): OwnShape {
   const shape = parts.map((part) => part.shape).reduce(overlay);
-  if (parts.some((part) => part.sized)) return { shape, size: "reported" };
+  const hasClaim = parts.some(({ kind }) => kind === "NodeClaim");
+  if (!hasClaim && parts.some((part) => part.sized)) return { shape, size: "reported" };
   const types = typesOf(view, cluster, shape);
   const sizes = types.flatMap((type) => type?.capacity ?? []);
+  if (parts.some((part) => part.sized)) {
+    // A launched claim's capacity is an estimate, and with kwok only its pods' requests, so its type is the floor.
+    const reported = parts
+      .filter((part) => part.sized && part.kind !== "NodeClaim")
+      .map((part) => part.shape);
+    const { capacity } = [...reported, atLeast(shape, sizes)].reduce(overlay);
+    return {
+      shape: Shape.of({ labels: shape.allLabels(), undecided: shape.undecided, capacity }),
+      size: "reported",
+    };
+  }
   // A claim gets its type's labels only at launch, and must count under them before.
-  const coming = parts.some(({ kind }) => kind === "NodeClaim") ? labelsFrom(types) : undefined;
+  const coming = hasClaim ? labelsFrom(types) : undefined;
   return {
     shape: atLeast(overlay(shape, Shape.of({ undecided: coming })), sizes),
     size: types.length > 0 && sizes.length === types.length ? "largest" : "unknown",
@@ -50,7 +62,7 @@ const SIZE_UNKNOWN: Problem = {
 };
 
 /** `top`, with `under` speaking for the labels and resources that it has not reported yet. */
-function overlay(top: Shape, under: Shape): Shape {
+export function overlay(top: Shape, under: Shape): Shape {
   const labels = new Map(top.allLabels());
   for (const [key, value] of under.allLabels()) {
     if (!labels.has(key) && !top.undecided.has(key)) labels.set(key, value);

@@ -71,9 +71,11 @@ export const nodesByLink: Index<Node> = {
   keys: (node) => node.parts.flatMap(linksOf).map((link) => [node.cluster, ...link]),
 };
 
+/** Those that count at the size of their type, since no Node or Machine has said more. */
 export const unsizedNodes: Index<Node> = {
   table: nodes,
-  keys: (node) => (node.parts.some((part) => part.sized) ? [] : [[node.cluster]]),
+  keys: (node) =>
+    node.parts.some((part) => part.sized && part.kind !== "NodeClaim") ? [] : [[node.cluster]],
 };
 
 /** Those that Karpenter is about to replace, by their pool. */

@@ -6,14 +6,15 @@ import { nodes } from "./nodes.js";
 import { observeQuota } from "./observe-quota.js";
 import type { Kind, Observed, Reference } from "./observed.js";
 import { findQuota, quotas } from "./quotas.js";
+import { isTrimQuota } from "./trims.js";
 
 /** `newUid` is for quotas from manifests that give none. */
 export function observe(id: ClusterId, objects: readonly Observed[], newUid: () => string): Command<void> {
   return (draft, now) => {
     const cluster = getNamedCluster(draft, id);
     for (const object of objects) {
-      if (object.kind === "CapacityQuota") observeQuota(draft, cluster, object, newUid, now);
-      else observePart(draft, id, object, now);
+      if (object.kind !== "CapacityQuota") observePart(draft, id, object, now);
+      else if (!isTrimQuota(object)) observeQuota(draft, cluster, object, newUid, now);
     }
   };
 }

@@ -1,6 +1,7 @@
 import { fields, listOf, quantityCodec, shapeCodec } from "../model/codec.js";
 import type { Quantity } from "../model/quantity.js";
 import type { Draft, Index, Key, Table, Tally } from "../model/records.js";
+import type { Selector } from "../model/selector.js";
 import type { Shape } from "../model/shape.js";
 import type { ClusterId } from "./clusters.js";
 
@@ -35,6 +36,18 @@ export interface Slots {
   readonly open: number;
 }
 
+/** Asks for the quotas that keep Cluster Autoscaler to what a reservation holds. */
+export interface Trim {
+  /** The nodes of every group that the scale-up may be spread over. */
+  readonly selector: Selector;
+  /** Those of the groups that must not grow. */
+  readonly excluded: readonly Selector[];
+  /** Earlier reservations, whose open slots the autoscaler counts as nodes. */
+  readonly upcoming: readonly string[];
+  /** The autoscaler has marked the quotas valid. */
+  readonly ready: boolean;
+}
+
 export type ReservationState = "open" | "filled" | "released" | "expired";
 
 export interface Reservation {
@@ -48,6 +61,10 @@ export interface Reservation {
   readonly claimable: boolean;
   /** It was made at admission, and only this NodeClaim fills it. Both are empty until the claim has them. */
   readonly admitted?: { readonly name: string; readonly uid: string };
+  /** Cluster Autoscaler's ids of the groups that its nodes may go to. */
+  readonly nodeGroups?: readonly string[];
+  /** Until it is renewed. */
+  readonly trim?: Trim;
   readonly slots: readonly Slots[];
   /** It is "open" just when a slot is. */
   readonly state: ReservationState;
@@ -87,6 +104,12 @@ export const admittedByUid: Index<Reservation> = {
     state === "open" && admitted?.uid ? [[cluster, admitted.uid]] : [],
 };
 
+export const openByNodeGroup: Index<Reservation> = {
+  table: reservations,
+  keys: ({ cluster, state, serial, trim, nodeGroups = [] }) =>
+    state === "open" && !trim ? nodeGroups.map((group) => [cluster, group, serial]) : [],
+};
+
 export const openReservations: Tally<Reservation, null> = {
   table: reservations,
   counts: ({ cluster, state }) => (state === "open" ? [{ key: [cluster], item: null, count: 1 }] : []),
@@ -100,12 +123,15 @@ export interface Pool {
 
 export const CLAIMABLE = "claimable";
 export const HELD = "held";
+export const ADMITTED = "admitted";
+/** The autoscaler has not been told to go ahead with these yet, so no node that comes can be for them. */
+const UNTOLD = "untold";
 
-export function poolOf({ cluster, claimable, admitted }: Reservation, { ask: { shape } }: Slots): Pool {
+export function poolOf({ cluster, claimable, admitted, trim }: Reservation, { ask: { shape } }: Slots): Pool {
   // A decision frees claimable slots by the pool, so all in one must count against the same quotas.
   const key = claimable
     ? [cluster, CLAIMABLE, shape.key, shape.hostname ?? ""]
-    : [cluster, admitted ? "admitted" : HELD, shape.key];
+    : [cluster, admitted ? ADMITTED : trim ? UNTOLD : HELD, shape.key];
   return { key, shape };
 }
 

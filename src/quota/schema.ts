@@ -7,6 +7,7 @@ import { holds } from "./holds.js";
 import { instanceTypes } from "./instance-types.js";
 import { loans } from "./loans.js";
 import { mentionNames } from "./naming.js";
+import { poolMachines } from "./node-pools/usage.js";
 import {
   disruptedNodes,
   nodes,
@@ -21,12 +22,14 @@ import {
   admittedByUid,
   endedByTime,
   openByExpiry,
+  openByNodeGroup,
   openReservations,
   poolsByAge,
   poolsByExpiry,
   reservations,
   slotPools,
 } from "./reservations.js";
+import { trimming } from "./trims.js";
 import { keepUsage, usages } from "./usage.js";
 import { validators, validatorsByScope } from "./validators.js";
 
@@ -56,11 +59,13 @@ export const quotaSchema: Schema = {
     nodesByStandInSerial,
     admittedByUid,
     openByExpiry,
+    openByNodeGroup,
+    trimming,
     endedByTime,
     poolsByAge,
     poolsByExpiry,
     denialsByTime,
   ],
-  tallies: [nodeShapes, slotPools, slotsByAutoscaler, openReservations],
+  tallies: [nodeShapes, poolMachines, slotPools, slotsByAutoscaler, openReservations],
   upkeep: [keepUsage, deriveBlockedReplacements, mentionNames],
 };

@@ -21,6 +21,7 @@ const CODES: Record<Reason, Code> = {
   CLUSTER_NOT_FOUND: Code.NotFound,
   CLUSTER_NOT_CURRENT: Code.Unavailable,
   CLUSTER_NOT_WATCHED: Code.FailedPrecondition,
+  LIMITS_NOT_PUBLISHED: Code.FailedPrecondition,
   QUOTA_NOT_FOUND: Code.NotFound,
   QUOTA_PENDING: Code.Unavailable,
   GENERATION_NOT_FOUND: Code.NotFound,

@@ -13,21 +13,17 @@ import {
   VALIDATOR_GUARDS,
 } from "./access/guards.js";
 import { routesOf, type Route } from "./handler.js";
-import { capacityService } from "./services/capacity.js";
+import { capacityService, type CapacitySettings } from "./services/capacity.js";
 import { feedService } from "./services/feed.js";
 import { inventoryService } from "./services/inventory.js";
 import { quotaService } from "./services/quota.js";
 import { validatorService } from "./services/validator.js";
 
-export function allRoutes(
-  ledger: Ledger,
-  { maxSurge }: { readonly maxSurge: number },
-  meters?: Meters,
-): Route[] {
+export function allRoutes(ledger: Ledger, settings: CapacitySettings, meters?: Meters): Route[] {
   return [
     ...routesOf(QuotaService, QUOTA_GUARDS, quotaService(ledger)),
     ...routesOf(ValidatorService, VALIDATOR_GUARDS, validatorService(ledger)),
-    ...routesOf(CapacityService, CAPACITY_GUARDS, capacityService(ledger, maxSurge, meters)),
+    ...routesOf(CapacityService, CAPACITY_GUARDS, capacityService(ledger, settings, meters)),
     ...routesOf(InventoryService, INVENTORY_GUARDS, inventoryService(ledger)),
     ...routesOf(FeedService, FEED_GUARDS, feedService(ledger)),
   ];

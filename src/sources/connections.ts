@@ -1,4 +1,5 @@
 import type { StoredQuota } from "../kube/quota-status.js";
+import type { Problem } from "../model/problem.js";
 import { first, type View } from "../model/records.js";
 import { clustersByName, type ClusterId } from "../quota/clusters.js";
 import type { Cache } from "./informers/cache.js";
@@ -11,6 +12,8 @@ export interface Connection {
   readonly identity: string;
   /** As the cluster has them now, with what the ledger does not keep. */
   readonly quotas: Pick<Cache<StoredQuota>, "version" | "values">;
+  /** Shows these on the cluster, in the place of the last that this `owner` gave. */
+  readonly setProblems: (owner: string, problems: readonly Problem[]) => void;
 }
 
 /** Where sources leave their connections, for controllers to write through. */

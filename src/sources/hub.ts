@@ -45,6 +45,7 @@ export async function mirrorHub(
   connections.add(HUB, {
     client: informers.client,
     quotas: informers.quotas,
+    setProblems: informers.setProblems,
     get identity() {
       return hubIdentity(mirror.state);
     },

@@ -56,6 +56,7 @@ export class Metrics implements Meters {
       this.#grants.labels(via).inc(0);
       for (const dryRun of ["false", "true"]) this.#denials.labels(via, dryRun).inc(0);
     }
+    this.#denials.labels("limits", "false").inc(0);
     addGauges(this.#registry, ledger);
     collectDefaultMetrics({ register: this.#registry });
   }
@@ -81,7 +82,7 @@ export class Metrics implements Meters {
     };
   }
 
-  decided(via: "api" | "admission", granted: boolean, dryRun: boolean): void {
+  decided(via: "api" | "admission" | "limits", granted: boolean, dryRun: boolean): void {
     if (!granted) this.#denials.inc({ via, dry_run: String(dryRun) });
     else if (!dryRun) this.#grants.inc({ via });
   }

@@ -36,7 +36,7 @@ describe("the expander", () => {
         const { denials } = await cluster.api.listDenials({ cluster: "local" });
         assert.deepEqual(
           denials.map(({ group, dryRun }) => [group, dryRun]),
-          groups.map((group) => [group, true]),
+          groups.map((group) => [group, mode.enforce === false]),
         );
       });
     return { cluster, network, provider, autoscaler, best, denied };

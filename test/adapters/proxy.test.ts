@@ -150,7 +150,7 @@ describe("the proxy", () => {
       const { cluster, maxSizes, denials } = await aStage([TEN, ...someNodes(10)]);
       await maxSizes();
       const first = await eventually(async () => (await denials())[0] ?? assert.fail("no denial"));
-      assert.deepEqual([first.dryRun, first.shortfalls[0].quota], [true, "ten"]);
+      assert.deepEqual([first.dryRun, first.shortfalls[0].quota], [false, "ten"]);
       await cluster.pass(MINUTE);
       for (let loop = 0; loop < 3; loop++) assert.deepEqual(await maxSizes(), [0]);
       assert.deepEqual(await denials(), [first]);

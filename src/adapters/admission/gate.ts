@@ -5,7 +5,7 @@ import type { Log } from "../../model/log.js";
 import type { Meters } from "../../model/meters.js";
 import { first, type Command, type View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
-import { covers, overlap, type Scope } from "../../model/scope.js";
+import { isCovered, overlap, type Scope } from "../../model/scope.js";
 import { ADMITTED, type Ruling } from "../../quota/admission/ruling.js";
 import { clustersByName } from "../../quota/clusters.js";
 import { isNews, recordDenial, type Denial } from "../../quota/denials.js";
@@ -30,7 +30,7 @@ export class Gate {
   /** A cluster is enforced under all its names or none. */
   enforces(name: string): boolean {
     const names = first(this.ledger.state.scan(clustersByName, [name]))?.names ?? [name];
-    return this.enforced.some((scope) => names.some((each) => covers(scope, each)));
+    return isCovered(names, this.enforced);
   }
 
   /** Whether any cluster of this inventory may be enforced, under this name or another. */

@@ -7,6 +7,7 @@ import { amountOf, NODES } from "../../model/resources.js";
 import { quote } from "../../model/text.js";
 import { clustersByName, isRead, type ClusterId } from "../../quota/clusters.js";
 import { parseSpec, summaryOf, type QuotaSpec } from "../../quota/spec.js";
+import { isTrimQuota } from "../../quota/trims.js";
 import { countUnder } from "../../quota/usage.js";
 import { validatorsOf, validatorsOver } from "../../quota/validators.js";
 import { judgeUnstored } from "../../quota/verdicts.js";
@@ -16,7 +17,9 @@ import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 /** It needs only the validators, so it also answers for a cluster that has not been read. */
 export function validateQuota(gate: Gate, clusterName: string, request: Request): Reply {
   if (!["CREATE", "UPDATE"].includes(request.operation)) return {};
-  const { name, spec } = projectQuota(objectOf(request));
+  const quota = projectQuota(objectOf(request));
+  if (isTrimQuota(quota)) return {};
+  const { name, spec } = quota;
   const old = request.oldObject ? projectQuota(request.oldObject).spec : undefined;
   if (equal(spec, old)) return {};
 

@@ -44,6 +44,9 @@ export function addServe(program: Command): void {
         "take a cluster's webhooks out of shadow mode; may be repeated, and eu/* and * work",
       ).argParser(parseScopes),
     )
+    .addOption(
+      flag("--publish-limits", "tell the autoscalers of enforced clusters their room, in their own limits"),
+    )
     .addOption(certificateFlag())
     .addOption(keyFlag())
     .addOption(

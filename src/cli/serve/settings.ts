@@ -7,6 +7,7 @@ export interface Settings {
   readonly webhookListen?: Address;
   readonly webhookKey?: readonly string[];
   readonly enforce?: readonly string[];
+  readonly publishLimits?: boolean;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
   readonly auth?: "kubernetes";

@@ -1,8 +1,10 @@
 import { keepAssigning } from "../../controllers/assignments/controller.js";
 import { keepRecordingEvents } from "../../controllers/events/controller.js";
+import { keepLimitsPublished } from "../../controllers/limits/controller.js";
 import { keepStatuses } from "../../controllers/status.js";
 import type { Duty } from "../../ledger/lease.js";
 import type { Log } from "../../model/log.js";
+import type { Meters } from "../../model/meters.js";
 import { aborted } from "../../model/waiting.js";
 import { Connections } from "../../sources/connections.js";
 import { FleetMirror } from "../../sources/fleet-mirror.js";
@@ -13,13 +15,15 @@ import type { Parts } from "./parts.js";
 import type { Settings } from "./settings.js";
 
 /** Every replica opens its source, so that a wrong one fails the start and not a later hand-over. */
-export function openSource(settings: Settings, parts: Parts, log: Log): Promise<Duty> {
+export function openSource(settings: Settings, parts: Parts, log: Log, meters: Meters): Promise<Duty> {
+  if (settings.publishLimits && settings.manifests !== undefined)
+    throw new Error("--publish-limits needs a cluster to write to; give --kubeconfig, not --manifests");
   if (settings.writeStatus && settings.manifests !== undefined)
     throw new Error("--write-status needs a cluster to write to; give --kubeconfig, not --manifests");
   if (settings.assignNamespaces && (!settings.watchMembers || settings.manifests !== undefined))
     throw new Error("--assign-namespaces needs members to write to; give --kubeconfig and --watch-members");
   return settings.manifests === undefined
-    ? openCluster(settings, log)
+    ? openCluster(settings, log, meters)
     : openManifests(settings.manifests, parts, log);
 }
 
@@ -34,8 +38,15 @@ async function openManifests(path: string, parts: Parts, log: Log): Promise<Duty
   };
 }
 
-async function openCluster(settings: Settings, log: Log): Promise<Duty> {
-  const { kubeconfig, context, watchMembers, clusterprofileProviderFile: file } = settings;
+async function openCluster(settings: Settings, log: Log, meters: Meters): Promise<Duty> {
+  const {
+    kubeconfig,
+    context,
+    watchMembers,
+    clusterprofileProviderFile: file,
+    enforce = [],
+    maxSurge,
+  } = settings;
   if (file !== undefined && !watchMembers)
     throw new Error("--clusterprofile-provider-file needs --watch-members");
   const providers = file === undefined ? (watchMembers ? [] : undefined) : await readProviders(file);
@@ -49,6 +60,7 @@ async function openCluster(settings: Settings, log: Log): Promise<Duty> {
       mirrorHub({ config, mirror, connections, log, providers }, term.signal),
       keepRecordingEvents(term, connections, log),
       settings.writeStatus && keepStatuses(term, connections, log),
+      settings.publishLimits && keepLimitsPublished(term, connections, { enforce, maxSurge, log, meters }),
       settings.assignNamespaces &&
         keepAssigning({ ledger: term, connections, timings: TIMINGS, log, signal: term.signal }),
     ]);

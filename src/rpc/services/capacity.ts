@@ -2,7 +2,11 @@ import { DenialSchema, ReservationSchema, type CapacityService } from "../../gen
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Meters } from "../../model/meters.js";
+import { Refusal } from "../../model/refusal.js";
+import { isCovered, type Scope } from "../../model/scope.js";
+import { quote } from "../../model/text.js";
 import { checkCapacity, release, renew, reserve } from "../../quota/capacity.js";
+import { clusterNamed } from "../../quota/clusters.js";
 import { denials } from "../../quota/denials.js";
 import { reservations } from "../../quota/reservations.js";
 import type { Handlers } from "../handler.js";
@@ -18,11 +22,23 @@ import {
   showReservation,
 } from "../wire/reservations.js";
 
+export interface CapacitySettings {
+  readonly maxSurge: number;
+  readonly enforce?: readonly Scope[];
+  readonly publishLimits?: boolean;
+}
+
 export function capacityService(
   ledger: Ledger,
-  maxSurge: number,
+  { maxSurge, enforce = [], publishLimits }: CapacitySettings,
   meters?: Meters,
 ): Handlers<typeof CapacityService> {
+  function requirePublishing(cluster: string): void {
+    if (publishLimits && isCovered(clusterNamed(ledger.state, cluster).names, enforce)) return;
+    const message = `trim: no limits are published in ${quote(cluster)}; serve with --publish-limits, and --enforce that cluster`;
+    throw new Refusal("LIMITS_NOT_PUBLISHED", message);
+  }
+
   return {
     async checkCapacity(request) {
       const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];
@@ -35,11 +51,10 @@ export function capacityService(
     },
 
     async reserve(request, { caller }) {
-      const { answer, state } = await ledger.submit(
-        reserve(parseReserve(request), caller, maxSurge),
-        caller.identity,
-      );
-      meters?.decided("api", answer.granted, request.dryRun);
+      const parsed = parseReserve(request);
+      if (parsed.trim) requirePublishing(parsed.cluster);
+      const { answer, state } = await ledger.submit(reserve(parsed, caller, maxSurge), caller.identity);
+      meters?.decided("api", answer.granted, request.dryRun && (answer.granted || !request.enforced));
       return {
         granted: answer.granted,
         allowances: answer.allowances.map((allowance) => showAllowance(allowance, request.cluster)),

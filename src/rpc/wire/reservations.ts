@@ -8,6 +8,7 @@ import {
   type ReservationSchema,
   type ReserveRequest,
   type ShortfallSchema,
+  type Trim as WireTrim,
 } from "../../gen/quorate/v1/capacity_pb.js";
 import { LIMITS, MINUTE, requireAtMost } from "../../model/limits.js";
 import { checkLabelValue } from "../../model/names.js";
@@ -15,11 +16,12 @@ import { formatQuantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
 import type { Request } from "../../quota/capacity.js";
 import type { Denial } from "../../quota/denials.js";
-import type { Allowance, Ask, Reservation, Shortfall } from "../../quota/reservations.js";
+import type { Allowance, Ask, Reservation, Shortfall, Trim } from "../../quota/reservations.js";
 import {
   check,
   parseClusterName,
   parseDuration,
+  parseFilter,
   parseText,
   required,
   showTime,
@@ -46,6 +48,26 @@ export function parseReserve(request: ReserveRequest): Request {
     ttl: parseTtl(request.ttl),
     claimable: request.claimable,
     dryRun: request.dryRun,
+    enforced: request.enforced,
+    nodeGroups: parseNodeGroups(request.nodeGroups),
+    trim: request.trim && parseTrim(request.trim),
+  };
+}
+
+function parseNodeGroups(ids: readonly string[]): string[] | undefined {
+  requireAtMost("node_groups", ids.length, LIMITS.nodeGroups, "groups");
+  return ids.length > 0 ? ids.map((id) => parseText("node_groups", id)) : undefined;
+}
+
+function parseTrim({ selector, excluded, upcoming }: WireTrim): Trim {
+  requireAtMost("trim.excluded", excluded.length, LIMITS.nodeGroups, "selectors");
+  requireAtMost("trim.upcoming", upcoming.length, LIMITS.asks, "reservations");
+  for (const id of upcoming) check("trim.upcoming", checkLabelValue(id));
+  return {
+    selector: parseFilter(selector, "trim.selector"),
+    excluded: excluded.map((each, index) => parseFilter(each, `trim.excluded[${index}]`)),
+    upcoming: [...new Set(upcoming)],
+    ready: false,
   };
 }
 
@@ -127,6 +149,7 @@ export function showReservation(reservation: Reservation, cluster: string): Wire
     owner,
     group,
     claimable,
+    trimReady: reservation.trim?.ready,
     slots: reservation.slots.map(({ ask, granted, open }) => ({
       node: showShape(ask.shape),
       granted: granted.count,

@@ -80,9 +80,9 @@ export class KubeClient {
     );
   }
 
-  /** Server-side apply, which takes the fields in `body` over from whoever has set them. */
-  apply(path: string, body: JsonObject): Promise<JsonObject> {
-    const query = { fieldManager, force: "true" };
+  /** Server-side apply. A field that somebody else has set is taken over, or without `force` gives 409. */
+  apply(path: string, body: JsonObject, { force = true } = {}): Promise<JsonObject> {
+    const query = { fieldManager, force: String(force) };
     return this.write(path, query, { method: "PATCH", type: "application/apply-patch+yaml", body });
   }
 

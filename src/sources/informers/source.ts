@@ -59,6 +59,7 @@ export class Informers {
   });
   readonly #stopping = new AbortController();
   readonly #watched: Watched[] = [];
+  readonly #controllerProblems = new Map<string, readonly Problem[]>();
   readonly #running: Promise<void>[];
   readonly #surroundings: Surroundings;
 
@@ -67,7 +68,7 @@ export class Informers {
     const { signal } = this.#stopping;
     // Each informer listens, so their number is no sign of a leak.
     setMaxListeners(0, signal);
-    const reporter = new Reporter(() => standingOf(this.#watched), mirror, timings, log);
+    const reporter = new Reporter(() => this.#standing(), mirror, timings, log);
     this.client = new KubeClient(config, timings.silence, signal);
     this.#surroundings = {
       client: this.client,
@@ -87,8 +88,17 @@ export class Informers {
     this.#running.push(informer.run());
   }
 
+  readonly setProblems = (owner: string, problems: readonly Problem[]): void => {
+    this.#controllerProblems.set(owner, problems);
+    this.#surroundings.onProgress();
+  };
+
   isInDoubt(): boolean {
-    return standingOf(this.#watched).state === "doubtful";
+    return this.#standing().state === "doubtful";
+  }
+
+  #standing(): Standing {
+    return standingOf(this.#watched, [...this.#controllerProblems.values()].flat());
   }
 
   /** Once it resolves, nothing more reaches the mirror. */
@@ -108,7 +118,7 @@ function sinkFor({ kind, project }: Resource, mirror: Mirror): Sink<Observed> {
 }
 
 /** A cluster is known only as well as its least known resource. */
-function standingOf(watched: readonly Watched[]): Standing {
+function standingOf(watched: readonly Watched[], ofControllers: readonly Problem[]): Standing {
   const troubles = watched.flatMap(({ informer, ifUnreadable }) =>
     ifUnreadable ? [] : (informer.progress.trouble ?? []),
   );
@@ -125,5 +135,5 @@ function standingOf(watched: readonly Watched[]): Standing {
     else time = Math.min(time, known.time);
     if (ifMissing && known?.served === false) problems.push(ifMissing);
   }
-  return { state: "known", time, problems };
+  return { state: "known", time, problems: [...problems, ...ofControllers] };
 }

@@ -111,7 +111,12 @@ export class Member {
             log: this.#log,
             timings,
           });
-          connections.add(id, { client, identity, quotas: informers.quotas });
+          connections.add(id, {
+            client,
+            identity,
+            quotas: informers.quotas,
+            setProblems: informers.setProblems,
+          });
         }
       } while (
         (await pause(timings.confirmation, signal)) &&

@@ -1,0 +1,116 @@
+import { setImmediate } from "node:timers/promises";
+import { limitsPatch, NODE_POOLS, projectNodePool, type StoredPool } from "../../kube/node-pool.js";
+import type { State } from "../../ledger/state.js";
+import { equal } from "../../model/equal.js";
+import { SECOND } from "../../model/limits.js";
+import type { Problem } from "../../model/problem.js";
+import type { Resources } from "../../model/resources.js";
+import { isNews, recordDenial } from "../../quota/denials.js";
+import { instanceTypes } from "../../quota/instance-types.js";
+import { denialOf } from "../../quota/node-pools/demand.js";
+import { limitsInTheWay, limitsToPublish } from "../../quota/node-pools/limits.js";
+import { roomOfPool, type PoolRoom } from "../../quota/node-pools/room.js";
+import { poolMachines } from "../../quota/node-pools/usage.js";
+import { slotPools } from "../../quota/reservations.js";
+import { usages } from "../../quota/usage.js";
+import { Cache } from "../../sources/informers/cache.js";
+import type { ApiResource } from "../../sources/informers/discovery.js";
+import { Informer, type Sink } from "../../sources/informers/informer.js";
+import { hasStatus } from "../../sources/informers/kube-error.js";
+import { TIMINGS } from "../../sources/informers/timings.js";
+import { FAILED_SCHEDULING } from "../../kube/failed-scheduling.js";
+import { PendingDemand } from "./pending-demand.js";
+import type { Publisher, Target } from "./publisher.js";
+
+const NO_ROOM_KNOWN: PoolRoom = { types: [], resources: [] };
+
+/** Keeps each NodePool's limits at its usage plus its room, and records a denial when they stop a pod. */
+export class PoolPublisher implements Publisher {
+  readonly subject = "limits on NodePools";
+  readonly rights = 'the verb "patch" on "nodepools.karpenter.sh"';
+  readonly interval = SECOND;
+  readonly #pools = new Cache((object) => {
+    const value = projectNodePool(object);
+    return { name: value.name, value };
+  });
+  readonly #demand = new PendingDemand();
+  readonly #informers = new Map<ApiResource, Pick<Informer<unknown>, "progress">>();
+  /** All that the last complete round went by, and what it found. */
+  #settled: { state: State; inputs: unknown; problems: Problem[] } | undefined;
+
+  constructor(private readonly target: Target) {
+    this.#watch(NODE_POOLS, this.#pools);
+  }
+
+  async reconcile(isEnforced: boolean): Promise<Problem[]> {
+    const { id, term } = this.target;
+    const { state } = term;
+    const pools = [...this.#pools.values()];
+    const inputs = pools.length > 0 && [
+      isEnforced,
+      this.#pools.version,
+      state.list(usages, [id]),
+      [...state.counts(slotPools, [id])],
+      [...state.counts(poolMachines, [id])],
+    ];
+    const last = this.#settled;
+    const isSame = last && equal(last.inputs, inputs) && !state.differsFrom(last.state, instanceTypes);
+    const problems = isSame && this.#demand.isEmpty ? last.problems : await this.#round(pools, isEnforced);
+    this.#settled = { state, inputs, problems };
+
+    const errors = [...this.#informers.values()].flatMap(({ progress }) => progress.trouble ?? []);
+    return [...errors.map(({ message }) => ({ reason: "LimitsNotPublished", message })), ...problems];
+  }
+
+  async #round(pools: readonly StoredPool[], isEnforced: boolean): Promise<Problem[]> {
+    const { id, term, maxSurge } = this.target;
+    const demand = this.#demand.take(term.now());
+    const [problems, failures]: [Problem[], unknown[]] = [[], []];
+    this.#settled = undefined;
+    for (const pool of pools) {
+      // A pool with hundreds of types takes milliseconds, and calls must not wait for dozens of those.
+      await setImmediate();
+      const room =
+        isEnforced && !pool.isBypassed ? roomOfPool(term.state, id, pool, maxSurge) : NO_ROOM_KNOWN;
+      if (room.resources.length > 0) this.#watch(FAILED_SCHEDULING, this.#demand);
+      problems.push(...limitsInTheWay(pool.name, room, pool));
+      // A pool that cannot be written must not keep the later ones from it.
+      await this.#publish(pool, limitsToPublish(room, pool)).catch((error: unknown) => failures.push(error));
+
+      const [denial] = demand.flatMap(
+        (each) => (each.pool === pool.name && denialOf(id, pool, room, each)) || [],
+      );
+      if (!denial || !isNews(term.state, denial)) continue;
+      await term.submit((draft) => recordDenial(draft, denial), denial.autoscaler);
+      this.target.meters?.decided("limits", false, false);
+    }
+    if (failures.length > 0) throw failures[0];
+    return problems;
+  }
+
+  async #publish(pool: StoredPool, limits: Resources): Promise<void> {
+    if (equal(limits, pool.ours) && pool.applied.length === limits.size) return;
+    const { path, object } = limitsPatch(pool, limits);
+    try {
+      await this.target.connection.client.apply(path, object, { force: false });
+    } catch (error) {
+      // The pool has gone, or somebody has just set one of these keys. Its informer brings the news.
+      if (!hasStatus(error, 404, 409)) throw error;
+    }
+  }
+
+  #watch<Item>(resource: ApiResource, sink: Sink<Item>): void {
+    if (this.#informers.has(resource)) return;
+    const { connection, term, log, signal } = this.target;
+    const informer = new Informer(resource, sink, {
+      client: connection.client,
+      timings: TIMINGS,
+      log,
+      signal,
+      now: () => term.now(),
+      onProgress: () => undefined,
+    });
+    this.#informers.set(resource, informer);
+    void informer.run();
+  }
+}

@@ -1,0 +1,28 @@
+import type { Term } from "../../ledger/lease.js";
+import type { Log } from "../../model/log.js";
+import type { Meters } from "../../model/meters.js";
+import type { Problem } from "../../model/problem.js";
+import type { ClusterId } from "../../quota/clusters.js";
+import type { Connection } from "../../sources/connections.js";
+
+/** The cluster that a publisher writes to. */
+export interface Target {
+  readonly id: ClusterId;
+  readonly connection: Connection;
+  readonly term: Term;
+  readonly maxSurge: number;
+  readonly log: Log;
+  readonly meters?: Meters;
+  /** Aborts when the cluster is no longer watched through this connection. */
+  readonly signal: AbortSignal;
+}
+
+/** Keeps one kind of published limit right in one cluster. */
+export interface Publisher {
+  readonly subject: string;
+  /** The RBAC that it needs, for people. */
+  readonly rights: string;
+  readonly interval: number;
+  /** Gives the cluster's problems. In a cluster that is not enforced, it removes what was published. */
+  reconcile(isEnforced: boolean): Promise<readonly Problem[]>;
+}

@@ -1,9 +1,11 @@
-// Tells the autoscaler which of its options fit. It holds nothing, since the autoscaler may take none of them.
+// Tells the autoscaler which of its options fit. To hold room it must leave just one, or it could not know which is taken.
 import { fromBinary } from "@bufbuild/protobuf";
 import type { sendUnaryData, ServerUnaryCall } from "@grpc/grpc-js";
 import { Expander, type Candidates, type Choice, type Option } from "../../gen/autoscaler/expander_pb.js";
 import type { Listener } from "../../model/listener.js";
 import type { Gate } from "./gate.js";
+import type { Call } from "./hold/holder.js";
+import { startHolder, type HoldSettings } from "./hold/holding.js";
 import { patienceUntil, type Patience } from "./patience.js";
 import { shapeOfTemplate } from "./shape.js";
 import { encode, listen, pathOf, type Port } from "./wire.js";
@@ -11,11 +13,16 @@ import { encode, listen, pathOf, type Port } from "./wire.js";
 export interface ExpanderSettings extends Port {
   /** The autoscaler trims the count by itself, so room for one node will do. */
   readonly allowPartial: boolean;
+  readonly hold?: HoldSettings;
 }
 
 type Answer = Pick<Choice, "options">;
 
-export function startExpander(gate: Gate, settings: ExpanderSettings): Promise<Listener> {
+export async function startExpander(gate: Gate, settings: ExpanderSettings): Promise<Listener> {
+  const closing = new AbortController();
+  const holder =
+    settings.hold && gate.mode.enforce ? startHolder(gate, settings.hold, closing.signal) : undefined;
+
   async function fits({ group, count }: Option, template: Uint8Array | undefined, patience: Patience) {
     if (count < 1) return true;
     try {
@@ -30,7 +37,17 @@ export function startExpander(gate: Gate, settings: ExpanderSettings): Promise<L
     }
   }
 
-  async function choose({ options, templates }: Candidates, patience: Patience): Promise<Answer> {
+  async function choose(candidates: Candidates, call: Call): Promise<Answer> {
+    const [{ options, templates }, { patience }] = [candidates, call];
+    if (holder) {
+      try {
+        const chosen = await holder.choose(candidates, call);
+        return { options: options.filter(({ group }) => group === chosen) };
+      } catch (error) {
+        gate.cannotDecide(error);
+        return { options: gate.failsClosed ? [] : options };
+      }
+    }
     const judging = Promise.all(options.map((option) => fits(option, templates[option.group], patience)));
     if (!gate.mode.enforce) return { options };
     const fitting = await judging;
@@ -38,14 +55,20 @@ export function startExpander(gate: Gate, settings: ExpanderSettings): Promise<L
   }
 
   const method = Expander.method.bestOptions;
-  return listen(settings, (server) =>
+  const listener = await listen(settings, (server) =>
     server.register(
       pathOf(method),
       (call: ServerUnaryCall<Candidates, Answer>, respond: sendUnaryData<Answer>) =>
-        void choose(call.request, patienceUntil(call.getDeadline())).then((answer) => respond(null, answer)),
+        void choose(call.request, { peer: call.getPeer(), patience: patienceUntil(call.getDeadline()) }).then(
+          (answer) => respond(null, answer),
+        ),
       (answer: Answer) => encode(method.output, answer),
       (bytes) => fromBinary(method.input, bytes),
       "unary",
     ),
-  );
+  ).catch((error: unknown) => {
+    closing.abort();
+    throw error;
+  });
+  return { ...listener, close: (graceMs) => listener.close(graceMs).finally(() => closing.abort()) };
 }

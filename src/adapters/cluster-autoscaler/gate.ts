@@ -75,7 +75,7 @@ export class Gate {
     this.#recorded.set(key, now);
 
     this.logDenial(growth, shortfalls);
-    const request = { ...this.#request(growth), id: randomUUID(), dryRun: true };
+    const request = { ...this.#request(growth), id: randomUUID(), dryRun: true, enforced: this.mode.enforce };
     this.client.reserve(request, { timeoutMs: STEP }).catch(() => this.#recorded.delete(key));
   }
 
@@ -118,6 +118,6 @@ export function reasonFor(shortfalls: readonly Shortfall[]): string {
 }
 
 /** Some providers' ids are URLs, whose ends tell them apart. */
-function nameOf(group: string): string {
+export function nameOf(group: string): string {
   return group.slice(-LIMITS.nameLength);
 }

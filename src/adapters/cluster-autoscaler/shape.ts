@@ -9,10 +9,32 @@ import { NODES } from "../../model/resources.js";
 type Entry = readonly [key: string, value: string];
 
 /** From an encoded Node. Without one it is a node of no known size, which only limits on `nodes` stop. */
-export function shapeOfTemplate(bytes: Uint8Array = new Uint8Array()): NodeShape {
+export function shapeOfTemplate(
+  bytes: Uint8Array = new Uint8Array(),
+  isUndecided: (key: string) => boolean = () => false,
+): NodeShape {
   const { metadata, status } = fromBinary(NodeSchema, bytes);
   const capacity = Object.entries(status?.capacity ?? {}).map(([name, { text }]): Entry => [name, text]);
-  return shapeOf(Object.entries(metadata?.labels ?? {}), capacity);
+  const labels = Object.entries(metadata?.labels ?? {});
+  const undecided = labels.map(([key]) => key).filter((key) => isUndecided(key) && !checkQualifiedName(key));
+  return shapeOf(
+    labels.filter(([key]) => !isUndecided(key)),
+    capacity,
+    undecided,
+  );
+}
+
+/** For a node of any one of these groups. A label that they all have is one of their values. */
+export function shapeOfAny(groups: readonly NodeShape[]): NodeShape {
+  const { labels, capacity, undecidedLabels } = shapeOfSiblings(groups);
+  const keys = [...undecidedLabels, ...groups.flatMap((each) => each.undecidedLabels)].map(({ key }) => key);
+  const undecided = Array.from(new Set(keys), (key) => {
+    const values = groups.flatMap((each) =>
+      Object.hasOwn(each.labels, key) ? (each.labels[key] ?? []) : [],
+    );
+    return { key, values: values.length === groups.length ? [...new Set(values)] : [] };
+  });
+  return create(NodeShapeSchema, { labels, capacity, undecidedLabels: undecided });
 }
 
 /** From the nodes that a group has: the labels that all share, and the most of each resource. */
@@ -46,7 +68,8 @@ function shapeOf(labels: readonly Entry[], capacity: readonly Entry[], expected:
   });
 }
 
-function amountIn(text: string): bigint {
+/** Zero if it is no quantity. */
+export function amountIn(text: string): bigint {
   const amount = parseQuantity(text);
   return typeof amount === "bigint" ? amount : 0n;
 }

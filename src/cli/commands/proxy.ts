@@ -1,7 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { LIMITS, MINUTE } from "../../model/limits.js";
-import { flag, parseDuration, parseServers } from "../flags.js";
-import { asPlugIn, type PlugInFlags } from "../plug-ins/flags.js";
+import { flag, parseServers } from "../flags.js";
+import { asPlugIn, ttlFlag, type PlugInFlags } from "../plug-ins/flags.js";
 import { providerSecurity, type ProviderFlags } from "../plug-ins/provider-security.js";
 
 const EXAMPLES = `
@@ -24,11 +23,7 @@ export function addProxy(program: Command): void {
     .addOption(flag("--provider-cert <file>", "the certificate to show the provider"))
     .addOption(flag("--provider-key <file>", "that certificate's private key"))
     .addOption(flag("--client-ca <file>", "take only callers with a certificate from this authority"))
-    .addOption(
-      flag("--ttl <duration>", "how long room is held for nodes; more than --max-node-provision-time")
-        .argParser(parseTtl)
-        .default(20 * MINUTE, "20m"),
-    );
+    .addOption(ttlFlag());
   asPlugIn(command, "127.0.0.1:7424", EXAMPLES).action(run);
 }
 
@@ -51,11 +46,4 @@ async function run(flags: Flags): Promise<void> {
 function parseProvider(text: string): string {
   if (parseServers(text).length > 1) throw new InvalidArgumentError("Give one address.");
   return text;
-}
-
-/** The service would refuse every reservation with a longer one. */
-function parseTtl(text: string): number {
-  const ttl = parseDuration(text);
-  if (ttl > LIMITS.ttl) throw new InvalidArgumentError("Use at most 24h.");
-  return ttl;
 }

@@ -1,10 +1,11 @@
 // The flags that both of Cluster Autoscaler's plug-ins take.
-import { InvalidArgumentError, type Command } from "commander";
+import { InvalidArgumentError, type Command, type Option } from "commander";
 import { DEFAULT_ADDRESS } from "../../../clients/typescript/index.js";
 import type { Mode } from "../../adapters/cluster-autoscaler/gate.js";
+import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Address } from "../../model/listener.js";
 import { LOCAL } from "../../model/scope.js";
-import { flag, parseAddress, parseServers } from "../flags.js";
+import { flag, parseAddress, parseDuration, parseServers } from "../flags.js";
 import {
   caFlag,
   certificateFlag,
@@ -57,4 +58,17 @@ export function asPlugIn(command: Command, listen: string, examples: string): Co
 function parseFullName(text: string): string {
   if (text === LOCAL || /^[^/*]+\/[^/*]+$/.test(text)) return text;
   throw new InvalidArgumentError("Use local, or a full name like eu/prod.");
+}
+
+export function ttlFlag(): Option {
+  return flag("--ttl <duration>", "how long room is held for nodes; more than --max-node-provision-time")
+    .argParser(parseTtl)
+    .default(20 * MINUTE, "20m");
+}
+
+/** The service would refuse every reservation with a longer one. */
+function parseTtl(text: string): number {
+  const ttl = parseDuration(text);
+  if (ttl > LIMITS.ttl) throw new InvalidArgumentError("Use at most 24h.");
+  return ttl;
 }

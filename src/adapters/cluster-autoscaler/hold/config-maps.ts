@@ -1,0 +1,38 @@
+// The two ConfigMaps of the autoscaler that the expander reads, with the autoscaler's own rights.
+import { SECOND } from "../../../model/limits.js";
+import type { Log } from "../../../model/log.js";
+import { messageOf } from "../../../model/refusal.js";
+import { pause } from "../../../model/waiting.js";
+
+const READ_EVERY = 2 * SECOND;
+
+/** Gives one key of a ConfigMap in the autoscaler's namespace. */
+export type ReadConfigMap = (name: string, key: string) => Promise<string>;
+
+export interface Following {
+  readonly name: string;
+  readonly key: string;
+  /** What is lost while it cannot be read, for the log. */
+  readonly meanwhile: string;
+  readonly use: (text: string) => Promise<void> | void;
+}
+
+/** Reads it again and again, apart from the autoscaler's calls, until the signal aborts. */
+export async function follow(
+  read: ReadConfigMap,
+  { name, key, meanwhile, use }: Following,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> {
+  let logged = "";
+  do {
+    try {
+      await use(await read(name, key));
+      logged = "";
+    } catch (error) {
+      if (messageOf(error) !== logged && !signal.aborted)
+        log.warn({ configMap: name, cause: messageOf(error) }, `cannot use a ConfigMap, so ${meanwhile}`);
+      logged = messageOf(error);
+    }
+  } while (await pause(READ_EVERY, signal));
+}

@@ -1,0 +1,191 @@
+// Answers the autoscaler with one option, once room is held for all that it will then add.
+import { randomUUID } from "node:crypto";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { QuorateError, type NodeShape } from "../../../../clients/typescript/index.js";
+import type { Candidates } from "../../../gen/autoscaler/expander_pb.js";
+import { LIMITS, MINUTE, SECOND } from "../../../model/limits.js";
+import type { Selector } from "../../../model/selector.js";
+import { nameOf, type Gate } from "../gate.js";
+import { STEP, type Patience } from "../patience.js";
+import { shapeOfAny, shapeOfTemplate } from "../shape.js";
+import { expansionsOf, type Expansion } from "./options.js";
+import { isSelected, plan, selectorsOf, withoutBalancing, type Plan } from "./plan.js";
+import { rank, type Preference, type Priorities } from "./preferences.js";
+import { ScaleUps } from "./scale-ups.js";
+import { Templates } from "./templates.js";
+import { Trim, type Request } from "./trim.js";
+
+/** How long room is held for an autoscaler that does not ask again. */
+const TRIM_TTL = 2 * MINUTE;
+/** It covers a change of lease holder. An autoscaler that marks nothing valid by then does not read quotas. */
+const TRIM_TIMEOUT = 45 * SECOND;
+const TRY_TRIMS_AGAIN = 5 * MINUTE;
+
+export interface Call {
+  /** The autoscaler's end of the connection, which changes when it restarts. */
+  readonly peer: string;
+  readonly patience: Patience;
+}
+
+export class Holder {
+  priorities: Priorities = [];
+  readonly scaleUps: ScaleUps;
+  readonly #templates: Templates;
+  #trim: Trim | undefined;
+  #lastCall = 0;
+  #noTrimsUntil = 0;
+  /** The autoscaler that has been seen to read quotas. */
+  #trimmingPeer = "";
+
+  constructor(
+    private readonly gate: Gate,
+    private readonly settings: { readonly prefer: readonly Preference[]; readonly ttl: number },
+  ) {
+    this.scaleUps = new ScaleUps(gate.client, settings.ttl, gate.log);
+    this.#templates = new Templates(gate.client);
+  }
+
+  /** The group to scale up, or undefined to veto this loop. Throws if the service cannot decide. */
+  async choose({ options, templates }: Candidates, call: Call): Promise<string | undefined> {
+    this.#lastCall = Date.now();
+    const nodes = await this.#templates.read(templates, call.patience);
+    const nodeOf = (group: string) => nodes.get(group) ?? shapeOfTemplate();
+    const expansions = expansionsOf(options, nodeOf);
+
+    const trim = this.#trim;
+    if (trim) {
+      const option = trim.peer === call.peer ? trim.findIn(expansions) : undefined;
+      if (option && trim.isKnown) return this.#letThrough(trim, option, call);
+      if (option && (await this.#keepWaiting(trim, call))) return undefined;
+      this.#trim = undefined;
+      await this.#release(trim.request.id, 0, call.patience());
+    }
+    return this.#reserve(expansions, nodeOf, call);
+  }
+
+  /** The autoscaler has finished a loop that began at `time`. If it did not ask in that loop, its pods have gone. */
+  async noteLoop(time: number): Promise<void> {
+    const trim = this.#trim;
+    if (!trim || time <= this.#lastCall) return;
+    this.#trim = undefined;
+    await this.#release(trim.request.id, 0);
+  }
+
+  async #reserve(
+    options: Expansion[],
+    nodeOf: (group: string) => NodeShape,
+    call: Call,
+  ): Promise<string | undefined> {
+    const chosen = await this.#plan(options, call);
+    if (!chosen) return undefined;
+    const request = this.#requestFor(chosen, nodeOf, call);
+    try {
+      if (!(await this.gate.client.reserve(request, { timeoutMs: call.patience() })).granted)
+        return undefined;
+    } catch (error) {
+      if (error instanceof QuorateError && error.reason === "LIMITS_NOT_PUBLISHED") {
+        this.#stopTrimming(error.message);
+        return this.#reserve(options, nodeOf, call);
+      }
+      // It may be only the answer that was lost. If the autoscaler goes on regardless, the slots are of use.
+      if (this.gate.failsClosed || chosen.needsTrim) void this.#release(request.id, 0);
+      throw error;
+    }
+    if (!chosen.needsTrim) return this.#granted(request.id, chosen, chosen.count, call);
+    this.#trim = new Trim(this.gate.client, request, chosen, call.peer);
+    await this.#trim.awaitQuotas(call.patience);
+    return undefined;
+  }
+
+  async #plan(options: readonly Expansion[], { patience }: Call): Promise<Plan | undefined> {
+    const { gate } = this;
+    const canTrim = Date.now() >= this.#noTrimsUntil;
+    const most = Math.max(...options.map(({ count }) => count));
+    const measuring = options.map(async (option) => {
+      const room = await gate.room({ ...option, count: most }, patience);
+      if (room.count < (canTrim ? 1 : option.count)) gate.recordDenial(option, room);
+      return [option, room.count] as const;
+    });
+    const rooms = new Map(await Promise.all(measuring));
+    const roomOf = (option: Expansion) => rooms.get(option) ?? 0;
+    const tiers = rank(options, this.settings.prefer, this.priorities);
+    const chosen = plan({ tiers, roomOf, canTrim, hadShare: ({ group }) => this.scaleUps.hadShare(group) });
+    if (!chosen || chosen.open.length === 1) return chosen;
+
+    const node = shapeOfAny(chosen.open.map((each) => each.node));
+    const together = await gate.room({ ...chosen.option, node, count: chosen.count }, patience);
+    const alone = Math.min(chosen.count, roomOf(chosen.option));
+    return together.count < alone ? withoutBalancing(chosen, canTrim) : chosen;
+  }
+
+  #requestFor(chosen: Plan, nodeOf: (group: string) => NodeShape, { peer }: Call): Request {
+    const { option, open, needsTrim } = chosen;
+    const count = Math.min(chosen.count, LIMITS.nodesInAsk);
+    const { selector, excluded } = selectorsOf(chosen);
+    const upcoming = this.scaleUps.upcoming(peer, (group) => isSelected(selector, { node: nodeOf(group) }));
+    return {
+      id: randomUUID(),
+      autoscaler: this.gate.mode.autoscaler,
+      group: nameOf(option.group),
+      nodeGroups: open.slice(0, LIMITS.nodeGroups).map(({ group }) => nameOf(group)),
+      asks: [{ node: shapeOfAny(open.map(({ node }) => node)), count, minCount: needsTrim ? 1 : count }],
+      ttl: durationFromMs(needsTrim ? TRIM_TTL : this.settings.ttl),
+      trim: needsTrim
+        ? { selector: onTheWire(selector), excluded: excluded.map(onTheWire), upcoming }
+        : undefined,
+    };
+  }
+
+  /** False if the trim must be given up. */
+  async #keepWaiting(trim: Trim, { peer, patience }: Call): Promise<boolean> {
+    await trim.awaitQuotas(patience);
+    if (trim.hasEnded) return false;
+    if (trim.isKnown || Date.now() < trim.start + TRIM_TIMEOUT) return true;
+    if (peer !== this.#trimmingPeer)
+      this.#stopTrimming(
+        "no published quota was marked valid; run the autoscaler with --capacity-quotas-enabled",
+      );
+    return false;
+  }
+
+  async #letThrough(trim: Trim, option: Expansion, call: Call): Promise<string | undefined> {
+    const { id } = trim.request;
+    [this.#trim, this.#trimmingPeer] = [undefined, call.peer];
+    try {
+      // Renewing also has the quotas removed, which the autoscaler has read by now.
+      const renewal = { id, ttl: durationFromMs(this.settings.ttl) };
+      const { reservation } = await this.gate.client.renewReservation(renewal, {
+        timeoutMs: call.patience(),
+      });
+      const held = reservation?.slots[0]?.open ?? 0;
+      if (option.count < held) void this.#release(id, option.count);
+      return this.#granted(id, trim.plan, Math.min(option.count, held), call);
+    } catch (error) {
+      this.gate.cannotDecide(error);
+      void this.#release(id, 0);
+      return undefined;
+    }
+  }
+
+  #granted(id: string, { option: { group }, open }: Plan, count: number, { peer }: Call): string {
+    this.scaleUps.add({ id, groups: open.map((each) => each.group), peer, open: count });
+    this.gate.log.info({ group, count, reservation: id }, "reserved");
+    return group;
+  }
+
+  /** If this fails, the slots expire. */
+  async #release(id: string, keepOpen: number, timeoutMs = STEP): Promise<void> {
+    await this.gate.client
+      .releaseReservation({ id, keepOpen: [keepOpen] }, { timeoutMs })
+      .catch(() => undefined);
+  }
+
+  #stopTrimming(cause: string): void {
+    this.#noTrimsUntil = Date.now() + TRY_TRIMS_AGAIN;
+    this.gate.log.warn({ cause }, "cannot trim scale-ups, so those that fit only in part are vetoed");
+  }
+}
+
+function onTheWire(selector: Selector) {
+  return { matchExpressions: selector.map((each) => ({ ...each, values: [...each.values] })) };
+}

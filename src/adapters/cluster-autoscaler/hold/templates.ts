@@ -1,0 +1,53 @@
+// Once a group has nodes, the autoscaler's template is a copy of any one of them. A slot that kept the labels in
+// which they differ, such as the zone of a group that spans several, would not be filled by the next node.
+import type { Quorate } from "../../../../clients/typescript/index.js";
+import type { NodeShape } from "../../../gen/quorate/v1/node_pb.js";
+import { SECOND } from "../../../model/limits.js";
+import type { Patience } from "../patience.js";
+import { shapeOfTemplate } from "../shape.js";
+
+const OF_ONE_MACHINE = /\/(?:zone|zone-id|instance-id)$/;
+const QUOTAS_KEPT_FOR = 10 * SECOND;
+
+export class Templates {
+  #previous = new Map<string, NodeShape>();
+  /** Keys that one group's templates have given different values. */
+  readonly #varying = new Set<string>();
+  #selected = { keys: new Set<string>(), time: -Infinity };
+
+  constructor(private readonly client: Quorate) {}
+
+  /** Each group's next node, with the labels that may vary left undecided. */
+  async read(
+    templates: Readonly<Record<string, Uint8Array>>,
+    patience: Patience,
+  ): Promise<Map<string, NodeShape>> {
+    const selected = await this.#selectedKeys(patience);
+    const whole = new Map(Object.entries(templates).map(([group, bytes]) => [group, shapeOfTemplate(bytes)]));
+    for (const [group, { labels }] of whole) {
+      const before = new Map(Object.entries(this.#previous.get(group)?.labels ?? {}));
+      for (const [key, value] of Object.entries(labels))
+        if ((before.get(key) ?? value) !== value) this.#varying.add(key);
+    }
+    this.#previous = whole;
+
+    // An undecided label counts against every quota on it, so a zone is taken at its word where one has a quota.
+    const varies = (key: string) =>
+      this.#varying.has(key) || (OF_ONE_MACHINE.test(key) && !selected.has(key));
+    return new Map(
+      Object.entries(templates).map(([group, bytes]) => [group, shapeOfTemplate(bytes, varies)]),
+    );
+  }
+
+  async #selectedKeys(patience: Patience): Promise<ReadonlySet<string>> {
+    if (Date.now() - this.#selected.time < QUOTAS_KEPT_FOR) return this.#selected.keys;
+    const keys = new Set<string>();
+    for await (const { enforced } of this.client.listQuotas({}, { timeoutMs: patience() })) {
+      const { matchLabels = {}, matchExpressions = [] } = enforced?.spec?.selector ?? {};
+      for (const key of [...Object.keys(matchLabels), ...matchExpressions.map((each) => each.key)])
+        keys.add(key);
+    }
+    this.#selected = { keys, time: Date.now() };
+    return keys;
+  }
+}

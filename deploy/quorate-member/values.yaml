@@ -5,8 +5,9 @@ rbac:
   # Whom the hub's credentials stand for, as a binding's subjects. Without any, the chart makes the
   # ServiceAccount RELEASE-member.
   subjects: []
-  # As on the hub.
+  # Both as on the hub.
   writeStatus: false
+  publishLimits: false
   # The inventory's policy for namespace assignments: none, retain or delete.
   assignments: none
 

@@ -60,6 +60,9 @@ instanceTypes: []
 
 # Reports validity in each quota's status.
 writeStatus: false
+# Tells the autoscalers of enforced clusters their room, in NodePool limits and short-lived CapacityQuotas.
+# Run "quorate unpublish" in each cluster when you turn it off, uninstall or roll back.
+publishLimits: false
 # Replacements that may pass a limit at one time.
 maxSurge: 0
 # How much history feed readers can resume from.

@@ -15,6 +15,17 @@ const OWN_SECRETS = {
 const MEMBER = { cluster: "eu/prod", url: "https://QUORATE", token: TOKEN, ca: CA };
 const FAIL = { failurePolicy: "Fail" };
 
+const PUBLISHING = [
+  "create capacityquotas",
+  "delete capacityquotas",
+  "list events",
+  "list nodepools",
+  "patch capacityquotas",
+  "patch nodepools",
+  "watch events",
+  "watch nodepools",
+];
+
 const documented = (...pages) =>
   pages.flatMap((page) => blocksOf(`docs/${page}.md`, "yaml").flatMap((block) => loadAll(block)));
 
@@ -111,13 +122,14 @@ describe("the charts", () => {
 
     assert.deepEqual(
       least,
-      without(rightsOf(documented("kubernetes"), "quorate"), ["patch capacityquotas/status"]),
+      without(rightsOf(documented("kubernetes"), "quorate"), ["patch capacityquotas/status", ...PUBLISHING]),
     );
     assert.deepEqual(await added({ auth: { enabled: true } }), [
       "create subjectaccessreviews",
       "create tokenreviews",
     ]);
     assert.deepEqual(await added({ writeStatus: true }), ["patch capacityquotas/status"]);
+    assert.deepEqual(await added({ publishLimits: true }), PUBLISHING);
     assert.deepEqual(await added({ members: { watch: true } }), ["list secrets", "watch secrets"]);
     assert.deepEqual(
       await added({
@@ -145,11 +157,20 @@ describe("the charts", () => {
     assert.deepEqual(without(await rightsWith({ writeStatus: true }), least), [
       "patch capacityquotas/status",
     ]);
+    assert.deepEqual(without(await rightsWith({ publishLimits: true }), least), PUBLISHING);
     assert.deepEqual(without(await rightsWith({ assignments: "delete" }), least), assigning);
     assert.deepEqual(
       without(await rightsWith({ assignments: "retain" }), least),
       without(assigning, ["delete namespaces"]),
     );
+  });
+
+  it("pass --publish-limits only when asked to", async () => {
+    const publishes = async (values) => {
+      const { spec } = find(await render(HUB_CHART, { ...OWN_SECRETS, ...values }), "Deployment", "quorate");
+      return spec.template.spec.containers[0].args.includes("--publish-limits");
+    };
+    assert.deepEqual([await publishes({}), await publishes({ publishLimits: true })], [false, true]);
   });
 
   it("take an external Redis's password from its Secret", async () => {

@@ -209,6 +209,7 @@ describe("the charts, installed", function () {
       instanceTypes:
         "[{ name: small, capacity: { cpu: 2, memory: 4Gi } }, { name: large, capacity: { cpu: 64, memory: 1Ti } }]",
       writeStatus: true,
+      publishLimits: true,
       members: {
         watch: true,
         assignNamespaces: true,
@@ -233,7 +234,7 @@ describe("the charts, installed", function () {
     const key = join(folder, "quorate", "webhook-key", "key");
     const [, token] = (await quorate(["webhook-url", "eu/prod", "--webhook-key", key])).stdout.split("/");
     await install(member, MEMBER_CHART, {
-      rbac: { writeStatus: true, assignments: "delete" },
+      rbac: { writeStatus: true, publishLimits: true, assignments: "delete" },
       webhooks: {
         cluster: "eu/prod",
         url: `https://${host}:7422`,

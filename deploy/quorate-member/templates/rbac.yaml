@@ -18,6 +18,12 @@ rules:
   {{- if .writeStatus }}
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas/status], verbs: [patch] }
   {{- end }}
+  {{- if .publishLimits }}
+  - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch, patch] }
+  # Karpenter's FailedScheduling Events are the only sign of a pool that its limits have stopped.
+  - { apiGroups: [""], resources: [events], verbs: [list, watch] }
+  - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [create, patch, delete] }
+  {{- end }}
   {{- if ne .assignments "none" }}
   - { apiGroups: [""], resources: [namespaces], verbs: [get, list, watch, create, patch] }
   {{- end }}

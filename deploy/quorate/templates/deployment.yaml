@@ -76,6 +76,9 @@ spec:
             {{- if .Values.writeStatus }}
             - --write-status
             {{- end }}
+            {{- if .Values.publishLimits }}
+            - --publish-limits
+            {{- end }}
             {{- if .Values.members.watch }}
             - --watch-members
             {{- end }}

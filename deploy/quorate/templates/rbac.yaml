@@ -31,6 +31,12 @@ rules:
   {{- if .Values.writeStatus }}
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas/status], verbs: [patch] }
   {{- end }}
+  {{- if .Values.publishLimits }}
+  - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch, patch] }
+  # Karpenter's FailedScheduling Events are the only sign of a pool that its limits have stopped.
+  - { apiGroups: [""], resources: [events], verbs: [list, watch] }
+  - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [create, patch, delete] }
+  {{- end }}
   {{- if and .Values.members.watch .Values.members.readSecrets }}
   - { apiGroups: [""], resources: [secrets], verbs: [list, watch] }
   {{- end }}

@@ -55,6 +55,28 @@ describe("admitting a rise in replicas", () => {
     assert.deepEqual(await prod.usage("all"), [2, 7]);
   });
 
+  for (const hasWebhook of [true, false]) {
+    it(`takes over the slots that the expander holds for the group, ${hasWebhook ? "at admission" : "once it is seen"}`, async () => {
+      const { fleet, prod, scale } = await setUp([workers(0)]);
+      await prod.reserve(anAsk(7), { id: "ours", nodeGroups: ["MachineDeployment/eu/workers"] });
+      await prod.reserve(anAsk(3), { id: "other", nodeGroups: ["MachineDeployment/eu/other"] });
+      if (hasWebhook) {
+        assert.match((await scale(0, 8)).refusal, /allows 10 nodes/);
+        assert.equal((await scale(0, 6)).refusal, undefined);
+        assert.deepEqual(await prod.usage("all"), [0, 10]);
+      }
+      await fleet.apply(workers(6));
+      assert.deepEqual(await prod.usage("all"), [0, 10]);
+      assert.deepEqual(
+        [await prod.slots("ours"), await prod.slots("other")],
+        [
+          ["OPEN", 1],
+          ["OPEN", 3],
+        ],
+      );
+    });
+  }
+
   it("gives room back when a lowering is seen, or after 30 seconds if the rise never is", async () => {
     const { fleet, prod, scale } = await setUp([workers(0)]);
     await scale(0, 8);

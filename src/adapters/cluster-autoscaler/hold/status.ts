@@ -52,7 +52,7 @@ export class StatusHistory {
 
   /** False if it is not news. */
   add(status: Status): boolean {
-    if (status.time <= (this.#statuses.at(-1)?.time ?? 0)) return false;
+    if (status.time <= (this.#statuses.at(-1)?.time ?? -Infinity)) return false;
     this.#statuses.push(status);
     while ((this.#statuses[1]?.time ?? Infinity) <= status.time - MAY_BE_UNSEEN) this.#statuses.shift();
     return true;

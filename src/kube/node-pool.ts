@@ -13,6 +13,7 @@ export const NODE_POOLS = { group: "karpenter.sh", versions: ["v1"], plural: "no
 
 export interface StoredPool extends NodePool, PoolLimits {
   readonly uid: string;
+  readonly resourceVersion: string;
   /** Its claims are not sent to the webhooks. */
   readonly isBypassed: boolean;
   /** The keys that we have applied, also those that somebody else has applied too. */
@@ -40,6 +41,7 @@ export function projectNodePool(object: JsonObject): StoredPool {
   return {
     name,
     uid: metadata.at("uid").text(),
+    resourceVersion: metadata.at("resourceVersion").text(),
     template,
     isStatic: !spec.at("replicas").missing,
     isBypassed: template.shape.labels.has(BYPASS) || template.shape.undecided.has(BYPASS),
@@ -76,4 +78,10 @@ export function limitsPatch(
       ...(limits.size > 0 && { spec: { limits: Object.fromEntries(texts) } }),
     },
   };
+}
+
+/** A merge patch that removes our keys, unless the pool has changed since. */
+export function limitsRemoval({ resourceVersion, ours }: StoredPool): JsonObject {
+  const limits = Object.fromEntries(Array.from(ours.keys(), (resource) => [resource, null]));
+  return { metadata: { resourceVersion }, spec: { limits } };
 }

@@ -96,9 +96,18 @@ describe("--publish-limits, on a real API server", function () {
       assert.deepEqual(said.sort(), ["NodePoolLimitInTheWay 10 nodes", "NodePoolLimitInTheWay 1000 cpu"]);
     });
     await hasLimits({ nodes: "10", cpu: "1000" });
-    await apply({});
+    await apply(undefined);
     await hasLimits({ nodes: "9", cpu: "28" });
     await eventually(async () => assert.deepEqual(await problems(), []));
+  });
+
+  it("removes its last key from a spec.limits that the user has applied empty", async () => {
+    await kube.kubectl(["apply", "--server-side", "-f", "-"], aNodePool("default", { limits: {} }));
+    const [quota] = await kube.create(quotaObject("q", { nodes: 10 }));
+    await start();
+    await hasLimits({ nodes: "10" });
+    await kube.delete(quota);
+    await hasLimits({});
   });
 
   it("publishes a trim until it is renewed, and takes it for no quota of a user's", async () => {

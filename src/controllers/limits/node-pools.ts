@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { limitsPatch, NODE_POOLS, projectNodePool, type StoredPool } from "../../kube/node-pool.js";
+import { NODE_POOLS, projectNodePool, type StoredPool } from "../../kube/node-pool.js";
 import type { State } from "../../ledger/state.js";
 import { equal } from "../../model/equal.js";
 import { SECOND } from "../../model/limits.js";
@@ -21,6 +21,7 @@ import { TIMINGS } from "../../sources/informers/timings.js";
 import { FAILED_SCHEDULING } from "../../kube/failed-scheduling.js";
 import { PendingDemand } from "./pending-demand.js";
 import type { Publisher, Target } from "./publisher.js";
+import { writeLimits } from "./write-limits.js";
 
 const NO_ROOM_KNOWN: PoolRoom = { types: [], resources: [] };
 
@@ -90,9 +91,8 @@ export class PoolPublisher implements Publisher {
 
   async #publish(pool: StoredPool, limits: Resources): Promise<void> {
     if (equal(limits, pool.ours) && pool.applied.length === limits.size) return;
-    const { path, object } = limitsPatch(pool, limits);
     try {
-      await this.target.connection.client.apply(path, object, { force: false });
+      await writeLimits(this.target.connection.client, pool, limits);
     } catch (error) {
       // The pool has gone, or somebody has just set one of these keys. Its informer brings the news.
       if (!hasStatus(error, 404, 409)) throw error;

@@ -1,11 +1,12 @@
 import { projectQuota } from "../../kube/capacity-quota.js";
-import { limitsPatch, NODE_POOLS, projectNodePool } from "../../kube/node-pool.js";
+import { NODE_POOLS, projectNodePool } from "../../kube/node-pool.js";
 import { CAPACITY_QUOTAS } from "../../kube/resources.js";
 import { isTrimQuota } from "../../quota/trims.js";
 import type { KubeClient } from "../../sources/informers/client.js";
 import { discover } from "../../sources/informers/discovery.js";
 import { hasStatus } from "../../sources/informers/kube-error.js";
 import { list } from "../../sources/informers/list-watch.js";
+import { writeLimits } from "./write-limits.js";
 
 export interface Removal {
   readonly subject: string;
@@ -27,9 +28,8 @@ export async function unpublish(client: KubeClient): Promise<Removal[]> {
   if (pools !== undefined) {
     const listed = await list(client, { path: pools }, projectNodePool).catch(failed("limits of NodePools"));
     for (const pool of listed?.items.filter(({ applied }) => applied.length > 0) ?? []) {
-      const { path, object } = limitsPatch(pool, new Map());
       const subject = `the published limits of NodePool ${pool.name} (${pool.applied.join(", ")})`;
-      await remove(subject, client.apply(path, object, { force: false }));
+      await remove(subject, writeLimits(client, pool, new Map()));
     }
   }
   if (quotas !== undefined) {

@@ -1,6 +1,5 @@
 // An expander cannot lower Cluster Autoscaler's count, but the autoscaler trims it to the CapacityQuotas that it
 // reads. So a reservation for part of a scale-up has short-lived quotas published, which allow just that part.
-import { hash } from "node:crypto";
 import { MINUTE } from "../model/limits.js";
 import type { Labels } from "../model/names.js";
 import type { Command, Index, View } from "../model/records.js";
@@ -35,15 +34,15 @@ export interface TrimQuota {
 }
 
 export function trimQuotasOf(view: View, reservation: Reservation): TrimQuota[] {
-  const { cluster, id, serial, trim } = reservation;
+  const { cluster, id, serial, createTime, trim } = reservation;
   if (!trim) return [];
   const upcoming = trim.upcoming.flatMap((each) => view.get(reservations, [cluster, each]) ?? []);
   const inSlots = [reservation, ...upcoming].flatMap(openSlots);
   const allowed =
     countedByAutoscaler(view, cluster, trim.selector) + inSlots.reduce((n, { open }) => n + open, 0);
 
-  // An id may have capitals and underscores, which a name may not.
-  const stem = TRIM_PREFIX + hash("sha256", `${id}/${serial}`).slice(0, 12);
+  // Not from the id, which may have capitals and underscores. With the time, a new ledger reuses no name.
+  const stem = `${TRIM_PREFIX}${createTime.toString(36)}-${serial}`;
   return [
     { name: stem, reservation: id, selector: trim.selector, nodes: allowed },
     ...trim.excluded.map((selector, index) => ({

@@ -3,24 +3,31 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import ts from "typescript-eslint";
 
-/** The folders of `src` that each folder may import. `cli` wires them together and may import any. */
+const RULES = ["model", "quota", "fleet"];
+
+/** The folders of `src` that each folder may import. `server` wires them together, and only `cli` imports it. */
 const mayImport = {
   model: [],
-  quota: ["model"],
-  fleet: ["model", "quota"],
-  ledger: ["model"],
-  tls: ["model"],
-  kube: ["model", "quota", "fleet"],
-  sources: ["model", "quota", "fleet", "ledger", "kube"],
-  controllers: ["model", "quota", "fleet", "ledger", "kube", "sources"],
-  telemetry: ["model", "quota", "fleet", "ledger"],
-  rpc: ["model", "quota", "fleet", "ledger", "tls", "gen"],
-  adapters: ["model", "quota", "fleet", "ledger", "kube", "tls", "gen", "clients"],
+  cel: ["model"],
+  quota: ["model", "cel"],
+  fleet: ["model", "cel", "quota"],
+  explain: RULES,
+  kube: [...RULES, "explain"],
+  runtime: ["model"],
+  ledger: ["model", "runtime"],
+  files: ["model", "runtime", "kube"],
+  apiserver: ["model", "quota", "runtime", "kube"],
+  sources: [...RULES, "runtime", "ledger", "kube", "files", "apiserver"],
+  controllers: [...RULES, "explain", "runtime", "ledger", "kube", "apiserver", "sources"],
+  telemetry: [...RULES, "runtime", "ledger"],
+  rpc: [...RULES, "explain", "runtime", "ledger", "gen"],
+  adapters: [...RULES, "runtime", "ledger", "kube", "gen", "clients"],
 };
+mayImport.server = [...Object.keys(mayImport), "gen"];
 const folders = [...Object.keys(mayImport), "cli", "gen", "clients"];
 
 /** Folders whose code may run again after a conflict, so it has no I/O, clock or chance. */
-const pure = ["quota", "fleet", "kube"];
+const pure = ["cel", "quota", "fleet", "explain", "kube"];
 
 function importRule([folder, allowed]) {
   const banned = folders.filter((other) => other !== folder && !allowed.includes(other));

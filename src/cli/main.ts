@@ -17,7 +17,7 @@ import { addWebhookUrl } from "./commands/webhook-url.js";
 import { addWhy } from "./commands/why.js";
 import { print, remark } from "./output/terminal.js";
 import { VERSION } from "./package.js";
-import { addServe } from "./serve/command.js";
+import { addServe } from "./commands/serve.js";
 
 const EXAMPLES = `
 Examples:

@@ -3,7 +3,7 @@ import type { Option } from "commander";
 import { SyncState, type Cluster, type Quorate } from "../../clients/typescript/index.js";
 import { LOCAL } from "../model/scope.js";
 import { compareText } from "../model/text.js";
-import { flag } from "./flags.js";
+import { flag } from "./flags/parsers.js";
 import { remark } from "./output/terminal.js";
 import { atMost, word } from "./output/words.js";
 import { all, type ClientFlags } from "./session.js";

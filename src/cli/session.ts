@@ -4,10 +4,10 @@ import { DEFAULT_ADDRESS, Quorate, QuorateError, type TlsFault } from "../../cli
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
 import { lookUp, qualified } from "./cluster-names.js";
-import { flag, parseDuration, parseServers } from "./flags.js";
+import { flag, parseDuration, parseServers } from "./flags/parsers.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";
-import { caFlag, tlsFlag, tokenFlag, trustOf, trustWords, type TrustFlags } from "./tls-flags.js";
+import { caFlag, tlsFlag, tokenFlag, trustOf, trustWords, type TrustFlags } from "./flags/tls.js";
 
 export interface ClientFlags extends TrustFlags {
   readonly server: readonly string[];

@@ -2,12 +2,12 @@ import { create } from "@bufbuild/protobuf";
 import { GenerationSchema, Validity, type Generation } from "../../clients/typescript/index.js";
 import { covers } from "../model/scope.js";
 import type { ObservedQuota } from "../quota/observed.js";
-import { isTrimQuota } from "../quota/trims.js";
-import { FILE_OWNER, type Validator } from "../quota/validators.js";
-import { judgeUnstored } from "../quota/verdicts.js";
+import { isTrimQuota } from "../quota/reservations/trims.js";
+import { FILE_OWNER, type Validator } from "../quota/validity/validators.js";
+import { judgeUnstored } from "../quota/validity/verdicts.js";
 import { parseClusterName } from "../rpc/wire/fields.js";
 import { showGeneration, showSpec } from "../rpc/wire/quotas.js";
-import { FileError, formatPlace } from "../sources/files/file-error.js";
+import { FileError, formatPlace } from "../files/file-error.js";
 import { readObjects } from "../sources/manifests/objects.js";
 import { qualified } from "./cluster-names.js";
 import type { ValidateFlags } from "./commands/validate.js";
@@ -15,7 +15,7 @@ import { readInputs } from "./input.js";
 import { answer, jsonOf } from "./output/data.js";
 import { styled, type Line } from "./output/terminal.js";
 import { clusterGiven, exitWithNo, withClient } from "./session.js";
-import { readValidators } from "./validators-file.js";
+import { readValidators } from "../server/validators-file.js";
 
 interface Found {
   readonly quota: ObservedQuota;

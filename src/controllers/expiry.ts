@@ -1,12 +1,12 @@
-import { expireRises, overdueRise } from "../fleet/rises.js";
+import { expireRises, overdueRise } from "../fleet/cluster-api/scale-ups.js";
 import type { Term } from "../ledger/lease.js";
 import type { Writer } from "../ledger/ledger.js";
 import { SECOND } from "../model/limits.js";
 import type { Log } from "../model/log.js";
 import { messageOf } from "../model/refusal.js";
-import { pause } from "../model/waiting.js";
-import { clusters } from "../quota/clusters.js";
-import { expire, isExpiryDue } from "../quota/expiry.js";
+import { pause } from "../runtime/waiting.js";
+import { clusters } from "../quota/clusters/clusters.js";
+import { expire, isExpiryDue } from "../quota/reservations/expiry.js";
 
 /** Commits all that has fallen due. */
 export async function runExpiry(ledger: Writer): Promise<void> {

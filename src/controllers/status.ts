@@ -1,8 +1,8 @@
 import type { Term } from "../ledger/lease.js";
 import { SECOND } from "../model/limits.js";
 import { logAbout, type Log } from "../model/log.js";
-import { pause } from "../model/waiting.js";
-import { clusters } from "../quota/clusters.js";
+import { pause } from "../runtime/waiting.js";
+import { clusters } from "../quota/clusters/clusters.js";
 import type { Connection, Connections } from "../sources/connections.js";
 import { StatusWriter } from "./status-writer.js";
 

@@ -7,14 +7,14 @@ import {
   assignmentsByInventory,
   keepAssignments,
 } from "./assignments/records.js";
-import { contacts, watching } from "./contacts.js";
-import { entries, entriesByInventory, entryCounts } from "./entries.js";
-import { groups, groupsByCluster } from "./groups.js";
+import { contacts, watching } from "./inventory/contacts.js";
+import { entries, entriesByInventory, entryCounts } from "./inventory/entries.js";
+import { groups, groupsByCluster } from "./cluster-api/groups.js";
 import { dependants, hubObjects } from "./hub-objects.js";
-import { inventories } from "./inventories.js";
-import { impliedMachines, machineCounts, machines, machinesByCluster, machinesByGroup } from "./machines.js";
-import { rises, risesByEnd } from "./rises.js";
-import { keepFleet } from "./upkeep.js";
+import { inventories } from "./inventory/inventories.js";
+import { impliedMachines, machineCounts, machines, machinesByCluster, machinesByGroup } from "./cluster-api/machines.js";
+import { rises, risesByEnd } from "./cluster-api/scale-ups.js";
+import { keepFleet } from "./derive.js";
 
 /** The fleet's records with the quotas', whose upkeep follows from them and so comes after. */
 export const fleetSchema: Schema = {

@@ -2,7 +2,7 @@ import { LIMITS } from "../model/limits.js";
 import { OWN_CONDITION } from "../model/names.js";
 import { compareText, shorten } from "../model/text.js";
 import type { Condition, ObservedQuota } from "../quota/observed.js";
-import type { QuotaSpec } from "../quota/spec.js";
+import type { QuotaSpec } from "../quota/validity/spec.js";
 import { Field, type JsonObject } from "./fields.js";
 
 export function projectQuota(object: JsonObject): ObservedQuota {

@@ -8,7 +8,7 @@ import type {
   Owners,
   Template,
 } from "../fleet/observed.js";
-import { oldestOf } from "../fleet/versions.js";
+import { oldestOf } from "../fleet/eligibility/versions.js";
 import { RESERVATION } from "../model/names.js";
 import type { Quantity } from "../model/quantity.js";
 import { Shape } from "../model/shape.js";

@@ -1,6 +1,6 @@
 // The Event by which Karpenter tells a pod that it found no machine for it.
 import { parseQuantity, type Quantity } from "../model/quantity.js";
-import type { Demand } from "../quota/node-pools/demand.js";
+import type { Demand } from "../quota/nodepools/demand.js";
 import { Field, type JsonObject } from "./fields.js";
 
 export const FAILED_SCHEDULING = {

@@ -3,7 +3,7 @@ import { RESERVATION, SET_AT_LAUNCH, SUCCESSORS } from "../model/names.js";
 import { parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
 import { Shape, type ShapeFields } from "../model/shape.js";
-import type { ClaimRequirement } from "../quota/admission/claim.js";
+import type { ClaimRequirement } from "../quota/nodeclaims/claim.js";
 import type { ObservedPart, PartKind } from "../quota/observed.js";
 import { Field, type JsonObject } from "./fields.js";
 import { complaintsOf, metadataOf } from "./metadata.js";

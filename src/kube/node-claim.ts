@@ -2,8 +2,8 @@
 import { LIMITS } from "../model/limits.js";
 import { RESERVATION } from "../model/names.js";
 import { invalid } from "../model/refusal.js";
-import type { Claim } from "../quota/admission/claim.js";
-import type { Restriction } from "../quota/admission/holding.js";
+import type { Claim } from "../quota/nodeclaims/claim.js";
+import type { Restriction } from "../quota/nodeclaims/admit.js";
 import { Field, type JsonObject } from "./fields.js";
 import { projectNodeClaim, requirementsOf } from "./machine.js";
 

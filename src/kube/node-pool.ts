@@ -2,8 +2,8 @@
 import { BYPASS, NODE_POOL } from "../model/names.js";
 import { formatQuantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
-import type { PoolLimits } from "../quota/node-pools/limits.js";
-import type { NodePool } from "../quota/node-pools/room.js";
+import type { PoolLimits } from "../quota/nodepools/limits.js";
+import type { NodePool } from "../quota/nodepools/room.js";
 import { FIELD_MANAGER } from "./field-manager.js";
 import { Field, type JsonObject } from "./fields.js";
 import { projectResources } from "./machine.js";

@@ -1,7 +1,7 @@
 // What a pod needs of a node, as the scheduler works it out.
 import { amountOf, largestOf, type Resources } from "../model/resources.js";
 import type { Requirement } from "../model/selector.js";
-import type { PodNeeds } from "../quota/pod-obstacles.js";
+import type { PodNeeds } from "../explain/pod-obstacles.js";
 import { Field, type JsonObject } from "./fields.js";
 import { projectResources } from "./machine.js";
 

@@ -1,5 +1,5 @@
 // The short-lived CapacityQuotas that trim a scale-up of Cluster Autoscaler.
-import { isTrimQuota, TRIM_LABEL, type TrimQuota } from "../quota/trims.js";
+import { isTrimQuota, TRIM_LABEL, type TrimQuota } from "../quota/reservations/trims.js";
 import type { ObservedQuota } from "../quota/observed.js";
 import type { JsonObject } from "./fields.js";
 

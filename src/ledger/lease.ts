@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { fields } from "../model/codec.js";
 import { SECOND } from "../model/limits.js";
 import type { Log } from "../model/log.js";
-import { pause } from "../model/waiting.js";
+import { pause } from "../runtime/waiting.js";
 import type { Command, Table, View } from "../model/records.js";
 import { messageOf } from "../model/refusal.js";
 import type { Ledger, Writer } from "./ledger.js";

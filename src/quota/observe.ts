@@ -1,12 +1,12 @@
 // The commands of sources.
 import type { Command, View } from "../model/records.js";
-import { getNamedCluster, type ClusterId } from "./clusters.js";
-import { forgetPart, observePart } from "./machines.js";
-import { nodes } from "./nodes.js";
-import { observeQuota } from "./observe-quota.js";
+import { getNamedCluster, type ClusterId } from "./clusters/clusters.js";
+import { forgetPart, observePart } from "./counting/machines.js";
+import { nodes } from "./counting/nodes.js";
+import { observeQuota } from "./validity/observe-quota.js";
 import type { Kind, Observed, Reference } from "./observed.js";
-import { findQuota, quotas } from "./quotas.js";
-import { isTrimQuota } from "./trims.js";
+import { findQuota, quotas } from "./validity/quotas.js";
+import { isTrimQuota } from "./reservations/trims.js";
 
 /** `newUid` is for quotas from manifests that give none. */
 export function observe(id: ClusterId, objects: readonly Observed[], newUid: () => string): Command<void> {

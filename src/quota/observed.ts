@@ -2,7 +2,7 @@
 import type { Labels } from "../model/names.js";
 import type { Problem } from "../model/problem.js";
 import type { Shape } from "../model/shape.js";
-import type { QuotaSpec } from "./spec.js";
+import type { QuotaSpec } from "./validity/spec.js";
 
 /** Those that are read from the cluster itself. Its Machines are on the hub. */
 export const KINDS = ["CapacityQuota", "NodeClaim", "Node"] as const;

@@ -1,13 +1,13 @@
 import type { Schema } from "../model/records.js";
-import { deriveBlockedReplacements } from "./admission/replacement.js";
-import { clusters, clustersByName, confirmations } from "./clusters.js";
-import { denials, denialsByTime } from "./denials.js";
-import { slotsByAutoscaler } from "./holders.js";
-import { holds } from "./holds.js";
-import { instanceTypes } from "./instance-types.js";
-import { loans } from "./loans.js";
-import { mentionNames } from "./naming.js";
-import { poolMachines } from "./node-pools/usage.js";
+import { deriveBlockedReplacements } from "./nodeclaims/replacement.js";
+import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
+import { denials, denialsByTime } from "./decision/denials.js";
+import { slotsByAutoscaler } from "../explain/holders.js";
+import { holds } from "./counting/pending-machines.js";
+import { instanceTypes } from "./counting/instance-types.js";
+import { loans } from "./decision/surge-records.js";
+import { mentionNames } from "./clusters/naming.js";
+import { poolMachines } from "./nodepools/usage.js";
 import {
   disruptedNodes,
   nodes,
@@ -16,8 +16,8 @@ import {
   nodesByStandInSerial,
   nodeShapes,
   unsizedNodes,
-} from "./nodes.js";
-import { inheritedQuotas, quotas, quotasByAwaited } from "./quotas.js";
+} from "./counting/nodes.js";
+import { inheritedQuotas, quotas, quotasByAwaited } from "./validity/quotas.js";
 import {
   admittedByUid,
   endedByTime,
@@ -28,10 +28,10 @@ import {
   poolsByExpiry,
   reservations,
   slotPools,
-} from "./reservations.js";
-import { trimming } from "./trims.js";
-import { keepUsage, usages } from "./usage.js";
-import { validators, validatorsByScope } from "./validators.js";
+} from "./reservations/reservations.js";
+import { trimming } from "./reservations/trims.js";
+import { keepUsage, usages } from "./counting/usage.js";
+import { validators, validatorsByScope } from "./validity/validators.js";
 
 export const quotaSchema: Schema = {
   tables: [

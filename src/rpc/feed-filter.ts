@@ -6,8 +6,8 @@ import type { View } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { LOCAL, overlap, type Scope } from "../model/scope.js";
 import { selects, type Selector } from "../model/selector.js";
-import { clusters, type Cluster } from "../quota/clusters.js";
-import type { Sight } from "./access/pass.js";
+import { clusters, type Cluster } from "../quota/clusters/clusters.js";
+import type { Sight } from "./access/authorizer.js";
 import { FEED_KINDS, type FeedKind, type NamesOf } from "./feed-kinds.js";
 import { parseClusterName, parseFilter, parseInventory, showTime } from "./wire/fields.js";
 

@@ -14,8 +14,8 @@ import { LIMITS, MIB, requireAtMost } from "../model/limits.js";
 import type { Index, Key, Table } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";
-import { clusterNamed, getCluster, isRead, requireLoaded, type ClusterId } from "../quota/clusters.js";
-import type { Sight } from "./access/pass.js";
+import { clusterNamed, getCluster, isRead, requireLoaded, type ClusterId } from "../quota/clusters/clusters.js";
+import type { Sight } from "./access/authorizer.js";
 import { parseClusterName, parseNotNegative } from "./wire/fields.js";
 
 const DEFAULT_PAGE_SIZE = 500;

@@ -1,5 +1,5 @@
 import { ANONYMOUS } from "../model/caller.js";
-import { FULL_SIGHT } from "./access/pass.js";
+import { FULL_SIGHT } from "./access/authorizer.js";
 import type { Call } from "./handler.js";
 
 /** What a transport knows of a call besides its request. */

@@ -1,9 +1,9 @@
 import type { StoredQuota } from "../kube/quota-status.js";
 import type { Problem } from "../model/problem.js";
 import { first, type View } from "../model/records.js";
-import { clustersByName, type ClusterId } from "../quota/clusters.js";
-import type { Cache } from "./informers/cache.js";
-import type { KubeClient } from "./informers/client.js";
+import { clustersByName, type ClusterId } from "../quota/clusters/clusters.js";
+import type { Cache } from "../apiserver/cache.js";
+import type { KubeClient } from "../apiserver/client.js";
 
 /** The way to a cluster that is being watched. Its client fails every call once the watching has ended. */
 export interface Connection {

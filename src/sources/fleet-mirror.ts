@@ -1,10 +1,10 @@
-import { clusterIdOf, noteContact, watchMembers, type Trouble } from "../fleet/contacts.js";
+import { clusterIdOf, noteContact, watchMembers, type Trouble } from "../fleet/inventory/contacts.js";
 import { forgetHub, hubObjects, keyOf, observeHub } from "../fleet/hub-objects.js";
 import type { HubKind, HubObject, HubReference } from "../fleet/observed.js";
 import type { Writer } from "../ledger/ledger.js";
 import type { State } from "../ledger/state.js";
 import type { Command } from "../model/records.js";
-import type { ClusterId } from "../quota/clusters.js";
+import type { ClusterId } from "../quota/clusters/clusters.js";
 import { inCommits, Mirror } from "./mirror.js";
 
 /** What a Mirror is to one cluster, for the hub's own objects and for which cluster each name leads to. */

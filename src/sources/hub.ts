@@ -1,19 +1,19 @@
 // The hub as a source: its own nodes and quotas, the fleet that it lists, and through that the members.
 import type { KubeConfig } from "@kubernetes/client-node";
-import { hubIdentity } from "../fleet/contacts.js";
+import { hubIdentity } from "../fleet/inventory/contacts.js";
 import type { HubObject } from "../fleet/observed.js";
 import { KUBECONFIG_SECRETS } from "../kube/access.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
 import { ASSIGNMENTS, HUB_RESOURCES, isTemplate, type Resource } from "../kube/resources.js";
 import type { Log } from "../model/log.js";
-import { aborted } from "../model/waiting.js";
-import { HUB } from "../quota/clusters.js";
+import { aborted } from "../runtime/waiting.js";
+import { HUB } from "../quota/clusters/clusters.js";
 import { Connections } from "./connections.js";
 import type { FleetMirror } from "./fleet-mirror.js";
-import { both } from "./informers/both.js";
-import type { Sink } from "./informers/informer.js";
-import { startInformers, type Informers } from "./informers/source.js";
-import { TIMINGS, type Timings } from "./informers/timings.js";
+import { both } from "../apiserver/both.js";
+import type { Sink } from "../apiserver/informer.js";
+import { startInformers, type Informers } from "./informers.js";
+import { TIMINGS, type Timings } from "../apiserver/timings.js";
 import { Directory } from "./members/directory.js";
 import { Members } from "./members/members.js";
 import type { Provider } from "./members/providers.js";

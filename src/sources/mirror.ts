@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { confirmMember } from "../fleet/confirming.js";
+import { confirmMember } from "../fleet/inventory/confirming.js";
 import type { Writer } from "../ledger/ledger.js";
 import type { Problem } from "../model/problem.js";
 import type { Command } from "../model/records.js";
-import { confirmCluster, doubtCluster, HUB, type ClusterId, type Doubt } from "../quota/clusters.js";
+import { confirmCluster, doubtCluster, HUB, type ClusterId, type Doubt } from "../quota/clusters/clusters.js";
 import { forget, namesKnown, observe } from "../quota/observe.js";
 import type { Kind, Observed, Reference } from "../quota/observed.js";
 

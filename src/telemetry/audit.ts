@@ -1,7 +1,7 @@
 // The audit trail: a line for each change that bears on who may have how much.
-import { machineOfPart } from "../fleet/counting.js";
-import { groups } from "../fleet/groups.js";
-import { rises } from "../fleet/rises.js";
+import { machineOfPart } from "../fleet/cluster-api/counting.js";
+import { groups } from "../fleet/cluster-api/groups.js";
+import { rises } from "../fleet/cluster-api/scale-ups.js";
 import type { Commit } from "../ledger/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { equal } from "../model/equal.js";
@@ -10,14 +10,14 @@ import { formatQuantity } from "../model/quantity.js";
 import type { Change, Table, View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
 import type { Shape } from "../model/shape.js";
-import { clusters, isRead, type Cluster, type ClusterId } from "../quota/clusters.js";
-import { nodes, shownName, type Node } from "../quota/nodes.js";
-import { enforcedOf, quotas, type Quota } from "../quota/quotas.js";
-import { reservations, type Reservation } from "../quota/reservations.js";
-import { summaryOf } from "../quota/spec.js";
-import { usages } from "../quota/usage.js";
-import { validators, type Validator } from "../quota/validators.js";
-import { combine, saying, type Generation } from "../quota/verdicts.js";
+import { clusters, isRead, type Cluster, type ClusterId } from "../quota/clusters/clusters.js";
+import { nodes, shownName, type Node } from "../quota/counting/nodes.js";
+import { enforcedOf, quotas, type Quota } from "../quota/validity/quotas.js";
+import { reservations, type Reservation } from "../quota/reservations/reservations.js";
+import { summaryOf } from "../quota/validity/spec.js";
+import { usages } from "../quota/counting/usage.js";
+import { validators, type Validator } from "../quota/validity/validators.js";
+import { combine, saying, type Generation } from "../quota/validity/verdicts.js";
 
 /** Each replica logs the commits that it made, so their logs together have each change once. */
 export function keepAudit(ledger: Ledger, log: Log): void {

@@ -5,11 +5,11 @@ import type { Replica } from "../ledger/replica.js";
 import { SECOND } from "../model/limits.js";
 import { ONE } from "../model/quantity.js";
 import type { Table, View } from "../model/records.js";
-import { clusters, confirmedTime, isRead, syncOf, type Cluster, type ClusterId } from "../quota/clusters.js";
-import { denials } from "../quota/denials.js";
-import { problemsOf, latestOf, quotas } from "../quota/quotas.js";
-import { usages } from "../quota/usage.js";
-import { combine } from "../quota/verdicts.js";
+import { clusters, confirmedTime, isRead, syncOf, type Cluster, type ClusterId } from "../quota/clusters/clusters.js";
+import { denials } from "../quota/decision/denials.js";
+import { problemsOf, latestOf, quotas } from "../quota/validity/quotas.js";
+import { usages } from "../quota/counting/usage.js";
+import { combine } from "../quota/validity/verdicts.js";
 
 /** Names come from users' objects, so their number must not be the only bound. */
 const MOST_SERIES = 20_000;

@@ -4,7 +4,7 @@ import { createServer, request } from "node:http";
 import { json } from "node:stream/consumers";
 import { admissionHandler } from "../../src/adapters/admission/handler.js";
 import { parsePath, tokenFor } from "../../src/adapters/admission/paths.js";
-import { startWebhooks } from "../../src/cli/serve/webhooks.js";
+import { startWebhooks } from "../../src/server/webhooks.js";
 import { admissionOf, aReview } from "../support/admission.js";
 import { aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { aCluster, QUIET } from "../support/cluster.js";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { parseOrder, parseProperty } from "../../src/cli/query-flags.js";
+import { parseOrder, parseProperty } from "../../src/cli/flags/query.js";
 import { aQuota } from "../support/builders.js";
 import { aNamespace, aProfile } from "../support/fleet-objects.js";
 import { quorate, serve } from "../support/service.js";

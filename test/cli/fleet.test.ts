@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { aboutCluster } from "../../src/cli/cluster-diagnosis.js";
+import { aboutCluster } from "../../src/cli/why/cluster-diagnosis.js";
 import { qualified } from "../../src/cli/cluster-names.js";
 import { anAsk, aNode, aQuota } from "../support/builders.js";
 import {

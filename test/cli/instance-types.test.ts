@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readCatalogue, showType } from "../../src/cli/instance-types/file.js";
+import { readCatalogue, showType } from "../../src/server/catalogue-file.js";
 import { eventually } from "../support/eventually.js";
 import { scratchFolder } from "../support/folder.js";
 import { nodeClaimObject, nodeObject } from "../support/kube-objects.js";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { noteContact } from "../../src/fleet/contacts.js";
+import { noteContact } from "../../src/fleet/inventory/contacts.js";
 import { observeHub } from "../../src/fleet/hub-objects.js";
 import { observe } from "../../src/quota/observe.js";
 import { aNode, aQuota } from "../support/builders.js";

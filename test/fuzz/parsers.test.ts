@@ -7,7 +7,7 @@ import { Refusal } from "../../src/model/refusal.js";
 import { OPERATORS, parseSelector } from "../../src/model/selector.js";
 import { formatSelector, parseSelectorText } from "../../src/model/selector-text.js";
 import { printable } from "../../src/model/text.js";
-import { FileError } from "../../src/sources/files/file-error.js";
+import { FileError } from "../../src/files/file-error.js";
 import { complaintsAbout } from "../../src/sources/manifests/complaints.js";
 import { isOfHub, readObjects } from "../../src/sources/manifests/objects.js";
 import { anAssignment, asking } from "../support/assignments.js";

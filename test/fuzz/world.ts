@@ -1,7 +1,7 @@
 // A small fleet with something of every kind in it, and what must hold of it after any input.
 import assert from "node:assert/strict";
 import { create, toBinary, toJson } from "@bufbuild/protobuf";
-import { SCHEMA } from "../../src/cli/serve/ledger.js";
+import { SCHEMA } from "../../src/server/ledger.js";
 import { WatchResponseSchema } from "../../src/gen/quorate/v1/feed_pb.js";
 import { formatCursor } from "../../src/ledger/cursor.js";
 import { snapshotOf } from "../../src/ledger/snapshot.js";

@@ -4,7 +4,7 @@ import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { fields } from "../../src/model/codec.js";
 import { SECOND } from "../../src/model/limits.js";
-import { aborted } from "../../src/model/waiting.js";
+import { aborted } from "../../src/runtime/waiting.js";
 import { QUIET } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { withMethods } from "../support/faulty-store.js";

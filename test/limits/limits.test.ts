@@ -5,11 +5,11 @@ import { ListEligibleClustersRequestSchema } from "../../src/gen/quorate/v1/inve
 import { Follower } from "../../src/ledger/follow.js";
 import { ANONYMOUS } from "../../src/model/caller.js";
 import { MIB } from "../../src/model/limits.js";
-import { reserve } from "../../src/quota/capacity.js";
-import { setFileValidators } from "../../src/quota/registry.js";
-import { reservations } from "../../src/quota/reservations.js";
-import { readDocuments } from "../../src/sources/files/documents.js";
-import { requireReadableSize } from "../../src/sources/files/encoding.js";
+import { reserve } from "../../src/quota/reservations/reserve.js";
+import { setFileValidators } from "../../src/quota/validity/registry.js";
+import { reservations } from "../../src/quota/reservations/reservations.js";
+import { readDocuments } from "../../src/files/documents.js";
+import { requireReadableSize } from "../../src/files/encoding.js";
 import { anAsk, aNode, aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { connectTo, refused, TRANSPORTS } from "../support/clients.js";
 import { aCluster, refuses } from "../support/cluster.js";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { dump, load } from "js-yaml";
 import { ONE } from "../../src/model/quantity.js";
-import { parseSpec } from "../../src/quota/spec.js";
-import { FileError } from "../../src/sources/files/file-error.js";
+import { parseSpec } from "../../src/quota/validity/spec.js";
+import { FileError } from "../../src/files/file-error.js";
 import { complaintsAbout } from "../../src/sources/manifests/complaints.js";
 import { readObjects } from "../../src/sources/manifests/objects.js";
 

@@ -6,7 +6,7 @@ import { validateQuota } from "../../src/adapters/admission/quotas.js";
 import { parseReview } from "../../src/adapters/admission/review.js";
 import { validateScale } from "../../src/adapters/admission/scale.js";
 import { parseQuantity } from "../../src/model/quantity.js";
-import { setCatalogue } from "../../src/quota/catalogue.js";
+import { setCatalogue } from "../../src/quota/counting/catalogue.js";
 import { QUIET } from "./cluster.js";
 
 export function aReview(object, request = {}) {

@@ -8,9 +8,9 @@ import { RESOURCES } from "../../src/kube/resources.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { ANONYMOUS } from "../../src/model/caller.js";
-import { addCluster, HUB } from "../../src/quota/clusters.js";
-import { SCHEMA } from "../../src/cli/serve/ledger.js";
-import { FULL_SIGHT } from "../../src/rpc/access/pass.js";
+import { addCluster, HUB } from "../../src/quota/clusters/clusters.js";
+import { SCHEMA } from "../../src/server/ledger.js";
+import { FULL_SIGHT } from "../../src/rpc/access/authorizer.js";
 import { allRoutes } from "../../src/rpc/routes.js";
 import { Mirror } from "../../src/sources/mirror.js";
 

@@ -7,11 +7,11 @@ import { fleetSchema } from "../../src/fleet/schema.js";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
-import { addCluster, HUB } from "../../src/quota/clusters.js";
+import { addCluster, HUB } from "../../src/quota/clusters/clusters.js";
 import { Connections } from "../../src/sources/connections.js";
 import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { mirrorHub } from "../../src/sources/hub.js";
-import { loadKubeConfig } from "../../src/sources/informers/kubeconfig.js";
+import { loadKubeConfig } from "../../src/apiserver/kubeconfig.js";
 import { apiOf } from "./cluster.js";
 
 export const QUICK = {

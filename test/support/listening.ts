@@ -1,4 +1,4 @@
-import { startApi } from "../../src/cli/serve/api.js";
+import { startApi } from "../../src/server/api.js";
 import { formatAddress } from "../../src/model/listener.js";
 import { QUIET } from "./cluster.js";
 

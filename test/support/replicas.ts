@@ -1,6 +1,6 @@
 import { Ledger } from "../../src/ledger/ledger.js";
-import { HUB } from "../../src/quota/clusters.js";
-import { SCHEMA } from "../../src/cli/serve/ledger.js";
+import { HUB } from "../../src/quota/clusters/clusters.js";
+import { SCHEMA } from "../../src/server/ledger.js";
 import { Mirror } from "../../src/sources/mirror.js";
 import { aCluster, apiOf, QUIET } from "./cluster.js";
 import { faulty, seeded } from "./faulty-store.js";

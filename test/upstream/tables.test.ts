@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { parseQuantity } from "../../src/model/quantity.js";
 import { parseSelectorText } from "../../src/model/selector-text.js";
 import { parseSelector, selects } from "../../src/model/selector.js";
-import { parseSpec } from "../../src/quota/spec.js";
+import { parseSpec } from "../../src/quota/validity/spec.js";
 import { readObjects } from "../../src/sources/manifests/objects.js";
 import { anAsk, aNode, aQuota } from "../support/builders.js";
 import { aCluster, project } from "../support/cluster.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { annotating, projectClaim, restricting } from "../../kube/node-claim.js";
-import { admitClaim, mayLimitClaim, type ClaimRuling } from "../../quota/admission/holding.js";
+import { admitClaim, mayLimitClaim, type ClaimRuling } from "../../quota/nodeclaims/admit.js";
 import type { Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 

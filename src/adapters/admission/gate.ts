@@ -1,14 +1,14 @@
 // What enforcing, shadow mode and a dry run each make of a ruling.
-import { entriesIn } from "../../fleet/entries.js";
+import { entriesIn } from "../../fleet/inventory/entries.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Log } from "../../model/log.js";
 import type { Meters } from "../../model/meters.js";
 import { first, type Command, type View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { isCovered, overlap, type Scope } from "../../model/scope.js";
-import { ADMITTED, type Ruling } from "../../quota/admission/ruling.js";
-import { clustersByName } from "../../quota/clusters.js";
-import { isNews, recordDenial, type Denial } from "../../quota/denials.js";
+import { ADMITTED, type Ruling } from "../../quota/decision/admission.js";
+import { clustersByName } from "../../quota/clusters/clusters.js";
+import { isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
 import { authorOf, type Request } from "./review.js";
 
 export interface Case<R> {

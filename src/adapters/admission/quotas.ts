@@ -5,12 +5,12 @@ import { formatQuantity } from "../../model/quantity.js";
 import { first, type View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
 import { quote } from "../../model/text.js";
-import { clustersByName, isRead, type ClusterId } from "../../quota/clusters.js";
-import { parseSpec, summaryOf, type QuotaSpec } from "../../quota/spec.js";
-import { isTrimQuota } from "../../quota/trims.js";
-import { countUnder } from "../../quota/usage.js";
-import { validatorsOf, validatorsOver } from "../../quota/validators.js";
-import { judgeUnstored } from "../../quota/verdicts.js";
+import { clustersByName, isRead, type ClusterId } from "../../quota/clusters/clusters.js";
+import { parseSpec, summaryOf, type QuotaSpec } from "../../quota/validity/spec.js";
+import { isTrimQuota } from "../../quota/reservations/trims.js";
+import { countUnder } from "../../quota/counting/usage.js";
+import { validatorsOf, validatorsOver } from "../../quota/validity/validators.js";
+import { judgeUnstored } from "../../quota/validity/verdicts.js";
 import { inShadow, type Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 

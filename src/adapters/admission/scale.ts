@@ -1,13 +1,13 @@
-import { entries } from "../../fleet/entries.js";
+import { entries } from "../../fleet/inventory/entries.js";
 import { GROUP_KINDS, type GroupKind } from "../../fleet/observed.js";
-import { admitRise, mayLimitRise, scaledBy, type Scaling } from "../../fleet/scaling.js";
+import { admitRise, mayLimitRise, scaledBy, type Scaling } from "../../fleet/cluster-api/scaling.js";
 import { CLUSTER_API, countOf, projectGroup } from "../../kube/cluster-api.js";
 import { Field, type JsonObject } from "../../kube/fields.js";
 import { SECOND } from "../../model/limits.js";
 import type { View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { quote } from "../../model/text.js";
-import { getCluster, HUB, requireCurrent } from "../../quota/clusters.js";
+import { getCluster, HUB, requireCurrent } from "../../quota/clusters/clusters.js";
 import type { Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import type { Certificate } from "../../model/certificate.js";
 import { SECOND } from "../../model/limits.js";
 import type { Address, Listener } from "../../model/listener.js";
-import { presenting } from "../../tls/https.js";
+import { presenting } from "../../runtime/https.js";
 
 /** An API server gives a webhook 30 seconds at most, and keeps an idle connection for 90. */
 const TIMEOUTS = { requestTimeout: 30 * SECOND, headersTimeout: 30 * SECOND, keepAliveTimeout: 120 * SECOND };

@@ -6,7 +6,7 @@ import type { Listener } from "../../model/listener.js";
 import type { Gate } from "./gate.js";
 import type { Call } from "./hold/holder.js";
 import { startHolder, type HoldSettings } from "./hold/holding.js";
-import { patienceUntil, type Patience } from "./patience.js";
+import { patienceUntil, type Patience } from "./timeout.js";
 import { shapeOfTemplate } from "./shape.js";
 import { encode, listen, pathOf, type Port } from "./wire.js";
 

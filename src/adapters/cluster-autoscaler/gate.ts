@@ -4,7 +4,7 @@ import type { NodeShape, Quorate, Reservation, Shortfall } from "../../../client
 import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Log } from "../../model/log.js";
 import { messageOf } from "../../model/refusal.js";
-import { STEP, type Patience } from "./patience.js";
+import { STEP, type Patience } from "./timeout.js";
 
 /** The autoscaler runs into the same limit on every loop. This keeps it among the latest denials. */
 const REMIND_AFTER = 5 * MINUTE;

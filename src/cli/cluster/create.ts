@@ -1,14 +1,14 @@
 import { CLUSTER_API } from "../../kube/cluster-api.js";
 import { Field } from "../../kube/fields.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { hasStatus, StatusError } from "../../sources/informers/kube-error.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { hasStatus, StatusError } from "../../apiserver/kube-error.js";
 import type { CreateFlags } from "../commands/cluster.js";
 import { print, remark } from "../output/terminal.js";
 import { counted } from "../output/words.js";
 import { reasonOf, withHub } from "./hub.js";
 import { readManifest } from "./manifest.js";
 import { collectionOf, groupOf, place, send, titleOf, type Placed } from "./placement.js";
-import { rehearse } from "./rehearsal.js";
+import { rehearse } from "./dry-run.js";
 
 export async function createCluster(flags: CreateFlags): Promise<void> {
   const manifest = await readManifest(flags.filename);

@@ -6,9 +6,9 @@ import { delimiter, join } from "node:path";
 import { SECOND } from "../../model/limits.js";
 import { messageOf } from "../../model/refusal.js";
 import { quote } from "../../model/text.js";
-import { KubeClient } from "../../sources/informers/client.js";
-import { KubeError } from "../../sources/informers/kube-error.js";
-import { mergeKubeConfigs } from "../../sources/informers/kubeconfig.js";
+import { KubeClient } from "../../apiserver/client.js";
+import { KubeError } from "../../apiserver/kube-error.js";
+import { mergeKubeConfigs } from "../../apiserver/kubeconfig.js";
 import type { HubFlags } from "../commands/cluster.js";
 
 /** An API server gives up on a call after a minute, and its answer says more than ours could. */

@@ -1,7 +1,7 @@
 // A manifest's objects, of any kind, as they are to be sent.
 import { Field, isJsonObject, type JsonObject } from "../../kube/fields.js";
-import { readDocuments } from "../../sources/files/documents.js";
-import { FileError, type Place } from "../../sources/files/file-error.js";
+import { readDocuments } from "../../files/documents.js";
+import { FileError, type Place } from "../../files/file-error.js";
 import { readInputs } from "../input.js";
 import { asKubectl } from "./scalars.js";
 

@@ -1,9 +1,9 @@
 // Where on the hub each of a manifest's objects goes.
 import { Field, type JsonObject } from "../../kube/fields.js";
 import { quote } from "../../model/text.js";
-import { FileError, formatPlace } from "../../sources/files/file-error.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { hasStatus } from "../../sources/informers/kube-error.js";
+import { FileError, formatPlace } from "../../files/file-error.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { hasStatus } from "../../apiserver/kube-error.js";
 import type { Written } from "./manifest.js";
 import { legalNamespace } from "./target.js";
 

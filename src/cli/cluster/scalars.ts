@@ -1,5 +1,5 @@
 // kubectl reads YAML 1.1, in which `yes` is true and 0644 is octal, but leaves dates and 12:30 as text.
-import type { Typing } from "../../sources/files/composer.js";
+import type { Typing } from "../../files/composer.js";
 
 const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
 const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;

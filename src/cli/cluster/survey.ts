@@ -1,19 +1,19 @@
 // What a namespace holds of one cluster, by the service's own rules.
-import { belongingOf, clusterNamedBy } from "../../fleet/belonging.js";
-import { entries, type Entry } from "../../fleet/entries.js";
+import { belongingOf, clusterNamedBy } from "../../fleet/cluster-api/belonging.js";
+import { entries, type Entry } from "../../fleet/inventory/entries.js";
 import { observeHub } from "../../fleet/hub-objects.js";
 import { GROUP_KINDS, type HubKind, type HubObject, type Owned } from "../../fleet/observed.js";
 import { fleetSchema } from "../../fleet/schema.js";
-import { keepFleet } from "../../fleet/upkeep.js";
+import { keepFleet } from "../../fleet/derive.js";
 import { Field } from "../../kube/fields.js";
 import { HUB_RESOURCES, type Resource } from "../../kube/resources.js";
 import { firstCursor } from "../../ledger/cursor.js";
 import { State } from "../../ledger/state.js";
 import type { View } from "../../model/records.js";
 import { quote } from "../../model/text.js";
-import { discoverFirmly, fullName } from "../../sources/informers/discovery.js";
-import { list } from "../../sources/informers/list-watch.js";
-import { TIMINGS } from "../../sources/informers/timings.js";
+import { discoverFirmly, fullName } from "../../apiserver/discovery.js";
+import { list } from "../../apiserver/list-watch.js";
+import { TIMINGS } from "../../apiserver/timings.js";
 import { reasonOf, type Hub } from "./hub.js";
 import type { Target } from "./target.js";
 

@@ -1,4 +1,4 @@
-import type { Entry } from "../../fleet/entries.js";
+import type { Entry } from "../../fleet/inventory/entries.js";
 import { clusterHealthTypes } from "../../kube/cluster-api.js";
 import { PROFILE_HEALTH_TYPES } from "../../kube/hub.js";
 import { quote } from "../../model/text.js";

@@ -10,8 +10,8 @@ import {
   type Quorate,
   type ReserveResponse,
 } from "../../../clients/typescript/index.js";
-import { askOf, withAskFlags, type AskFlags } from "../ask-flags.js";
-import { flag, parseCount, parseDuration, parseList } from "../flags.js";
+import { askOf, withAskFlags, type AskFlags } from "../flags/ask.js";
+import { flag, parseCount, parseDuration, parseList } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
 import { counted, expiry, inTheWay, word } from "../output/words.js";

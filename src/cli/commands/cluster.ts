@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import { MINUTE } from "../../model/limits.js";
-import { flag, parseDuration, repeated } from "../flags.js";
+import { flag, parseDuration, repeated } from "../flags/parsers.js";
 import { FORMATS, type Format } from "../output/data.js";
 
 export interface HubFlags {

@@ -9,8 +9,8 @@ import {
   type Quorate,
 } from "../../../clients/typescript/index.js";
 import { sortedEntries } from "../../model/text.js";
-import { kindArgument } from "../flags.js";
-import { holderLines, loadHolders } from "../holders.js";
+import { kindArgument } from "../flags/parsers.js";
+import { holderLines, loadHolders } from "../why/holders.js";
 import { answer, jsonOf } from "../output/data.js";
 import { groupTable } from "../output/fleet-tables.js";
 import { columns, table } from "../output/table.js";

@@ -8,14 +8,14 @@ import {
 } from "../../../clients/typescript/index.js";
 import { LOCAL } from "../../model/scope.js";
 import type { Selector } from "../../model/selector.js";
-import { askOf, asksForNodes, withNodeFlags, type AskFlags } from "../ask-flags.js";
+import { askOf, asksForNodes, withNodeFlags, type AskFlags } from "../flags/ask.js";
 import { lookUp, qualified } from "../cluster-names.js";
-import { flag, parseCount, parseList, selectorFlag, wireSelector } from "../flags.js";
+import { flag, parseCount, parseList, selectorFlag, wireSelector } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { eligibleTable, excludedTable } from "../output/fleet-tables.js";
 import { styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
-import { parseOrder, parseProperty } from "../query-flags.js";
+import { parseOrder, parseProperty } from "../flags/query.js";
 import { setFlag } from "../reach.js";
 import { asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
 

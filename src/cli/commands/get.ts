@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { selects, type Selector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
-import { kindArgument, selectorFlag } from "../flags.js";
+import { kindArgument, selectorFlag } from "../flags/parsers.js";
 import { LISTINGS } from "../listings.js";
 import { answer, jsonOf } from "../output/data.js";
 import { remark } from "../output/terminal.js";

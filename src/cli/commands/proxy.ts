@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { flag, parseServers } from "../flags.js";
+import { flag, parseServers } from "../flags/parsers.js";
 import { asPlugIn, ttlFlag, type PlugInFlags } from "../plug-ins/flags.js";
 import { providerSecurity, type ProviderFlags } from "../plug-ins/provider-security.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { flag } from "../flags.js";
+import { flag } from "../flags/parsers.js";
 import { print } from "../output/terminal.js";
 import type { HubFlags } from "./cluster.js";
 

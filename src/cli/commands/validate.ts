@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { flag, repeated } from "../flags.js";
+import { flag, repeated } from "../flags/parsers.js";
 import { asClient, type ClientFlags } from "../session.js";
 
 export interface ValidateFlags extends ClientFlags {

@@ -7,7 +7,7 @@ import {
   type RegisterValidatorResponse,
 } from "../../../clients/typescript/index.js";
 import { quote } from "../../model/text.js";
-import { flag, repeated } from "../flags.js";
+import { flag, repeated } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
@@ -74,7 +74,7 @@ function withScope(
 async function apply(client: Quorate, scope: string | undefined, flags: ApplyFlags): Promise<void> {
   const [{ readInputs }, { readValidators }] = await Promise.all([
     import("../input.js"),
-    import("../validators-file.js"),
+    import("../../server/validators-file.js"),
   ]);
   const validators = (await readInputs(flags.filename)).flatMap(({ bytes, file }) =>
     readValidators(bytes, file, scope),

@@ -1,9 +1,9 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { formatPath, tokenFor, WEBHOOKS } from "../../adapters/admission/paths.js";
 import { isClusterName, LOCAL } from "../../model/scope.js";
-import { flag } from "../flags.js";
+import { flag } from "../flags/parsers.js";
 import { print } from "../output/terminal.js";
-import { readWebhookKey } from "../webhook-key.js";
+import { readWebhookKey } from "../../server/webhook-key.js";
 
 const EXAMPLES = `
 Examples:

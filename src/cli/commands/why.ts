@@ -2,7 +2,7 @@ import { InvalidArgumentError, type Command } from "commander";
 import { type Denial, type Quorate, type Quota } from "../../../clients/typescript/index.js";
 import { HOUR } from "../../model/limits.js";
 import { isDnsLabel, isDnsSubdomain } from "../../model/names.js";
-import { aboutCluster } from "../cluster-diagnosis.js";
+import { aboutCluster } from "../why/cluster-diagnosis.js";
 import {
   aboutBlockedReplacements,
   aboutFullQuota,
@@ -10,15 +10,15 @@ import {
   denialLine,
   shortOf,
   type Finding,
-} from "../diagnosis.js";
-import { flag } from "../flags.js";
-import { loadHolders } from "../holders.js";
+} from "../why/diagnosis.js";
+import { flag } from "../flags/parsers.js";
+import { loadHolders } from "../why/holders.js";
 import { answer } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
 import { atMost, counted, sinceMs } from "../output/words.js";
-import { aboutPod, whyNotWaiting } from "../pod-diagnosis.js";
+import { aboutPod, whyNotWaiting } from "../why/pod-diagnosis.js";
 import { isRead } from "../reach.js";
-import type { PodName } from "../read-pod.js";
+import type { PodName } from "../why/read-pod.js";
 import { all, asClient, exitWithNo, withClient, type Aimed, type ClientFlags } from "../session.js";
 
 /** As many as fit on a screen. `-o json` has them all. */
@@ -75,7 +75,7 @@ async function why(client: Quorate, flags: Aimed): Promise<void> {
 
 async function whyPod(name: PodName, flags: WhyFlags): Promise<void> {
   // The Kubernetes client takes a second to load.
-  const { readPod } = await import("../read-pod.js");
+  const { readPod } = await import("../why/read-pod.js");
   const pod = await readPod(name, flags);
   const settled = whyNotWaiting(pod);
   if (settled !== undefined) return report(flags, [settled], [], [], settled);

@@ -1,7 +1,7 @@
 // An entry of `aws ec2 describe-instance-types`, under the names that Karpenter's AWS provider gives it.
 import type { Field } from "../../kube/fields.js";
 import { ONE } from "../../model/quantity.js";
-import type { InstanceType } from "../../quota/instance-types.js";
+import type { InstanceType } from "../../quota/counting/instance-types.js";
 
 /** Values under names. What is undefined does not apply to the type. */
 type Facts<V> = Record<string, V | undefined>;

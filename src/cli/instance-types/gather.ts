@@ -4,16 +4,16 @@ import { Field, isJsonObject } from "../../kube/fields.js";
 import { projectResources } from "../../kube/machine.js";
 import { Shape } from "../../model/shape.js";
 import { quote, sortedEntries } from "../../model/text.js";
-import { merged, typeShownBy, type InstanceType } from "../../quota/instance-types.js";
-import { readDocuments } from "../../sources/files/documents.js";
-import { FileError } from "../../sources/files/file-error.js";
+import { merged, typeShownBy, type InstanceType } from "../../quota/counting/instance-types.js";
+import { readDocuments } from "../../files/documents.js";
+import { FileError } from "../../files/file-error.js";
 import { readObjects } from "../../sources/manifests/objects.js";
 import type { InstanceTypesFlags } from "../commands/instance-types.js";
 import { readInputs, type Input } from "../input.js";
 import { answer } from "../output/data.js";
 import { all, withClient } from "../session.js";
 import { projectEc2Type } from "./ec2.js";
-import { isSized, showType } from "./file.js";
+import { isSized, showType } from "../../server/catalogue-file.js";
 
 export async function printInstanceTypes(flags: InstanceTypesFlags): Promise<void> {
   const shown = flags.filename

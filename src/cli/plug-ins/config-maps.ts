@@ -1,8 +1,8 @@
 import type { ReadConfigMap } from "../../adapters/cluster-autoscaler/hold/config-maps.js";
 import { Field } from "../../kube/fields.js";
 import { SECOND } from "../../model/limits.js";
-import { KubeClient } from "../../sources/informers/client.js";
-import { loadKubeConfig } from "../../sources/informers/kubeconfig.js";
+import { KubeClient } from "../../apiserver/client.js";
+import { loadKubeConfig } from "../../apiserver/kubeconfig.js";
 
 /** Through this kubeconfig, or else as the pod's service account, which is the autoscaler's. */
 export function configMapsIn(

@@ -2,19 +2,19 @@
 import { InvalidArgumentError, type Command, type Option } from "commander";
 import { DEFAULT_ADDRESS } from "../../../clients/typescript/index.js";
 import type { Mode } from "../../adapters/cluster-autoscaler/gate.js";
+import type { CertificateFlags } from "../../files/certificate.js";
 import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Address } from "../../model/listener.js";
 import { LOCAL } from "../../model/scope.js";
-import { flag, parseAddress, parseDuration, parseServers } from "../flags.js";
+import { flag, parseAddress, parseDuration, parseServers } from "../flags/parsers.js";
 import {
   caFlag,
   certificateFlag,
   keyFlag,
   tlsFlag,
   tokenFlag,
-  type CertificateFlags,
   type TrustFlags,
-} from "../tls-flags.js";
+} from "../flags/tls.js";
 
 export interface PlugInFlags extends Mode, CertificateFlags, TrustFlags {
   readonly listen: Address;

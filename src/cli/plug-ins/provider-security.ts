@@ -1,7 +1,7 @@
 import { createSecureContext } from "node:tls";
 import { securityOf } from "../../../clients/typescript/tls.js";
 import { messageOf } from "../../model/refusal.js";
-import { readPem, trustOf } from "../tls-flags.js";
+import { readPem, trustOf } from "../../files/pem.js";
 
 export interface ProviderFlags {
   readonly provider: string;

@@ -5,12 +5,13 @@ import { SECOND } from "../../model/limits.js";
 import { formatAddress, type Listener } from "../../model/listener.js";
 import { isLoopback } from "../../model/loopback.js";
 import { messageOf } from "../../model/refusal.js";
-import { aborted } from "../../model/waiting.js";
-import { serverCredentials } from "../../tls/grpc.js";
-import { followCertificate } from "../certificate.js";
-import { createLog } from "../serve/log.js";
-import { Parts } from "../serve/parts.js";
-import { readAuthority, trustOf } from "../tls-flags.js";
+import { aborted } from "../../runtime/waiting.js";
+import { serverCredentials } from "../../runtime/grpc.js";
+import { followCertificate } from "../../files/certificate.js";
+import { createLog } from "../../runtime/log.js";
+import { Parts } from "../../runtime/parts.js";
+import { readAuthority } from "../../files/pem.js";
+import { trustOf } from "../flags/tls.js";
 import type { PlugInFlags } from "./flags.js";
 
 /** The autoscaler's own timeout, so that a scale-up under way gets its answer. */

@@ -1,7 +1,7 @@
 import { assignments } from "../../fleet/assignments/records.js";
 import type { State } from "../../ledger/state.js";
-import { pause } from "../../model/waiting.js";
-import { Lane, type Surroundings } from "./lane.js";
+import { pause } from "../../runtime/waiting.js";
+import { Lane, type Surroundings } from "./work-queue.js";
 
 /** So that a large fleet does not call the hub all in one instant. */
 const STARTS_IN_A_ROUND = 20;

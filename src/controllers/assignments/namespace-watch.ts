@@ -1,8 +1,8 @@
 import { Field } from "../../kube/fields.js";
 import { NAMESPACES } from "../../kube/resources.js";
-import { Cache } from "../../sources/informers/cache.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { Informer, type Surroundings } from "../../sources/informers/informer.js";
+import { Cache } from "../../apiserver/cache.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { Informer, type Surroundings } from "../../apiserver/informer.js";
 
 /** Follows the versions of a member's namespaces, to tell when one of ours needs another look. */
 export class NamespaceWatch {

@@ -1,8 +1,8 @@
 // Reads straight from the API servers. Watches only say when to look; no write rests on them alone.
 import { placeOfObject, type Pair } from "../../fleet/assignments/asking.js";
 import type { Facts, MemberFacts } from "../../fleet/assignments/steps.js";
-import { listingsOf } from "../../fleet/contacts.js";
-import { entries } from "../../fleet/entries.js";
+import { listingsOf } from "../../fleet/inventory/contacts.js";
+import { entries } from "../../fleet/inventory/entries.js";
 import { assignmentsPath, NAMESPACES_PATH } from "../../kube/assignment-writes.js";
 import { projectAssignment } from "../../kube/assignment.js";
 import { Field, isJsonObject, type JsonObject } from "../../kube/fields.js";
@@ -10,9 +10,9 @@ import { isDeleting, placeOf, projectNamespace } from "../../kube/hub.js";
 import { projectMemberNamespace } from "../../kube/member-namespace.js";
 import { HUB_RESOURCES } from "../../kube/resources.js";
 import type { View } from "../../model/records.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { discover } from "../../sources/informers/discovery.js";
-import { KubeError } from "../../sources/informers/kube-error.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { discover } from "../../apiserver/discovery.js";
+import { KubeError } from "../../apiserver/kube-error.js";
 import { identityOf } from "../../sources/members/identity.js";
 
 export interface HubReading {

@@ -7,15 +7,15 @@ import {
   type MemberWrite,
   type Step,
 } from "../../fleet/assignments/steps.js";
-import { contacts, hubIdentity } from "../../fleet/contacts.js";
+import { contacts, hubIdentity } from "../../fleet/inventory/contacts.js";
 import { hubCall, memberCall, type Call } from "../../kube/assignment-writes.js";
 import type { Writer } from "../../ledger/ledger.js";
 import { equal } from "../../model/equal.js";
 import type { Log } from "../../model/log.js";
 import type { Problem } from "../../model/problem.js";
 import { quote } from "../../model/text.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { hasStatus, KubeError } from "../../sources/informers/kube-error.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { hasStatus, KubeError } from "../../apiserver/kube-error.js";
 import { isStillListed, readHub, readMember, type HubReading, type MemberReading } from "./reading.js";
 
 /** More than the longest way takes. Beyond it, somebody is undoing our writes. */

@@ -2,11 +2,11 @@
 import { formatQuantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { printable, shorten } from "../../model/text.js";
-import { clusters } from "../../quota/clusters.js";
-import { isReplacementBlocked, REPLACEMENT_BLOCKED, type Denial } from "../../quota/denials.js";
-import { holdersOf, type Holder } from "../../quota/holders.js";
-import type { Shortfall } from "../../quota/reservations.js";
-import { usages } from "../../quota/usage.js";
+import { clusters } from "../../quota/clusters/clusters.js";
+import { isReplacementBlocked, REPLACEMENT_BLOCKED, type Denial } from "../../quota/decision/denials.js";
+import { holdersOf, type Holder } from "../../explain/holders.js";
+import type { Shortfall } from "../../quota/reservations/reservations.js";
+import { usages } from "../../quota/counting/usage.js";
 import type { Subject } from "./subjects.js";
 
 /** The bound that events.k8s.io puts on a note. */

@@ -10,10 +10,10 @@ import {
 import { Field, type JsonObject } from "../../kube/fields.js";
 import { HUB_RESOURCES } from "../../kube/resources.js";
 import { first, type View } from "../../model/records.js";
-import { findQuota } from "../../quota/quotas.js";
+import { findQuota } from "../../quota/validity/quotas.js";
 import type { Connection } from "../../sources/connections.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { hasStatus } from "../../sources/informers/kube-error.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { hasStatus } from "../../apiserver/kube-error.js";
 import type { Subject } from "./subjects.js";
 
 /** Undefined if there is no such object. */

@@ -1,11 +1,11 @@
 // Which objects get an Event for a denial.
-import { groups, type Group } from "../../fleet/groups.js";
+import { groups, type Group } from "../../fleet/cluster-api/groups.js";
 import { GROUP_KINDS, type GroupKind } from "../../fleet/observed.js";
 import { isDnsSubdomain, NODE_POOL } from "../../model/names.js";
 import type { View } from "../../model/records.js";
 import { inventoryOf } from "../../model/scope.js";
-import { clusters, HUB, type ClusterId } from "../../quota/clusters.js";
-import type { Denial } from "../../quota/denials.js";
+import { clusters, HUB, type ClusterId } from "../../quota/clusters/clusters.js";
+import type { Denial } from "../../quota/decision/denials.js";
 
 export interface Subject {
   /** The cluster that has the object. A member's machine groups are on the hub. */

@@ -1,7 +1,7 @@
 import { demandsIn } from "../../kube/failed-scheduling.js";
 import { MINUTE } from "../../model/limits.js";
-import type { Demand } from "../../quota/node-pools/demand.js";
-import type { Sink } from "../../sources/informers/informer.js";
+import type { Demand } from "../../quota/nodepools/demand.js";
+import type { Sink } from "../../apiserver/informer.js";
 
 /** Karpenter repeats its Event every 5 minutes while the pod waits. An older one is about a pod that has stopped waiting. */
 const RECENT = 6 * MINUTE;

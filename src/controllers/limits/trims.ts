@@ -2,9 +2,9 @@ import { CAPACITY_QUOTAS } from "../../kube/resources.js";
 import { trimObject } from "../../kube/trim-quota.js";
 import { SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
-import { LONGEST_TRIM, markTrimReady, trimming, trimQuotasOf, type TrimQuota } from "../../quota/trims.js";
-import { discover } from "../../sources/informers/discovery.js";
-import { hasStatus, KubeError } from "../../sources/informers/kube-error.js";
+import { LONGEST_TRIM, markTrimReady, trimming, trimQuotasOf, type TrimQuota } from "../../quota/reservations/trims.js";
+import { discover } from "../../apiserver/discovery.js";
+import { hasStatus, KubeError } from "../../apiserver/kube-error.js";
 import type { Publisher, Target } from "./publisher.js";
 
 /** Keeps a cluster's trim quotas equal to what its reservations ask for. */

@@ -1,11 +1,11 @@
 import { projectQuota } from "../../kube/capacity-quota.js";
 import { NODE_POOLS, projectNodePool } from "../../kube/node-pool.js";
 import { CAPACITY_QUOTAS } from "../../kube/resources.js";
-import { isTrimQuota } from "../../quota/trims.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { discover } from "../../sources/informers/discovery.js";
-import { hasStatus } from "../../sources/informers/kube-error.js";
-import { list } from "../../sources/informers/list-watch.js";
+import { isTrimQuota } from "../../quota/reservations/trims.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { discover } from "../../apiserver/discovery.js";
+import { hasStatus } from "../../apiserver/kube-error.js";
+import { list } from "../../apiserver/list-watch.js";
 import { writeLimits } from "./write-limits.js";
 
 export interface Removal {

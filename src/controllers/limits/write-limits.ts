@@ -1,7 +1,7 @@
 import { limitsPatch, limitsRemoval, type StoredPool } from "../../kube/node-pool.js";
 import type { Resources } from "../../model/resources.js";
-import type { KubeClient } from "../../sources/informers/client.js";
-import { hasStatus } from "../../sources/informers/kube-error.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { hasStatus } from "../../apiserver/kube-error.js";
 
 /** Makes these the only keys of a pool's `spec.limits` that we own. It fails with 409 if somebody else has one. */
 export async function writeLimits(client: KubeClient, pool: StoredPool, limits: Resources): Promise<void> {

@@ -3,7 +3,7 @@ import { isDnsSubdomain } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { covers, inventoryOf } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
-import type { Entry } from "../entries.js";
+import type { Entry } from "../inventory/entries.js";
 import type { HubReference, Namespace } from "../observed.js";
 
 export const POLICY_LABEL = "quorate.dev/assignments";

@@ -12,7 +12,7 @@ import {
   type View,
 } from "../../model/records.js";
 import { inventoryOf, isClusterName } from "../../model/scope.js";
-import { entries, entriesIn, type Entry } from "../entries.js";
+import { entries, entriesIn, type Entry } from "../inventory/entries.js";
 import { hubObject, hubObjects } from "../hub-objects.js";
 import { isOfKind, type AssignmentObject, type AssignmentPhase, type HubObject } from "../observed.js";
 import { askerIn, obstacleIn, pairOfObject, placeOfObject, type Pair, type Setting } from "./asking.js";

@@ -1,7 +1,7 @@
 import { MIB } from "../../model/limits.js";
 import type { Log } from "../../model/log.js";
 import { messageOf } from "../../model/refusal.js";
-import { pause } from "../../model/waiting.js";
+import { pause } from "../../runtime/waiting.js";
 import { firstCursor, formatCursor } from "../cursor.js";
 import type { Snapshot, StoredRecord } from "../store.js";
 import { Clock } from "./clock.js";

@@ -1,6 +1,6 @@
 // What each call needs of its caller. A method without a guard does not compile.
 import type { DescService, MessageShape } from "@bufbuild/protobuf";
-import { inventories } from "../../fleet/inventories.js";
+import { inventories } from "../../fleet/inventory/inventories.js";
 import type { CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../gen/quorate/v1/feed_pb.js";
 import type { InventoryService } from "../../gen/quorate/v1/inventory_pb.js";
@@ -9,11 +9,11 @@ import type { ValidatorService } from "../../gen/quorate/v1/validator_pb.js";
 import type { Right } from "../../model/access.js";
 import { first, type View } from "../../model/records.js";
 import { covers, inventoryOf, type Scope } from "../../model/scope.js";
-import { requireHubRead } from "../../quota/clusters.js";
-import { validators } from "../../quota/validators.js";
+import { requireHubRead } from "../../quota/clusters/clusters.js";
+import { validators } from "../../quota/validity/validators.js";
 import { parseClusterName, parseInventory, parseScope, required } from "../wire/fields.js";
 import { parseValidatorName } from "../wire/validators.js";
-import { toRead, type Pass } from "./pass.js";
+import { toRead, type Pass } from "./authorizer.js";
 
 /** Throws unless the call may go ahead. Says whether it does so as an administrator's. */
 export type Guard<Request> = (request: Request, pass: Pass, view: View) => Promise<boolean>;

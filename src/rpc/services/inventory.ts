@@ -1,9 +1,9 @@
 import { assignments, assignmentsByCluster } from "../../fleet/assignments/records.js";
-import { eligibleClusters } from "../../fleet/eligibility.js";
-import { entries, entriesByInventory, entriesIn, getEntry, type Entry } from "../../fleet/entries.js";
-import { groupsByCluster } from "../../fleet/groups.js";
-import { inventories } from "../../fleet/inventories.js";
-import { machines, machinesByCluster } from "../../fleet/machines.js";
+import { eligibleClusters } from "../../fleet/eligibility/eligibility.js";
+import { entries, entriesByInventory, entriesIn, getEntry, type Entry } from "../../fleet/inventory/entries.js";
+import { groupsByCluster } from "../../fleet/cluster-api/groups.js";
+import { inventories } from "../../fleet/inventory/inventories.js";
+import { machines, machinesByCluster } from "../../fleet/cluster-api/machines.js";
 import {
   AssignmentSchema,
   EligibleClusterSchema,
@@ -19,10 +19,10 @@ import type { Ledger } from "../../ledger/ledger.js";
 import { smaller } from "../../model/quantity.js";
 import { LOCAL } from "../../model/scope.js";
 import { selects } from "../../model/selector.js";
-import { isRead, requireHubRead } from "../../quota/clusters.js";
-import { nodes } from "../../quota/nodes.js";
-import { quotas } from "../../quota/quotas.js";
-import { capacityOf } from "../../quota/usage.js";
+import { isRead, requireHubRead } from "../../quota/clusters/clusters.js";
+import { nodes } from "../../quota/counting/nodes.js";
+import { quotas } from "../../quota/validity/quotas.js";
+import { capacityOf } from "../../quota/counting/usage.js";
 import type { Handlers } from "../handler.js";
 import { listInCluster, Page, PAGE_BYTES, parseSize, stateFor, takeSome } from "../reading.js";
 import { showAssignment } from "../wire/assignments.js";

@@ -11,17 +11,17 @@ import type { State } from "../../ledger/state.js";
 import { LIMITS } from "../../model/limits.js";
 import { invalid } from "../../model/refusal.js";
 import { overlap } from "../../model/scope.js";
-import { clusters } from "../../quota/clusters.js";
-import { quotas } from "../../quota/quotas.js";
-import { registerValidator, rejectedBy, unregisterValidator } from "../../quota/registry.js";
+import { clusters } from "../../quota/clusters/clusters.js";
+import { quotas } from "../../quota/validity/quotas.js";
+import { registerValidator, rejectedBy, unregisterValidator } from "../../quota/validity/registry.js";
 import {
   reportVerdict,
   requireReporter,
   reviewsFor,
   type Report,
   type Reporter,
-} from "../../quota/reviews.js";
-import { validators } from "../../quota/validators.js";
+} from "../../quota/validity/reviews.js";
+import { validators } from "../../quota/validity/validators.js";
 import { HEARTBEAT, type Handlers } from "../handler.js";
 import { Page, takeSome } from "../reading.js";
 import { parseClusterName, parseNotNegative, parseScope, parseText, required } from "../wire/fields.js";

@@ -7,7 +7,7 @@ import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { StatusSchema } from "../../gen/google/rpc/status_pb.js";
 import type { Certificate } from "../../model/certificate.js";
 import { LIMITS } from "../../model/limits.js";
-import { serverCredentials } from "../../tls/grpc.js";
+import { serverCredentials } from "../../runtime/grpc.js";
 import type { Dispatcher } from "../dispatcher.js";
 import type { Incoming } from "../running-call.js";
 import type { Failure } from "../errors.js";

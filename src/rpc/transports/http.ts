@@ -8,7 +8,7 @@ import { createServer } from "@httptoolkit/httpolyglot";
 import type { Certificate } from "../../model/certificate.js";
 import { messageOf } from "../../model/refusal.js";
 import { printable } from "../../model/text.js";
-import { presenting } from "../../tls/https.js";
+import { presenting } from "../../runtime/https.js";
 import type { Dispatcher } from "../dispatcher.js";
 import { failureOf } from "../errors.js";
 import { connectHandlers } from "./connect.js";

@@ -1,5 +1,5 @@
-import { onlySet, type Entry } from "../../fleet/entries.js";
-import type { Inventory } from "../../fleet/inventories.js";
+import { onlySet, type Entry } from "../../fleet/inventory/entries.js";
+import type { Inventory } from "../../fleet/inventory/inventories.js";
 import {
   Health,
   SyncState,
@@ -8,8 +8,8 @@ import {
 } from "../../gen/quorate/v1/inventory_pb.js";
 import type { View } from "../../model/records.js";
 import { inventoryOf } from "../../model/scope.js";
-import { getCluster, isRead, syncOf } from "../../quota/clusters.js";
-import { capacityOf } from "../../quota/usage.js";
+import { getCluster, isRead, syncOf } from "../../quota/clusters/clusters.js";
+import { capacityOf } from "../../quota/counting/usage.js";
 import { showResources, showTime, type Wire } from "./fields.js";
 
 const SYNC_STATES = {

@@ -1,7 +1,7 @@
-import type { Order, Query } from "../../fleet/eligibility.js";
-import { Expression } from "../../fleet/expression.js";
-import { COMPARISONS, type PropertyRequirement } from "../../fleet/properties.js";
-import { parseVersionRange, type VersionRange } from "../../fleet/versions.js";
+import type { Order, Query } from "../../fleet/eligibility/eligibility.js";
+import { Expression } from "../../fleet/eligibility/expression.js";
+import { COMPARISONS, type PropertyRequirement } from "../../fleet/eligibility/properties.js";
+import { parseVersionRange, type VersionRange } from "../../fleet/eligibility/versions.js";
 import type { ListEligibleClustersRequest, Order as WireOrder } from "../../gen/quorate/v1/inventory_pb.js";
 import type { Requirement } from "../../gen/quorate/v1/selector_pb.js";
 import { LIMITS, requireAtMost } from "../../model/limits.js";

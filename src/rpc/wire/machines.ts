@@ -1,5 +1,5 @@
-import type { Group } from "../../fleet/groups.js";
-import type { Machine } from "../../fleet/machines.js";
+import type { Group } from "../../fleet/cluster-api/groups.js";
+import type { Machine } from "../../fleet/cluster-api/machines.js";
 import type { MachineGroupSchema, MachineSchema } from "../../gen/quorate/v1/inventory_pb.js";
 import type { Wire } from "./fields.js";
 import { showShape } from "./nodes.js";

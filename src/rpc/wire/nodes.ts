@@ -12,7 +12,7 @@ import { NODES } from "../../model/resources.js";
 import { plainChoices } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
-import { partField, phaseOf, shownName, type Node } from "../../quota/nodes.js";
+import { partField, phaseOf, shownName, type Node } from "../../quota/counting/nodes.js";
 import { check, showResources, type Wire } from "./fields.js";
 
 export function parseShape(field: string, shape: NodeShape): Shape {

@@ -8,10 +8,10 @@ import {
 } from "../../gen/quorate/v1/quota_pb.js";
 import { larger } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
-import { enforcedOf, latestOf, problemsOf, type Quota } from "../../quota/quotas.js";
-import type { QuotaSpec } from "../../quota/spec.js";
-import { leftOf, usages, type Usage } from "../../quota/usage.js";
-import { combine, type Generation } from "../../quota/verdicts.js";
+import { enforcedOf, latestOf, problemsOf, type Quota } from "../../quota/validity/quotas.js";
+import type { QuotaSpec } from "../../quota/validity/spec.js";
+import { leftOf, usages, type Usage } from "../../quota/counting/usage.js";
+import { combine, type Generation } from "../../quota/validity/verdicts.js";
 import { showResources, showSelector, showTime, writtenSelector, type Wire } from "./fields.js";
 
 const VALIDITIES = { pending: Validity.PENDING, valid: Validity.VALID, invalid: Validity.INVALID };

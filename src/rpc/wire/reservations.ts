@@ -14,9 +14,9 @@ import { LIMITS, MINUTE, requireAtMost } from "../../model/limits.js";
 import { checkLabelValue } from "../../model/names.js";
 import { formatQuantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
-import type { Request } from "../../quota/capacity.js";
-import type { Denial } from "../../quota/denials.js";
-import type { Allowance, Ask, Reservation, Shortfall, Trim } from "../../quota/reservations.js";
+import type { Request } from "../../quota/reservations/reserve.js";
+import type { Denial } from "../../quota/decision/denials.js";
+import type { Allowance, Ask, Reservation, Shortfall, Trim } from "../../quota/reservations/reservations.js";
 import {
   check,
   parseClusterName,

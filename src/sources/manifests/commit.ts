@@ -2,7 +2,7 @@ import { HUB_RESOURCES } from "../../kube/resources.js";
 import type { Problem } from "../../model/problem.js";
 import { LOCAL } from "../../model/scope.js";
 import { printable } from "../../model/text.js";
-import { HUB, type ClusterId } from "../../quota/clusters.js";
+import { HUB, type ClusterId } from "../../quota/clusters/clusters.js";
 import { KINDS, type Observed } from "../../quota/observed.js";
 import type { FleetMirror } from "../fleet-mirror.js";
 import type { Placed } from "./layout.js";

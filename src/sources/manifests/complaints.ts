@@ -1,5 +1,5 @@
 import { checkLabelValue, checkQualifiedName } from "../../model/names.js";
-import { parseSpec } from "../../quota/spec.js";
+import { parseSpec } from "../../quota/validity/spec.js";
 import { isOfHub, type Manifest } from "./objects.js";
 
 /** What its author should hear about an object that is served all the same. */

@@ -1,4 +1,4 @@
-import { FileError, formatPlace } from "../files/file-error.js";
+import { FileError, formatPlace } from "../../files/file-error.js";
 import type { Placed } from "./layout.js";
 import { isOfHub } from "./objects.js";
 

@@ -3,8 +3,8 @@ import { Field, isJsonObject, type JsonObject } from "../../kube/fields.js";
 import { isDnsLabel, isDnsSubdomain } from "../../model/names.js";
 import { quote } from "../../model/text.js";
 import type { Observed } from "../../quota/observed.js";
-import { readDocuments, type Document } from "../files/documents.js";
-import { FileError } from "../files/file-error.js";
+import { readDocuments, type Document } from "../../files/documents.js";
+import { FileError } from "../../files/file-error.js";
 import { recognise, type TypeMeta } from "./kinds.js";
 
 export interface Manifest {

@@ -1,7 +1,7 @@
 import type { Log } from "../../model/log.js";
 import { printable } from "../../model/text.js";
-import { formatPlace } from "../files/file-error.js";
-import { follow, type Following } from "../files/follow.js";
+import { formatPlace } from "../../files/file-error.js";
+import { follow, type Following } from "../../files/follow.js";
 import type { FleetMirror } from "../fleet-mirror.js";
 import { complaintsAbout } from "./complaints.js";
 import { memberOf, type Placed } from "./layout.js";

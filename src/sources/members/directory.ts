@@ -1,10 +1,10 @@
 // Each member's credentials, as the hub's informers bring them. They stay in this process.
 import type { KubeConfig } from "@kubernetes/client-node";
-import type { Trouble } from "../../fleet/contacts.js";
+import type { Trouble } from "../../fleet/inventory/contacts.js";
 import type { Listing } from "../../fleet/observed.js";
 import { projectEndpoints, projectKubeconfig } from "../../kube/access.js";
 import { quote } from "../../model/text.js";
-import { Cache } from "../informers/cache.js";
+import { Cache } from "../../apiserver/cache.js";
 import { execKubeconfig } from "./exec.js";
 import { inlineKubeconfig } from "./inline.js";
 import type { Provider } from "./providers.js";

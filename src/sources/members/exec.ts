@@ -7,8 +7,8 @@ import type { KubeConfig } from "@kubernetes/client-node";
 import { Field, type JsonObject } from "../../kube/fields.js";
 import { SECOND } from "../../model/limits.js";
 import { quote } from "../../model/text.js";
-import { parseObject } from "../informers/json.js";
-import { KubeError } from "../informers/kube-error.js";
+import { parseObject } from "../../apiserver/json.js";
+import { KubeError } from "../../apiserver/kube-error.js";
 import { kubeconfigOf } from "./inline.js";
 import type { Provider } from "./providers.js";
 

@@ -1,6 +1,6 @@
 import { Field } from "../../kube/fields.js";
-import type { KubeClient } from "../informers/client.js";
-import { KubeError } from "../informers/kube-error.js";
+import type { KubeClient } from "../../apiserver/client.js";
+import { KubeError } from "../../apiserver/kube-error.js";
 
 /** Asks which real cluster the client leads to. */
 export async function identityOf(client: KubeClient): Promise<string> {

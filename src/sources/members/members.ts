@@ -1,9 +1,9 @@
-import { hubIdentity, listingsOf } from "../../fleet/contacts.js";
-import { entries } from "../../fleet/entries.js";
+import { hubIdentity, listingsOf } from "../../fleet/inventory/contacts.js";
+import { entries } from "../../fleet/inventory/entries.js";
 import type { State } from "../../ledger/state.js";
 import { equal } from "../../model/equal.js";
 import { LOCAL } from "../../model/scope.js";
-import { pause } from "../../model/waiting.js";
+import { pause } from "../../runtime/waiting.js";
 import type { Access, Directory } from "./directory.js";
 import { Member, type Fleet } from "./member.js";
 import { Turns } from "./turns.js";

@@ -2,8 +2,8 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { messageOf } from "../../model/refusal.js";
-import { readDocuments } from "../files/documents.js";
-import { FileError } from "../files/file-error.js";
+import { readDocuments } from "../../files/documents.js";
+import { FileError } from "../../files/file-error.js";
 
 const ExecConfig = z.object({
   apiVersion: z.enum(["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"]),

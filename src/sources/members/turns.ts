@@ -1,4 +1,4 @@
-import type { ClusterId } from "../../quota/clusters.js";
+import type { ClusterId } from "../../quota/clusters/clusters.js";
 
 /** A cluster with several names is mirrored through one of them at a time: the first in its queue. */
 export class Turns {

@@ -2,7 +2,7 @@
 import { SECOND } from "../../../model/limits.js";
 import type { Log } from "../../../model/log.js";
 import { messageOf } from "../../../model/refusal.js";
-import { pause } from "../../../model/waiting.js";
+import { pause } from "../../../runtime/waiting.js";
 
 const READ_EVERY = 2 * SECOND;
 

@@ -6,7 +6,7 @@ import type { Candidates } from "../../../gen/autoscaler/expander_pb.js";
 import { LIMITS, MINUTE, SECOND } from "../../../model/limits.js";
 import type { Selector } from "../../../model/selector.js";
 import { nameOf, type Gate } from "../gate.js";
-import { STEP, type Patience } from "../patience.js";
+import { STEP, type Patience } from "../timeout.js";
 import { shapeOfAny, shapeOfTemplate } from "../shape.js";
 import { expansionsOf, type Expansion } from "./options.js";
 import { isSelected, plan, selectorsOf, withoutBalancing, type Plan } from "./plan.js";

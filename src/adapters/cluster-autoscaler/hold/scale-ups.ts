@@ -2,7 +2,7 @@
 import { ReservationState, SyncState, type Quorate } from "../../../../clients/typescript/index.js";
 import { LIMITS, MINUTE } from "../../../model/limits.js";
 import type { Log } from "../../../model/log.js";
-import { STEP } from "../patience.js";
+import { STEP } from "../timeout.js";
 import type { StatusHistory } from "./status.js";
 
 /** The autoscaler's default `--max-node-provision-time`, after which it stops counting a node that has not come. */

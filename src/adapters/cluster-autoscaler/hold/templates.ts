@@ -3,7 +3,7 @@
 import type { Quorate } from "../../../../clients/typescript/index.js";
 import type { NodeShape } from "../../../gen/quorate/v1/node_pb.js";
 import { SECOND } from "../../../model/limits.js";
-import type { Patience } from "../patience.js";
+import type { Patience } from "../timeout.js";
 import { shapeOfTemplate } from "../shape.js";
 
 const OF_ONE_MACHINE = /\/(?:zone|zone-id|instance-id)$/;

@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { ReservationState, type Quorate } from "../../../../clients/typescript/index.js";
 import { SECOND } from "../../../model/limits.js";
-import type { Patience } from "../patience.js";
+import type { Patience } from "../timeout.js";
 import { maySpreadTo, type Expansion } from "./options.js";
 import { isSelected, selectorsOf, type Plan } from "./plan.js";
 

@@ -1,5 +1,5 @@
 import type { Gate } from "../gate.js";
-import type { Patience } from "../patience.js";
+import type { Patience } from "../timeout.js";
 import type { Provider } from "./provider.js";
 import type { Outcome } from "./relay.js";
 import type { Shapes } from "./shapes.js";

@@ -1,6 +1,6 @@
 import type { Node, Quorate } from "../../../../clients/typescript/index.js";
 import { LIMITS } from "../../../model/limits.js";
-import { STEP, UNHURRIED } from "../patience.js";
+import { STEP, UNHURRIED } from "../timeout.js";
 import type { Provider } from "./provider.js";
 
 /** The nodes that the service counts, of those that the provider lists for a group. */

@@ -3,7 +3,7 @@ import { status } from "@grpc/grpc-js";
 import type { Reservation } from "../../../../clients/typescript/index.js";
 import type { Deletion, Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
-import { STEP, UNHURRIED, within } from "../patience.js";
+import { STEP, UNHURRIED, within } from "../timeout.js";
 import type { Context } from "./context.js";
 import { countedNodes } from "./counted-nodes.js";
 import type { Outcome } from "./relay.js";

@@ -4,7 +4,7 @@ import { status } from "@grpc/grpc-js";
 import type { Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
 import { reasonFor, type Gate } from "../gate.js";
-import { STEP, UNHURRIED, within } from "../patience.js";
+import { STEP, UNHURRIED, within } from "../timeout.js";
 import type { Context } from "./context.js";
 import { failure, type Outcome } from "./relay.js";
 

@@ -1,6 +1,6 @@
 import { fromBinary, type DescMessage, type MessageShape } from "@bufbuild/protobuf";
 import { GroupOfNodeSchema, GroupsSchema, type Group } from "../../../gen/autoscaler/externalgrpc_pb.js";
-import { UNHURRIED } from "../patience.js";
+import { UNHURRIED } from "../timeout.js";
 import { encode } from "../wire.js";
 import { ceilingOf } from "./ceiling.js";
 import type { Context } from "./context.js";

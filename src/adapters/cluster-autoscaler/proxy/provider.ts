@@ -7,7 +7,7 @@ import {
 } from "@bufbuild/protobuf";
 import { status, type Client, type Metadata, type ServiceError } from "@grpc/grpc-js";
 import { CloudProvider } from "../../../gen/autoscaler/externalgrpc_pb.js";
-import type { Patience } from "../patience.js";
+import type { Patience } from "../timeout.js";
 import { asIs, encode, pathOf } from "../wire.js";
 
 const methods = CloudProvider.method;

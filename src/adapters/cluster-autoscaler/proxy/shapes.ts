@@ -1,6 +1,6 @@
 import type { NodeShape, Quorate } from "../../../../clients/typescript/index.js";
 import { MINUTE } from "../../../model/limits.js";
-import { UNHURRIED, within, type Patience } from "../patience.js";
+import { UNHURRIED, within, type Patience } from "../timeout.js";
 import { shapeOfSiblings, shapeOfTemplate } from "../shape.js";
 import { countedNodes } from "./counted-nodes.js";
 import type { Provider } from "./provider.js";

@@ -1,0 +1,71 @@
+// Whether, and at which path, a cluster serves a resource.
+import { Field } from "../kube/fields.js";
+import type { Resource } from "../kube/resources.js";
+import { pause } from "../runtime/waiting.js";
+import type { KubeClient } from "./client.js";
+import { hasStatus, KubeError } from "./kube-error.js";
+
+const SECOND_LOOKS = 3;
+
+/** With no `versions`, any will do. */
+export interface ApiResource extends Pick<Resource, "group" | "versions" | "plural"> {
+  readonly fieldSelector?: string;
+}
+
+/** The objects may be there, so this is not the same as a missing CRD. */
+export class UnknownVersionError extends KubeError {
+  override readonly name = "UnknownVersionError";
+}
+
+/** As kubectl and CRDs spell it. */
+export function fullName({ group, plural }: ApiResource): string {
+  return group ? `${plural}.${group}` : plural;
+}
+
+/** The path of all the resource's objects, in every namespace, at the best version. Undefined if none is served. */
+export async function discover(client: KubeClient, resource: ApiResource): Promise<string | undefined> {
+  const { group, versions, plural } = resource;
+  if (group === "") return `/api/v1/${plural}`;
+
+  // Other CRDs share the group, so its versions need not be this resource's.
+  const served: string[] = [];
+  for (const version of await namesAt(client, `/apis/${group}`, "versions", "version")) {
+    const plurals = await namesAt(client, `/apis/${group}/${version}`, "resources", "name");
+    if (plurals.includes(plural)) served.push(version);
+  }
+  if (served.length === 0) return undefined;
+  const best = versions.length === 0 ? served[0] : versions.find((version) => served.includes(version));
+  if (best) return `/apis/${group}/${best}/${plural}`;
+  throw new UnknownVersionError(
+    `the cluster serves only ${served.join(", ")}; install a CRD that serves ${versions.join(" or ")}`,
+  );
+}
+
+/**
+ * The same, for when "not served" would have objects forgotten. A server that is starting, or a proxy with
+ * none behind it, answers 404 too; so it must be said for `duration`, by a server that says it is ready.
+ */
+export async function discoverFirmly(
+  client: KubeClient,
+  resource: ApiResource,
+  duration: number,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  let path = await discover(client, resource);
+  for (let look = 0; path === undefined && look < SECOND_LOOKS; look++) {
+    await pause(duration / SECOND_LOOKS, signal);
+    await client.getText("/readyz");
+    path = await discover(client, resource);
+  }
+  return path;
+}
+
+async function namesAt(client: KubeClient, path: string, list: string, key: string): Promise<string[]> {
+  try {
+    const entries = new Field(await client.get(path)).at(list);
+    return entries.items().map((entry) => entry.at(key).text());
+  } catch (error) {
+    if (hasStatus(error, 404)) return [];
+    throw error;
+  }
+}

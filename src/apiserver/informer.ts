@@ -1,0 +1,179 @@
+import type { JsonObject } from "../kube/fields.js";
+import type { Log } from "../model/log.js";
+import { messageOf } from "../model/refusal.js";
+import type { Doubt } from "../quota/clusters/clusters.js";
+import { pause } from "../runtime/waiting.js";
+import { BackOff } from "../runtime/back-off.js";
+import type { KubeClient } from "./client.js";
+import { discover, discoverFirmly, fullName, type ApiResource } from "./discovery.js";
+import { hasStatus, KubeError, StatusError } from "./kube-error.js";
+import { list, positionAfter, watch, type Collection, type Position, type WatchEvent } from "./list-watch.js";
+import type { Timings } from "./timings.js";
+import { describeTrouble, type Step } from "./read-error.js";
+
+/** What an informer feeds. Calls come one at a time, and any may fail: `replace` follows when one has. */
+export interface Sink<Item> {
+  readonly project: (object: JsonObject) => Item;
+  readonly replace: (items: readonly Item[]) => Promise<void> | void;
+  readonly put: (items: readonly Item[]) => Promise<void> | void;
+  readonly remove: (items: readonly Item[]) => Promise<void> | void;
+}
+
+export interface Progress {
+  /** The sink has all that happened before `time`. Undefined until the resource has been read through. */
+  readonly known?: { readonly time: number; readonly served: boolean };
+  /** Why `known` is not moving on. */
+  readonly trouble?: Doubt;
+}
+
+export interface Surroundings {
+  readonly client: KubeClient;
+  readonly timings: Timings;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  readonly now: () => number;
+  readonly onProgress: () => void;
+}
+
+/** Keeps a sink equal to one resource of one cluster, through every fault, until the signal aborts. */
+export class Informer<Item> {
+  progress: Progress = {};
+  private readonly backOff: BackOff;
+  private step: Step = "discover";
+  /** Once shown, that the resource is not served needs no more proof. */
+  private absent = false;
+  /** How far the sink has been fed. Undefined when it takes a list to find out. */
+  private position: Position | undefined;
+  /** When the last list began, until a watch has taken over from it. */
+  private listTime: number | undefined;
+
+  constructor(
+    readonly resource: ApiResource,
+    private readonly sink: Sink<Item>,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.backOff = new BackOff(surroundings.timings);
+  }
+
+  async run(): Promise<void> {
+    while (!this.surroundings.signal.aborted) {
+      try {
+        await (this.position ? this.watch(this.position) : this.list());
+      } catch (error) {
+        await this.recover(error);
+      }
+    }
+  }
+
+  private async list(): Promise<void> {
+    const { client, timings, signal, now } = this.surroundings;
+    const time = now();
+
+    this.step = "discover";
+    const proof = this.progress.known ? timings.removal : timings.absence;
+    const path = await (this.absent
+      ? discover(client, this.resource)
+      : discoverFirmly(client, this.resource, proof, signal));
+    this.absent = path === undefined;
+    if (path === undefined) {
+      await this.sink.replace([]);
+      this.vouch(time, false);
+      this.backOff.reset();
+      await pause(timings.rediscovery, signal);
+      return;
+    }
+
+    this.step = "list";
+    this.listTime = time;
+    const { items, position } = await list(
+      client,
+      { path, fieldSelector: this.resource.fieldSelector },
+      this.sink.project,
+    );
+    await this.sink.replace(items);
+    this.position = position;
+  }
+
+  /** Watches are short, because only one that the server ends on time is proof that it was alive. */
+  private async watch(from: Position): Promise<void> {
+    const { client, timings, now } = this.surroundings;
+    const time = now();
+    const start = performance.now();
+
+    this.step = "watch";
+    const batches = await watch(client, from, timings.watch);
+    // Not before now, or a cluster that can be listed and not watched would recover at every retry.
+    if (this.listTime !== undefined) this.vouch(this.listTime, true);
+
+    let busy = 0;
+    for await (const events of batches) {
+      const received = performance.now();
+      await this.feed(events, from);
+      busy += performance.now() - received;
+    }
+
+    if (performance.now() - start < timings.watch * 0.9) throw new CutShortError();
+    // While we were busy the server may have been held up, and what it had not sent by the end comes next time.
+    this.vouch(time + Math.max(0, timings.watch - Math.ceil(busy)), true);
+    this.backOff.reset();
+  }
+
+  private async feed(events: readonly WatchEvent[], collection: Collection): Promise<void> {
+    for (const { deleted, objects } of inRuns(events)) {
+      const items = objects.map(this.sink.project);
+      await (deleted ? this.sink.remove(items) : this.sink.put(items));
+    }
+    const last = events.at(-1);
+    if (last) this.position = positionAfter(collection, last.object);
+  }
+
+  private vouch(time: number, served: boolean): void {
+    const { known, trouble } = this.progress;
+    if (trouble || known?.served !== served) {
+      const name = fullName(this.resource);
+      this.surroundings.log.info({}, served ? `watching ${name}` : `${name} is not installed`);
+    }
+    this.listTime = undefined;
+    this.progress = { known: { time, served } };
+    this.surroundings.onProgress();
+  }
+
+  private async recover(error: unknown): Promise<void> {
+    const { log, signal, onProgress } = this.surroundings;
+    if (signal.aborted) return;
+
+    // After any other fault the server may be back from a backup, and would watch from our version in silence.
+    const resumable = error instanceof CutShortError || hasStatus(error, 401, 403, 429);
+    if (!resumable) this.position = undefined;
+
+    if (hasStatus(error, 410)) {
+      log.info({}, `the ${this.step} of ${fullName(this.resource)} has expired; listing again`);
+    } else {
+      const trouble = describeTrouble(error, this.step, this.resource);
+      const cause = error instanceof KubeError ? error.cause : error;
+      if (trouble.message !== this.progress.trouble?.message) {
+        log.warn(cause ? { cause: messageOf(cause) } : {}, trouble.message);
+      }
+      this.progress = { ...this.progress, trouble };
+      onProgress();
+    }
+    await pause(this.backOff.next() + (error instanceof StatusError ? error.retryAfter : 0), signal);
+  }
+}
+
+class CutShortError extends KubeError {
+  override readonly message = "the API server ended the watch early";
+}
+
+/** Groups neighbours that are all deletions or all not, which keeps their order. */
+function inRuns(events: readonly WatchEvent[]): { deleted: boolean; objects: JsonObject[] }[] {
+  const runs: ReturnType<typeof inRuns> = [];
+  for (const { type, object } of events) {
+    if (type === "BOOKMARK") continue;
+    const deleted = type === "DELETED";
+    const last = runs.at(-1);
+    if (last?.deleted === deleted) last.objects.push(object);
+    else runs.push({ deleted, objects: [object] });
+  }
+  return runs;
+}

@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import type { RequestOptions } from "node:https";
+import { dirname, resolve } from "node:path";
+import { KubeConfig } from "@kubernetes/client-node";
+import { load } from "js-yaml";
+import { Field } from "../kube/fields.js";
+import { messageOf } from "../model/refusal.js";
+import { quote } from "../model/text.js";
+
+export interface KubeConfigChoice {
+  readonly file?: string | undefined;
+  readonly context?: string | undefined;
+}
+
+/**
+ * The named file, or else the pod's own cluster. Never $KUBECONFIG, ~/.kube/config or localhost:8080:
+ * a service that holds quotas should not watch whichever cluster its operator last looked at.
+ */
+export function loadKubeConfig({ file, context }: KubeConfigChoice): KubeConfig {
+  if (file !== undefined) return mergeKubeConfigs([file], context);
+  if (context !== undefined) throw new Error("--context needs --kubeconfig, to say which file has it");
+  if (!process.env.KUBERNETES_SERVICE_HOST || !process.env.KUBERNETES_SERVICE_PORT) {
+    throw new Error("this is not a pod, so there is no cluster to watch by default; pass --kubeconfig FILE");
+  }
+  const config = new KubeConfig();
+  config.loadFromCluster();
+  return config;
+}
+
+/** Merges as kubectl does: of the files that give a name or a current context, the first wins. */
+export function mergeKubeConfigs(files: readonly string[], context: string | undefined): KubeConfig {
+  const config = new KubeConfig();
+  for (const file of files) blaming([file], () => addFile(config, file));
+  blaming(files, () => selectContext(config, context ?? config.getCurrentContext()));
+  return config;
+}
+
+function blaming(files: readonly string[], step: () => void): void {
+  try {
+    step();
+  } catch (error) {
+    // Only the first line, and no cause: a YAML error goes on to quote the file, credentials and all.
+    throw new Error(`kubeconfig ${files.map(quote).join(", ")}: ${messageOf(error).replace(/\n.*/s, "")}`);
+  }
+}
+
+function addFile(config: KubeConfig, file: string): void {
+  const [text, folder] = [readFileSync(file, "utf8"), dirname(resolve(file))];
+  if (text.trim() === "") throw new Error("it is empty");
+  const part = new KubeConfig();
+  part.loadFromString(text);
+  part.makePathsAbsolute(folder);
+  followTokenFiles(config, text, folder);
+  // A look-up by name gives the first entry that has it.
+  config.clusters.push(...part.clusters);
+  config.users.push(...part.users);
+  config.contexts.push(...part.contexts);
+  config.currentContext ||= part.currentContext;
+}
+
+function selectContext(config: KubeConfig, name: string | undefined): void {
+  const names = config.getContexts().map((context) => quote(context.name));
+  const cure = names.length > 0 ? `pass --context with one of ${names.join(", ")}` : "it has no contexts";
+  if (!name) throw new Error(`there is no current-context; ${cure}`);
+  const context = config.getContextObject(name);
+  if (!context) throw new Error(`there is no context ${quote(name)}; ${cure}`);
+  config.setCurrentContext(name);
+
+  const cluster = config.getCurrentCluster();
+  const lacks = (entry: string) => new Error(`context ${quote(name)} names ${entry}, which is not there`);
+  if (!cluster) throw lacks(`the cluster ${quote(context.cluster)}`);
+  if (context.user && !config.getCurrentUser()) throw lacks(`the user ${quote(context.user)}`);
+  if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
+    throw new Error(`the server of cluster ${quote(cluster.name)} must be a URL like "https://HOST:PORT"`);
+  }
+  if (cluster.server.startsWith("http:") && !cluster.skipTLSVerify) {
+    throw new Error(`cluster ${quote(cluster.name)} has no TLS; to allow that, set insecure-skip-tls-verify`);
+  }
+}
+
+/** client-node skips a user's `tokenFile`. It is read for each call, since the point of one is to rotate. */
+function followTokenFiles(config: KubeConfig, text: string, folder: string): void {
+  for (const entry of new Field(load(text)).at("users").items()) {
+    const tokenFile = entry.at("user").at("tokenFile").text();
+    // A user of an earlier file must not get this one's token.
+    if (tokenFile === "" || config.getUser(entry.at("name").text())) continue;
+    config.addAuthenticator({
+      isAuthProvider: (user) => user.name === entry.at("name").text(),
+      async applyAuthentication(_, options: RequestOptions) {
+        const token = await readFile(resolve(folder, tokenFile), "utf8");
+        Object.assign((options.headers ??= {}), { Authorization: `Bearer ${token.trim()}` });
+      },
+    });
+  }
+}

@@ -1,0 +1,111 @@
+import { InvalidArgumentError, type Command } from "commander";
+import { MIB, SECOND } from "../../model/limits.js";
+import { isScope } from "../../model/scope.js";
+import { flag, parseAddress, parseBytes, parseCount, parseDuration, parseList, repeated } from "../flags/parsers.js";
+import { certificateFlag, keyFlag } from "../flags/tls.js";
+import type { Settings } from "../../server/settings.js";
+
+const EXAMPLES = `
+Examples:
+  quorate serve                                        The example fleet, from memory
+  quorate serve --manifests dump/ --validators v.yaml  Files, followed as they change
+  quorate serve --kubeconfig ~/.kube/config            A real cluster
+  quorate serve --kubeconfig config --redis redis://r  One of several replicas`;
+
+function parsePrefix(text: string): string {
+  if (/^[\w.:-]{1,64}$/.test(text)) return text;
+  throw new InvalidArgumentError('Use up to 64 letters, digits, "_", "-", "." and ":".');
+}
+
+function parseScopes(text: string, earlier?: readonly string[]): string[] {
+  const scopes = parseList(text, earlier);
+  if (scopes.every(isScope)) return scopes;
+  throw new InvalidArgumentError('Use "local", INVENTORY/NAME, INVENTORY/* or *.');
+}
+
+export function addServe(program: Command): void {
+  const address = (flags: string, description: string, text: string) =>
+    flag(flags, description).argParser(parseAddress).default(parseAddress(text), text);
+
+  program
+    .command("serve")
+    .description("Run the service")
+    .addOption(address("--grpc-listen <host:port>", "gRPC, with health and reflection", "127.0.0.1:7420"))
+    .addOption(
+      address("--http-listen <host:port>", "Connect, gRPC-Web, the probes and /metrics", "127.0.0.1:7421"),
+    )
+    .addOption(flag("--webhook-listen <host:port>", "admission webhooks, over TLS").argParser(parseAddress))
+    .addOption(
+      flag("--webhook-key <file>", "the key for the webhooks' tokens; may be repeated").argParser(repeated),
+    )
+    .addOption(
+      flag(
+        "--enforce <cluster>",
+        "take a cluster's webhooks out of shadow mode; may be repeated, and eu/* and * work",
+      ).argParser(parseScopes),
+    )
+    .addOption(
+      flag("--publish-limits", "tell the autoscalers of enforced clusters their room, in their own limits"),
+    )
+    .addOption(certificateFlag())
+    .addOption(keyFlag())
+    .addOption(
+      flag("--auth <kind>", "have the hub check callers' tokens and permissions").choices(["kubernetes"]),
+    )
+    .addOption(flag("--token-audience <name>", "take only tokens that were made for this audience"))
+    .addOption(flag("--insecure", "serve beyond loopback, where anyone who can connect is an administrator"))
+    .addOption(
+      flag("--manifests <path>", "read objects from a file or folder, and follow it").conflicts([
+        "kubeconfig",
+        "context",
+      ]),
+    )
+    .addOption(flag("--kubeconfig <file>", "watch this cluster; in a pod, the default is the pod's own"))
+    .addOption(flag("--context <name>", "the kubeconfig's context"))
+    .addOption(flag("--watch-members", "also watch the nodes and quotas of each cluster that the hub lists"))
+    .addOption(
+      flag("--clusterprofile-provider-file <file>", "the programs that give credentials for ClusterProfiles"),
+    )
+    .addOption(flag("--assign-namespaces", "make and delete namespaces in members, as labels on the hub ask"))
+    .addOption(flag("--validators <file>", "validators that exist from the start, as a YAML list"))
+    .addOption(flag("--instance-types <file>", "the sizes and labels of instance types, as a YAML list"))
+    .addOption(flag("--write-status", "report each quota's validity in a condition of its status"))
+    // Parsed later, because Commander would quote a wrong one with its password.
+    .addOption(flag("--redis <url>", "keep the ledger in Redis: redis://, rediss:// or redis+sentinel://"))
+    .addOption(
+      flag("--redis-prefix <name>", "the ledger's name, for fleets that share a Redis")
+        .argParser(parsePrefix)
+        .default("quorate"),
+    )
+    .addOption(
+      flag("--redis-min-replicas <count>", "Redis replicas that must have a write before it is answered")
+        .argParser(parseCount)
+        .default(0),
+    )
+    .addOption(
+      flag("--redis-recovery <duration>", "how long replicas have to bring back what Redis may have lost")
+        .argParser(parseDuration)
+        .default(5 * SECOND, "5s"),
+    )
+    .addOption(
+      flag("--max-surge <count>", "nodes of a quota that may lend their share to replacements")
+        .argParser(parseCount)
+        .default(0),
+    )
+    .addOption(
+      flag("--history-size <size>", "how much history to keep for feed readers to resume from")
+        .argParser(parseBytes)
+        .default(256 * MIB, "256Mi"),
+    )
+    .addOption(
+      flag("--log-level <level>", "the least that is logged")
+        .choices(["info", "warn", "error"])
+        .default("info"),
+    )
+    .addHelpText("after", EXAMPLES)
+    .action(async (settings: Settings) => {
+      // Loaded only now, so that other commands start quickly.
+      const { serve } = await import("../serve.js");
+      await serve(settings);
+    });
+}

@@ -1,0 +1,97 @@
+import { Argument, InvalidArgumentError, Option } from "commander";
+import { HOUR, MINUTE, SECOND } from "../../model/limits.js";
+import { ONE, parseQuantity } from "../../model/quantity.js";
+import { parseSelectorText } from "../../model/selector-text.js";
+import type { Selector } from "../../model/selector.js";
+import type { Address } from "../../model/listener.js";
+
+/** An option that can also be set by its QUORATE_* environment variable. */
+export function flag(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  const variable = `QUORATE_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  // Commander takes any value as "on", and QUORATE_INSECURE=false must not be. Empty counts as unset.
+  const unset = option.isBoolean() ? /^(|0|false|no|off)$/i : /^$/;
+  if (unset.test(process.env[variable] ?? "")) Reflect.deleteProperty(process.env, variable);
+  return option.env(variable);
+}
+
+export function parseAddress(text: string): Address {
+  const [, bracketed, plain, port] = /^(?:\[([^\]]+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new InvalidArgumentError("Use HOST:PORT, like 127.0.0.1:7420.");
+  return { host: bracketed ?? (plain || "0.0.0.0"), port: Number(port) };
+}
+
+/** Given again it starts afresh, so that a flag overrides its environment variable. */
+export function parseServers(text: string): string[] {
+  const servers = parseList(text);
+  if (servers.some((each) => each.startsWith(":") || parseAddress(each).port === 0))
+    throw new InvalidArgumentError("Use HOST:PORT, like 127.0.0.1:7420.");
+  return servers;
+}
+
+export function parseCount(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Use a whole number of zero or more.");
+  return Number(text);
+}
+
+export function parseBytes(text: string): number {
+  const amount = parseQuantity(text.replace(/(?<=[KkMGT]i?)B$/, ""));
+  if (typeof amount !== "bigint" || amount < ONE) throw new InvalidArgumentError("Use a size, like 256Mi.");
+  return Number(amount / ONE);
+}
+
+const TIME_UNITS = new Map(Object.entries({ ms: 1, s: SECOND, m: MINUTE, h: HOUR }));
+const TIME_TERM = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
+
+/** In milliseconds. */
+export function parseDuration(text: string): number {
+  const terms = [...text.matchAll(TIME_TERM)];
+  const total = terms.reduce(
+    (sum, [, count, unit = ""]) => sum + Number(count) * (TIME_UNITS.get(unit) ?? 0),
+    0,
+  );
+  if (text.replace(TIME_TERM, "") === "" && total > 0 && total < 2 ** 31) return Math.ceil(total);
+  throw new InvalidArgumentError("Use a duration, like 30s, 20m or 1h30m.");
+}
+
+/** Giving the flag again narrows the selector. */
+export function parseSelectorFlag(text: string, earlier: Selector = []): Selector {
+  const selector = parseSelectorText(text);
+  if ("complaint" in selector) throw new InvalidArgumentError(selector.complaint);
+  return [...earlier, ...selector];
+}
+
+export function selectorFlag(description: string): Option {
+  return flag("-l, --selector <selector>", description).argParser(parseSelectorFlag);
+}
+
+export function wireSelector(selector: Selector = []) {
+  return { matchExpressions: selector.map((each) => ({ ...each, values: [...each.values] })) };
+}
+
+/** For a flag that takes values with commas between, or may be given again. */
+export function parseList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((each) => each.trim())];
+}
+
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** One of some kinds, in the singular or the plural and in any case, as kubectl takes them. */
+export function matchKind(text: string, kinds: readonly string[]): string {
+  const singular = (word: string) =>
+    word
+      .toLowerCase()
+      .replace(/^capacity/, "")
+      .replace(/ies$/, "y")
+      .replace(/s$/, "");
+  const kind = kinds.find((each) => singular(each) === singular(text));
+  if (kind === undefined) throw new InvalidArgumentError(`Use one of ${kinds.join(", ")}.`);
+  return kind;
+}
+
+export function kindArgument(kinds: readonly string[]): Argument {
+  return new Argument("<kind>", kinds.join(", ")).argParser((text) => matchKind(text, kinds));
+}

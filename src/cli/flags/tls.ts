@@ -1,0 +1,47 @@
+// The flags by which a server has a certificate, and those by which a client and the service trust each other.
+import type { Option } from "commander";
+import type { QuorateOptions } from "../../../clients/typescript/index.js";
+import { readAuthority } from "../../files/pem.js";
+import { flag } from "./parsers.js";
+
+export interface TrustFlags {
+  readonly ca?: string;
+  readonly tls?: boolean;
+  readonly tokenFile?: string;
+}
+
+export function certificateFlag(): Option {
+  return flag("--tls-cert <file>", "serve over TLS with this certificate, and follow it as it changes");
+}
+
+export function keyFlag(): Option {
+  return flag("--tls-key <file>", "the certificate's private key");
+}
+
+export function caFlag(): Option {
+  return flag("--ca <file>", "speak TLS to the service, and trust this authority");
+}
+
+export function tlsFlag(): Option {
+  return flag("--tls", "speak TLS to the service, and trust the public authorities");
+}
+
+export function tokenFlag(): Option {
+  return flag("--token-file <file>", "send the token in this file, which is read again as it rotates");
+}
+
+/** For the client library. */
+export function trustOf({ ca, tls = false, tokenFile }: TrustFlags): Pick<QuorateOptions, "tls" | "token"> {
+  return {
+    tls: ca === undefined ? tls : { ca: readAuthority(ca) },
+    token: tokenFile === undefined ? undefined : { file: tokenFile },
+  };
+}
+
+/** The same flags, for another command line. */
+export function trustWords({ ca, tls, tokenFile }: TrustFlags): string[] {
+  return [
+    ...(ca !== undefined ? ["--ca", ca] : tls ? ["--tls"] : []),
+    ...(tokenFile === undefined ? [] : ["--token-file", tokenFile]),
+  ];
+}

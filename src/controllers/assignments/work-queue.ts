@@ -1,0 +1,148 @@
+import { askerIn, obstacleIn, type Pair } from "../../fleet/assignments/asking.js";
+import { assignmentsByCluster, objectOf, settingOf } from "../../fleet/assignments/records.js";
+import { contacts } from "../../fleet/inventory/contacts.js";
+import { entries } from "../../fleet/inventory/entries.js";
+import { hubObjects } from "../../fleet/hub-objects.js";
+import type { Writer } from "../../ledger/ledger.js";
+import type { State } from "../../ledger/state.js";
+import { equal } from "../../model/equal.js";
+import { logAbout, type Log } from "../../model/log.js";
+import { messageOf } from "../../model/refusal.js";
+import { getCluster, HUB, syncOf } from "../../quota/clusters/clusters.js";
+import type { Connections } from "../../sources/connections.js";
+import { BackOff } from "../../runtime/back-off.js";
+import { hasStatus, KubeError, StatusError } from "../../apiserver/kube-error.js";
+import type { Timings } from "../../apiserver/timings.js";
+import { NamespaceWatch } from "./namespace-watch.js";
+import { reconcile } from "./reconcile.js";
+
+export interface Surroundings {
+  readonly ledger: Pick<Writer, "state" | "now">;
+  readonly connections: Connections;
+  readonly timings: Timings;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+}
+
+interface Known {
+  readonly hub: readonly unknown[];
+  readonly member: readonly unknown[];
+}
+
+/** Our last try at one assignment. */
+interface Attempt {
+  /** All that it started from. Any change to that is a reason for another. */
+  readonly known: Known;
+  /** Infinity if nothing was left to do. */
+  readonly retryAt: number;
+  readonly backOff: BackOff;
+  readonly complaint?: string;
+}
+
+/** The assignments to one name of a cluster, taken one at a time. */
+export class Lane {
+  #attempts = new Map<string, Attempt>();
+  #watch: NamespaceWatch | undefined;
+  #seen: { state: State; version: number | undefined; retryAt: number } | undefined;
+  readonly #log: Log;
+
+  constructor(
+    private readonly cluster: string,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.#log = logAbout(surroundings.log, { cluster });
+  }
+
+  /** Those that need a look. It is cheap while nothing changes. */
+  due(): Pair[] {
+    const { ledger } = this.surroundings;
+    const [{ state }, now] = [ledger, ledger.now()];
+    this.#followMember();
+    const [seen, version] = [this.#seen, this.#watch?.versions.version];
+    const isSame = seen && ![hubObjects, entries].some((table) => state.differsFrom(seen.state, table));
+    if (isSame && seen.version === version && now < seen.retryAt) {
+      // Or an idle lane would keep an old state in memory.
+      seen.state = state;
+      return [];
+    }
+
+    const [before, due] = [this.#attempts, [] as Pair[]];
+    let retryAt = Infinity;
+    this.#attempts = new Map();
+    for (const { namespace, cluster } of state.scan(assignmentsByCluster, [this.cluster])) {
+      const [pair, last] = [{ namespace, cluster }, before.get(namespace)];
+      if (!this.#mayAct(pair)) continue;
+      if (last) this.#attempts.set(namespace, last);
+      if (last && now < last.retryAt && equal(last.known, this.#knownOf(pair)))
+        retryAt = Math.min(retryAt, last.retryAt);
+      else due.push(pair);
+    }
+    this.#seen = due.length > 0 ? undefined : { state, version, retryAt };
+    return due;
+  }
+
+  /** Never throws. */
+  async work(pairs: readonly Pair[]): Promise<void> {
+    for (const pair of pairs)
+      if (!this.surroundings.signal.aborted && this.#mayAct(pair)) await this.#try(pair);
+  }
+
+  stop(): void {
+    this.#watch?.stop();
+  }
+
+  async #try(pair: Pair): Promise<void> {
+    const { ledger, connections, timings, signal } = this.surroundings;
+    const [hub, member] = [connections.of(HUB)?.client, connections.ownClientOf(this.cluster)];
+    if (!hub) return;
+    const log = logAbout(this.#log, { namespace: pair.namespace });
+    const [last, known] = [this.#attempts.get(pair.namespace), this.#knownOf(pair)];
+    const backOff = last?.backOff ?? new BackOff(timings);
+    const retryIn = (wait: number, complaint?: string) =>
+      this.#attempts.set(pair.namespace, { known, retryAt: ledger.now() + wait, backOff, complaint });
+    try {
+      const facts = await reconcile(pair, { ledger, hub, member, log });
+      // A label that goes and comes back may never show in the ledger, so rest only on what that has seen too.
+      const isSettled = facts && equal([facts.namespace, facts.inventory, facts.object], known.hub);
+      if (isSettled) backOff.reset();
+      retryIn(isSettled ? Infinity : backOff.next());
+    } catch (error) {
+      const complaint = `cannot keep an assignment: ${messageOf(error)}`;
+      const cause = error instanceof KubeError ? error.cause : undefined;
+      if (complaint !== last?.complaint && !hasStatus(error, 409) && !signal.aborted)
+        log.warn(cause ? { cause: messageOf(cause) } : {}, complaint);
+      retryIn(backOff.next() + (error instanceof StatusError ? error.retryAfter : 0), complaint);
+    }
+  }
+
+  /** While a list of the hub fails, what seems to have gone may not have. An inventory's deletion need not wait for it. */
+  #mayAct(pair: Pair): boolean {
+    const { ledger } = this.surroundings;
+    const { state } = ledger;
+    const setting = settingOf(state, pair);
+    if (!objectOf(state, pair) && (!askerIn(setting) || obstacleIn(setting))) return false;
+    const isCurrent = syncOf(state, getCluster(state, HUB), ledger.now()).state === "current";
+    return isCurrent || setting.inventory?.deleting === true;
+  }
+
+  #knownOf(pair: Pair): Known {
+    const { state } = this.surroundings.ledger;
+    const [{ namespace, inventory, entry }, object] = [settingOf(state, pair), objectOf(state, pair)];
+    const version = this.#watch?.versions.get(object?.status.namespace?.name ?? "");
+    return {
+      hub: [namespace, inventory, object],
+      member: [entry?.deleting, state.get(contacts, [this.cluster]), version],
+    };
+  }
+
+  /** Only a lane with work watches. With another client, or none, every assignment needs another look. */
+  #followMember(): void {
+    const { connections, timings, ledger } = this.surroundings;
+    const client = this.#attempts.size > 0 ? connections.ownClientOf(this.cluster) : undefined;
+    if (client === this.#watch?.client) return;
+    this.stop();
+    this.#watch = client && new NamespaceWatch(client, { timings, log: this.#log, now: () => ledger.now() });
+    this.#seen = undefined;
+    for (const [namespace, last] of this.#attempts) this.#attempts.set(namespace, { ...last, retryAt: 0 });
+  }
+}

@@ -1,0 +1,77 @@
+// Whether a group may have more replicas.
+import type { Command, View } from "../../model/records.js";
+import { quote } from "../../model/text.js";
+import { ADMITTED, HOLD_FOR, mayBeLimited, refused, type Ruling } from "../../quota/decision/admission.js";
+import { takeOver } from "../../quota/reservations/reserve.js";
+import { requireCurrent } from "../../quota/clusters/clusters.js";
+import { decide, type Answer } from "../../quota/decision/decision.js";
+import { recordDenial } from "../../quota/decision/denials.js";
+import { slotsFor } from "./expander-slots.js";
+import { sampleOf } from "./group-shape.js";
+import { groupOf, groups, type Group } from "./groups.js";
+import { keyOf } from "../hub-objects.js";
+import type { GroupKind, HubReference, ObservedGroup } from "../observed.js";
+import { highestLike, highestRise, rises, seenSize } from "./scale-ups.js";
+
+export interface Scaling {
+  readonly group: HubReference<GroupKind>;
+  /** As it would be stored. A change through /scale does not show it. */
+  readonly object?: ObservedGroup;
+  readonly replicas: number;
+  /** The resource version that the change is made on; empty for a new group. */
+  readonly base: string;
+  /** Who makes it. */
+  readonly autoscaler: string;
+}
+
+export type Scaled = Pick<Group, "cluster" | "shape"> & { readonly parent?: string };
+
+/** Undefined for a group that is so new that nothing has been seen of it. */
+export function scaledBy(view: View, { group, object }: Scaling): Scaled | undefined {
+  const known = view.get(groups, keyOf(group));
+  return object
+    ? groupOf(view, object, sampleOf(view, object, known?.sample, []))
+    : (known ?? highestRise(view, group));
+}
+
+export function mayLimitRise(view: View, { cluster, shape }: Scaled, now: number): boolean {
+  return mayBeLimited(view, requireCurrent(view, cluster, now).id, shape);
+}
+
+/** `scaled` is as this replica saw it, which the ledger may know better by the time that it decides. */
+export function admitRise(scaling: Scaling, scaled: Scaled): Command<Ruling> {
+  return (draft, now) => {
+    const { group, replicas, base, autoscaler } = scaling;
+    const { cluster, shape } = scaledBy(draft, scaling) ?? scaled;
+    const { id } = requireCurrent(draft, cluster, now);
+    const rise = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + HOLD_FOR };
+    const count = replicas - Math.max(seenSize(draft, group), highestLike(draft, rise)?.replicas ?? 0);
+    if (count > 0) {
+      const ask = { shape, count, minCount: count, replaces: [] };
+      const takenOver = slotsFor(draft, id, group, count);
+      const answer = decide(draft, id, [ask], { maxSurge: 0, mayClaim: true, takenOver })[0] as Answer;
+      if (answer.count === 0) {
+        const denial = {
+          cluster: id,
+          autoscaler,
+          group: group.name,
+          asks: [ask],
+          shortfalls: answer.shortfalls,
+          dryRun: false,
+          time: now,
+        };
+        recordDenial(draft, denial);
+        return refused(draft, denial);
+      }
+      takeOver(draft, id, [...takenOver, ...answer.takeovers], now);
+    }
+    // Also when it needs no more room: a lowering that came before it may be yet to be seen.
+    draft.put(rises, rise);
+    if (shape.capacity.size > 0) return ADMITTED;
+    return {
+      warnings: [
+        `the size of the machines of ${quote(group.name)} is not known, so only limits on nodes were checked`,
+      ],
+    };
+  };
+}

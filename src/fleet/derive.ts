@@ -1,0 +1,143 @@
+// After each command, works out again whatever its changes may bear on. Nothing else writes these records.
+import { equal } from "../model/equal.js";
+import { touched, type Change, type Draft } from "../model/records.js";
+import { inventoryOf, LOCAL } from "../model/scope.js";
+import { clusters, confirmations } from "../quota/clusters/clusters.js";
+import { nodes } from "../quota/counting/nodes.js";
+import { contacts, forgetOldChange, keepNaming, watching } from "./inventory/contacts.js";
+import { countMachine, machineOfPart, uncountMachine } from "./cluster-api/counting.js";
+import { entries, entriesByInventory, keepEntry } from "./inventory/entries.js";
+import { groups, keepGroup } from "./cluster-api/groups.js";
+import { dependants, hubObjects, keyOf } from "./hub-objects.js";
+import { keepInventory } from "./inventory/inventories.js";
+import {
+  impliedMachines,
+  keepImpliedMachines,
+  keepMachine,
+  machines,
+  machinesByGroup,
+  type Machine,
+} from "./cluster-api/machines.js";
+import { GROUP_KINDS, isOfKind, LISTING_KINDS, type HubObject, type HubReference } from "./observed.js";
+import { keepRises } from "./cluster-api/scale-ups.js";
+
+export function keepFleet(draft: Draft, now: number): void {
+  // Confirmations come often enough to stand in for a timer.
+  for (const { cluster } of touched(draft, confirmations))
+    for (const name of draft.get(clusters, [cluster])?.names ?? []) forgetOldChange(draft, name, now);
+  keepEntries(draft, now);
+  keepClusterApi(draft, now);
+}
+
+function keepEntries(draft: Draft, now: number): void {
+  const objects = touched(draft, hubObjects);
+  const namespaces = new Set(objects.filter(({ kind }) => kind === "Namespace").map(({ name }) => name));
+  const isAllInDoubt = namespaces.has("kube-system") || draft.changes(watching).length > 0;
+  const named = new Set([
+    ...objects
+      .filter((each) => isOfKind(each, ...LISTING_KINDS))
+      .map(({ namespace, name }) => `${namespace}/${name}`),
+    ...touched(draft, contacts).map(({ name }) => name),
+    ...Array.from(isAllInDoubt ? draft.scan(entries, []) : [], ({ name }) => name),
+  ]);
+  for (const name of named) if (name !== LOCAL) keepNaming(draft, name, now);
+
+  // An entry's problems depend on the sets of its cluster's other names.
+  const relabelled = [...namespaces].flatMap((namespace) =>
+    [...draft.scan(entriesByInventory, [namespace])].flatMap(
+      ({ cluster }) => draft.get(clusters, [cluster]) ?? [],
+    ),
+  );
+  const shown = [...touched(draft, clusters), ...relabelled].flatMap(({ names }) => names);
+  for (const name of new Set([...named, ...shown])) keepEntry(draft, name);
+
+  const filled = draft
+    .changes(entries)
+    .flatMap((change) => (change.before && change.after ? [] : [either(change).name]));
+  for (const name of new Set([...namespaces, ...filled.map(inventoryOf)]))
+    if (name !== "") keepInventory(draft, name);
+}
+
+function keepClusterApi(draft: Draft, now: number): void {
+  const objects = inDoubt(draft);
+  const machineObjects = objects.filter(({ kind }) => kind === "Machine");
+  for (const { namespace, name } of machineObjects) keepMachine(draft, namespace, name);
+
+  const groupsInDoubt = distinct([
+    ...objects.filter((each) => isOfKind(each, ...GROUP_KINDS)),
+    ...touched(draft, machines).flatMap((machine) => machine.groups),
+  ]);
+  const pools = groupsInDoubt.filter(({ kind }) => kind === "MachinePool");
+  for (const { namespace, name } of pools) keepImpliedMachines(draft, namespace, name);
+
+  const machinesInDoubt = new Set([
+    ...machineObjects.flatMap(({ namespace, name }) => draft.get(machines, [namespace, name]) ?? []),
+    ...pools.flatMap((pool) => [...draft.scan(impliedMachines, keyOf(pool))]),
+    // A Node that joins or changes shows what its group's machines are like.
+    ...touched(draft, nodes).flatMap(({ parts }) =>
+      parts.flatMap((part) => machineOfPart(draft, part) ?? []),
+    ),
+  ]);
+  const byGroup = groupMachines(machinesInDoubt);
+  const resized = distinct([...groupsInDoubt, ...[...machinesInDoubt].flatMap((each) => each.groups)]);
+  for (const group of resized) keepGroup(draft, group, byGroup.get(idOf(group)) ?? []);
+  keepRises(draft, resized, now);
+
+  for (const { before, after } of draft.changes(machines))
+    if (before && before.countsIn !== after?.countsIn) uncountMachine(draft, before, now);
+  const reshaped = draft
+    .changes(groups)
+    .filter(({ before, after }) => !equal([before?.shape, before?.declared], [after?.shape, after?.declared]))
+    .flatMap((change) => [...draft.scan(machinesByGroup, keyOf(either(change)))]);
+  for (const machine of new Set([...machinesInDoubt, ...reshaped])) countMachine(draft, machine, now);
+}
+
+/** The Machines and groups that have changed, and those whose cluster, groups or shape may have with them. */
+function inDoubt(draft: Draft): HubObject[] {
+  const rearranged = draft
+    .changes(entries)
+    .filter(
+      ({ before, after }) => !equal([before?.cluster, before?.identity], [after?.cluster, after?.identity]),
+    )
+    .flatMap((change) => {
+      const [namespace = "", name = ""] = either(change).name.split("/");
+      return [name, ""].map((each) => ({ kind: "Cluster", namespace, name: each }));
+    });
+  const members = distinct(rearranged).flatMap((cluster) => [...draft.scan(dependants, keyOf(cluster))]);
+
+  const under = (object: HubObject): HubObject[] =>
+    [...draft.scan(dependants, keyOf(object))].flatMap((each) => [each, ...under(each)]);
+  // A group's replicas change all the time, and are nothing to its machines.
+  const structure = (object: HubObject | undefined) => object && { ...object, replicas: 0, readyReplicas: 0 };
+  const below = draft
+    .changes(hubObjects)
+    .filter((change) => isOfKind(either(change), ...GROUP_KINDS, "Template"))
+    .filter(({ before, after }) => !equal(structure(before), structure(after)))
+    .flatMap((change) => under(either(change)));
+
+  return distinct([...touched(draft, hubObjects), ...members, ...below]);
+}
+
+function groupMachines(all: Iterable<Machine>): Map<string, Machine[]> {
+  const byGroup = new Map<string, Machine[]>();
+  for (const machine of all) {
+    for (const id of machine.groups.map(idOf)) {
+      const siblings = byGroup.get(id) ?? [];
+      byGroup.set(id, siblings);
+      siblings.push(machine);
+    }
+  }
+  return byGroup;
+}
+
+function idOf(reference: HubReference<string>): string {
+  return keyOf(reference).join("/");
+}
+
+function distinct<R extends HubReference<string>>(references: readonly R[]): R[] {
+  return [...new Map(references.map((each) => [idOf(each), each])).values()];
+}
+
+function either<V>({ before, after }: Change<V>): V {
+  return (after ?? before) as V;
+}

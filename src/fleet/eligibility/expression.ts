@@ -1,0 +1,71 @@
+// A scheduler's CEL condition on `cluster`.
+import { LIMITS } from "../../model/limits.js";
+import type { Problem } from "../../model/problem.js";
+import { formatQuantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
+import { Refusal } from "../../model/refusal.js";
+import type { Resources } from "../../model/resources.js";
+import { inventoryOf } from "../../model/scope.js";
+import { bind, type Bindings } from "../../cel/bindings.js";
+import { Budget } from "../../cel/budget.js";
+import { compile, type Failure, type Program } from "../../cel/program.js";
+import { isRead } from "../../quota/clusters/clusters.js";
+import { capacityOf } from "../../quota/counting/usage.js";
+import { onlySet, type Entry } from "../inventory/entries.js";
+
+/** For one request. Each cluster has a budget of its own, and all together have a larger one. */
+export class Expression {
+  #spent = 0;
+
+  private constructor(
+    private readonly program: Program,
+    /** It costs a walk of the cluster's shapes, so it is worked out only if it may be read. */
+    private readonly needsCapacity: boolean,
+  ) {}
+
+  static compile(source: string): Expression | Failure {
+    const program = compile(source, ["cluster"]);
+    return "complaint" in program ? program : new Expression(program, source.includes("capacity"));
+  }
+
+  unmetBy(view: View, entry: Entry): Problem | undefined {
+    const budget = new Budget();
+    const bindings =
+      this.needsCapacity && isRead(entry.sync)
+        ? bindingsOf(entry, capacityOf(view, [entry.cluster]))
+        : plainBindingsOf(entry);
+    const outcome = this.program.run(bindings, budget);
+    this.#spent += budget.spent;
+    if (this.#spent > LIMITS.eligibilitySteps) {
+      const message = `expression: it takes over ${LIMITS.eligibilitySteps} steps for all clusters together, which is the limit; simplify it, or ask for fewer clusters`;
+      throw new Refusal("LIMIT_EXCEEDED", message);
+    }
+    if (outcome === true) return undefined;
+    if (outcome === false) return { reason: "ExpressionFalse", message: "the expression is false" };
+    return { reason: "ExpressionFailed", message: `the expression failed: ${outcome.complaint}` };
+  }
+}
+
+/** Binding costs more than most expressions do, and an entry never changes. */
+const bound = new WeakMap<Entry, Bindings>();
+
+function plainBindingsOf(entry: Entry): Bindings {
+  const bindings = bound.get(entry) ?? bindingsOf(entry, new Map());
+  bound.set(entry, bindings);
+  return bindings;
+}
+
+function bindingsOf(entry: Entry, capacity: Resources): Bindings {
+  const { name, identity, displayName, manager, labels, properties } = entry;
+  const cluster = {
+    ...{ name, identity, displayName, manager, labels, properties },
+    inventory: inventoryOf(name),
+    clusterSet: onlySet(entry.sets),
+    kubernetesVersion: entry.version,
+    health: entry.health.toUpperCase(),
+    capacity: new Map(
+      Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]),
+    ),
+  };
+  return bind({ cluster });
+}

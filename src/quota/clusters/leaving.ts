@@ -1,0 +1,36 @@
+// A cluster that has left every inventory takes its records with it.
+import { MINUTE } from "../../model/limits.js";
+import { first, type Command, type Table, type View } from "../../model/records.js";
+import { clusters, confirmations, confirmedTime, HUB, type Cluster, type ClusterId } from "./clusters.js";
+import { denials } from "../decision/denials.js";
+import { holds } from "../counting/pending-machines.js";
+import { instanceTypes } from "../counting/instance-types.js";
+import { loans } from "../decision/surge-records.js";
+import { nodes } from "../counting/nodes.js";
+import { quotas } from "../validity/quotas.js";
+import { reservations } from "../reservations/reservations.js";
+
+/** Long enough for a cluster that is moved to another inventory to turn up there, with its reservations. */
+const KEPT_FOR = MINUTE;
+
+/** Usage goes with its quota. */
+const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
+  loans,
+  reservations,
+  quotas,
+  nodes,
+  holds,
+  denials,
+  instanceTypes,
+  confirmations,
+];
+
+export function nextStepOfLeaving(view: View, cluster: Cluster): Command<void> | undefined {
+  // By the hub's confirmed time, so that only a complete picture of it counts as evidence.
+  if (confirmedTime(view, HUB) < cluster.sync.since + KEPT_FOR) return undefined;
+  for (const table of TABLES) {
+    const record = first(view.scan(table, [cluster.id]));
+    if (record) return (draft) => draft.remove(table, record);
+  }
+  return (draft) => draft.remove(clusters, cluster);
+}

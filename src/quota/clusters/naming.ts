@@ -1,0 +1,61 @@
+// A cluster's names come and go. Its records stay where they are, under its id.
+import { equal } from "../../model/equal.js";
+import { touched, type Draft, type Table } from "../../model/records.js";
+import { LOCAL } from "../../model/scope.js";
+import { compareText } from "../../model/text.js";
+import { clusters, loadingSince, type Cluster, type ClusterId } from "./clusters.js";
+import { denials } from "../decision/denials.js";
+import { nodes } from "../counting/nodes.js";
+import { putQuota, quotas } from "../validity/quotas.js";
+import { reservations } from "../reservations/reservations.js";
+import { usages } from "../counting/usage.js";
+import { validatorsOf } from "../validity/validators.js";
+
+export function addName(draft: Draft, id: ClusterId, name: string, now: number): void {
+  const cluster = draft.get(clusters, [id]) ?? { id, names: [], sync: loadingSince(now), problems: [] };
+  const names = [...cluster.names, name].sort(
+    (a, b) => Number(b === LOCAL) - Number(a === LOCAL) || compareText(a, b),
+  );
+  rename(draft, { ...cluster, names }, now);
+}
+
+export function removeName(draft: Draft, cluster: Cluster, name: string, now: number): void {
+  const names = cluster.names.filter((each) => each !== name);
+  // Nobody watches it from here on, so if it comes back it must be read again before it is trusted.
+  if (names.length === 0) draft.put(clusters, { ...cluster, names, sync: loadingSince(now), problems: [] });
+  else rename(draft, { ...cluster, names }, now);
+}
+
+/** Validators apply by name. */
+function rename(draft: Draft, cluster: Cluster, now: number): void {
+  draft.put(clusters, cluster);
+  const judges = validatorsOf(draft, cluster);
+  for (const quota of draft.scan(quotas, [cluster.id])) putQuota(draft, quota, judges, now);
+}
+
+/** The tables whose records the feed shows once for each name of their cluster. */
+const SHOWN_BY_NAME: readonly Table<{ readonly cluster: ClusterId }>[] = [
+  quotas,
+  nodes,
+  reservations,
+  denials,
+  usages,
+];
+
+/**
+ * A reader may resume long after the names have changed, so each commit says what they were. One that
+ * changes them also has every record that thereby appears or disappears.
+ */
+export function mentionNames(draft: Draft): void {
+  for (const { before, after } of draft.changes(clusters)) {
+    if (!before || !after || equal(before.names, after.names)) continue;
+    for (const table of SHOWN_BY_NAME)
+      for (const record of draft.scan(table, [after.id])) draft.mention(table, record);
+  }
+  for (const id of new Set(
+    SHOWN_BY_NAME.flatMap((table) => touched(draft, table).map(({ cluster }) => cluster)),
+  )) {
+    const cluster = draft.get(clusters, [id]);
+    if (cluster) draft.mention(clusters, cluster);
+  }
+}

@@ -1,0 +1,19 @@
+import type { Command } from "../../model/records.js";
+import { clusters } from "../clusters/clusters.js";
+import { CATALOGUE, instanceTypes, type InstanceType } from "./instance-types.js";
+import { putNode } from "./machines.js";
+import { unsizedNodes } from "./nodes.js";
+
+/** Takes these as all the types that the operator lists. Machines of unknown size count by them at once. */
+export function setCatalogue(types: readonly InstanceType[]): Command<void> {
+  return (draft, now) => {
+    const names = new Set(types.map(({ name }) => name));
+    for (const type of draft.scan(instanceTypes, [CATALOGUE]))
+      if (!names.has(type.name)) draft.remove(instanceTypes, type);
+    for (const { name, capacity, labels } of types)
+      draft.put(instanceTypes, { cluster: CATALOGUE, name, capacity, labels });
+    if (draft.changes(instanceTypes).length === 0) return;
+    for (const { id } of draft.scan(clusters, []))
+      for (const node of draft.scan(unsizedNodes, [id])) putNode(draft, node, now);
+  };
+}

@@ -1,0 +1,18 @@
+import { fields, shapeCodec } from "../../model/codec.js";
+import type { Table } from "../../model/records.js";
+import type { Shape } from "../../model/shape.js";
+import type { ClusterId } from "../clusters/clusters.js";
+
+/** Room for the machines that a group wants and does not have yet. It counts as reserved, and never expires. */
+export interface Hold {
+  readonly cluster: ClusterId;
+  readonly holder: string;
+  readonly shape: Shape;
+  readonly count: number;
+}
+
+export const holds: Table<Hold> = {
+  kind: "hold",
+  codec: fields<Hold>({ shape: shapeCodec }),
+  key: (hold) => [hold.cluster, hold.holder],
+};

@@ -1,0 +1,142 @@
+// How full each enforced quota is. No rule writes this: `keepUsage` follows whatever a command changed.
+import { fields, resourcesCodec } from "../../model/codec.js";
+import { HOSTNAME } from "../../model/names.js";
+import type { Quantity } from "../../model/quantity.js";
+import { putOrRemove, type Change, type Draft, type Table, type View } from "../../model/records.js";
+import { amountOf, NODES, type Resources } from "../../model/resources.js";
+import { maySelect, type Selector } from "../../model/selector.js";
+import type { Shape } from "../../model/shape.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { holds, type Hold } from "./pending-machines.js";
+import { nodes, nodeShapes, type Node } from "./nodes.js";
+import { enforcedOf, findQuota, quotas, type Quota } from "../validity/quotas.js";
+import { openSlots, reservations, slotPools, type Reservation } from "../reservations/reservations.js";
+import { parseSpec } from "../validity/spec.js";
+
+/** All that a decision needs of a quota. There is one just while a generation is enforced. */
+export interface Usage {
+  readonly cluster: ClusterId;
+  readonly quota: string;
+  readonly generation: number;
+  readonly selector: Selector;
+  readonly limits: Resources;
+  readonly used: Resources;
+  readonly reserved: Resources;
+}
+
+export const usages: Table<Usage> = {
+  kind: "usage",
+  codec: fields<Usage>({ limits: resourcesCodec, used: resourcesCodec, reserved: resourcesCodec }),
+  key: (usage) => [usage.cluster, usage.quota],
+};
+
+/** Negative when the quota is over its limit. */
+export function leftOf({ limits, used, reserved }: Usage, resource: string): Quantity {
+  return amountOf(limits, resource) - amountOf(used, resource) - amountOf(reserved, resource);
+}
+
+/** So many nodes or slots of one shape. In a difference, the count may be negative. */
+interface Load {
+  readonly shape: Shape;
+  readonly count: number;
+}
+
+const nodeLoads = ({ shape }: Node): Load[] => [{ shape, count: 1 }];
+const slotLoads = (reservation: Reservation): Load[] =>
+  openSlots(reservation).map(({ ask, open }) => ({ shape: ask.shape, count: open }));
+
+export function keepUsage(draft: Draft): void {
+  const used = differences(draft.changes(nodes), nodeLoads);
+  const inSlots = differences(draft.changes(reservations), slotLoads);
+  const held = differences(draft.changes(holds), (hold: Hold) => [hold]);
+  for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...held.keys()])) {
+    const reserved = [...(inSlots.get(cluster) ?? []), ...(held.get(cluster) ?? [])];
+    for (const usage of draft.list(usages, [cluster])) {
+      const changed = plus(usage, used.get(cluster) ?? [], reserved);
+      if (changed.used !== usage.used || changed.reserved !== usage.reserved) draft.put(usages, changed);
+    }
+  }
+
+  for (const { before, after } of draft.changes(quotas)) {
+    const changed = after ?? before;
+    if (!changed || before?.enforced === after?.enforced) continue;
+    const quota = findQuota(draft, changed.cluster, changed.name);
+    putOrRemove(draft, usages, [changed.cluster, changed.name], quota && recount(draft, quota));
+  }
+}
+
+function differences<V extends { readonly cluster: ClusterId }>(
+  changes: readonly Change<V>[],
+  loadsOf: (value: V) => Load[],
+): Map<ClusterId, Load[]> {
+  const byCluster = new Map<ClusterId, Load[]>();
+  const add = (value: V | undefined, sign: number) => {
+    if (!value) return;
+    const loads = byCluster.get(value.cluster) ?? [];
+    byCluster.set(value.cluster, loads);
+    for (const { shape, count } of loadsOf(value)) loads.push({ shape, count: sign * count });
+  };
+  for (const { before, after } of changes) {
+    add(before, -1);
+    add(after, 1);
+  }
+  return byCluster;
+}
+
+function recount(view: View, quota: Quota): Usage | undefined {
+  const enforced = enforcedOf(quota);
+  if (!enforced) return undefined;
+  const { cluster, name } = quota;
+  const { selector, limits } = parseSpec(enforced.spec);
+  const counted = countUnder(view, cluster, selector, [...limits.keys()]);
+  return { cluster, quota: name, generation: enforced.number, limits, ...counted };
+}
+
+type Count = Pick<Usage, "selector" | "used" | "reserved">;
+
+/** How much of these resources a quota with this selector would count. */
+export function countUnder(
+  view: View,
+  cluster: ClusterId,
+  selector: Selector,
+  resources: readonly string[],
+): Count {
+  const none = new Map(resources.map((resource) => [resource, 0n]));
+  const unused = { selector, used: none, reserved: none };
+  const held = plus(unused, [], [...view.scan(holds, [cluster])]);
+
+  // Shapes leave hostnames out, so a selector on them is the one case that needs the records themselves.
+  if (selector.some(({ key }) => key === HOSTNAME)) {
+    const used = [...view.scan(nodes, [cluster])].flatMap(nodeLoads);
+    return plus(held, used, [...view.scan(reservations, [cluster])].flatMap(slotLoads));
+  }
+  return plus(
+    held,
+    Array.from(view.counts(nodeShapes, [cluster]), ({ item, count }) => ({ shape: item, count })),
+    Array.from(view.counts(slotPools, [cluster]), ({ item, count }) => ({ shape: item.shape, count })),
+  );
+}
+
+function plus<C extends Count>(usage: C, used: readonly Load[], reserved: readonly Load[]): C {
+  const add = (totals: Resources, loads: readonly Load[]): Resources => {
+    const selected = loads.filter(({ shape }) => maySelect(usage.selector, shape));
+    if (selected.length === 0) return totals;
+    const sum = (resource: string, from: Quantity) =>
+      selected.reduce((total, { shape, count }) => total + shape.cost(resource) * BigInt(count), from);
+    return new Map(Array.from(totals, ([resource, total]) => [resource, sum(resource, total)]));
+  };
+  return { ...usage, used: add(usage.used, used), reserved: add(usage.reserved, reserved) };
+}
+
+/** Summed over the nodes of these clusters, with "nodes" as their number. */
+export function capacityOf(view: View, clusters: readonly ClusterId[]): Resources {
+  const totals = new Map([[NODES, 0n]]);
+  for (const { item: shape, count } of clusters.flatMap((cluster) => [
+    ...view.counts(nodeShapes, [cluster]),
+  ])) {
+    for (const resource of new Set([NODES, ...shape.capacity.keys()])) {
+      totals.set(resource, amountOf(totals, resource) + shape.cost(resource) * BigInt(count));
+    }
+  }
+  return totals;
+}

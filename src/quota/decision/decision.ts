@@ -1,0 +1,203 @@
+// How many nodes of each ask fit. A decision reads usage records and writes nothing.
+import { LIMITS } from "../../model/limits.js";
+import { larger, smaller, type Quantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
+import { maySelect } from "../../model/selector.js";
+import { Refusal } from "../../model/refusal.js";
+import type { Shape } from "../../model/shape.js";
+import { quote } from "../../model/text.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { Headroom, spend, type Charges, type Line } from "./headroom.js";
+import type { Loan } from "./surge-records.js";
+import type { Node } from "../counting/nodes.js";
+import { inheritedQuotas, latestOf, whyNotValid } from "../validity/quotas.js";
+import type { Allowance, Ask, Shortfall } from "../reservations/reservations.js";
+import { parseSpec } from "../validity/spec.js";
+import { Surge } from "./surge.js";
+import { claimablePools, Taker, type Claimable, type Takeover } from "./takeover.js";
+import { combine } from "../validity/verdicts.js";
+
+export interface Terms {
+  readonly maxSurge: number;
+  /** Whether the asks may take claimable slots over. */
+  readonly mayClaim: boolean;
+  /** The shape of a slot that is given up for the asks, and which usage still counts. */
+  readonly freed?: Shape;
+  /** The same for many slots. */
+  readonly takenOver?: readonly { readonly shape: Shape; readonly count: number }[];
+}
+
+export interface Answer extends Allowance {
+  readonly ask: Ask;
+  readonly takeovers: readonly Takeover[];
+  readonly loans: readonly Pick<Loan, "lender" | "shares" | "slot">[];
+}
+
+/**
+ * Every ask's `minCount` must fit together; then each ask, in order, gets as many more as fit.
+ * In a denial every count is 0.
+ */
+export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], terms: Terms): Answer[] {
+  requireNothingUnsettled(view, cluster, asks);
+  const headroom = new Headroom(view, cluster);
+  if (terms.freed) spend(headroom.chargesOf(terms.freed), -1);
+  for (const { shape, count } of terms.takenOver ?? []) spend(headroom.chargesOf(shape), -count);
+  const pools = terms.mayClaim ? claimablePools(view, cluster, headroom) : [];
+  const surge = new Surge(view, cluster, terms.maxSurge);
+  const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), pools, surge));
+
+  // Asks that can borrow go last, and leave the free room to those that cannot.
+  const inOrder = draws.toSorted((a, b) => Number(a.mayBorrow) - Number(b.mayBorrow));
+  const tried = new Map(inOrder.map((draw) => [draw, draw.takeMinimum()]));
+  if ([...tried.values()].some(({ fits }) => !fits)) {
+    return draws.map((draw) => {
+      return {
+        ask: draw.ask,
+        count: 0,
+        shortfalls: tried.get(draw)?.shortfalls ?? [],
+        takeovers: [],
+        loans: [],
+      };
+    });
+  }
+  return draws.map((draw) => draw.takeRest());
+}
+
+export interface Room {
+  /** Undefined if no quota limits such nodes. */
+  readonly count: bigint | undefined;
+  /** The limits that keep the ask's `minCount` from fitting. */
+  readonly shortfalls: readonly Shortfall[];
+}
+
+/** How many such nodes fit beside every reservation, claimable ones too, and with nothing borrowed. */
+export function roomFor(view: View, cluster: ClusterId, ask: Ask): Room {
+  requireNothingUnsettled(view, cluster, [ask]);
+  let count: bigint | undefined;
+  const shortfalls: Shortfall[] = [];
+  for (const [line, each] of new Headroom(view, cluster).chargesOf(ask.shape)) {
+    const headroom = larger(line.left, 0n);
+    const needed = each * BigInt(ask.minCount);
+    count = smaller(count ?? headroom / each, headroom / each);
+    if (needed > headroom) shortfalls.push(shortfallOn(line, headroom, needed));
+  }
+  return { count, shortfalls };
+}
+
+export function shortfallOn(
+  { usage, resource, limit }: Line,
+  headroom: Quantity,
+  needed: Quantity,
+): Shortfall {
+  return { quota: usage.quota, generation: usage.generation, resource, limit, headroom, needed };
+}
+
+/**
+ * Keeps an answer to many asks small enough to be received. Past the limit, each ask still says one
+ * reason, and each limit in the way is still listed once.
+ */
+export function abridged(answers: readonly Answer[]): Answer[] {
+  const listed = new Set<string>();
+  let count = 0;
+  const keeps = ({ quota, resource }: Shortfall, index: number) => {
+    const limit = `${quota} ${resource}`;
+    const kept = count++ < LIMITS.shortfalls || index === 0 || !listed.has(limit);
+    listed.add(limit);
+    return kept;
+  };
+  return answers.map((answer) => ({ ...answer, shortfalls: answer.shortfalls.filter(keeps) }));
+}
+
+/** One ask's way through a decision. */
+class Draw {
+  #taken = 0;
+  readonly #taker: Taker;
+  readonly #lenders: readonly Node[];
+  readonly #loans: Answer["loans"][number][] = [];
+
+  constructor(
+    readonly ask: Ask,
+    private readonly charges: Charges,
+    pools: readonly Claimable[],
+    private readonly surge: Surge,
+  ) {
+    this.#taker = new Taker(ask.shape, charges, pools);
+    this.#lenders = surge.lenders(ask.replaces, charges);
+  }
+
+  get mayBorrow(): boolean {
+    return this.#lenders.length > 0;
+  }
+
+  takeMinimum(): { fits: boolean; shortfalls: Shortfall[] } {
+    const shortfalls = this.#takeUpTo(this.ask.minCount);
+    const fits = this.#taken === this.ask.minCount;
+    // Spent even if it does not fit, so that a denial also lists the limits that only break together.
+    spend(this.charges, this.ask.minCount - this.#taken);
+    return { fits, shortfalls };
+  }
+
+  takeRest(): Answer {
+    const shortfalls = this.#takeUpTo(this.ask.count);
+    return {
+      ask: this.ask,
+      count: this.#taken,
+      shortfalls,
+      takeovers: this.#taker.takeovers,
+      loans: this.#loans,
+    };
+  }
+
+  /** Returns the limits that stood in the way of the full count, unless it has that now. */
+  #takeUpTo(count: number): Shortfall[] {
+    const shortfalls = this.#shortfalls();
+    const before = this.#taken;
+    let fitting = BigInt(count - before);
+    for (const [line, each] of this.charges) {
+      fitting = smaller(fitting, larger(this.#taker.available(line), 0n) / each);
+    }
+    this.#take(Number(fitting));
+    while (this.#taken < count && this.mayBorrow && this.#borrow()) this.#take(1);
+    if (this.#taken > before) this.#taker.cover(this.#taken);
+    return this.#taken === this.ask.count ? [] : shortfalls;
+  }
+
+  #take(count: number): void {
+    spend(this.charges, count);
+    this.#taken += count;
+  }
+
+  #borrow(): boolean {
+    const lendings = this.surge.borrow(this.charges, (line) => this.#taker.available(line), this.#lenders);
+    for (const lending of lendings ?? []) this.#loans.push({ ...lending, slot: this.#taken });
+    return lendings !== undefined;
+  }
+
+  #shortfalls(): Shortfall[] {
+    const shortfalls: Shortfall[] = [];
+    for (const [line, each] of this.charges) {
+      const headroom = larger(this.#taker.available(line) + each * BigInt(this.#taken), 0n);
+      const needed = each * BigInt(this.ask.count);
+      if (needed > headroom) shortfalls.push(shortfallOn(line, headroom, needed));
+    }
+    return shortfalls;
+  }
+}
+
+/** A quota from the first listing may have been enforced before we came, so to ignore it would be a guess. */
+export function requireNothingUnsettled(
+  view: View,
+  cluster: ClusterId,
+  asks: readonly Pick<Ask, "shape">[],
+): void {
+  for (const quota of view.list(inheritedQuotas, [cluster])) {
+    if (combine(latestOf(quota).verdicts) !== "pending") continue;
+    for (const generation of quota.generations) {
+      if (combine(generation.verdicts) !== "pending") continue;
+      const { selector } = parseSpec(generation.spec);
+      if (!asks.some((ask) => maySelect(selector, ask.shape))) continue;
+      const cause = `quota ${quote(quota.name)} may limit these nodes, but ${whyNotValid(generation)}`;
+      throw new Refusal("QUOTA_PENDING", `${cause}; start that validator or remove it`);
+    }
+  }
+}

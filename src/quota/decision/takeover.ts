@@ -1,0 +1,131 @@
+// An autoscaler's ask takes over the claimable slots that a scheduler made for the same nodes.
+import { equal } from "../../model/equal.js";
+import { divideUp, larger, smaller, type Quantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
+import { amountOf, NODES } from "../../model/resources.js";
+import type { Shape } from "../../model/shape.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { spend, type Charges, type Headroom, type Line } from "./headroom.js";
+import { mayClaim } from "../reservations/matching.js";
+import { CLAIMABLE, poolOf, poolsByAge, slotPools, type Pool } from "../reservations/reservations.js";
+
+export interface Takeover {
+  readonly reservation: string;
+  readonly ask: number;
+  readonly count: number;
+}
+
+/** A pool of claimable slots, as one decision works on it. */
+export class Claimable {
+  #charges: Charges | undefined;
+  readonly #queue: Iterator<Waiting, undefined>;
+  #oldest: Waiting | undefined;
+
+  constructor(
+    view: View,
+    readonly pool: Pool,
+    public open: number,
+    private readonly headroom: Headroom,
+  ) {
+    this.#queue = oldestFirst(view, pool);
+  }
+
+  /** Worked out only for the pools that an ask may claim. */
+  get charges(): Charges {
+    return (this.#charges ??= this.headroom.chargesOf(this.pool.shape));
+  }
+
+  /** Read only as far as slots are taken. */
+  oldest(): Waiting | undefined {
+    if (!this.#oldest?.open) this.#oldest = this.#queue.next().value;
+    return this.#oldest;
+  }
+}
+
+interface Waiting {
+  readonly reservation: string;
+  readonly serial: number;
+  readonly ask: number;
+  open: number;
+}
+
+function* oldestFirst(view: View, pool: Pool): Iterator<Waiting, undefined> {
+  for (const reservation of view.scan(poolsByAge, pool.key)) {
+    for (const [ask, slots] of reservation.slots.entries()) {
+      if (slots.open === 0 || !equal(poolOf(reservation, slots).key, pool.key)) continue;
+      yield { reservation: reservation.id, serial: reservation.serial, ask, open: slots.open };
+    }
+  }
+}
+
+export function claimablePools(view: View, cluster: ClusterId, headroom: Headroom): Claimable[] {
+  const pools = view.counts(slotPools, [cluster, CLAIMABLE]);
+  return Array.from(pools, ({ item, count }) => new Claimable(view, item, count, headroom));
+}
+
+/**
+ * The claimable slots that one ask may take over, and those that it has. The ask spends what is
+ * `available`, which can take a line below zero until `cover` has closed the slots that pay for it.
+ */
+export class Taker {
+  readonly takeovers: Takeover[] = [];
+  readonly #pools: readonly Claimable[];
+  /** What the slots that it has taken over add up to. */
+  readonly #covered = new Map<string, Quantity>();
+
+  constructor(
+    private readonly shape: Shape,
+    private readonly charges: Charges,
+    pools: readonly Claimable[],
+  ) {
+    this.#pools = pools.filter(({ pool }) => mayClaim(shape, pool.shape));
+  }
+
+  /** What this ask has of a line: what is left, and what taking every slot over would free. */
+  available(line: Line): Quantity {
+    return this.#pools.reduce(
+      (sum, { charges, open }) => sum + (charges.get(line) ?? 0n) * BigInt(open),
+      line.left,
+    );
+  }
+
+  /** Takes over just enough slots, oldest first, for the `nodes` that have been spent in all. */
+  cover(nodes: number): void {
+    for (;;) {
+      const [next] = this.#pools
+        .map((claimable) => ({ claimable, wanted: this.#wanted(claimable, nodes) }))
+        .flatMap((each) => {
+          const oldest = each.wanted > 0n ? each.claimable.oldest() : undefined;
+          return oldest ? [{ ...each, oldest }] : [];
+        })
+        .sort((a, b) => a.oldest.serial - b.oldest.serial);
+      if (!next) return;
+
+      const { claimable, oldest } = next;
+      const count = Number(smaller(next.wanted, BigInt(oldest.open)));
+      oldest.open -= count;
+      claimable.open -= count;
+      spend(claimable.charges, -count);
+      for (const resource of new Set([NODES, ...claimable.pool.shape.capacity.keys()])) {
+        const amount = claimable.pool.shape.cost(resource) * BigInt(count);
+        this.#covered.set(resource, amountOf(this.#covered, resource) + amount);
+      }
+      this.takeovers.push({ reservation: oldest.reservation, ask: oldest.ask, count });
+    }
+  }
+
+  /** As many more of a pool as the new nodes have room for, or as bring a limit back within bounds. */
+  #wanted({ pool: { shape: slot }, charges }: Claimable, nodes: number): bigint {
+    const named = [...slot.capacity.keys()].filter((resource) => slot.cost(resource) > 0n);
+    let wanted = (named.length > 0 ? named : [NODES])
+      .map((resource) => {
+        const uncovered = this.shape.cost(resource) * BigInt(nodes) - amountOf(this.#covered, resource);
+        return divideUp(larger(uncovered, 0n), slot.cost(resource));
+      })
+      .reduce(smaller);
+    for (const [line, each] of charges) {
+      if (line.left < 0n && this.charges.has(line)) wanted = larger(wanted, divideUp(-line.left, each));
+    }
+    return wanted;
+  }
+}

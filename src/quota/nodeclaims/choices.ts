@@ -1,0 +1,171 @@
+// What a claim leaves to its launch, and the one slot that covers every outcome.
+import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE, type Labels } from "../../model/names.js";
+import type { View } from "../../model/records.js";
+import { largestOf, type Resources } from "../../model/resources.js";
+import { ABSENT, allBut, ANY_OTHER, mayMeet, type Selector } from "../../model/selector.js";
+import { Shape } from "../../model/shape.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { isSetByType, typesIn, valueFor } from "../counting/instance-types.js";
+import { CLAIMABLE, slotPools } from "../reservations/reservations.js";
+import { usages } from "../counting/usage.js";
+import { allows, type Claim } from "./claim.js";
+
+/** A value that the launch may pick, or ANY_OTHER for all that nobody has named. */
+export interface Option {
+  readonly value: string;
+  /** What comes with an instance type that we know. */
+  readonly labels?: Labels;
+  readonly capacity?: Resources;
+}
+
+/** The options for the instance type, the zone and the capacity type, by their label's key. */
+export type Choices = ReadonlyMap<string, readonly Option[]>;
+
+export interface Condition {
+  /** The key of the choice that decides it. */
+  readonly decider: string;
+  readonly mayHold: (option: Option) => boolean;
+}
+
+/** Works out what one claim's choices mean in one cluster. */
+export class Launch {
+  readonly choices: Choices;
+  /** For the claim as it came. */
+  readonly slot: Shape;
+  /** The values that quotas and schedulers have named for each key. No other label can matter. */
+  readonly #named = new Map<string, Set<string>>();
+  /** The keys of those labels that follow from the instance type. */
+  readonly #typeKeys: readonly string[];
+
+  constructor(
+    view: View,
+    cluster: ClusterId,
+    readonly claim: Claim,
+  ) {
+    for (const { selector } of view.scan(usages, [cluster]))
+      for (const { key, values } of selector) this.#name(key, values);
+    for (const { item } of view.counts(slotPools, [cluster, CLAIMABLE])) {
+      for (const [key, value] of item.shape.labels) this.#name(key, [value]);
+    }
+    const known = typesIn(view, cluster);
+    if (this.#isOpen(INSTANCE_TYPE)) this.#name(INSTANCE_TYPE, known.keys());
+
+    const types = this.#optionsFor(INSTANCE_TYPE)
+      .map(({ value }) => ({ value, labels: known.get(value)?.labels, capacity: known.get(value)?.capacity }))
+      // Karpenter has done this already for the types that it lists.
+      .filter(({ labels }) => !this.#isOpen(INSTANCE_TYPE) || this.#allowsType(labels));
+    const all: [string, Option[]][] = [
+      [INSTANCE_TYPE, types],
+      [ZONE, this.#optionsFor(ZONE)],
+      [CAPACITY_TYPE, this.#optionsFor(CAPACITY_TYPE)],
+    ];
+    this.choices = new Map(all.filter(([, options]) => options.length > 0));
+    this.#typeKeys = [...this.#named.keys()].filter(
+      (key) =>
+        !this.choices.has(key) &&
+        !claim.shape.labels.has(key) &&
+        (isSetByType(key) || types.some(({ labels }) => labels?.has(key))),
+    );
+    this.slot = this.#slotFor(this.choices);
+  }
+
+  /** The selector's requirements, key by key, that one of the choices decides. */
+  conditionsOf(selector: Selector): Condition[] {
+    return [...new Set(selector.map(({ key }) => key))].flatMap((key) => {
+      const [decider, onKey] = [this.#deciderOf(key), selector.filter((each) => each.key === key)];
+      if (!decider) return [];
+      // Hundreds of types have few values between them.
+      const answers = new Map<string | undefined, boolean>();
+      const mayHold = (option: Option) => {
+        const value = this.#valueOf(key, option);
+        if (!answers.has(value)) answers.set(value, mayMeet(onKey, this.#outcomesOf(key, value)));
+        return answers.get(value) === true;
+      };
+      return { decider, mayHold };
+    });
+  }
+
+  /** The largest size and every label that these choices may come to. */
+  slotFor(choices: Choices): Shape {
+    return choices === this.choices ? this.slot : this.#slotFor(choices);
+  }
+
+  #slotFor(choices: Choices): Shape {
+    const { shape } = this.claim;
+    const labels = new Map(shape.allLabels());
+    const undecided = new Map(shape.undecided);
+    for (const key of [...choices.keys(), ...this.#typeKeys]) {
+      // The claim's own shape says it already, if all the values that it lists are left.
+      if (
+        choices.get(key) === this.choices.get(key) &&
+        (choices.get(key)?.length ?? 0) > 1 &&
+        !this.#isOpen(key)
+      )
+        continue;
+      const found = new Set(
+        choices.get(this.#deciderOf(key) ?? "")?.map((option) => this.#valueOf(key, option)) ?? [undefined],
+      );
+      const outcomes = Array.from(found, (value) => this.#outcomesOf(key, value));
+      const values = new Set(outcomes.flat());
+      const [only] = values.size === 1 ? values : [];
+      if (outcomes.some(({ length }) => length === 0)) undecided.set(key, []);
+      else if (values.has(ANY_OTHER)) {
+        const ruledOut = [...(this.#named.get(key) ?? [])].filter((value) => !values.has(value));
+        undecided.set(key, ruledOut.length > 0 ? [...values, ...ruledOut.map(allBut)] : []);
+      } else if (only !== undefined && only !== ABSENT) labels.set(key, only);
+      else if (only === undefined || undecided.has(key)) undecided.set(key, [...values]);
+    }
+    const sizes = choices.get(INSTANCE_TYPE)?.map(({ capacity }) => capacity ?? shape.capacity) ?? [];
+    return Shape.of({ labels, undecided, capacity: largestOf([shape.capacity, ...sizes]) });
+  }
+
+  /** The key of the choice that decides a label, if one does. */
+  #deciderOf(key: string): string | undefined {
+    const decider = this.#typeKeys.includes(key) ? INSTANCE_TYPE : key;
+    return this.choices.has(decider) ? decider : undefined;
+  }
+
+  /** Undefined if the option does not tell. */
+  #valueOf(key: string, { value, labels }: Option): string | undefined {
+    return this.choices.has(key) ? value : valueFor(labels, key);
+  }
+
+  /** As the choices of an undecided label, so none means any. */
+  #outcomesOf(key: string, value: string | undefined): readonly string[] {
+    return value === undefined ? (this.claim.shape.undecided.get(key) ?? []) : [value];
+  }
+
+  #allowsType(labels: Labels | undefined): boolean {
+    return this.claim.requirements.every(({ key }) => {
+      const value = isSetByType(key) ? valueFor(labels, key) : labels?.get(key);
+      return value === undefined || allows(this.claim, key, value);
+    });
+  }
+
+  #optionsFor(key: string): Option[] {
+    const { labels, undecided } = this.claim.shape;
+    const decided = labels.get(key);
+    if (decided !== undefined) return [{ value: decided }];
+    const named = [...(this.#named.get(key) ?? [])].filter((value) => allows(this.claim, key, value));
+    return (this.#isOpen(key) ? [...named, ANY_OTHER] : (undecided.get(key) ?? [])).map((value) => ({
+      value,
+    }));
+  }
+
+  /** The claim lists no values for it. */
+  #isOpen(key: string): boolean {
+    return this.claim.shape.undecided.get(key)?.length === 0;
+  }
+
+  #name(key: string, values: Iterable<string>): void {
+    const named = this.#named.get(key) ?? new Set();
+    this.#named.set(key, named);
+    for (const value of values) named.add(value);
+  }
+}
+
+export function filtered(choices: Choices, key: string, keeps: (option: Option) => boolean): Choices {
+  return new Map(
+    Array.from(choices, ([each, options]) => [each, each === key ? options.filter(keeps) : options]),
+  );
+}

@@ -1,0 +1,104 @@
+// The search for the most choices that fit together.
+import { INSTANCE_TYPE } from "../../model/names.js";
+import type { Quantity } from "../../model/quantity.js";
+import { amountOf } from "../../model/resources.js";
+import { ANY_OTHER, type Selector } from "../../model/selector.js";
+import type { Shape } from "../../model/shape.js";
+import type { Answer } from "../decision/decision.js";
+import type { Shortfall } from "../reservations/reservations.js";
+import { filtered, type Choices, type Launch } from "./choices.js";
+import type { ClaimRequirement } from "./claim.js";
+
+/** Half of them go to the broadest candidates. The rest go to the narrowest, which are the likeliest to fit. */
+const TRIES = 32;
+
+export interface Limits {
+  /** Decides on one such node. */
+  decide(slot: Shape): Answer;
+  selectorOf(quota: string): Selector;
+  /** The most of a resource that the nodes being replaced could lend. */
+  lendable(resource: string): Quantity;
+}
+
+export interface Fit {
+  readonly choices: Choices;
+  readonly answer: Answer;
+}
+
+/** Finds the choices with the most combinations left. */
+export function narrow(
+  launch: Launch,
+  from: Choices,
+  limits: Limits,
+  demands: readonly ClaimRequirement[],
+): Fit | undefined {
+  const isEnough = (choices: Choices) => breadthOf(choices) > 0 && !unmetDemand(choices, demands);
+  const candidates = [from].filter(isEnough);
+  for (let tries = 0; tries < TRIES; tries++) {
+    candidates.sort(broadestFirst);
+    const choices = tries < TRIES / 2 ? candidates.shift() : candidates.pop();
+    if (!choices) break;
+    const answer = limits.decide(launch.slotFor(choices));
+    if (answer.count > 0) return { choices, answer };
+    const narrower = [...waysPast(answer.shortfalls, launch, choices, limits)];
+    candidates.push(...narrower.filter((each) => breadthOf(each) < breadthOf(choices) && isEnough(each)));
+  }
+  return undefined;
+}
+
+/**
+ * A limit is met by dropping the types that are too large for it, or avoided by dropping all that its selector
+ * asks for under one key. The slot's one size is charged to every quota, so meeting a limit meets all looser
+ * ones too: this avoids the limits from the tightest on, and offers each other way out as it goes.
+ */
+function* waysPast(
+  shortfalls: readonly Shortfall[],
+  launch: Launch,
+  from: Choices,
+  limits: Limits,
+): Iterable<Choices> {
+  const tightness = ({ headroom, needed }: Shortfall) => Number(headroom) / Number(needed);
+  let choices = from;
+  for (const { quota, resource, headroom } of shortfalls.toSorted((a, b) => tightness(a) - tightness(b))) {
+    const upTo = (most: Quantity) =>
+      filtered(choices, INSTANCE_TYPE, ({ capacity }) => !capacity || amountOf(capacity, resource) <= most);
+    const canBeMet = launch.claim.shape.cost(resource) <= headroom;
+    const meeting = canBeMet ? upTo(headroom) : undefined;
+    if (meeting && breadthOf(meeting) === breadthOf(choices)) continue;
+    const [avoiding, ...others] = launch
+      .conditionsOf(limits.selectorOf(quota))
+      .map(({ decider, mayHold }) => filtered(choices, decider, (option) => !mayHold(option)))
+      .sort(broadestFirst);
+    if (avoiding && breadthOf(avoiding) === breadthOf(choices)) continue;
+
+    if (meeting) yield meeting;
+    if (limits.lendable(resource) > 0n) yield upTo(headroom + limits.lendable(resource));
+    yield* others;
+    if (!avoiding || breadthOf(avoiding) === 0) return;
+    choices = avoiding;
+  }
+  yield choices;
+}
+
+/** The first `minValues` that these choices are too few for. A label that we do not know may be one more value. */
+export function unmetDemand(
+  choices: Choices,
+  demands: readonly ClaimRequirement[],
+): (ClaimRequirement & { left: number }) | undefined {
+  const valuesLeft = (key: string) => {
+    const options = choices.get(key) ?? choices.get(INSTANCE_TYPE) ?? [{ value: ANY_OTHER }];
+    if (options.some(({ value }) => value === ANY_OTHER)) return Infinity;
+    return new Set(options.map((option) => option.labels?.get(key) ?? option)).size;
+  };
+  return demands
+    .map((demand) => ({ ...demand, left: valuesLeft(demand.key) }))
+    .find(({ left, minValues }) => left < minValues);
+}
+
+function broadestFirst(a: Choices, b: Choices): number {
+  return breadthOf(b) - breadthOf(a);
+}
+
+function breadthOf(choices: Choices): number {
+  return [...choices.values()].reduce((product, { length }) => product * length, 1);
+}

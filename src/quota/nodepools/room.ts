@@ -1,0 +1,107 @@
+// How much a NodePool may still grow, in the terms of its `spec.limits`.
+import { INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
+import { larger, ONE, smaller, sum, type Quantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
+import { amountOf, NODES } from "../../model/resources.js";
+import { Launch, type Option } from "../nodeclaims/choices.js";
+import type { Claim } from "../nodeclaims/claim.js";
+import { withKnownSizes } from "../nodeclaims/fitting.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { Headroom, spend, type Line } from "../decision/headroom.js";
+import { mayClaim } from "../reservations/matching.js";
+import { ADMITTED, CLAIMABLE, openSlots, reservations, slotPools } from "../reservations/reservations.js";
+import { limitsByOutcome } from "./coverage.js";
+import { poolMachines } from "./usage.js";
+
+export interface NodePool {
+  readonly name: string;
+  /** What all its claims have in common. */
+  readonly template: Claim;
+  /** It has `replicas`. */
+  readonly isStatic: boolean;
+}
+
+export interface PoolRoom {
+  /** The instance types that admission would leave to its claims, given room. */
+  readonly types: readonly Option[];
+  /** One for each resource that the quotas limit on all of the pool's machines that have it. */
+  readonly resources: readonly ResourceRoom[];
+}
+
+export interface ResourceRoom {
+  readonly resource: string;
+  /** As Karpenter counts it. */
+  readonly usage: Quantity;
+  readonly room: Quantity;
+  /** The limits whose headroom makes up the room. There are several where each zone has a quota, say. */
+  readonly lines: readonly Line[];
+}
+
+export function roomOfPool(view: View, cluster: ClusterId, pool: NodePool, maxSurge: number): PoolRoom {
+  const launch = new Launch(view, cluster, pool.template);
+  const types = withKnownSizes(view, cluster, launch).choices.get(INSTANCE_TYPE) ?? [];
+  const headroom = new Headroom(view, cluster);
+  const lines = headroom.linesOver(launch.slot);
+  giveBackOwnRoom(view, cluster, launch, headroom);
+
+  const machines = [...view.counts(poolMachines, [cluster, pool.name])];
+  // Only a static pool goes on counting the nodes that it drains or replaces.
+  const counted = machines.filter(
+    ({ item: { state } }) => state === "active" || (pool.isStatic && state === "draining"),
+  );
+  const padding = pool.isStatic ? BigInt(maxSurge) * ONE : 0n;
+
+  const limited = new Set(lines.map(({ resource }) => resource));
+  const resources = [...limited]
+    .filter((resource) => resource === NODES || !pool.isStatic)
+    .flatMap((resource) => {
+      const having = types.filter((type) => amountIn(type, resource) !== 0n);
+      const onResource = lines.filter((line) => line.resource === resource);
+      const binding = tightestCover(limitsByOutcome(pool.template, having, onResource));
+      if (!binding) return [];
+      const usage = sum(counted.map(({ item, count }) => item.estimate.cost(resource) * BigInt(count)));
+      return { resource, usage: usage + padding, room: roomIn(binding), lines: binding };
+    });
+  return { types, resources };
+}
+
+/** Undefined if the type's size is not known. */
+export function amountIn({ capacity }: Option, resource: string): Quantity | undefined {
+  return resource === NODES ? ONE : capacity && amountOf(capacity, resource);
+}
+
+/**
+ * Some of what quotas count is the pool's to use: slots that its claims may take over, and its own machines that
+ * Karpenter is about to count or to replace. With these as room, a limit does not dip while a claim launches.
+ */
+function giveBackOwnRoom(view: View, cluster: ClusterId, { claim, slot }: Launch, headroom: Headroom): void {
+  const pool = slot.label(NODE_POOL) ?? "";
+  const named = view.get(reservations, [cluster, claim.labelled || claim.annotated]);
+  const own = [
+    ...[...view.counts(slotPools, [cluster, CLAIMABLE])].filter(({ item }) => mayClaim(slot, item.shape)),
+    ...[...view.counts(slotPools, [cluster, ADMITTED])].filter(
+      ({ item }) => item.shape.label(NODE_POOL) === pool,
+    ),
+    ...(named && !named.claimable ? openSlots(named) : []).map(({ ask, open }) => ({
+      item: ask,
+      count: open,
+    })),
+    ...view.counts(poolMachines, [cluster, pool, "launching"]),
+    ...view.counts(poolMachines, [cluster, pool, "disrupted"]),
+  ];
+  for (const { item, count } of own) spend(headroom.chargesOf(item.shape), -count);
+}
+
+/** The limits with the least room that between them select every outcome. Undefined if an outcome has none. */
+function tightestCover(outcomes: readonly Line[][]): Line[] | undefined {
+  const tightest = outcomes.map((lines) => lines.toSorted((a, b) => Number(a.left - b.left))[0]);
+  if (outcomes.length === 0 || !tightest.every((line) => line !== undefined)) return undefined;
+  const overAll = outcomes[0]?.filter((line) => outcomes.every((lines) => lines.includes(line))) ?? [];
+  const covers = [...overAll.map((line) => [line]), [...new Set(tightest)]];
+  const least = covers.map(roomIn).reduce(smaller);
+  return covers.find((cover) => roomIn(cover) === least);
+}
+
+function roomIn(lines: readonly Line[]): Quantity {
+  return sum(lines.map(({ left }) => larger(left, 0n)));
+}

@@ -1,0 +1,248 @@
+// The calls of autoscalers: check, reserve, renew and release.
+import type { Caller } from "../../model/caller.js";
+import { equal } from "../../model/equal.js";
+import { LIMITS } from "../../model/limits.js";
+import { first, type Command, type Draft, type View } from "../../model/records.js";
+import { invalid, Refusal } from "../../model/refusal.js";
+import { quote } from "../../model/text.js";
+import { clusterNamed, requireCurrent, type ClusterId } from "../clusters/clusters.js";
+import { abridged, decide, type Answer } from "../decision/decision.js";
+import { recordDenial } from "../decision/denials.js";
+import { endLoansTo, loans } from "../decision/surge-records.js";
+import { nodes, nodesByStandInSerial } from "../counting/nodes.js";
+import {
+  closeSlots,
+  openReservations,
+  reservations,
+  setOpen,
+  type Allowance,
+  type Ask,
+  type Reservation,
+} from "./reservations.js";
+import type { Takeover } from "../decision/takeover.js";
+
+export interface Request extends Pick<Reservation, "nodeGroups" | "trim"> {
+  readonly cluster: string;
+  readonly id: string;
+  readonly autoscaler: string;
+  readonly group: string;
+  readonly asks: readonly Ask[];
+  readonly ttl: number;
+  readonly claimable: boolean;
+  readonly dryRun: boolean;
+  /** The caller acts on a denial, even in a dry run. */
+  readonly enforced?: boolean;
+}
+
+export interface Grant {
+  readonly granted: boolean;
+  readonly allowances: readonly Allowance[];
+  readonly reservation?: Reservation;
+}
+
+/** Judges each ask on its own. */
+export function checkCapacity(
+  view: View,
+  { cluster, asks }: Pick<Request, "cluster" | "asks">,
+  maxSurge: number,
+  now: number,
+): Allowance[] {
+  const { id } = requireCurrent(view, cluster, now);
+  return abridged(asks.flatMap((ask) => decide(view, id, [ask], { maxSurge, mayClaim: true })));
+}
+
+export function reserve(request: Request, caller: Caller, maxSurge: number): Command<Grant> {
+  return (draft, now) => {
+    const cluster = requireCurrent(draft, request.cluster, now).id;
+    const earlier = draft.get(reservations, [cluster, request.id]);
+    if (earlier) return repeat(earlier, request, caller);
+
+    const { autoscaler, group, asks, dryRun } = request;
+    const answers = abridged(decide(draft, cluster, asks, { maxSurge, mayClaim: !request.claimable }));
+    if (answers.some(({ ask, count }) => count < ask.count)) {
+      const shortfalls = answers.flatMap((answer) => answer.shortfalls);
+      recordDenial(draft, {
+        cluster,
+        autoscaler,
+        group,
+        asks,
+        shortfalls,
+        dryRun: dryRun && !request.enforced,
+        time: now,
+      });
+    }
+    const granted = answers.some(({ count }) => count > 0);
+    const reservation =
+      granted && !dryRun ? hold(draft, cluster, request, answers, caller.identity, now) : undefined;
+    return { granted, allowances: answers, reservation };
+  };
+}
+
+function repeat(reservation: Reservation, request: Request, caller: Caller): Grant {
+  const { owner, autoscaler, claimable, slots, state } = reservation;
+  const same =
+    owner === caller.identity &&
+    autoscaler === request.autoscaler &&
+    claimable === request.claimable &&
+    equal(
+      slots.map(({ ask }) => ask),
+      request.asks,
+    );
+  if (!same) {
+    const message = `reservation ${quote(request.id)} exists, from another caller or with other asks; choose another id`;
+    throw new Refusal("RESERVATION_ID_TAKEN", message);
+  }
+  const granted = state === "open" || state === "filled";
+  const allowances = slots.map((each) => (granted ? each.granted : { count: 0, shortfalls: [] }));
+  return { granted, allowances, reservation };
+}
+
+export function hold(
+  draft: Draft,
+  cluster: ClusterId,
+  {
+    id,
+    autoscaler,
+    group,
+    claimable,
+    ttl,
+    admitted,
+    nodeGroups,
+    trim,
+  }: Omit<Request, "cluster" | "asks" | "dryRun"> & Pick<Reservation, "admitted">,
+  answers: readonly Answer[],
+  owner: string,
+  now: number,
+): Reservation {
+  if ((first(draft.counts(openReservations, [cluster]))?.count ?? 0) >= LIMITS.openReservations) {
+    const message = `the cluster has ${LIMITS.openReservations} open reservations, which is the limit; release some`;
+    throw new Refusal("TOO_MANY", message);
+  }
+  const { serial } = draft;
+  const reservation: Reservation = {
+    cluster,
+    id,
+    serial,
+    owner,
+    autoscaler,
+    group,
+    claimable,
+    admitted,
+    nodeGroups,
+    trim,
+    slots: answers.map(({ ask, count, shortfalls }) => ({
+      ask,
+      granted: { count, shortfalls },
+      open: count,
+    })),
+    state: "open",
+    createTime: now,
+    expireTime: now + ttl,
+  };
+  draft.put(reservations, reservation);
+
+  answers.forEach((answer, ask) => {
+    for (const loan of answer.loans) draft.put(loans, { ...loan, cluster, reservation: id, serial, ask });
+  });
+  takeOver(
+    draft,
+    cluster,
+    answers.flatMap((answer) => answer.takeovers),
+    now,
+  );
+  return reservation;
+}
+
+/** Writes each reservation once, however many of its asks lose slots. */
+export function takeOver(
+  draft: Draft,
+  cluster: ClusterId,
+  takeovers: readonly Takeover[],
+  now: number,
+): void {
+  const closed = new Map<string, number[]>();
+  for (const { reservation, ask, count } of takeovers) {
+    const counts = closed.get(reservation) ?? [];
+    counts[ask] = (counts[ask] ?? 0) + count;
+    closed.set(reservation, counts);
+  }
+  for (const [id, counts] of closed) {
+    const claimed = getReservation(draft, cluster, id);
+    endLoansTo(
+      draft,
+      claimed,
+      closeSlots(draft, claimed, (ask) => counts[ask] ?? 0, now),
+    );
+  }
+}
+
+/** Never brings the expiry forward: releasing is the way to hold less. */
+export function renew(cluster: string, id: string, ttl: number, caller: Caller): Command<Reservation> {
+  return (draft, now) => {
+    const reservation = ownReservation(draft, cluster, id, caller);
+    if (reservation.state === "filled") return reservation;
+    if (reservation.state !== "open") {
+      const message = `reservation ${quote(id)} is ${reservation.state.toUpperCase()}; reserve again with a new id`;
+      throw new Refusal("RESERVATION_ENDED", message);
+    }
+    const renewed = {
+      ...reservation,
+      trim: undefined,
+      expireTime: Math.max(reservation.expireTime, now + ttl),
+    };
+    draft.put(reservations, renewed);
+    for (const { fill, ...node } of draft.scan(nodesByStandInSerial, [
+      reservation.cluster,
+      reservation.serial,
+    ])) {
+      if (!fill?.standIn || fill.admitted) continue;
+      draft.put(nodes, {
+        ...node,
+        fill: { ...fill, standIn: { ...fill.standIn, until: renewed.expireTime } },
+      });
+    }
+    return renewed;
+  };
+}
+
+/** `keepOpen` has the most slots to leave open for each ask. Empty gives back all. */
+export function release(
+  cluster: string,
+  id: string,
+  keepOpen: readonly number[],
+  caller: Caller,
+): Command<Reservation> {
+  return (draft, now) => {
+    const reservation = ownReservation(draft, cluster, id, caller);
+    const asks = reservation.slots.length;
+    if (keepOpen.length > 0 && keepOpen.length !== asks) {
+      throw invalid(
+        "keep_open",
+        `has ${keepOpen.length} numbers; give one for each of the ${asks} asks, or none`,
+      );
+    }
+    if (reservation.state !== "open") return reservation;
+    const ending = { state: "released", endTime: now } as const;
+    const released = setOpen(
+      draft,
+      reservation,
+      ({ open }, ask) => Math.min(open, keepOpen[ask] ?? 0),
+      ending,
+    );
+    endLoansTo(draft, reservation, released);
+    return released;
+  };
+}
+
+function getReservation(view: View, cluster: ClusterId, id: string): Reservation {
+  const reservation = view.get(reservations, [cluster, id]);
+  if (reservation) return reservation;
+  const message = `there is no reservation ${quote(id)}; one is forgotten an hour after it ends`;
+  throw new Refusal("RESERVATION_NOT_FOUND", message);
+}
+
+function ownReservation(view: View, cluster: string, id: string, caller: Caller): Reservation {
+  const reservation = getReservation(view, clusterNamed(view, cluster).id, id);
+  if (reservation.owner === caller.identity || caller.administrator) return reservation;
+  throw new Refusal("NOT_OWNER", `reservation ${quote(id)} belongs to ${quote(reservation.owner)}`);
+}

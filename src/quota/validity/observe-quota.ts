@@ -1,0 +1,54 @@
+import { equal } from "../../model/equal.js";
+import type { Draft } from "../../model/records.js";
+import type { Cluster } from "../clusters/clusters.js";
+import type { ObservedQuota } from "../observed.js";
+import { findQuota, putQuota, quotas, type Quota } from "./quotas.js";
+import { validatorsOf } from "./validators.js";
+import type { Generation } from "./verdicts.js";
+
+export function observeQuota(
+  draft: Draft,
+  cluster: Cluster,
+  observed: ObservedQuota,
+  newUid: () => string,
+  now: number,
+): void {
+  let known = findQuota(draft, cluster.id, observed.name);
+  if (known && observed.uid !== "" && observed.uid !== known.uid) {
+    draft.remove(quotas, known);
+    known = undefined;
+  }
+  const quota: Quota = {
+    cluster: cluster.id,
+    name: observed.name,
+    uid: known?.uid ?? (observed.uid || newUid()),
+    labels: observed.labels,
+    generations: withObserved(known?.generations ?? [], observed, now),
+    enforced: known?.enforced,
+    inherited: known?.inherited ?? cluster.sync.state === "loading",
+  };
+  putQuota(draft, quota, validatorsOf(draft, cluster), now);
+}
+
+function withObserved(
+  generations: readonly Generation[],
+  observed: ObservedQuota,
+  now: number,
+): Generation[] {
+  const [latest, ...older] = generations;
+  const { spec, changedBy } = observed;
+  // Once our number has run ahead of the object's, its conditions cannot be told to be about this spec.
+  const inStep = (number: number) => observed.generation === 0 || observed.generation === number;
+  const about = (number: number) =>
+    inStep(number)
+      ? observed.conditions.filter(({ observedGeneration }) => observedGeneration === number)
+      : [];
+
+  if (latest && observed.generation <= latest.number && equal(latest.spec, spec)) {
+    return [{ ...latest, conditions: about(latest.number) }, ...older];
+  }
+  // A new spec is a new generation even if the object's number has not risen, as when someone edits
+  // a dump or restores etcd. Otherwise it would stand on verdicts that were given for another spec.
+  const number = Math.max(observed.generation, (latest?.number ?? 0) + 1);
+  return [{ number, spec, verdicts: [], conditions: about(number), time: now, changedBy }, ...generations];
+}

@@ -1,0 +1,114 @@
+// A quota's generations, and which of them is enforced.
+import { fields, labelsCodec, listOf } from "../../model/codec.js";
+import type { Labels } from "../../model/names.js";
+import type { Problem } from "../../model/problem.js";
+import { type Draft, type Index, type Table, type View } from "../../model/records.js";
+import { Refusal } from "../../model/refusal.js";
+import { quote } from "../../model/text.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { specCodec } from "./spec.js";
+import type { Validator } from "./validators.js";
+import { combine, judge, saying, verdictOf, type Generation } from "./verdicts.js";
+
+const KEPT_GENERATIONS = 16;
+
+export interface Quota {
+  readonly cluster: ClusterId;
+  readonly name: string;
+  readonly uid: string;
+  readonly labels: Labels;
+  /** Newest first, and never empty. */
+  readonly generations: readonly Generation[];
+  /** The number of the generation that every autoscaler is held to. */
+  readonly enforced?: number;
+  /** It was in the cluster's first listing and we have never enforced it, so somebody else may have. */
+  readonly inherited: boolean;
+}
+
+export const quotas: Table<Quota> = {
+  kind: "quota",
+  codec: fields<Quota>({ labels: labelsCodec, generations: listOf(fields<Generation>({ spec: specCodec })) }),
+  // With the uid, a quota that is deleted and made again is two records even if one commit sees both.
+  key: (quota) => [quota.cluster, quota.name, quota.uid],
+};
+
+export const inheritedQuotas: Index<Quota> = {
+  table: quotas,
+  keys: (quota) => (quota.inherited ? [[quota.cluster]] : []),
+};
+
+export const quotasByAwaited: Index<Quota> = {
+  table: quotas,
+  keys: (quota) =>
+    quota.generations.flatMap((generation) => saying("pending", generation).map((name) => [name])),
+};
+
+export function findQuota(view: View, cluster: ClusterId, name: string): Quota | undefined {
+  return view.list(quotas, [cluster, name])[0];
+}
+
+/** An empty `uid` takes whichever quota has the name. */
+export function getQuota(view: View, cluster: ClusterId, name: string, uid = ""): Quota {
+  const quota = findQuota(view, cluster, name);
+  if (!quota) throw new Refusal("QUOTA_NOT_FOUND", `there is no quota ${quote(name)}; ListQuotas lists them`);
+  if (uid === "" || uid === quota.uid) return quota;
+  throw new Refusal(
+    "QUOTA_NOT_FOUND",
+    `quota ${quote(name)} now has the uid ${quote(quota.uid)}, not ${quote(uid)}`,
+  );
+}
+
+export function getGeneration(quota: Quota, number: number): Generation {
+  const generation = quota.generations.find((each) => each.number === number);
+  if (generation) return generation;
+  const kept = quota.generations.map((each) => each.number).join(", ");
+  throw new Refusal(
+    "GENERATION_NOT_FOUND",
+    `quota ${quote(quota.name)} has no generation ${number}, only ${kept}`,
+  );
+}
+
+export function latestOf(quota: Quota): Generation {
+  const [latest] = quota.generations;
+  if (!latest) throw new Error(`quota ${quota.name} has no generation`);
+  return latest;
+}
+
+export function enforcedOf(quota: Quota): Generation | undefined {
+  return quota.generations.find((generation) => generation.number === quota.enforced);
+}
+
+/** The only way that a quota is stored: judged by these validators, with its enforced generation worked out. */
+export function putQuota(draft: Draft, quota: Quota, validators: readonly Validator[], now: number): Quota {
+  const judged = quota.generations.map((generation) => judge(quota.name, generation, validators, now));
+  const revoked = (generation: Generation) =>
+    validators.some((each) => each.mayRevoke && verdictOf(generation, each)?.validity === "invalid");
+  const enforced = judged.find(
+    (generation) =>
+      combine(generation.verdicts) === "valid" ||
+      (generation.number === quota.enforced && !revoked(generation)),
+  );
+  const settled: Quota = {
+    ...quota,
+    generations: judged.filter((generation, age) => age < KEPT_GENERATIONS || generation === enforced),
+    enforced: enforced?.number,
+    inherited: quota.inherited && !enforced,
+  };
+  draft.put(quotas, settled);
+  return settled;
+}
+
+export function problemsOf(quota: Quota): Problem[] {
+  const enforced = enforcedOf(quota);
+  if (!enforced) {
+    return [{ reason: "NotEnforced", message: `it limits nothing, because ${whyNotValid(latestOf(quota))}` }];
+  }
+  if (combine(enforced.verdicts) !== "invalid") return [];
+  return [{ reason: "EnforcedButRejected", message: `${whyNotValid(enforced)}, and stays enforced` }];
+}
+
+export function whyNotValid(generation: Generation): string {
+  const validity = combine(generation.verdicts);
+  const names = saying(validity, generation).map(quote).join(", ");
+  return `generation ${generation.number} ${validity === "invalid" ? "is rejected by" : "waits for"} ${names}`;
+}

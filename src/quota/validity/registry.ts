@@ -1,0 +1,155 @@
+// Registering and removing validators.
+import { ANONYMOUS, type Caller } from "../../model/caller.js";
+import { equal } from "../../model/equal.js";
+import { LIMITS } from "../../model/limits.js";
+import type { Command, Draft, View } from "../../model/records.js";
+import { Refusal } from "../../model/refusal.js";
+import { covers, overlap, type Scope } from "../../model/scope.js";
+import { quote } from "../../model/text.js";
+import { clusters, type Cluster } from "../clusters/clusters.js";
+import { enforcedOf, latestOf, putQuota, quotas, type Quota } from "./quotas.js";
+import {
+  FILE_OWNER,
+  validators,
+  validatorsOf,
+  validatorsOver,
+  type Validator,
+  type ValidatorSpec,
+} from "./validators.js";
+import { isFrom, verdictOf, type Generation } from "./verdicts.js";
+
+export function registerValidator(spec: ValidatorSpec, caller: Caller): Command<Validator> {
+  return (draft, now) => {
+    if (spec.mayRevoke && !caller.administrator) {
+      throw new Refusal("ADMINISTRATOR_NEEDED", "validator.may_revoke: only an administrator may set it");
+    }
+    const known = draft.get(validators, [spec.name, spec.scope]);
+    if (known) {
+      if (spec.revision < known.revision) throw superseded(known, spec.revision);
+      if (known.owner === FILE_OWNER && sameSpec(known, spec)) return known;
+      if (known.owner === FILE_OWNER) throw fromFile(known);
+      requireOwner(known, caller);
+    }
+    const validator = { ...spec, owner: caller.identity };
+    change(draft, [], [validator], now);
+    return validator;
+  };
+}
+
+export function unregisterValidator(scope: Scope, name: string, caller: Caller): Command<void> {
+  return (draft, now) => {
+    const known = draft.get(validators, [name, scope]);
+    if (!known) {
+      // Removing one that is gone is no error, but "done" would mislead while this name still judges there.
+      const [other] = overlapping(draft, { name, scope });
+      if (!other) return;
+      const message = `validator ${quote(name)} is registered for ${quote(other.scope)}; name that as its cluster`;
+      throw new Refusal("VALIDATOR_NOT_FOUND", message);
+    }
+    if (known.owner === FILE_OWNER) throw fromFile(known);
+    if (!caller.administrator) requireOwner(known, caller);
+    change(draft, [known], [], now);
+  };
+}
+
+/** Makes the file's validators exactly these. The file has the last word on a name, whatever its revision. */
+export function setFileValidators(specs: readonly ValidatorSpec[]): Command<void> {
+  return (draft, now) => {
+    const displaced = [...draft.scan(validators, [])].filter((known) => {
+      const namesakes = specs.filter(({ name, scope }) => name === known.name && overlap(scope, known.scope));
+      if (namesakes.some(({ scope }) => scope === known.scope)) return false;
+      return namesakes.length > 0 || known.owner === FILE_OWNER;
+    });
+    const owned = specs.map((spec) => ({ ...spec, owner: FILE_OWNER }));
+    change(draft, displaced, owned, now);
+  };
+}
+
+/** The quotas whose latest or enforced generation a validator rejects, each with its cluster's name. */
+export function* rejectedBy(
+  view: View,
+  validator: Validator,
+): Iterable<{ quota: Quota; clusterName: string }> {
+  for (const cluster of view.scan(clusters, [])) {
+    const clusterName = cluster.names.find((name) => covers(validator.scope, name));
+    if (clusterName === undefined) continue;
+    for (const quota of view.scan(quotas, [cluster.id])) {
+      const rejects = (each?: Generation) => each && verdictOf(each, validator)?.validity === "invalid";
+      if (rejects(latestOf(quota)) || rejects(enforcedOf(quota))) yield { quota, clusterName };
+    }
+  }
+}
+
+/** One step, so that no generation becomes enforced in a moment when a validator is between versions. */
+function change(draft: Draft, removed: readonly Validator[], put: readonly Validator[], now: number): void {
+  const renewed = put.filter((each) => !sameSpec(draft.get(validators, validators.key(each)), each));
+  for (const validator of removed) draft.remove(validators, validator);
+  for (const validator of put) {
+    draft.put(validators, validator);
+    requireRoomFor(draft, validator);
+  }
+
+  for (const cluster of draft.scan(clusters, [])) {
+    // One that has left may come back, and must not bring verdicts that have been dropped.
+    const dropped = [...removed, ...renewed].filter(
+      (each) => cluster.names.length === 0 || appliesTo(each, cluster),
+    );
+    if (dropped.length === 0) continue;
+    const judges = validatorsOf(draft, cluster);
+    for (const quota of draft.scan(quotas, [cluster.id])) {
+      const generations = quota.generations.map((generation) => ({
+        ...generation,
+        verdicts: generation.verdicts.filter((verdict) => !dropped.some((each) => isFrom(verdict, each))),
+      }));
+      if (cluster.names.length === 0) draft.put(quotas, { ...quota, generations });
+      else putQuota(draft, { ...quota, generations }, judges, now);
+    }
+  }
+}
+
+function requireRoomFor(view: View, validator: Validator): void {
+  const other = overlapping(view, validator).find(({ scope }) => scope !== validator.scope);
+  if (other) {
+    const message = `validator ${quote(other.name)} is registered for ${quote(other.scope)}, which overlaps ${quote(validator.scope)}; remove it or choose another name`;
+    throw new Refusal("VALIDATOR_OVERLAPS", message);
+  }
+  // The file's are counted apart, or one inventory's could keep every replica from starting.
+  const isRival = ({ owner }: Validator) => (owner === FILE_OWNER) === (validator.owner === FILE_OWNER);
+  const countIn = (scope: Scope) => validatorsOver(view, scope).filter(isRival).length;
+  for (const scope of new Set(Array.from(view.scan(validators, []), (each) => each.scope))) {
+    if (covers(validator.scope, scope) && countIn(scope) > LIMITS.validatorsInCluster) {
+      const message = `${quote(scope)} would be over the limit of ${LIMITS.validatorsInCluster} validators; remove one`;
+      throw new Refusal("TOO_MANY", message);
+    }
+  }
+}
+
+function overlapping(view: View, { name, scope }: Pick<Validator, "name" | "scope">): Validator[] {
+  return [...view.scan(validators, [name])].filter((other) => overlap(other.scope, scope));
+}
+
+function sameSpec(known: Validator | undefined, spec: ValidatorSpec): boolean {
+  return equal(known, { ...spec, owner: known?.owner });
+}
+
+function appliesTo(validator: Validator, cluster: Cluster): boolean {
+  return cluster.names.some((name) => covers(validator.scope, name));
+}
+
+/** A name that was registered before access control was switched on is anyone's to take over. */
+export function requireOwner({ name, owner }: Validator, caller: Caller): void {
+  if (owner === caller.identity || owner === ANONYMOUS.identity) return;
+  throw new Refusal("NOT_OWNER", `validator ${quote(name)} belongs to ${quote(owner)}; choose another name`);
+}
+
+export function superseded({ name, revision }: Validator, asked: number): Refusal {
+  const message = `validator ${quote(name)} is at revision ${revision}, so revision ${asked} should stand by`;
+  return new Refusal("REVISION_SUPERSEDED", message);
+}
+
+function fromFile({ name }: Validator): Refusal {
+  return new Refusal(
+    "VALIDATOR_FROM_FILE",
+    `validator ${quote(name)} comes from --validators; edit that file`,
+  );
+}

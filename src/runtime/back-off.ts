@@ -1,0 +1,16 @@
+/** Waits that double, with jitter so that those who failed together do not return together. */
+export class BackOff {
+  private failures = 0;
+
+  constructor(private readonly timings: { readonly firstRetry: number; readonly longestRetry: number }) {}
+
+  next(): number {
+    const { firstRetry, longestRetry } = this.timings;
+    const ceiling = Math.min(longestRetry, firstRetry * 2 ** this.failures++);
+    return (ceiling * (1 + Math.random())) / 2;
+  }
+
+  reset(): void {
+    this.failures = 0;
+  }
+}

@@ -1,0 +1,102 @@
+import type { Ledger } from "../ledger/ledger.js";
+import type { Certificate } from "../model/certificate.js";
+import { HOUR, SECOND } from "../model/limits.js";
+import type { Log } from "../model/log.js";
+import type { Meters } from "../model/meters.js";
+import type { View } from "../model/records.js";
+import { messageOf } from "../model/refusal.js";
+import { getCluster, HUB } from "../quota/clusters/clusters.js";
+import { Dispatcher, type Access } from "../rpc/dispatcher.js";
+import { isLoopback } from "../model/loopback.js";
+import { allRoutes } from "../rpc/routes.js";
+import { listenGrpc } from "../rpc/transports/grpc.js";
+import { listenHttp } from "../rpc/transports/http.js";
+import { formatAddress, type Address } from "../model/listener.js";
+import type { Settings } from "./settings.js";
+
+export const GRACE = 3 * SECOND;
+
+export interface Api {
+  readonly grpc: Address;
+  readonly http: Address;
+  /** False if it was withdrawn first. */
+  readonly ready: Promise<boolean>;
+  /** Fails the probes and ends streams, so that callers go elsewhere. */
+  withdraw(): void;
+  stop(): Promise<void>;
+}
+
+export interface Extras {
+  readonly certificate?: Certificate;
+  readonly access?: Access;
+  readonly meters?: Meters;
+}
+
+/** Opens both ports. They report ready once the local cluster has been read through. */
+export async function startApi(
+  settings: Settings,
+  ledger: Ledger,
+  log: Log,
+  { certificate, access, meters }: Extras = {},
+): Promise<Api> {
+  const localOnly = !settings.insecure && !access;
+  const dispatcher = new Dispatcher(allRoutes(ledger, settings, meters), {
+    localOnly,
+    log,
+    view: () => ledger.state,
+    access,
+    meters,
+  });
+  const withdrawn = new AbortController();
+  const { signal } = withdrawn;
+  const whyNotReady = (view: View = ledger.state) => {
+    const { sync } = getCluster(view, HUB);
+    if (signal.aborted) return "the service is stopping";
+    return sync.state === "loading" ? `the local cluster is LOADING: ${sync.message}` : undefined;
+  };
+
+  const http = await listenHttp(settings.httpListen, dispatcher, whyNotReady, certificate).catch(
+    (error: unknown) => {
+      throw cannotListen("--http-listen", error);
+    },
+  );
+  const grpc = await listenGrpc(settings.grpcListen, dispatcher, certificate).catch(
+    async (error: unknown) => {
+      await http.close(0);
+      throw cannotListen("--grpc-listen", error);
+    },
+  );
+  log.info({ grpc: formatAddress(grpc.address), http: formatAddress(http.address) }, "listening");
+
+  const ready = (async () => {
+    const isReady = (view: View) => whyNotReady(view) === undefined;
+    while (!isReady(await ledger.until(isReady, HOUR, signal))) if (signal.aborted) return false;
+    grpc.setServing(true);
+    log.info({}, "ready");
+    return true;
+  })();
+
+  const withdraw = () => {
+    withdrawn.abort();
+    grpc.setServing(false);
+    dispatcher.stop();
+  };
+  const stop = async () => {
+    withdraw();
+    await Promise.all([ready, grpc.close(GRACE), http.close(GRACE)]);
+  };
+  return { grpc: grpc.address, http: http.address, ready, withdraw, stop };
+}
+
+export function requireSafeAddresses({ grpcListen, httpListen, insecure, auth, tlsCert }: Settings): void {
+  const exposed = [grpcListen, httpListen].find(({ host }) => !isLoopback(host));
+  if (!exposed || (auth ? tlsCert !== undefined : insecure)) return;
+  const risk = auth
+    ? "anyone on the way could read the callers' tokens; pass --tls-cert and --tls-key"
+    : "anyone who can connect could take or give back capacity; pass --auth kubernetes, or --insecure to allow it";
+  throw new Error(`${formatAddress(exposed)} is not a loopback address, so ${risk}`);
+}
+
+export function cannotListen(flag: string, cause: unknown): Error {
+  return new Error(`cannot listen (${messageOf(cause)}); choose another address with ${flag}`);
+}

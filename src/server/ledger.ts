@@ -1,0 +1,77 @@
+import { fleetSchema } from "../fleet/schema.js";
+import { Ledger } from "../ledger/ledger.js";
+import { leases } from "../ledger/lease.js";
+import { MemoryStore } from "../ledger/memory-store.js";
+import type { Log } from "../model/log.js";
+import type { Schema } from "../model/records.js";
+import { Refusal } from "../model/refusal.js";
+import { LOCAL } from "../model/scope.js";
+import { pause } from "../runtime/waiting.js";
+import { addCluster, clusters, HUB } from "../quota/clusters/clusters.js";
+import type { Parts } from "../runtime/parts.js";
+import type { Settings } from "./settings.js";
+
+const RETRY_MS = 100;
+
+/** All that is stored. A change to what a table holds is a change of the stored format. */
+export const SCHEMA: Schema = { ...fleetSchema, tables: [...fleetSchema.tables, leases] };
+
+/** Waits for as long as the store is away. If the signal aborts meanwhile, throws its reason. */
+export async function openLedger(
+  settings: Settings,
+  parts: Parts,
+  log: Log,
+  signal: AbortSignal,
+): Promise<Ledger> {
+  const patiently = patience(log, signal);
+  const store =
+    settings.redis === undefined
+      ? memoryStore(settings, log)
+      : await redisStore(settings.redis, settings, log);
+  if (!(store instanceof MemoryStore)) {
+    parts.add(() => store.close());
+    await patiently(() => store.connect());
+  }
+  const ledger = await patiently(() => Ledger.open(store, SCHEMA, log));
+  parts.add(() => ledger.close());
+  if (!ledger.state.get(clusters, [HUB]))
+    await patiently(() => ledger.submit(addCluster(HUB, LOCAL), "serve"));
+  return ledger;
+}
+
+function memoryStore({ historySize }: Settings, log: Log): MemoryStore {
+  log.warn({}, "the ledger is in memory: a restart forgets reservations, verdicts and earlier generations");
+  return new MemoryStore({ historyBytes: historySize });
+}
+
+async function redisStore(url: string, settings: Settings, log: Log) {
+  const { parseRedisUrl } = await import("../ledger/redis/address.js");
+  const { RedisStore } = await import("../ledger/redis/store.js");
+  const address = parseRedisUrl(url);
+  log.info({ redis: address.name, prefix: settings.redisPrefix }, "the ledger is in Redis");
+  return new RedisStore({
+    address,
+    prefix: settings.redisPrefix,
+    historyBytes: settings.historySize,
+    minReplicas: settings.redisMinReplicas,
+    recoveryMs: settings.redisRecovery,
+    log,
+  });
+}
+
+function patience(log: Log, signal: AbortSignal) {
+  let said = "";
+  return async <T>(step: () => Promise<T>): Promise<T> => {
+    for (;;) {
+      try {
+        return await step();
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        if (error.message !== said) log.warn({}, `waiting to start: ${error.message}`);
+        said = error.message;
+      }
+      await pause(RETRY_MS, signal);
+      signal.throwIfAborted();
+    }
+  };
+}

@@ -1,0 +1,57 @@
+import { fromJson, type JsonValue } from "@bufbuild/protobuf";
+import { ValidatorSchema, type Validator } from "../gen/quorate/v1/validator_pb.js";
+import { isJsonObject } from "../kube/fields.js";
+import { messageOf } from "../model/refusal.js";
+import { overlap } from "../model/scope.js";
+import { quote } from "../model/text.js";
+import type { ValidatorSpec } from "../quota/validity/validators.js";
+import { parseValidator } from "../rpc/wire/validators.js";
+import { readDocuments } from "../files/documents.js";
+import { FileError } from "../files/file-error.js";
+
+export interface FileValidator {
+  readonly message: Validator;
+  readonly spec: ValidatorSpec;
+  readonly line: number;
+}
+
+/** Reads a list of the API's `Validator`, or one to a document. Throws FileError. */
+export function readValidators(bytes: Uint8Array, file: string, defaultScope = "*"): FileValidator[] {
+  const documents = readDocuments(bytes, file);
+  // Taken as "none", a failed export would let every rejected edit through.
+  if (documents.length === 0) throw new FileError({ file }, "is empty; write [] for no validators");
+
+  const read: FileValidator[] = [];
+  for (const document of documents) {
+    for (const entry of Array.isArray(document.value) ? (document.value as unknown[]) : [document.value]) {
+      const line = isJsonObject(entry) ? document.lineOf(entry) : document.line;
+      try {
+        const message = fromJson(ValidatorSchema, asJson(entry));
+        message.cluster ||= defaultScope;
+        const spec = parseValidator("validator", message);
+        const other = read.find(
+          (each) => each.spec.name === spec.name && overlap(each.spec.scope, spec.scope),
+        );
+        if (other) throw new Error(`validator ${quote(spec.name)} is on line ${other.line} too; rename one`);
+        read.push({ message, spec, line });
+      } catch (error) {
+        throw new FileError({ file, line }, messageOf(error));
+      }
+    }
+  }
+  return read;
+}
+
+/** Files are read as text throughout, and protobuf's JSON takes text for everything but a boolean. */
+function asJson(entry: unknown): JsonValue {
+  if (!isJsonObject(entry))
+    throw new Error("a validator must be a map with a name, such as `- name: karpenter`");
+  const convert = (key: string, value: unknown) => {
+    const isSwitch = /^may_?revoke$/i.test(key) && typeof value === "string" && /^(true|false)$/i.test(value);
+    if (isSwitch) return value.toLowerCase() === "true";
+    return key === "reporting" ? (value ?? {}) : value;
+  };
+  return Object.fromEntries(
+    Object.entries(entry).map(([key, value]) => [key, convert(key, value)]),
+  ) as JsonValue;
+}

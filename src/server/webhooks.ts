@@ -1,0 +1,44 @@
+import { Gate } from "../adapters/admission/gate.js";
+import { admissionHandler } from "../adapters/admission/handler.js";
+import { listenForReviews } from "../adapters/admission/server.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { formatAddress } from "../model/listener.js";
+import type { Log } from "../model/log.js";
+import { isLoopback } from "../model/loopback.js";
+import { readWebhookKey } from "./webhook-key.js";
+import { cannotListen, GRACE, type Extras } from "./api.js";
+import type { Settings } from "./settings.js";
+
+/** Returns the way to stop. */
+export async function startWebhooks(
+  settings: Settings,
+  ledger: Ledger,
+  log: Log,
+  { certificate, meters }: Extras,
+): Promise<() => Promise<void>> {
+  const { webhookListen: address, webhookKey = [], enforce = [], maxSurge } = settings;
+  if (!address) {
+    // An operator who thinks that limits are enforced must not be left to think so.
+    if (enforce.length > 0) throw new Error("--enforce is for the webhooks, so it needs --webhook-listen");
+    return () => Promise.resolve();
+  }
+  if (!certificate) throw new Error("--webhook-listen needs --tls-cert and --tls-key");
+  if (webhookKey.length === 0 && !isLoopback(address.host)) {
+    throw new Error(
+      `${formatAddress(address)} is not a loopback address, so anyone who can connect could hold room; pass --webhook-key`,
+    );
+  }
+
+  const handler = admissionHandler(
+    new Gate(ledger, enforce, maxSurge, log, meters),
+    webhookKey.map(readWebhookKey),
+  );
+  const listener = await listenForReviews(address, certificate, handler).catch((error: unknown) => {
+    throw cannotListen("--webhook-listen", error);
+  });
+  log.info(
+    { webhooks: formatAddress(listener.address), enforce },
+    enforce.length > 0 ? "admitting" : "admitting in shadow mode",
+  );
+  return () => listener.close(GRACE);
+}

@@ -1,0 +1,139 @@
+import { setMaxListeners } from "node:events";
+import type { KubeConfig } from "@kubernetes/client-node";
+import { projectStoredQuota } from "../kube/quota-status.js";
+import { RESOURCES, type Resource } from "../kube/resources.js";
+import type { Log } from "../model/log.js";
+import type { Problem } from "../model/problem.js";
+import type { Observed } from "../quota/observed.js";
+import type { Mirror } from "./mirror.js";
+import { both } from "../apiserver/both.js";
+import { Cache } from "../apiserver/cache.js";
+import { KubeClient } from "../apiserver/client.js";
+import type { ApiResource } from "../apiserver/discovery.js";
+import { Informer, type Progress, type Sink, type Surroundings } from "../apiserver/informer.js";
+import { Reporter, type Standing } from "./reporter.js";
+import { TIMINGS, type Timings } from "../apiserver/timings.js";
+
+const NO_QUOTA_CRD: Problem = {
+  reason: "CapacityQuotaNotInstalled",
+  message: "nothing is limited, because the CRD capacityquotas.autoscaling.x-k8s.io is missing; install it",
+};
+
+export interface InformerOptions {
+  readonly config: KubeConfig;
+  readonly mirror: Mirror;
+  readonly log: Log;
+  readonly timings?: Partial<Timings>;
+}
+
+/** How much a resource matters to its cluster. */
+export interface Weight {
+  /** The cluster's problem while the resource is not served. */
+  readonly ifMissing?: Problem;
+  /** The cluster can do without it: trouble with it is a problem with this reason, and no doubt. */
+  readonly ifUnreadable?: string;
+}
+
+interface Watched extends Weight {
+  readonly informer: { readonly progress: Progress };
+}
+
+/** Mirrors a cluster's nodes, claims and quotas until stopped. */
+export function startInformers(options: InformerOptions): Informers {
+  const informers = new Informers(options);
+  for (const resource of RESOURCES) {
+    const sink = sinkFor(resource, options.mirror);
+    if (resource.kind === "CapacityQuota")
+      informers.add(resource, both(sink, informers.quotas), { ifMissing: NO_QUOTA_CRD });
+    else informers.add(resource, sink);
+  }
+  return informers;
+}
+
+/** One cluster's informers, and the report of how well they know it. */
+export class Informers {
+  readonly client: KubeClient;
+  readonly quotas = new Cache((object) => {
+    const value = projectStoredQuota(object);
+    return { name: value.name, value };
+  });
+  readonly #stopping = new AbortController();
+  readonly #watched: Watched[] = [];
+  readonly #controllerProblems = new Map<string, readonly Problem[]>();
+  readonly #running: Promise<void>[];
+  readonly #surroundings: Surroundings;
+
+  constructor({ config, mirror, log, ...options }: InformerOptions) {
+    const timings = { ...TIMINGS, ...options.timings };
+    const { signal } = this.#stopping;
+    // Each informer listens, so their number is no sign of a leak.
+    setMaxListeners(0, signal);
+    const reporter = new Reporter(() => this.#standing(), mirror, timings, log);
+    this.client = new KubeClient(config, timings.silence, signal);
+    this.#surroundings = {
+      client: this.client,
+      timings,
+      log,
+      signal,
+      now: () => mirror.now(),
+      onProgress: () => reporter.notice(),
+    };
+    this.#running = [reporter.run(signal)];
+  }
+
+  /** The cluster is not confirmed again until this resource has been read too. */
+  add<Item>(resource: ApiResource, sink: Sink<Item>, weight: Weight = {}): void {
+    const informer = new Informer(resource, sink, this.#surroundings);
+    this.#watched.push({ ...weight, informer });
+    this.#running.push(informer.run());
+  }
+
+  readonly setProblems = (owner: string, problems: readonly Problem[]): void => {
+    this.#controllerProblems.set(owner, problems);
+    this.#surroundings.onProgress();
+  };
+
+  isInDoubt(): boolean {
+    return this.#standing().state === "doubtful";
+  }
+
+  #standing(): Standing {
+    return standingOf(this.#watched, [...this.#controllerProblems.values()].flat());
+  }
+
+  /** Once it resolves, nothing more reaches the mirror. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#running);
+  }
+}
+
+function sinkFor({ kind, project }: Resource, mirror: Mirror): Sink<Observed> {
+  return {
+    project,
+    replace: (objects) => mirror.replace([kind], objects),
+    put: (objects) => mirror.put(objects),
+    remove: (objects) => mirror.remove(objects),
+  };
+}
+
+/** A cluster is known only as well as its least known resource. */
+function standingOf(watched: readonly Watched[], ofControllers: readonly Problem[]): Standing {
+  const troubles = watched.flatMap(({ informer, ifUnreadable }) =>
+    ifUnreadable ? [] : (informer.progress.trouble ?? []),
+  );
+  const doubt = troubles.find(({ blind }) => blind) ?? troubles[0];
+  if (doubt) return { state: "doubtful", doubt };
+  if (watched.length === 0) return { state: "loading" };
+
+  let time = Infinity;
+  const problems: Problem[] = [];
+  for (const { informer, ifMissing, ifUnreadable } of watched) {
+    const { known, trouble } = informer.progress;
+    if (trouble && ifUnreadable) problems.push({ reason: ifUnreadable, message: trouble.message });
+    else if (!known) return { state: "loading" };
+    else time = Math.min(time, known.time);
+    if (ifMissing && known?.served === false) problems.push(ifMissing);
+  }
+  return { state: "known", time, problems: [...problems, ...ofControllers] };
+}

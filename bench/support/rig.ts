@@ -8,7 +8,7 @@ import { startProcess } from "../../test/support/processes.js";
 import { startRedis } from "../../test/support/redis.js";
 import { cleanEnvironment, QUORATE } from "../../test/support/service.js";
 
-const PATIENCE = 300_000;
+const TIMEOUT = 300_000;
 
 export class Rig {
   folder = mkdtempSync(join(tmpdir(), "quorate-bench-"));
@@ -77,7 +77,7 @@ export class Rig {
       const logged = readFileSync(log, "utf8");
       assert.ok(logged.includes('"msg":"ready"'), logged.slice(-2000));
       return logged;
-    }, PATIENCE);
+    }, TIMEOUT);
     const [grpc, http, webhooks] = ["grpc", "http", "webhooks"].map(
       (name) => new RegExp(`"${name}":"(.*?)"`).exec(text)?.[1],
     );

@@ -84,10 +84,10 @@ export class HubAuthority implements Authority {
         await this.client.create(`/apis/${group}/v1/${plural}`, { apiVersion: `${group}/v1`, kind, spec }),
       ).at("status");
     } catch (error) {
-      const cure = hasStatus(error, 403)
+      const remedy = hasStatus(error, 403)
         ? `allow the service the verb "create" on "${plural}.${group}"`
         : "try again";
-      throw new Refusal("HUB_UNAVAILABLE", `access cannot be checked: ${messageOf(error)}; ${cure}`);
+      throw new Refusal("HUB_UNAVAILABLE", `access cannot be checked: ${messageOf(error)}; ${remedy}`);
     } finally {
       this.#reviews--;
     }

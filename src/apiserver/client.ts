@@ -106,7 +106,7 @@ export class KubeClient {
   private async send(url: string, write?: Write): Promise<IncomingMessage> {
     let request: http.ClientRequest | undefined;
     try {
-      const options = await this.patiently(this.options());
+      const options = await this.withTimeout(this.options());
       this.signal.throwIfAborted();
       request = this.transport.request(url, { ...options, method: write?.method });
       // Unlike JSON.stringify, this one writes a bigint.
@@ -117,7 +117,7 @@ export class KubeClient {
       request.end(body);
       // Errors that come after the response has begun reach its reader too.
       request.on("error", () => undefined);
-      const [response] = (await this.patiently(once(request, "response"))) as [IncomingMessage];
+      const [response] = (await this.withTimeout(once(request, "response"))) as [IncomingMessage];
       return response;
     } catch (error) {
       request?.destroy();
@@ -141,7 +141,7 @@ export class KubeClient {
     const reader = response.setEncoding("utf8")[Symbol.asyncIterator]() as AsyncIterator<string>;
     try {
       for (;;) {
-        const next = await this.patiently(reader.next());
+        const next = await this.withTimeout(reader.next());
         if (next.done) return;
         yield next.value;
       }
@@ -153,7 +153,7 @@ export class KubeClient {
   }
 
   /** Times only our waiting for the server, so that a slow reader is not taken for a dead connection. */
-  private async patiently<T>(step: Promise<T>): Promise<T> {
+  private async withTimeout<T>(step: Promise<T>): Promise<T> {
     let giveUp = (): void => undefined;
     const givenUp = new Promise<never>((_, reject) => {
       giveUp = () => reject(new KubeError("the API server has gone silent"));

@@ -61,10 +61,10 @@ function addFile(config: KubeConfig, file: string): void {
 
 function selectContext(config: KubeConfig, name: string | undefined): void {
   const names = config.getContexts().map((context) => quote(context.name));
-  const cure = names.length > 0 ? `pass --context with one of ${names.join(", ")}` : "it has no contexts";
-  if (!name) throw new Error(`there is no current-context; ${cure}`);
+  const remedy = names.length > 0 ? `pass --context with one of ${names.join(", ")}` : "it has no contexts";
+  if (!name) throw new Error(`there is no current-context; ${remedy}`);
   const context = config.getContextObject(name);
-  if (!context) throw new Error(`there is no context ${quote(name)}; ${cure}`);
+  if (!context) throw new Error(`there is no context ${quote(name)}; ${remedy}`);
   config.setCurrentContext(name);
 
   const cluster = config.getCurrentCluster();

@@ -77,13 +77,13 @@ async function connected<Result>(flags: Aimed, work: (client: Quorate) => Promis
   try {
     return await work(client);
   } catch (error) {
-    throw withCure(error, flags);
+    throw withRemedy(error, flags);
   } finally {
     client.close();
   }
 }
 
-const TLS_CURES: Record<TlsFault, string> = {
+const TLS_REMEDIES: Record<TlsFault, string> = {
   plaintext: "Leave out --ca and --tls, or start the service with --tls-cert and --tls-key.",
   "hung-up": "If it does, give --ca FILE, or --tls for a public authority.",
   untrusted: "Give the authority that signed it with --ca FILE.",
@@ -92,7 +92,7 @@ const TLS_CURES: Record<TlsFault, string> = {
 };
 
 /** The same failure, with what to do about it on the command line. */
-function withCure(error: unknown, { cluster }: Aimed): unknown {
+function withRemedy(error: unknown, { cluster }: Aimed): unknown {
   if (!(error instanceof QuorateError)) return error;
   if (error.reason === "TOKEN_MISSING")
     return new Error("the service needs a token of the hub; give --token-file", { cause: error });
@@ -108,12 +108,12 @@ function withCure(error: unknown, { cluster }: Aimed): unknown {
     const advice = /(ListQuotas|GetInventory)(?= lists [a-z ]+$)/;
     return new Error(error.message.replace(advice, commandFor), { cause: error });
   }
-  const cured = (cure: string) => new Error(`${error.message}. ${cure}`, { cause: error });
-  if (error.tlsFault) return cured(TLS_CURES[error.tlsFault]);
+  const withRemedy = (remedy: string) => new Error(`${error.message}. ${remedy}`, { cause: error });
+  if (error.tlsFault) return withRemedy(TLS_REMEDIES[error.tlsFault]);
   if (error.unanswered)
-    return cured('Start the service with "quorate serve", or give its gRPC address with --server.');
+    return withRemedy('Start the service with "quorate serve", or give its gRPC address with --server.');
   if (error.code === "UNKNOWN" || error.code === "UNIMPLEMENTED")
-    return cured("That is not Quorate's gRPC port; give --server the address of its --grpc-listen.");
+    return withRemedy("That is not Quorate's gRPC port; give --server the address of its --grpc-listen.");
   return error;
 }
 

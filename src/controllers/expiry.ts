@@ -1,4 +1,4 @@
-import { expireRises, overdueRise } from "../fleet/cluster-api/scale-ups.js";
+import { expireScaleUps, overdueScaleUp } from "../fleet/cluster-api/scale-ups.js";
 import type { Term } from "../ledger/lease.js";
 import type { Writer } from "../ledger/ledger.js";
 import { SECOND } from "../model/limits.js";
@@ -10,7 +10,7 @@ import { expire, isExpiryDue } from "../quota/reservations/expiry.js";
 
 /** Commits all that has fallen due. */
 export async function runExpiry(ledger: Writer): Promise<void> {
-  if (overdueRise(ledger.state)) await ledger.submit(expireRises, "timer");
+  if (overdueScaleUp(ledger.state)) await ledger.submit(expireScaleUps, "timer");
   for (const { id } of ledger.state.scan(clusters, [])) {
     while (isExpiryDue(ledger.state, id, ledger.now())) await ledger.submit(expire(id), "timer");
   }

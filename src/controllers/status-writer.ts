@@ -20,7 +20,7 @@ import { hasStatus, KubeError, StatusError } from "../apiserver/kube-error.js";
 const RETRIES = { firstRetry: SECOND / 2, longestRetry: MINUTE };
 /** A condition that has stood for this long is no longer being fought over. */
 const CALM = 5 * MINUTE;
-const CURE = '; allow the verb "patch" on "capacityquotas/status" in the group "autoscaling.x-k8s.io"';
+const REMEDY = '; allow the verb "patch" on "capacityquotas/status" in the group "autoscaling.x-k8s.io"';
 
 /** Our last try at one object. */
 interface Attempt {
@@ -114,7 +114,7 @@ export class StatusWriter {
   }
 
   #complain(error: unknown): void {
-    const message = `cannot write a quota's status: ${messageOf(error)}${hasStatus(error, 403) ? CURE : ""}`;
+    const message = `cannot write a quota's status: ${messageOf(error)}${hasStatus(error, 403) ? REMEDY : ""}`;
     const cause = error instanceof KubeError ? error.cause : undefined;
     if (message !== this.#logged && !this.term.signal.aborted)
       this.log.warn(cause ? { cause: messageOf(cause) } : {}, message);

@@ -6,7 +6,7 @@ import { amountOf } from "../model/resources.js";
 import { maySelect } from "../model/selector.js";
 import type { Shape } from "../model/shape.js";
 import { compareText } from "../model/text.js";
-import { holds } from "../quota/counting/pending-machines.js";
+import { pendingMachines } from "../quota/counting/pending-machines.js";
 import { nodeShapes } from "../quota/counting/nodes.js";
 import { openSlots, reservations, type Reservation } from "../quota/reservations/reservations.js";
 import type { Usage } from "../quota/counting/usage.js";
@@ -49,7 +49,7 @@ export function holdersOf(view: View, usage: Usage, resource: string): Holder[] 
       add(...ownerOf(item), costOf(item, count));
   for (const { item, count } of view.counts(slotsByAutoscaler, [cluster]))
     add("reservations", item.autoscaler, costOf(item.shape, count));
-  for (const { holder, shape, count } of view.scan(holds, [cluster]))
+  for (const { holder, shape, count } of view.scan(pendingMachines, [cluster]))
     add("scaleUp", groupOf(holder), costOf(shape, count));
 
   return [...found.values()].sort((a, b) => Number(b.amount - a.amount) || compareText(a.name, b.name));

@@ -179,8 +179,8 @@ export class Composer {
   }
 
   private duplicate(key: string): FileError {
-    const cure = key === "apiVersion" || key === "kind" ? 'put "---" between objects' : "keep one";
-    return this.error(`the key ${quote(key)} is given twice; ${cure}`);
+    const remedy = key === "apiVersion" || key === "kind" ? 'put "---" between objects' : "keep one";
+    return this.error(`the key ${quote(key)} is given twice; ${remedy}`);
   }
 
   private error(complaint: string): FileError {

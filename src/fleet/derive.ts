@@ -4,32 +4,32 @@ import { touched, type Change, type Draft } from "../model/records.js";
 import { inventoryOf, LOCAL } from "../model/scope.js";
 import { clusters, confirmations } from "../quota/clusters/clusters.js";
 import { nodes } from "../quota/counting/nodes.js";
-import { contacts, forgetOldChange, keepNaming, watching } from "./inventory/contacts.js";
+import { contacts, forgetOldChange, deriveNaming, watching } from "./inventory/contacts.js";
 import { countMachine, machineOfPart, uncountMachine } from "./cluster-api/counting.js";
-import { entries, entriesByInventory, keepEntry } from "./inventory/entries.js";
-import { groups, keepGroup } from "./cluster-api/groups.js";
+import { entries, entriesByInventory, deriveEntry } from "./inventory/entries.js";
+import { groups, deriveGroup } from "./cluster-api/groups.js";
 import { dependants, hubObjects, keyOf } from "./hub-objects.js";
-import { keepInventory } from "./inventory/inventories.js";
+import { deriveInventory } from "./inventory/inventories.js";
 import {
   impliedMachines,
-  keepImpliedMachines,
-  keepMachine,
+  deriveImpliedMachines,
+  deriveMachine,
   machines,
   machinesByGroup,
   type Machine,
 } from "./cluster-api/machines.js";
 import { GROUP_KINDS, isOfKind, LISTING_KINDS, type HubObject, type HubReference } from "./observed.js";
-import { keepRises } from "./cluster-api/scale-ups.js";
+import { deriveScaleUps } from "./cluster-api/scale-ups.js";
 
-export function keepFleet(draft: Draft, now: number): void {
+export function deriveFleet(draft: Draft, now: number): void {
   // Confirmations come often enough to stand in for a timer.
   for (const { cluster } of touched(draft, confirmations))
     for (const name of draft.get(clusters, [cluster])?.names ?? []) forgetOldChange(draft, name, now);
-  keepEntries(draft, now);
-  keepClusterApi(draft, now);
+  deriveEntries(draft, now);
+  deriveClusterApi(draft, now);
 }
 
-function keepEntries(draft: Draft, now: number): void {
+function deriveEntries(draft: Draft, now: number): void {
   const objects = touched(draft, hubObjects);
   const namespaces = new Set(objects.filter(({ kind }) => kind === "Namespace").map(({ name }) => name));
   const isAllInDoubt = namespaces.has("kube-system") || draft.changes(watching).length > 0;
@@ -40,7 +40,7 @@ function keepEntries(draft: Draft, now: number): void {
     ...touched(draft, contacts).map(({ name }) => name),
     ...Array.from(isAllInDoubt ? draft.scan(entries, []) : [], ({ name }) => name),
   ]);
-  for (const name of named) if (name !== LOCAL) keepNaming(draft, name, now);
+  for (const name of named) if (name !== LOCAL) deriveNaming(draft, name, now);
 
   // An entry's problems depend on the sets of its cluster's other names.
   const relabelled = [...namespaces].flatMap((namespace) =>
@@ -49,26 +49,26 @@ function keepEntries(draft: Draft, now: number): void {
     ),
   );
   const shown = [...touched(draft, clusters), ...relabelled].flatMap(({ names }) => names);
-  for (const name of new Set([...named, ...shown])) keepEntry(draft, name);
+  for (const name of new Set([...named, ...shown])) deriveEntry(draft, name);
 
   const filled = draft
     .changes(entries)
     .flatMap((change) => (change.before && change.after ? [] : [either(change).name]));
   for (const name of new Set([...namespaces, ...filled.map(inventoryOf)]))
-    if (name !== "") keepInventory(draft, name);
+    if (name !== "") deriveInventory(draft, name);
 }
 
-function keepClusterApi(draft: Draft, now: number): void {
+function deriveClusterApi(draft: Draft, now: number): void {
   const objects = inDoubt(draft);
   const machineObjects = objects.filter(({ kind }) => kind === "Machine");
-  for (const { namespace, name } of machineObjects) keepMachine(draft, namespace, name);
+  for (const { namespace, name } of machineObjects) deriveMachine(draft, namespace, name);
 
   const groupsInDoubt = distinct([
     ...objects.filter((each) => isOfKind(each, ...GROUP_KINDS)),
     ...touched(draft, machines).flatMap((machine) => machine.groups),
   ]);
   const pools = groupsInDoubt.filter(({ kind }) => kind === "MachinePool");
-  for (const { namespace, name } of pools) keepImpliedMachines(draft, namespace, name);
+  for (const { namespace, name } of pools) deriveImpliedMachines(draft, namespace, name);
 
   const machinesInDoubt = new Set([
     ...machineObjects.flatMap(({ namespace, name }) => draft.get(machines, [namespace, name]) ?? []),
@@ -80,8 +80,8 @@ function keepClusterApi(draft: Draft, now: number): void {
   ]);
   const byGroup = groupMachines(machinesInDoubt);
   const resized = distinct([...groupsInDoubt, ...[...machinesInDoubt].flatMap((each) => each.groups)]);
-  for (const group of resized) keepGroup(draft, group, byGroup.get(idOf(group)) ?? []);
-  keepRises(draft, resized, now);
+  for (const group of resized) deriveGroup(draft, group, byGroup.get(idOf(group)) ?? []);
+  deriveScaleUps(draft, resized, now);
 
   for (const { before, after } of draft.changes(machines))
     if (before && before.countsIn !== after?.countsIn) uncountMachine(draft, before, now);

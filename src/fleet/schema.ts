@@ -5,16 +5,22 @@ import {
   assignments,
   assignmentsByCluster,
   assignmentsByInventory,
-  keepAssignments,
+  deriveAssignments,
 } from "./assignments/records.js";
 import { contacts, watching } from "./inventory/contacts.js";
 import { entries, entriesByInventory, entryCounts } from "./inventory/entries.js";
 import { groups, groupsByCluster } from "./cluster-api/groups.js";
 import { dependants, hubObjects } from "./hub-objects.js";
 import { inventories } from "./inventory/inventories.js";
-import { impliedMachines, machineCounts, machines, machinesByCluster, machinesByGroup } from "./cluster-api/machines.js";
-import { rises, risesByEnd } from "./cluster-api/scale-ups.js";
-import { keepFleet } from "./derive.js";
+import {
+  impliedMachines,
+  machineCounts,
+  machines,
+  machinesByCluster,
+  machinesByGroup,
+} from "./cluster-api/machines.js";
+import { scaleUps, scaleUpsByEnd } from "./cluster-api/scale-ups.js";
+import { deriveFleet } from "./derive.js";
 
 /** The fleet's records with the quotas', whose upkeep follows from them and so comes after. */
 export const fleetSchema: Schema = {
@@ -25,7 +31,7 @@ export const fleetSchema: Schema = {
     inventories,
     entries,
     groups,
-    rises,
+    scaleUps,
     machines,
     assignments,
     ...quotaSchema.tables,
@@ -37,12 +43,12 @@ export const fleetSchema: Schema = {
     machinesByCluster,
     machinesByGroup,
     impliedMachines,
-    risesByEnd,
+    scaleUpsByEnd,
     askers,
     assignmentsByCluster,
     assignmentsByInventory,
     ...quotaSchema.indexes,
   ],
   tallies: [entryCounts, machineCounts, ...quotaSchema.tallies],
-  upkeep: [keepFleet, keepAssignments, ...quotaSchema.upkeep],
+  derivations: [deriveFleet, deriveAssignments, ...quotaSchema.derivations],
 };

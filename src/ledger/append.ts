@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../model/refusal.js";
 import { sameCursor, type Cursor } from "./cursor.js";
 import type { Store, StoredCommit } from "./store.js";
 
-const PATIENCE_MS = 1000;
+const TIMEOUT_MS = 1000;
 const PAUSE_MS = 10;
 
 /**
@@ -18,7 +18,7 @@ export async function appendOnce(
   after: Cursor,
   commits: readonly StoredCommit[],
 ): Promise<boolean> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + TIMEOUT_MS;
   const [first] = commits;
   for (let attempt = 0; ; attempt++) {
     try {

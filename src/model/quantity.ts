@@ -23,7 +23,7 @@ export function parseQuantity(text: string): Quantity | { readonly complaint: st
   }
   if (/^\d{1,18}$/.test(text)) return BigInt(text) * ONE;
   const match = SYNTAX.exec(text);
-  if (!match) return { complaint: `${quote(text)} is not a quantity; ${cureFor(text)}` };
+  if (!match) return { complaint: `${quote(text)} is not a quantity; ${remedyFor(text)}` };
 
   const [, sign, whole = "", fraction = "", exponent, suffix = ""] = match;
   const written = exponent === undefined ? (POWERS_OF_TEN.get(suffix) ?? 0) : Number(exponent);
@@ -34,7 +34,7 @@ export function parseQuantity(text: string): Quantity | { readonly complaint: st
   return sign === "-" ? -size : size;
 }
 
-function cureFor(text: string): string {
+function remedyFor(text: string): string {
   const [, number, prefix] = /^(\d+(?:\.\d+)?) ?([kmgtp])i?b?$/i.exec(text) ?? [];
   if (number === undefined || prefix === undefined) return 'write one like "4", "500m" or "16Gi"';
   const upper = prefix.toUpperCase();

@@ -64,7 +64,7 @@ export interface Schema {
   readonly indexes: readonly Index<unknown>[];
   readonly tallies: readonly Tally<unknown, unknown>[];
   /** Run after every command, so that what follows from a change is in the same commit. */
-  readonly upkeep: readonly Command<void>[];
+  readonly derivations: readonly Command<void>[];
 }
 
 export function first<V>(values: Iterable<V>, where: (value: V) => boolean = () => true): V | undefined {

@@ -3,9 +3,9 @@ import { deriveBlockedReplacements } from "./nodeclaims/replacement.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
 import { denials, denialsByTime } from "./decision/denials.js";
 import { slotsByAutoscaler } from "../explain/holders.js";
-import { holds } from "./counting/pending-machines.js";
+import { pendingMachines } from "./counting/pending-machines.js";
 import { instanceTypes } from "./counting/instance-types.js";
-import { loans } from "./decision/surge-records.js";
+import { surges } from "./decision/surge-records.js";
 import { mentionNames } from "./clusters/naming.js";
 import { poolMachines } from "./nodepools/usage.js";
 import {
@@ -30,7 +30,7 @@ import {
   slotPools,
 } from "./reservations/reservations.js";
 import { trimming } from "./reservations/trims.js";
-import { keepUsage, usages } from "./counting/usage.js";
+import { deriveUsage, usages } from "./counting/usage.js";
 import { validators, validatorsByScope } from "./validity/validators.js";
 
 export const quotaSchema: Schema = {
@@ -42,8 +42,8 @@ export const quotaSchema: Schema = {
     instanceTypes,
     nodes,
     reservations,
-    holds,
-    loans,
+    pendingMachines,
+    surges,
     denials,
     usages,
   ],
@@ -67,5 +67,5 @@ export const quotaSchema: Schema = {
     denialsByTime,
   ],
   tallies: [nodeShapes, poolMachines, slotPools, slotsByAutoscaler, openReservations],
-  upkeep: [keepUsage, deriveBlockedReplacements, mentionNames],
+  derivations: [deriveUsage, deriveBlockedReplacements, mentionNames],
 };

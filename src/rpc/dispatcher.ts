@@ -7,7 +7,7 @@ import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
 import { pause } from "../runtime/waiting.js";
-import { Pass } from "./access/authorizer.js";
+import { Authorizer } from "./access/authorizer.js";
 import { codeNameOf, failureOf, type Failure } from "./errors.js";
 import { shuttingDown, type AnyRequest, type AnyResponse, type Route } from "./handler.js";
 import { RunningCall, Waiting, type Incoming } from "./running-call.js";
@@ -43,11 +43,11 @@ export class Dispatcher {
     try {
       this.requireAllowedHost(incoming.authority);
       const { access } = this.options;
-      const pass = access && (await this.#admit(route, request, incoming, call, access));
+      const authorizer = access && (await this.#admit(route, request, incoming, call, access));
       for (;;) {
         const response = await (route.handle(request, call) as Promise<AnyResponse>);
         // Every call is safe to repeat.
-        if (!pass || !(await pass.hasMissedAny())) return response;
+        if (!authorizer || !(await authorizer.hasMissedAny())) return response;
       }
     } catch (error) {
       call.outcome = codeNameOf(error);
@@ -91,7 +91,7 @@ export class Dispatcher {
   async metrics(authorization: string): Promise<{ type: string; text: string } | undefined> {
     const { access, meters } = this.options;
     if (access)
-      await (await Pass.of(access.authority, authorization)).require({ verb: "get", path: "/metrics" });
+      await (await Authorizer.of(access.authority, authorization)).require({ verb: "get", path: "/metrics" });
     return meters?.page();
   }
 
@@ -112,14 +112,14 @@ export class Dispatcher {
     incoming: Incoming,
     call: RunningCall,
     { authority }: Access,
-  ): Promise<Pass> {
-    const pass = await Pass.of(authority, incoming.authorization());
+  ): Promise<Authorizer> {
+    const authorizer = await Authorizer.of(authority, incoming.authorization());
     call.caller = {
-      identity: pass.identity,
-      administrator: await route.guard(request, pass, this.options.view()),
+      identity: authorizer.identity,
+      administrator: await route.guard(request, authorizer, this.options.view()),
     };
-    call.sight = pass;
-    return pass;
+    call.visibility = authorizer;
+    return authorizer;
   }
 
   #begin({ method }: Route, incoming: Incoming): RunningCall {
@@ -128,10 +128,10 @@ export class Dispatcher {
 }
 
 async function keepChecking(
-  pass: Pass,
+  authorizer: Authorizer,
   call: RunningCall,
   { recheck = RECHECK_EVERY }: Access,
 ): Promise<void> {
   while (await pause(recheck, call.signal))
-    await pass.requireUnchanged().catch((error: unknown) => call.abort(error));
+    await authorizer.requireUnchanged().catch((error: unknown) => call.abort(error));
 }

@@ -7,7 +7,7 @@ import { invalid } from "../model/refusal.js";
 import { LOCAL, overlap, type Scope } from "../model/scope.js";
 import { selects, type Selector } from "../model/selector.js";
 import { clusters, type Cluster } from "../quota/clusters/clusters.js";
-import type { Sight } from "./access/authorizer.js";
+import type { Visibility } from "./access/authorizer.js";
 import { FEED_KINDS, type FeedKind, type NamesOf } from "./feed-kinds.js";
 import { parseClusterName, parseFilter, parseInventory, showTime } from "./wire/fields.js";
 
@@ -22,7 +22,7 @@ export class FeedFilter {
 
   constructor(
     { kinds, inventory, cluster, selector }: WatchRequest,
-    private readonly sight: Sight,
+    private readonly visibility: Visibility,
   ) {
     if (kinds.includes(Kind.UNSPECIFIED))
       throw invalid("kinds", "must not be KIND_UNSPECIFIED; leave it empty for all");
@@ -32,7 +32,7 @@ export class FeedFilter {
     this.#cluster = cluster;
     this.#selector = parseFilter(selector);
     const all = JSON.stringify([kinds, inventory, cluster, this.#selector]);
-    this.key = sight.sees(LOCAL) ? hash("sha256", all, "base64") : "";
+    this.key = visibility.sees(LOCAL) ? hash("sha256", all, "base64") : "";
   }
 
   /** The scopes that `present` would show to a reader who sees all. Its sight must look at them first. */
@@ -101,7 +101,7 @@ export class FeedFilter {
   }
 
   #scopesOf(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {
-    return this.#wanted(kind, record, namesOf).filter((scope) => this.sight.sees(scope));
+    return this.#wanted(kind, record, namesOf).filter((scope) => this.visibility.sees(scope));
   }
 
   #wanted(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {

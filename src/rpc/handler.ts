@@ -9,14 +9,14 @@ import type { Caller } from "../model/caller.js";
 import { SECOND } from "../model/limits.js";
 import { Refusal } from "../model/refusal.js";
 import type { Guard, Guards } from "./access/guards.js";
-import type { Sight } from "./access/authorizer.js";
+import type { Visibility } from "./access/authorizer.js";
 
 /** A quiet stream says something this often, so that its reader can tell it from a dead one. */
 export const HEARTBEAT = 5 * SECOND;
 
 export interface Call {
   readonly caller: Caller;
-  readonly sight: Sight;
+  readonly visibility: Visibility;
   /** Aborts when the caller goes away or the service is stopping. */
   readonly signal: AbortSignal;
 }

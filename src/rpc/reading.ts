@@ -14,8 +14,14 @@ import { LIMITS, MIB, requireAtMost } from "../model/limits.js";
 import type { Index, Key, Table } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";
-import { clusterNamed, getCluster, isRead, requireLoaded, type ClusterId } from "../quota/clusters/clusters.js";
-import type { Sight } from "./access/authorizer.js";
+import {
+  clusterNamed,
+  getCluster,
+  isRead,
+  requireLoaded,
+  type ClusterId,
+} from "../quota/clusters/clusters.js";
+import type { Visibility } from "./access/authorizer.js";
 import { parseClusterName, parseNotNegative } from "./wire/fields.js";
 
 const DEFAULT_PAGE_SIZE = 500;
@@ -122,7 +128,7 @@ interface ClusterList<V, D> {
 export async function listInCluster<V extends { readonly cluster: ClusterId }, D extends DescMessage>(
   replica: Replica,
   request: PageRequest & { readonly cluster: string },
-  sight: Sight,
+  visibility: Visibility,
   { table, schema, whole }: ClusterList<V, D>,
   show: (record: V, clusterName: string, state: State) => MessageInitShape<D> | undefined,
 ) {
@@ -132,7 +138,7 @@ export async function listInCluster<V extends { readonly cluster: ClusterId }, D
   const { id } = (whole ? requireLoaded : clusterNamed)(state, parseClusterName(request.cluster || LOCAL));
   return page.fill(table, request.cluster === "" ? [] : [id], schema, (record) => {
     const { names, sync } = getCluster(state, record.cluster);
-    const name = request.cluster || names.find((each) => sight.sees(each));
+    const name = request.cluster || names.find((each) => visibility.sees(each));
     return name === undefined || (whole && !isRead(sync)) ? undefined : show(record, name, state);
   });
 }

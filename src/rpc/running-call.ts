@@ -1,5 +1,5 @@
 import { ANONYMOUS } from "../model/caller.js";
-import { FULL_SIGHT } from "./access/authorizer.js";
+import { FULL_VISIBILITY } from "./access/authorizer.js";
 import type { Call } from "./handler.js";
 
 /** What a transport knows of a call besides its request. */
@@ -22,7 +22,7 @@ export class Waiting extends Set<AbortController> {
 
 export class RunningCall implements Call {
   caller = ANONYMOUS;
-  sight = FULL_SIGHT;
+  visibility = FULL_VISIBILITY;
   /** Its code, for the metrics. */
   outcome = "OK";
   #controller: AbortController | undefined;

@@ -5,7 +5,7 @@ import type { Parts } from "../runtime/parts.js";
 import type { Settings } from "./settings.js";
 
 /** Less than a client gives one attempt, so that its caller hears why. */
-const PATIENCE = 4 * SECOND;
+const TIMEOUT = 4 * SECOND;
 
 export async function openAccess(settings: Settings, parts: Parts): Promise<Access | undefined> {
   const { auth, tokenAudience, manifests, kubeconfig, context } = settings;
@@ -22,6 +22,6 @@ export async function openAccess(settings: Settings, parts: Parts): Promise<Acce
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   parts.add(() => stopping.abort());
-  const client = new KubeClient(loadKubeConfig({ file: kubeconfig, context }), PATIENCE, stopping.signal);
+  const client = new KubeClient(loadKubeConfig({ file: kubeconfig, context }), TIMEOUT, stopping.signal);
   return { authority: new HubAuthority(client, tokenAudience) };
 }

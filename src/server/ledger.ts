@@ -23,19 +23,19 @@ export async function openLedger(
   log: Log,
   signal: AbortSignal,
 ): Promise<Ledger> {
-  const patiently = patience(log, signal);
+  const withTimeout = timeout(log, signal);
   const store =
     settings.redis === undefined
       ? memoryStore(settings, log)
       : await redisStore(settings.redis, settings, log);
   if (!(store instanceof MemoryStore)) {
     parts.add(() => store.close());
-    await patiently(() => store.connect());
+    await withTimeout(() => store.connect());
   }
-  const ledger = await patiently(() => Ledger.open(store, SCHEMA, log));
+  const ledger = await withTimeout(() => Ledger.open(store, SCHEMA, log));
   parts.add(() => ledger.close());
   if (!ledger.state.get(clusters, [HUB]))
-    await patiently(() => ledger.submit(addCluster(HUB, LOCAL), "serve"));
+    await withTimeout(() => ledger.submit(addCluster(HUB, LOCAL), "serve"));
   return ledger;
 }
 
@@ -59,7 +59,7 @@ async function redisStore(url: string, settings: Settings, log: Log) {
   });
 }
 
-function patience(log: Log, signal: AbortSignal) {
+function timeout(log: Log, signal: AbortSignal) {
   let said = "";
   return async <T>(step: () => Promise<T>): Promise<T> => {
     for (;;) {

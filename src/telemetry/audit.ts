@@ -1,7 +1,7 @@
 // The audit trail: a line for each change that bears on who may have how much.
 import { machineOfPart } from "../fleet/cluster-api/counting.js";
 import { groups } from "../fleet/cluster-api/groups.js";
-import { rises } from "../fleet/cluster-api/scale-ups.js";
+import { scaleUps } from "../fleet/cluster-api/scale-ups.js";
 import type { Commit } from "../ledger/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { equal } from "../model/equal.js";
@@ -52,7 +52,7 @@ function audit({ actor, changes }: Commit, view: View, log: Log): void {
   }
   for (const { before, after } of changesOf(reservations))
     if (after && !before) grant(after, view, about(after.cluster));
-  for (const { before, after } of changesOf(rises)) {
+  for (const { before, after } of changesOf(scaleUps)) {
     if (!after || before) continue;
     const { countsIn, namespace, name, replicas, shape } = after;
     about(countsIn).info(

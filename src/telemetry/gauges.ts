@@ -5,7 +5,14 @@ import type { Replica } from "../ledger/replica.js";
 import { SECOND } from "../model/limits.js";
 import { ONE } from "../model/quantity.js";
 import type { Table, View } from "../model/records.js";
-import { clusters, confirmedTime, isRead, syncOf, type Cluster, type ClusterId } from "../quota/clusters/clusters.js";
+import {
+  clusters,
+  confirmedTime,
+  isRead,
+  syncOf,
+  type Cluster,
+  type ClusterId,
+} from "../quota/clusters/clusters.js";
 import { denials } from "../quota/decision/denials.js";
 import { problemsOf, latestOf, quotas } from "../quota/validity/quotas.js";
 import { usages } from "../quota/counting/usage.js";

@@ -9,7 +9,7 @@ import { freePorts } from "../support/ports.js";
 import { quorate } from "../support/service.js";
 import { aStage } from "../support/stage.js";
 
-const CURE = 'Start the service with "quorate serve", or give its gRPC address with --server.';
+const REMEDY = 'Start the service with "quorate serve", or give its gRPC address with --server.';
 
 describe("a client command", () => {
   const folder = scratchFolder();
@@ -22,7 +22,7 @@ describe("a client command", () => {
     for (const result of await Promise.all(
       commands.map((words) => quorate(words, { env: { QUORATE_SERVER: address } })),
     )) {
-      const stderr = `error: no answer from ${address} (connection refused). ${CURE}\n`;
+      const stderr = `error: no answer from ${address} (connection refused). ${REMEDY}\n`;
       assert.deepEqual(result, { code: 2, stdout: "", stderr });
     }
   });
@@ -33,7 +33,7 @@ describe("a client command", () => {
     const [gone] = await nowhere(1);
     const { code, stderr } = await quorate(["why", "--server", `${gone},${paused.address}`]);
     const causes = `no answer from ${gone} (connection refused); no answer from ${paused.address} (timed out)`;
-    assert.deepEqual([code, stderr], [2, `error: ${causes}. ${CURE}\n`]);
+    assert.deepEqual([code, stderr], [2, `error: ${causes}. ${REMEDY}\n`]);
   });
 
   it("finds the one replica that works, and suggests commands for them all", async () => {

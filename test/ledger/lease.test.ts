@@ -10,7 +10,7 @@ import { eventually } from "../support/eventually.js";
 import { withMethods } from "../support/faulty-store.js";
 
 const notes = { kind: "note", codec: fields({}), key: () => [] };
-const schema = { tables: [leases, notes], indexes: [], tallies: [], upkeep: [] };
+const schema = { tables: [leases, notes], indexes: [], tallies: [], derivations: [] };
 const write = (text) => (draft) => draft.put(notes, { text });
 
 describe("the lease", () => {

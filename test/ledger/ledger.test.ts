@@ -10,7 +10,7 @@ import { faulty, seeded, withMethods } from "../support/faulty-store.js";
 const counters = { kind: "counter", codec: fields({}), key: ({ name }) => [name] };
 const byCount = { table: counters, keys: ({ count }) => [[count]] };
 const total = { table: counters, counts: ({ count }) => [{ key: ["all"], item: null, count }] };
-const schema = { tables: [counters], indexes: [byCount], tallies: [total], upkeep: [] };
+const schema = { tables: [counters], indexes: [byCount], tallies: [total], derivations: [] };
 
 const open = (store = new MemoryStore()) => Ledger.open(store, schema, QUIET);
 const countOf = (view, name = "a") => view.get(counters, [name])?.count ?? 0;

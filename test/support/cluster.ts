@@ -10,7 +10,7 @@ import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { ANONYMOUS } from "../../src/model/caller.js";
 import { addCluster, HUB } from "../../src/quota/clusters/clusters.js";
 import { SCHEMA } from "../../src/server/ledger.js";
-import { FULL_SIGHT } from "../../src/rpc/access/authorizer.js";
+import { FULL_VISIBILITY } from "../../src/rpc/access/authorizer.js";
 import { allRoutes } from "../../src/rpc/routes.js";
 import { Mirror } from "../../src/sources/mirror.js";
 
@@ -24,7 +24,7 @@ export function project(object) {
 export function apiOf(ledger, { maxSurge = 0, caller = ANONYMOUS } = {}) {
   const methods = allRoutes(ledger, { maxSurge }).map(({ method, handle }) => {
     const run = (request, signal = new AbortController().signal) =>
-      handle(create(method.input, request), { caller, sight: FULL_SIGHT, signal });
+      handle(create(method.input, request), { caller, visibility: FULL_VISIBILITY, signal });
     const unary = async (request) => create(method.output, await run(request));
     async function* stream(request, { signal } = {}) {
       for await (const response of run(request, signal)) yield create(method.output, response);

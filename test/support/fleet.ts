@@ -5,7 +5,7 @@ import { Health, SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { projectTemplate } from "../../src/kube/cluster-api.js";
 import { HUB_RESOURCES } from "../../src/kube/resources.js";
 import { clusters, HUB, isRead } from "../../src/quota/clusters/clusters.js";
-import { FULL_SIGHT } from "../../src/rpc/access/authorizer.js";
+import { FULL_VISIBILITY } from "../../src/rpc/access/authorizer.js";
 import { FeedFilter } from "../../src/rpc/feed-filter.js";
 import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { aCluster, Cluster } from "./cluster.js";
@@ -111,7 +111,7 @@ class Fleet {
 
 /** A reader of the feed that has the present state as its `picture`. `catchUp` applies and gives what has changed since. */
 export async function follow({ api, ledger }, request = {}) {
-  const filter = new FeedFilter(create(WatchRequestSchema, request), FULL_SIGHT);
+  const filter = new FeedFilter(create(WatchRequestSchema, request), FULL_VISIBILITY);
   const picture = await presentState(api, request);
   let { cursor } = ledger.state;
   // Not through `Watch`, which takes until its next bookmark to say that nothing more has changed.

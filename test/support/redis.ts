@@ -11,7 +11,7 @@ import { program } from "./programs.js";
 
 const HOST = "127.0.0.1";
 const PRIMARY_NAME = "quorate";
-const PATIENCE = 60_000;
+const TIMEOUT = 60_000;
 
 /** `args` go to redis-server. Without `appendOnly`, a server that is started again is empty. */
 export function startRedis({ args = [], appendOnly = false, password = undefined } = {}) {
@@ -61,7 +61,7 @@ export async function startSentinels({ replicas = 1, sentinels = 1, ...options }
       assert.deepEqual(states, Array(replicas).fill("slave ok"));
     }
   }
-  const settled = () => eventually(assertSettled, PATIENCE);
+  const settled = () => eventually(assertSettled, TIMEOUT);
   await settled();
 
   const hosts = watchers.map(({ port }) => `${HOST}:${port}`).join(",");
@@ -88,7 +88,7 @@ export async function startSentinels({ replicas = 1, sentinels = 1, ...options }
         // Sentinel refuses while a failover is under way, and may also give one up.
         if (!crash) await ask(watchers[0], "FAILOVER");
         assert.fail("Sentinel still names the old primary");
-      }, PATIENCE);
+      }, TIMEOUT);
       if (crash) await old.start();
       await settled();
       return primary();

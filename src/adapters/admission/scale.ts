@@ -1,6 +1,6 @@
 import { entries } from "../../fleet/inventory/entries.js";
 import { GROUP_KINDS, type GroupKind } from "../../fleet/observed.js";
-import { admitRise, mayLimitRise, scaledBy, type Scaling } from "../../fleet/cluster-api/scaling.js";
+import { admitScaleUp, mayLimitScaleUp, scaledBy, type Scaling } from "../../fleet/cluster-api/scaling.js";
 import { CLUSTER_API, countOf, projectGroup } from "../../kube/cluster-api.js";
 import { Field, type JsonObject } from "../../kube/fields.js";
 import { SECOND } from "../../model/limits.js";
@@ -20,7 +20,7 @@ export const SCALED = new Map(GROUP_KINDS.map((kind) => [`${kind.toLowerCase()}s
 
 export async function validateScale(gate: Gate, hub: string, request: Request): Promise<Reply> {
   const { ledger } = gate;
-  const scaling = riseIn(request);
+  const scaling = scaleUpIn(request);
   if (!scaling) return {};
   if (isOnlyReported(request)) return unchecked(`the pool is annotated ${MANAGED_BY}`);
   if (!getCluster(ledger.state, HUB).names.includes(hub))
@@ -34,8 +34,8 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   if (scaled && entry && entry.sync.state !== "unwatched") {
     return gate.rule(request, {
       cluster: entry.name,
-      mayBeLimited: (view, now) => mayLimitRise(view, scaled, now),
-      command: admitRise(scaling, scaled),
+      mayBeLimited: (view, now) => mayLimitScaleUp(view, scaled, now),
+      command: admitScaleUp(scaling, scaled),
     });
   }
 
@@ -73,7 +73,7 @@ function isKnown(view: View, scaling: Scaling): boolean {
 }
 
 /** Undefined unless the request raises the replicas of a group that has no owner. */
-function riseIn(request: Request): Scaling | undefined {
+function scaleUpIn(request: Request): Scaling | undefined {
   const { operation, subResource, namespace, oldObject } = request;
   if (!["CREATE", "UPDATE"].includes(operation) || !["", "scale"].includes(subResource)) return undefined;
   const kind = SCALED.get(request.resource.resource) as GroupKind;

@@ -6,7 +6,7 @@ import type { Listener } from "../../model/listener.js";
 import type { Gate } from "./gate.js";
 import type { Call } from "./hold/holder.js";
 import { startHolder, type HoldSettings } from "./hold/holding.js";
-import { patienceUntil, type Patience } from "./timeout.js";
+import { timeoutUntil, type Timeout } from "./timeout.js";
 import { shapeOfTemplate } from "./shape.js";
 import { encode, listen, pathOf, type Port } from "./wire.js";
 
@@ -23,11 +23,11 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
   const holder =
     settings.hold && gate.mode.enforce ? startHolder(gate, settings.hold, closing.signal) : undefined;
 
-  async function fits({ group, count }: Option, template: Uint8Array | undefined, patience: Patience) {
+  async function fits({ group, count }: Option, template: Uint8Array | undefined, timeout: Timeout) {
     if (count < 1) return true;
     try {
       const growth = { group, count, node: shapeOfTemplate(template) };
-      const room = await gate.room(growth, patience);
+      const room = await gate.room(growth, timeout);
       if (room.count >= (settings.allowPartial ? 1 : count)) return true;
       gate.recordDenial(growth, room);
       return false;
@@ -38,7 +38,7 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
   }
 
   async function choose(candidates: Candidates, call: Call): Promise<Answer> {
-    const [{ options, templates }, { patience }] = [candidates, call];
+    const [{ options, templates }, { timeout }] = [candidates, call];
     if (holder) {
       try {
         const chosen = await holder.choose(candidates, call);
@@ -48,7 +48,7 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
         return { options: gate.failsClosed ? [] : options };
       }
     }
-    const judging = Promise.all(options.map((option) => fits(option, templates[option.group], patience)));
+    const judging = Promise.all(options.map((option) => fits(option, templates[option.group], timeout)));
     if (!gate.mode.enforce) return { options };
     const fitting = await judging;
     return { options: options.filter((_, index) => fitting[index]) };
@@ -59,7 +59,7 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
     server.register(
       pathOf(method),
       (call: ServerUnaryCall<Candidates, Answer>, respond: sendUnaryData<Answer>) =>
-        void choose(call.request, { peer: call.getPeer(), patience: patienceUntil(call.getDeadline()) }).then(
+        void choose(call.request, { peer: call.getPeer(), timeout: timeoutUntil(call.getDeadline()) }).then(
           (answer) => respond(null, answer),
         ),
       (answer: Answer) => encode(method.output, answer),

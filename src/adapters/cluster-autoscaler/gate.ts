@@ -4,7 +4,7 @@ import type { NodeShape, Quorate, Reservation, Shortfall } from "../../../client
 import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Log } from "../../model/log.js";
 import { messageOf } from "../../model/refusal.js";
-import { STEP, type Patience } from "./timeout.js";
+import { STEP, type Timeout } from "./timeout.js";
 
 /** The autoscaler runs into the same limit on every loop. This keeps it among the latest denials. */
 const REMIND_AFTER = 5 * MINUTE;
@@ -47,17 +47,17 @@ export class Gate {
   }
 
   /** How many of these nodes fit. */
-  async room({ node, count }: Growth, patience: Patience): Promise<Room> {
+  async room({ node, count }: Growth, timeout: Timeout): Promise<Room> {
     const asks = [{ node, count: Math.min(count, LIMITS.nodesInAsk), minCount: 1 }];
-    const [allowance] = (await this.client.checkCapacity({ asks }, { timeoutMs: patience() })).allowances;
+    const [allowance] = (await this.client.checkCapacity({ asks }, { timeoutMs: timeout() })).allowances;
     const shortfalls = allowance?.shortfalls ?? [];
     return { count: shortfalls.length === 0 ? count : (allowance?.count ?? 0), shortfalls };
   }
 
   /** Holds room for all of these nodes or for none. A shadow only finds out. */
-  reserve(id: string, growth: Growth, ttl: number, patience: Patience) {
+  reserve(id: string, growth: Growth, ttl: number, timeout: Timeout) {
     const request = { ...this.#request(growth), id, ttl: durationFromMs(ttl), dryRun: !this.mode.enforce };
-    return this.client.reserve(request, { timeoutMs: patience() });
+    return this.client.reserve(request, { timeoutMs: timeout() });
   }
 
   /** Leaves a denial for `quorate why`, unless this group has lately left one for the same limits. */

@@ -6,21 +6,19 @@ import { SECOND } from "../../model/limits.js";
 export const STEP = 5 * SECOND;
 
 /** How long the next step may take, in milliseconds. */
-export type Patience = () => number;
+export type Timeout = () => number;
 
 /** Each step gets a third of the time that is left, so some always remains for the provider and the answer. */
-export function patienceUntil(deadline: Deadline): Patience {
+export function timeoutUntil(deadline: Deadline): Timeout {
   return () => Math.max(1, Math.min(STEP, (Number(deadline) - Date.now()) / 3));
 }
 
-export const UNHURRIED: Patience = () => STEP;
+export const FULL_TIMEOUT: Timeout = () => STEP;
 
 /** Waits for one step's time, and gives undefined if the work needs more. The work goes on. */
-export async function within<T>(patience: Patience, work: Promise<T>): Promise<T | undefined> {
+export async function within<T>(timeout: Timeout, work: Promise<T>): Promise<T | undefined> {
   let timer;
-  const late = new Promise<undefined>(
-    (resolve) => (timer = setTimeout(() => resolve(undefined), patience())),
-  );
+  const late = new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), timeout())));
   try {
     return await Promise.race([work, late]);
   } finally {

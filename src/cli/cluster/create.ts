@@ -8,7 +8,7 @@ import { counted } from "../output/words.js";
 import { reasonOf, withHub } from "./hub.js";
 import { readManifest } from "./manifest.js";
 import { collectionOf, groupOf, place, send, titleOf, type Placed } from "./placement.js";
-import { rehearse } from "./dry-run.js";
+import { dryRunAll } from "./dry-run.js";
 
 export async function createCluster(flags: CreateFlags): Promise<void> {
   const manifest = await readManifest(flags.filename);
@@ -20,7 +20,7 @@ export async function createCluster(flags: CreateFlags): Promise<void> {
     const objects = wanted.filter((each) => !kept.includes(each));
 
     const missing = new Set(objects.filter(isNamespace).map(({ name }) => name));
-    const refusals = await rehearse(client, objects, missing);
+    const refusals = await dryRunAll(client, objects, missing);
     if (refusals.length > 0) {
       await remark(...refusals);
       throw new Error(`the hub refuses ${counted(refusals.length, "object")}, so nothing was created`);

@@ -95,11 +95,11 @@ function finalizersOf(root: Field): string {
 async function awaitRemoval(
   { client, signal }: Hub,
   { object, path, uid }: Found,
-  patience: number,
+  timeout: number,
 ): Promise<void> {
-  const deadline = Date.now() + patience;
+  const deadline = Date.now() + timeout;
   for (;;) {
-    await pause(Math.min(POLL, patience), signal);
+    await pause(Math.min(POLL, timeout), signal);
     let obstacle;
     try {
       const root = new Field(await client.get(path));

@@ -11,7 +11,7 @@ import { send, titleOf, type Placed } from "./placement.js";
 const STAND_IN = "default";
 
 /** One line for each object that the hub refuses. `missing` are the namespaces that are yet to be made. */
-export async function rehearse(
+export async function dryRunAll(
   client: KubeClient,
   objects: readonly Placed[],
   missing: ReadonlySet<string> = new Set(),
@@ -34,8 +34,8 @@ async function refusalElsewhere(client: KubeClient, object: Placed): Promise<str
   const refusal = await dryRun(client, { ...object, body, namespace: STAND_IN });
   // A name is found to be taken only after every other check, and in a new namespace it will be free.
   if (!refusal || hasStatus(refusal, 409)) return undefined;
-  const cure = `make the namespace ${quote(object.namespace)} first to have it tried there`;
-  return `${reasonOf(refusal)} (tried in ${quote(STAND_IN)}; ${cure})`;
+  const remedy = `make the namespace ${quote(object.namespace)} first to have it tried there`;
+  return `${reasonOf(refusal)} (tried in ${quote(STAND_IN)}; ${remedy})`;
 }
 
 async function dryRun(client: KubeClient, object: Placed): Promise<StatusError | undefined> {

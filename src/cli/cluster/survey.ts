@@ -4,7 +4,7 @@ import { entries, type Entry } from "../../fleet/inventory/entries.js";
 import { observeHub } from "../../fleet/hub-objects.js";
 import { GROUP_KINDS, type HubKind, type HubObject, type Owned } from "../../fleet/observed.js";
 import { fleetSchema } from "../../fleet/schema.js";
-import { keepFleet } from "../../fleet/derive.js";
+import { deriveFleet } from "../../fleet/derive.js";
 import { Field } from "../../kube/fields.js";
 import { HUB_RESOURCES, type Resource } from "../../kube/resources.js";
 import { firstCursor } from "../../ledger/cursor.js";
@@ -99,7 +99,7 @@ function viewOf(found: readonly Found[]): View {
   const now = Date.now();
   const draft = State.empty(fleetSchema, firstCursor()).draft();
   observeHub(found.map(({ object }) => object))(draft, now);
-  keepFleet(draft, now);
+  deriveFleet(draft, now);
   return draft;
 }
 

@@ -1,7 +1,15 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { MIB, SECOND } from "../../model/limits.js";
 import { isScope } from "../../model/scope.js";
-import { flag, parseAddress, parseBytes, parseCount, parseDuration, parseList, repeated } from "../flags/parsers.js";
+import {
+  flag,
+  parseAddress,
+  parseBytes,
+  parseCount,
+  parseDuration,
+  parseList,
+  repeated,
+} from "../flags/parsers.js";
 import { certificateFlag, keyFlag } from "../flags/tls.js";
 import type { Settings } from "../../server/settings.js";
 

@@ -139,7 +139,7 @@ function findingLines(findings: readonly Finding[]): Line[] {
     .flatMap(({ cause, details, cures }, index) => [
       ...(index > 0 ? [""] : []),
       styled("bold", cause),
-      ...indented([...details, ...cures.map((cure) => styled("green", `→ ${cure}`))]),
+      ...indented([...details, ...cures.map((remedy) => styled("green", `→ ${remedy}`))]),
     ]);
   const rest = findings.slice(MOST_FINDINGS).map(({ cause }) => cause);
   return rest.length > 0

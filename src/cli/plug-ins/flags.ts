@@ -7,14 +7,7 @@ import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Address } from "../../model/listener.js";
 import { LOCAL } from "../../model/scope.js";
 import { flag, parseAddress, parseDuration, parseServers } from "../flags/parsers.js";
-import {
-  caFlag,
-  certificateFlag,
-  keyFlag,
-  tlsFlag,
-  tokenFlag,
-  type TrustFlags,
-} from "../flags/tls.js";
+import { caFlag, certificateFlag, keyFlag, tlsFlag, tokenFlag, type TrustFlags } from "../flags/tls.js";
 
 export interface PlugInFlags extends Mode, CertificateFlags, TrustFlags {
   readonly listen: Address;

@@ -1,7 +1,8 @@
 import { createSecureContext } from "node:tls";
 import { securityOf } from "../../../clients/typescript/tls.js";
 import { messageOf } from "../../model/refusal.js";
-import { readPem, trustOf } from "../../files/pem.js";
+import { readPem } from "../../files/pem.js";
+import { trustOf } from "../flags/tls.js";
 
 export interface ProviderFlags {
   readonly provider: string;

@@ -9,7 +9,7 @@ export function aboutCluster({ name, sync, problems }: Cluster): Finding[] {
     reason,
     cause: message,
     details: [],
-    cures: curesFor(reason, name),
+    cures: remediesFor(reason, name),
   }));
   if (!sync || sync.state === SyncState.CURRENT) return findings;
   // Where a problem is the cause, its cure is the one that works.
@@ -41,7 +41,7 @@ function aboutSync(name: string, { state, since, message }: Sync): Finding {
   };
 }
 
-function curesFor(reason: string, cluster: string): string[] {
+function remediesFor(reason: string, cluster: string): string[] {
   const inventory = inventoryOf(cluster);
   const profile = `${shellWord(cluster.slice(inventory.length + 1))} -n ${shellWord(inventory)}`;
   switch (reason) {

@@ -1,7 +1,7 @@
 import { assignments } from "../../fleet/assignments/records.js";
 import type { State } from "../../ledger/state.js";
 import { pause } from "../../runtime/waiting.js";
-import { Lane, type Surroundings } from "./work-queue.js";
+import { WorkQueue, type Surroundings } from "./work-queue.js";
 
 /** So that a large fleet does not call the hub all in one instant. */
 const STARTS_IN_A_ROUND = 20;
@@ -9,8 +9,8 @@ const STARTS_IN_A_ROUND = 20;
 /** Keeps every assignment right until the signal aborts. Each cluster has a lane, so a slow one holds up no other. */
 export async function keepAssigning(surroundings: Surroundings): Promise<void> {
   const { ledger, timings, signal } = surroundings;
-  const lanes = new Map<string, Lane>();
-  const busy = new Map<Lane, Promise<unknown>>();
+  const queues = new Map<string, WorkQueue>();
+  const busy = new Map<WorkQueue, Promise<unknown>>();
   let clusters = new Set<string>();
   let seen: State | undefined;
 
@@ -19,24 +19,24 @@ export async function keepAssigning(surroundings: Surroundings): Promise<void> {
     if (!seen || state.differsFrom(seen, assignments))
       clusters = new Set(Array.from(state.scan(assignments, []), ({ cluster }) => cluster));
     seen = state;
-    for (const name of clusters) if (!lanes.has(name)) lanes.set(name, new Lane(name, surroundings));
+    for (const name of clusters) if (!queues.has(name)) queues.set(name, new WorkQueue(name, surroundings));
 
     let starts = 0;
-    for (const [name, lane] of [...lanes]) {
-      if (busy.has(lane)) continue;
-      const due = lane.due();
+    for (const [name, queue] of [...queues]) {
+      if (busy.has(queue)) continue;
+      const due = queue.due();
       // One that has had its turn goes to the back.
-      if (due.length > 0 || !clusters.has(name)) lanes.delete(name);
-      if (!clusters.has(name)) lane.stop();
+      if (due.length > 0 || !clusters.has(name)) queues.delete(name);
+      if (!clusters.has(name)) queue.stop();
       if (due.length === 0) continue;
-      lanes.set(name, lane);
+      queues.set(name, queue);
       busy.set(
-        lane,
-        lane.work(due).finally(() => busy.delete(lane)),
+        queue,
+        queue.work(due).finally(() => busy.delete(queue)),
       );
       if (++starts === STARTS_IN_A_ROUND) break;
     }
   }
-  for (const lane of lanes.values()) lane.stop();
+  for (const queue of queues.values()) queue.stop();
   await Promise.all(busy.values());
 }

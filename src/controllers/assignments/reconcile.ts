@@ -20,7 +20,7 @@ import { isStillListed, readHub, readMember, type HubReading, type MemberReading
 
 /** More than the longest way takes. Beyond it, somebody is undoing our writes. */
 const MOST_STEPS = 16;
-const CURE = '; allow the verbs "list", "watch", "create", "patch" and "delete" on "namespaces"';
+const REMEDY = '; allow the verbs "list", "watch", "create", "patch" and "delete" on "namespaces"';
 
 export interface Means {
   readonly ledger: Pick<Writer, "state">;
@@ -106,6 +106,6 @@ function send(client: KubeClient, call: Call): Promise<unknown> {
 
 function memberProblem(action: string, error: KubeError): Problem {
   const message = `cannot ${action} in the member: ${error.message}`;
-  if (hasStatus(error, 403)) return { reason: "Forbidden", message: message + CURE };
+  if (hasStatus(error, 403)) return { reason: "Forbidden", message: message + REMEDY };
   return { reason: hasStatus(error, 400, 422) ? "Refused" : "Unreachable", message };
 }

@@ -40,7 +40,7 @@ interface Attempt {
 }
 
 /** The assignments to one name of a cluster, taken one at a time. */
-export class Lane {
+export class WorkQueue {
   #attempts = new Map<string, Attempt>();
   #watch: NamespaceWatch | undefined;
   #seen: { state: State; version: number | undefined; retryAt: number } | undefined;

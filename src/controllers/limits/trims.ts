@@ -2,7 +2,13 @@ import { CAPACITY_QUOTAS } from "../../kube/resources.js";
 import { trimObject } from "../../kube/trim-quota.js";
 import { SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
-import { LONGEST_TRIM, markTrimReady, trimming, trimQuotasOf, type TrimQuota } from "../../quota/reservations/trims.js";
+import {
+  LONGEST_TRIM,
+  markTrimReady,
+  trimming,
+  trimQuotasOf,
+  type TrimQuota,
+} from "../../quota/reservations/trims.js";
 import { discover } from "../../apiserver/discovery.js";
 import { hasStatus, KubeError } from "../../apiserver/kube-error.js";
 import type { Publisher, Target } from "./publisher.js";

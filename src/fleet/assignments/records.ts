@@ -77,7 +77,7 @@ export function objectOf(view: View, pair: Pair): AssignmentObject | undefined {
   return hubObject(view, "ServiceClusterAssignment", namespace, name);
 }
 
-export function keepAssignments(draft: Draft): void {
+export function deriveAssignments(draft: Draft): void {
   const standing = (entry: Entry | undefined) => entry && [entry.deleting, entry.identity];
   const inDoubt = [
     ...touched(draft, hubObjects).flatMap((object) => pairsOfObject(draft, object)),

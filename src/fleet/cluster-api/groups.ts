@@ -3,7 +3,7 @@ import { fields, shapeCodec } from "../../model/codec.js";
 import type { Problem } from "../../model/problem.js";
 import { first, putOrRemove, type Draft, type Index, type Table, type View } from "../../model/records.js";
 import type { Shape } from "../../model/shape.js";
-import { holds } from "../../quota/counting/pending-machines.js";
+import { pendingMachines } from "../../quota/counting/pending-machines.js";
 import { belongingOf, type Belonging } from "./belonging.js";
 import { declaredShape, expectedShape, sampleOf, type Sample } from "./group-shape.js";
 import { hubObject, keyOf } from "../hub-objects.js";
@@ -43,7 +43,11 @@ const SIZE_UNKNOWN: Problem = {
 };
 
 /** `doubt` has those of its machines that may show something new of its shape. */
-export function keepGroup(draft: Draft, reference: HubReference<GroupKind>, doubt: readonly Machine[]): void {
+export function deriveGroup(
+  draft: Draft,
+  reference: HubReference<GroupKind>,
+  doubt: readonly Machine[],
+): void {
   const key = keyOf(reference);
   const old = draft.get(groups, key);
   const observed = hubObject(draft, reference.kind, reference.namespace, reference.name);
@@ -51,9 +55,9 @@ export function keepGroup(draft: Draft, reference: HubReference<GroupKind>, doub
   putOrRemove(draft, groups, key, group);
 
   const holder = key.join("/");
-  if (old?.countsIn !== undefined) putOrRemove(draft, holds, [old.countsIn, holder], undefined);
+  if (old?.countsIn !== undefined) putOrRemove(draft, pendingMachines, [old.countsIn, holder], undefined);
   if (group?.countsIn !== undefined && group.wanted > 0) {
-    draft.put(holds, { cluster: group.countsIn, holder, shape: group.shape, count: group.wanted });
+    draft.put(pendingMachines, { cluster: group.countsIn, holder, shape: group.shape, count: group.wanted });
   }
 }
 

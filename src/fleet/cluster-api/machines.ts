@@ -49,7 +49,7 @@ export const machineCounts: Tally<Machine, null> = {
     deleting ? [] : groups.map((group) => ({ key: keyOf(group), item: null, count: 1 })),
 };
 
-export function keepMachine(draft: Draft, namespace: string, name: string): void {
+export function deriveMachine(draft: Draft, namespace: string, name: string): void {
   const observed = hubObject(draft, "Machine", namespace, name);
   putOrRemove(draft, machines, [namespace, name], observed && machineOf(draft, observed));
 }
@@ -82,7 +82,7 @@ function machineOf(view: View, observed: ObservedMachine): Machine {
 }
 
 /** A MachinePool has Machine objects only if its provider opts in. Without them, its provider ids are its machines. */
-export function keepImpliedMachines(draft: Draft, namespace: string, name: string): void {
+export function deriveImpliedMachines(draft: Draft, namespace: string, name: string): void {
   const reference = { kind: "MachinePool", namespace, name } as const;
   const pool = hubObject(draft, "MachinePool", namespace, name);
   const hasObjects = first(draft.scan(dependants, keyOf(reference))) !== undefined;

@@ -13,14 +13,14 @@ import {
 import type { Shape } from "../../model/shape.js";
 import { takeOver } from "../../quota/reservations/reserve.js";
 import { confirmedTime, HUB, type ClusterId } from "../../quota/clusters/clusters.js";
-import { holds } from "../../quota/counting/pending-machines.js";
+import { pendingMachines } from "../../quota/counting/pending-machines.js";
 import { slotsFor } from "./expander-slots.js";
 import { groups } from "./groups.js";
 import { keyOf } from "../hub-objects.js";
 import { machineCounts } from "./machines.js";
 import type { GroupKind, HubReference } from "../observed.js";
 
-export interface Rise extends HubReference<GroupKind> {
+export interface ScaleUp extends HubReference<GroupKind> {
   readonly replicas: number;
   /** The resource version that it was made on, which a retry has in common with it. */
   readonly base: string;
@@ -30,21 +30,21 @@ export interface Rise extends HubReference<GroupKind> {
   readonly until: number;
 }
 
-export const rises: Table<Rise> = {
+export const scaleUps: Table<ScaleUp> = {
   kind: "rise",
-  codec: fields<Rise>({ shape: shapeCodec }),
-  key: (rise) => [...keyOf(rise), rise.replicas, rise.base, rise.countsIn, rise.shape.key],
+  codec: fields<ScaleUp>({ shape: shapeCodec }),
+  key: (scaleUp) => [...keyOf(scaleUp), scaleUp.replicas, scaleUp.base, scaleUp.countsIn, scaleUp.shape.key],
 };
 
-export const risesByEnd: Index<Rise> = { table: rises, keys: ({ until }) => [[until]] };
+export const scaleUpsByEnd: Index<ScaleUp> = { table: scaleUps, keys: ({ until }) => [[until]] };
 
-export function highestRise(view: View, group: HubReference<GroupKind>): Rise | undefined {
-  return [...view.scan(rises, keyOf(group))].at(-1);
+export function highestScaleUp(view: View, group: HubReference<GroupKind>): ScaleUp | undefined {
+  return [...view.scan(scaleUps, keyOf(group))].at(-1);
 }
 
 /** Rises stand in for each other only if they are for the same machines, since any one of them may be stored. */
-export function highestLike(view: View, like: Omit<Rise, "until">): Rise | undefined {
-  return [...view.scan(rises, keyOf(like))].findLast(
+export function highestLike(view: View, like: Omit<ScaleUp, "until">): ScaleUp | undefined {
+  return [...view.scan(scaleUps, keyOf(like))].findLast(
     ({ countsIn, shape }) => countsIn === like.countsIn && shape.key === like.shape.key,
   );
 }
@@ -56,39 +56,40 @@ export function seenSize(view: View, group: HubReference<GroupKind>): number {
 }
 
 /** `doubt` has the groups whose size may have changed. */
-export function keepRises(draft: Draft, doubt: readonly HubReference<GroupKind>[], now: number): void {
+export function deriveScaleUps(draft: Draft, doubt: readonly HubReference<GroupKind>[], now: number): void {
   for (const { before, after } of draft.changes(groups)) {
     const added = (after?.replicas ?? 0) - (before?.replicas ?? 0);
     if (!after || added <= 0) continue;
     // Each rise that is seen ends one that was admitted. Another to the same number may be yet to come.
-    const seen = first(draft.scan(rises, [...keyOf(after), after.replicas]));
-    if (seen) draft.remove(rises, seen);
+    const seen = first(draft.scan(scaleUps, [...keyOf(after), after.replicas]));
+    if (seen) draft.remove(scaleUps, seen);
     // No webhook saw it, so the expander's slots for it are still open.
     else if (after.countsIn !== undefined)
       takeOver(draft, after.countsIn, slotsFor(draft, after.countsIn, after, added), now);
   }
 
-  const changed = touched(draft, rises);
-  const holderOf = (rise: Rise) => ["rise", ...keyOf(rise), rise.shape.key].join("/");
-  for (const rise of changed) putOrRemove(draft, holds, [rise.countsIn, holderOf(rise)], undefined);
+  const changed = touched(draft, scaleUps);
+  const holderOf = (scaleUp: ScaleUp) => ["rise", ...keyOf(scaleUp), scaleUp.shape.key].join("/");
+  for (const scaleUp of changed)
+    putOrRemove(draft, pendingMachines, [scaleUp.countsIn, holderOf(scaleUp)], undefined);
   // In rising order, so of those that share a hold, the highest has the last word.
-  for (const rise of [...doubt, ...changed].flatMap((group) => [...draft.scan(rises, keyOf(group))])) {
+  for (const scaleUp of [...doubt, ...changed].flatMap((group) => [...draft.scan(scaleUps, keyOf(group))])) {
     const hold = {
-      cluster: rise.countsIn,
-      holder: holderOf(rise),
-      shape: rise.shape,
-      count: rise.replicas - seenSize(draft, rise),
+      cluster: scaleUp.countsIn,
+      holder: holderOf(scaleUp),
+      shape: scaleUp.shape,
+      count: scaleUp.replicas - seenSize(draft, scaleUp),
     };
-    putOrRemove(draft, holds, holds.key(hold), hold.count > 0 ? hold : undefined);
+    putOrRemove(draft, pendingMachines, pendingMachines.key(hold), hold.count > 0 ? hold : undefined);
   }
 }
 
 /** By the hub's confirmed time, since until then the rise may have been stored unseen. */
-export function overdueRise(view: View): Rise | undefined {
-  const rise = first(view.scan(risesByEnd, []));
-  return rise && rise.until <= confirmedTime(view, HUB) ? rise : undefined;
+export function overdueScaleUp(view: View): ScaleUp | undefined {
+  const scaleUp = first(view.scan(scaleUpsByEnd, []));
+  return scaleUp && scaleUp.until <= confirmedTime(view, HUB) ? scaleUp : undefined;
 }
 
-export const expireRises: Command<void> = (draft) => {
-  for (let rise; (rise = overdueRise(draft));) draft.remove(rises, rise);
+export const expireScaleUps: Command<void> = (draft) => {
+  for (let scaleUp; (scaleUp = overdueScaleUp(draft));) draft.remove(scaleUps, scaleUp);
 };

@@ -1,7 +1,13 @@
 // Whether a group may have more replicas.
 import type { Command, View } from "../../model/records.js";
 import { quote } from "../../model/text.js";
-import { ADMITTED, HOLD_FOR, mayBeLimited, refused, type Ruling } from "../../quota/decision/admission.js";
+import {
+  ADMITTED,
+  ADMISSION_TTL,
+  mayBeLimited,
+  refused,
+  type Ruling,
+} from "../../quota/decision/admission.js";
 import { takeOver } from "../../quota/reservations/reserve.js";
 import { requireCurrent } from "../../quota/clusters/clusters.js";
 import { decide, type Answer } from "../../quota/decision/decision.js";
@@ -11,7 +17,7 @@ import { sampleOf } from "./group-shape.js";
 import { groupOf, groups, type Group } from "./groups.js";
 import { keyOf } from "../hub-objects.js";
 import type { GroupKind, HubReference, ObservedGroup } from "../observed.js";
-import { highestLike, highestRise, rises, seenSize } from "./scale-ups.js";
+import { highestLike, highestScaleUp, scaleUps, seenSize } from "./scale-ups.js";
 
 export interface Scaling {
   readonly group: HubReference<GroupKind>;
@@ -31,21 +37,21 @@ export function scaledBy(view: View, { group, object }: Scaling): Scaled | undef
   const known = view.get(groups, keyOf(group));
   return object
     ? groupOf(view, object, sampleOf(view, object, known?.sample, []))
-    : (known ?? highestRise(view, group));
+    : (known ?? highestScaleUp(view, group));
 }
 
-export function mayLimitRise(view: View, { cluster, shape }: Scaled, now: number): boolean {
+export function mayLimitScaleUp(view: View, { cluster, shape }: Scaled, now: number): boolean {
   return mayBeLimited(view, requireCurrent(view, cluster, now).id, shape);
 }
 
 /** `scaled` is as this replica saw it, which the ledger may know better by the time that it decides. */
-export function admitRise(scaling: Scaling, scaled: Scaled): Command<Ruling> {
+export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> {
   return (draft, now) => {
     const { group, replicas, base, autoscaler } = scaling;
     const { cluster, shape } = scaledBy(draft, scaling) ?? scaled;
     const { id } = requireCurrent(draft, cluster, now);
-    const rise = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + HOLD_FOR };
-    const count = replicas - Math.max(seenSize(draft, group), highestLike(draft, rise)?.replicas ?? 0);
+    const scaleUp = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + ADMISSION_TTL };
+    const count = replicas - Math.max(seenSize(draft, group), highestLike(draft, scaleUp)?.replicas ?? 0);
     if (count > 0) {
       const ask = { shape, count, minCount: count, replaces: [] };
       const takenOver = slotsFor(draft, id, group, count);
@@ -66,7 +72,7 @@ export function admitRise(scaling: Scaling, scaled: Scaled): Command<Ruling> {
       takeOver(draft, id, [...takenOver, ...answer.takeovers], now);
     }
     // Also when it needs no more room: a lowering that came before it may be yet to be seen.
-    draft.put(rises, rise);
+    draft.put(scaleUps, scaleUp);
     if (shape.capacity.size > 0) return ADMITTED;
     return {
       warnings: [

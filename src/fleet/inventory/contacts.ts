@@ -112,7 +112,7 @@ export function watchMembers(which: "all" | ReadonlySet<string>): Command<void> 
  * Gives a member's name to the cluster that it leads to. While that is not known, the name has a cluster
  * of its own with nothing in it, whose sync says why.
  */
-export function keepNaming(draft: Draft, name: string, now: number): void {
+export function deriveNaming(draft: Draft, name: string, now: number): void {
   const contact = draft.get(contacts, [name]);
   const isListed = listingsOf(draft, name).length > 0;
   const id = contact?.identity ? clusterIdOf(draft, contact.identity) : `unknown/${name}`;

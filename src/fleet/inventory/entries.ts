@@ -88,7 +88,7 @@ export function labelConflict(namespace: string, sets: readonly string[]): Probl
   return [{ reason: SET_CONFLICT, message }];
 }
 
-export function keepEntry(draft: Draft, name: string): void {
+export function deriveEntry(draft: Draft, name: string): void {
   const cluster = first(draft.scan(clustersByName, [name]));
   putOrRemove(draft, entries, [name], cluster && entryOf(draft, name, cluster));
 }

@@ -17,7 +17,7 @@ export const inventories: Table<Inventory> = {
   key: ({ name }) => [name],
 };
 
-export function keepInventory(draft: Draft, name: string): void {
+export function deriveInventory(draft: Draft, name: string): void {
   const sets = setsOf(draft, name);
   const count = first(draft.counts(entryCounts, [name]))?.count ?? 0;
   const inventory = { name, set: onlySet(sets), count, problems: labelConflict(name, sets) };

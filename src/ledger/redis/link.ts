@@ -25,7 +25,7 @@ const ONE_CONNECTION: RedisOptions = {
 const HANDSHAKE_MS = 10_000;
 
 /** Failures that waiting does not cure, and what does. */
-const CURES: readonly (readonly [RegExp, string])[] = [
+const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/WRONGPASS|NOAUTH/, "; check the user and password in --redis"],
   [/NOPERM|ACL failure/, "; docs/redis.md lists the permissions that it needs"],
   [/DB index/, "; check the database number in --redis"],
@@ -115,10 +115,10 @@ export class Link {
   #failure(error: unknown): Error {
     // A refused connection to a name with several addresses has a code and no message.
     const said = messageOf(error) || String((error as NodeJS.ErrnoException).code);
-    const [, cure] = CURES.find(([pattern]) => pattern.test(said)) ?? [];
+    const [, remedy] = REMEDIES.find(([pattern]) => pattern.test(said)) ?? [];
     const cause = this.address.redact(said).replace(/^(FORMAT|RECOVERING) |\.?( script: .*)?$/g, "");
     const message = `Redis at ${this.address.name}: ${cause}`;
-    return cure === undefined ? new Refusal("STORE_UNAVAILABLE", message) : new Error(message + cure);
+    return remedy === undefined ? new Refusal("STORE_UNAVAILABLE", message) : new Error(message + remedy);
   }
 }
 

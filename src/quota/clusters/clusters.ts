@@ -125,10 +125,10 @@ export function requireLoaded(view: View, name: string): Cluster {
 }
 
 function notCurrent(name: string, { state, message }: Sync): Refusal {
-  const cure = "try again once it is CURRENT";
+  const remedy = "try again once it is CURRENT";
   return new Refusal(
     "CLUSTER_NOT_CURRENT",
-    `cluster ${quote(name)} is ${state.toUpperCase()}: ${message}; ${cure}`,
+    `cluster ${quote(name)} is ${state.toUpperCase()}: ${message}; ${remedy}`,
   );
 }
 

@@ -3,9 +3,9 @@ import { MINUTE } from "../../model/limits.js";
 import { first, type Command, type Table, type View } from "../../model/records.js";
 import { clusters, confirmations, confirmedTime, HUB, type Cluster, type ClusterId } from "./clusters.js";
 import { denials } from "../decision/denials.js";
-import { holds } from "../counting/pending-machines.js";
+import { pendingMachines } from "../counting/pending-machines.js";
 import { instanceTypes } from "../counting/instance-types.js";
-import { loans } from "../decision/surge-records.js";
+import { surges } from "../decision/surge-records.js";
 import { nodes } from "../counting/nodes.js";
 import { quotas } from "../validity/quotas.js";
 import { reservations } from "../reservations/reservations.js";
@@ -15,11 +15,11 @@ const KEPT_FOR = MINUTE;
 
 /** Usage goes with its quota. */
 const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
-  loans,
+  surges,
   reservations,
   quotas,
   nodes,
-  holds,
+  pendingMachines,
   denials,
   instanceTypes,
   confirmations,

@@ -5,7 +5,7 @@ import { compareText } from "../../model/text.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { fillSlot, reopenSlot } from "../reservations/filling.js";
 import { learnType } from "./instance-types.js";
-import { endLoansOf, passLoans } from "../decision/surge-records.js";
+import { endSurgesOfNode, moveSurges } from "../decision/surge-records.js";
 import { countedShape, ownShape } from "./node-shape.js";
 import {
   linksOf,
@@ -82,14 +82,14 @@ function regroup(
       // It was taken for another new machine, so the slot that it filled is still to come.
       unplaced.delete(double);
       reopenSlot(draft, double);
-      passLoans(draft, double, id);
+      moveSurges(draft, double, id);
       draft.remove(nodes, double);
     }
     const arrival = Math.min(draft.serial, ...old.filter(shares).map((node) => node.arrival));
     putNode(draft, { cluster, id, arrival, parts: group, fill: heir?.fill }, now);
   }
   for (const gone of unplaced) {
-    endLoansOf(draft, gone);
+    endSurgesOfNode(draft, gone);
     draft.remove(nodes, gone);
   }
 }

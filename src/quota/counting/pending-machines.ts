@@ -4,15 +4,15 @@ import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 
 /** Room for the machines that a group wants and does not have yet. It counts as reserved, and never expires. */
-export interface Hold {
+export interface PendingMachines {
   readonly cluster: ClusterId;
   readonly holder: string;
   readonly shape: Shape;
   readonly count: number;
 }
 
-export const holds: Table<Hold> = {
+export const pendingMachines: Table<PendingMachines> = {
   kind: "hold",
-  codec: fields<Hold>({ shape: shapeCodec }),
+  codec: fields<PendingMachines>({ shape: shapeCodec }),
   key: (hold) => [hold.cluster, hold.holder],
 };

@@ -7,7 +7,7 @@ import { amountOf, NODES, type Resources } from "../../model/resources.js";
 import { maySelect, type Selector } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { holds, type Hold } from "./pending-machines.js";
+import { pendingMachines, type PendingMachines } from "./pending-machines.js";
 import { nodes, nodeShapes, type Node } from "./nodes.js";
 import { enforcedOf, findQuota, quotas, type Quota } from "../validity/quotas.js";
 import { openSlots, reservations, slotPools, type Reservation } from "../reservations/reservations.js";
@@ -45,10 +45,10 @@ const nodeLoads = ({ shape }: Node): Load[] => [{ shape, count: 1 }];
 const slotLoads = (reservation: Reservation): Load[] =>
   openSlots(reservation).map(({ ask, open }) => ({ shape: ask.shape, count: open }));
 
-export function keepUsage(draft: Draft): void {
+export function deriveUsage(draft: Draft): void {
   const used = differences(draft.changes(nodes), nodeLoads);
   const inSlots = differences(draft.changes(reservations), slotLoads);
-  const held = differences(draft.changes(holds), (hold: Hold) => [hold]);
+  const held = differences(draft.changes(pendingMachines), (hold: PendingMachines) => [hold]);
   for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...held.keys()])) {
     const reserved = [...(inSlots.get(cluster) ?? []), ...(held.get(cluster) ?? [])];
     for (const usage of draft.list(usages, [cluster])) {
@@ -103,7 +103,7 @@ export function countUnder(
 ): Count {
   const none = new Map(resources.map((resource) => [resource, 0n]));
   const unused = { selector, used: none, reserved: none };
-  const held = plus(unused, [], [...view.scan(holds, [cluster])]);
+  const held = plus(unused, [], [...view.scan(pendingMachines, [cluster])]);
 
   // Shapes leave hostnames out, so a selector on them is the one case that needs the records themselves.
   if (selector.some(({ key }) => key === HOSTNAME)) {

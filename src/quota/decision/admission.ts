@@ -13,7 +13,7 @@ import type { Shortfall } from "../reservations/reservations.js";
 import { usages } from "../counting/usage.js";
 
 /** An admitted object may never be stored, since a later webhook can refuse it. */
-export const HOLD_FOR = 30 * SECOND;
+export const ADMISSION_TTL = 30 * SECOND;
 
 const MOST_REASONS = 5;
 

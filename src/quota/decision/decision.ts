@@ -8,7 +8,7 @@ import type { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { Headroom, spend, type Charges, type Line } from "./headroom.js";
-import type { Loan } from "./surge-records.js";
+import type { SurgeRecord } from "./surge-records.js";
 import type { Node } from "../counting/nodes.js";
 import { inheritedQuotas, latestOf, whyNotValid } from "../validity/quotas.js";
 import type { Allowance, Ask, Shortfall } from "../reservations/reservations.js";
@@ -30,7 +30,7 @@ export interface Terms {
 export interface Answer extends Allowance {
   readonly ask: Ask;
   readonly takeovers: readonly Takeover[];
-  readonly loans: readonly Pick<Loan, "lender" | "shares" | "slot">[];
+  readonly surges: readonly Pick<SurgeRecord, "lender" | "shares" | "slot">[];
 }
 
 /**
@@ -47,7 +47,7 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
   const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), pools, surge));
 
   // Asks that can borrow go last, and leave the free room to those that cannot.
-  const inOrder = draws.toSorted((a, b) => Number(a.mayBorrow) - Number(b.mayBorrow));
+  const inOrder = draws.toSorted((a, b) => Number(a.maySurge) - Number(b.maySurge));
   const tried = new Map(inOrder.map((draw) => [draw, draw.takeMinimum()]));
   if ([...tried.values()].some(({ fits }) => !fits)) {
     return draws.map((draw) => {
@@ -56,7 +56,7 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
         count: 0,
         shortfalls: tried.get(draw)?.shortfalls ?? [],
         takeovers: [],
-        loans: [],
+        surges: [],
       };
     });
   }
@@ -112,8 +112,8 @@ export function abridged(answers: readonly Answer[]): Answer[] {
 class Draw {
   #taken = 0;
   readonly #taker: Taker;
-  readonly #lenders: readonly Node[];
-  readonly #loans: Answer["loans"][number][] = [];
+  readonly #replaced: readonly Node[];
+  readonly #surges: Answer["surges"][number][] = [];
 
   constructor(
     readonly ask: Ask,
@@ -122,11 +122,11 @@ class Draw {
     private readonly surge: Surge,
   ) {
     this.#taker = new Taker(ask.shape, charges, pools);
-    this.#lenders = surge.lenders(ask.replaces, charges);
+    this.#replaced = surge.replaced(ask.replaces, charges);
   }
 
-  get mayBorrow(): boolean {
-    return this.#lenders.length > 0;
+  get maySurge(): boolean {
+    return this.#replaced.length > 0;
   }
 
   takeMinimum(): { fits: boolean; shortfalls: Shortfall[] } {
@@ -144,7 +144,7 @@ class Draw {
       count: this.#taken,
       shortfalls,
       takeovers: this.#taker.takeovers,
-      loans: this.#loans,
+      surges: this.#surges,
     };
   }
 
@@ -157,7 +157,7 @@ class Draw {
       fitting = smaller(fitting, larger(this.#taker.available(line), 0n) / each);
     }
     this.#take(Number(fitting));
-    while (this.#taken < count && this.mayBorrow && this.#borrow()) this.#take(1);
+    while (this.#taken < count && this.maySurge && this.#surgeOne()) this.#take(1);
     if (this.#taken > before) this.#taker.cover(this.#taken);
     return this.#taken === this.ask.count ? [] : shortfalls;
   }
@@ -167,10 +167,14 @@ class Draw {
     this.#taken += count;
   }
 
-  #borrow(): boolean {
-    const lendings = this.surge.borrow(this.charges, (line) => this.#taker.available(line), this.#lenders);
-    for (const lending of lendings ?? []) this.#loans.push({ ...lending, slot: this.#taken });
-    return lendings !== undefined;
+  #surgeOne(): boolean {
+    const replacements = this.surge.surgeOne(
+      this.charges,
+      (line) => this.#taker.available(line),
+      this.#replaced,
+    );
+    for (const replacement of replacements ?? []) this.#surges.push({ ...replacement, slot: this.#taken });
+    return replacements !== undefined;
   }
 
   #shortfalls(): Shortfall[] {

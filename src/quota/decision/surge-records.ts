@@ -12,7 +12,7 @@ export interface Share {
   readonly amount: Quantity;
 }
 
-export interface Loan extends SlotReference {
+export interface SurgeRecord extends SlotReference {
   readonly cluster: ClusterId;
   /** A node's id. */
   readonly lender: string;
@@ -24,10 +24,10 @@ export interface Loan extends SlotReference {
 }
 
 /** A cluster has at most `--max-surge` loans for each quota, so they are simply walked. */
-export const loans: Table<Loan> = {
+export const surges: Table<SurgeRecord> = {
   kind: "loan",
-  codec: fields<Loan>({ shares: listOf(fields<Share>({ amount: quantityCodec })) }),
-  key: (loan) => [loan.cluster, loan.lender],
+  codec: fields<SurgeRecord>({ shares: listOf(fields<Share>({ amount: quantityCodec })) }),
+  key: (record) => [record.cluster, record.lender],
 };
 
 type NodeReference = Pick<Node, "cluster" | "id">;
@@ -37,46 +37,48 @@ function unfilled(
   draft: Draft,
   cluster: ClusterId,
   { serial, ask }: Omit<SlotReference, "reservation">,
-): Loan[][] {
-  const open = [...draft.scan(loans, [cluster])].filter(
-    (loan) => loan.serial === serial && loan.ask === ask && loan.borrower === undefined,
+): SurgeRecord[][] {
+  const open = [...draft.scan(surges, [cluster])].filter(
+    (record) => record.serial === serial && record.ask === ask && record.borrower === undefined,
   );
-  return [...new Set(open.map((loan) => loan.slot))].map((slot) => open.filter((loan) => loan.slot === slot));
+  return [...new Set(open.map((record) => record.slot))].map((slot) =>
+    open.filter((record) => record.slot === slot),
+  );
 }
 
 /** Slots that borrow are filled first. Their loans then last for as long as both nodes do. */
-export function bindLoans(draft: Draft, node: NodeReference, slots: SlotReference): void {
-  for (const loan of unfilled(draft, node.cluster, slots)[0] ?? [])
-    draft.put(loans, { ...loan, borrower: node.id });
+export function bindSurges(draft: Draft, node: NodeReference, slots: SlotReference): void {
+  for (const record of unfilled(draft, node.cluster, slots)[0] ?? [])
+    draft.put(surges, { ...record, borrower: node.id });
 }
 
-export function unbindLoans(draft: Draft, node: NodeReference): void {
-  for (const loan of draft.scan(loans, [node.cluster])) {
-    if (loan.borrower === node.id) draft.put(loans, { ...loan, borrower: undefined });
+export function unbindSurges(draft: Draft, node: NodeReference): void {
+  for (const record of draft.scan(surges, [node.cluster])) {
+    if (record.borrower === node.id) draft.put(surges, { ...record, borrower: undefined });
   }
 }
 
 /** Slots that borrow are also the first to be given back, since they are the ones over the limit. */
-export function endLoansTo(draft: Draft, before: Reservation, after: Reservation): void {
+export function endSurgesOfSlots(draft: Draft, before: Reservation, after: Reservation): void {
   before.slots.forEach(({ open }, ask) => {
     const closed = open - (after.slots[ask]?.open ?? 0);
     const ended = unfilled(draft, before.cluster, { serial: before.serial, ask }).slice(0, closed);
-    for (const loan of ended.flat()) draft.remove(loans, loan);
+    for (const record of ended.flat()) draft.remove(surges, record);
   });
 }
 
-export function endLoansOf(draft: Draft, gone: NodeReference): void {
-  for (const loan of draft.scan(loans, [gone.cluster])) {
-    if (loan.lender === gone.id || loan.borrower === gone.id) draft.remove(loans, loan);
+export function endSurgesOfNode(draft: Draft, gone: NodeReference): void {
+  for (const record of draft.scan(surges, [gone.cluster])) {
+    if (record.lender === gone.id || record.borrower === gone.id) draft.remove(surges, record);
   }
 }
 
 /** For a node that turned out to be the same machine as the one with the id `to`. */
-export function passLoans(draft: Draft, from: NodeReference, to: string): void {
-  for (const loan of draft.scan(loans, [from.cluster])) {
-    if (loan.borrower === from.id) draft.put(loans, { ...loan, borrower: to });
-    if (loan.lender !== from.id) continue;
-    draft.remove(loans, loan);
-    if (!draft.get(loans, [from.cluster, to])) draft.put(loans, { ...loan, lender: to });
+export function moveSurges(draft: Draft, from: NodeReference, to: string): void {
+  for (const record of draft.scan(surges, [from.cluster])) {
+    if (record.borrower === from.id) draft.put(surges, { ...record, borrower: to });
+    if (record.lender !== from.id) continue;
+    draft.remove(surges, record);
+    if (!draft.get(surges, [from.cluster, to])) draft.put(surges, { ...record, lender: to });
   }
 }

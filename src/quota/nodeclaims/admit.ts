@@ -4,10 +4,10 @@ import { NODE_POOL } from "../../model/names.js";
 import { first, type Command, type Draft, type View } from "../../model/records.js";
 import { ANY_OTHER, maySelect, selects } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
-import { hold } from "../reservations/reserve.js";
+import { createReservation } from "../reservations/reserve.js";
 import { requireCurrent, type ClusterId } from "../clusters/clusters.js";
 import { recordDenial } from "../decision/denials.js";
-import { endLoansTo } from "../decision/surge-records.js";
+import { endSurgesOfSlots } from "../decision/surge-records.js";
 import { nodeWith } from "../counting/nodes.js";
 import { labelsDiffer } from "../reservations/matching.js";
 import {
@@ -23,7 +23,7 @@ import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
 import { fitClaim, withKnownSizes } from "./fitting.js";
 import { withBlockedReplacement } from "./replacement.js";
-import { ADMITTED, HOLD_FOR, mayBeLimited, refused, type Ruling } from "../decision/admission.js";
+import { ADMITTED, ADMISSION_TTL, mayBeLimited, refused, type Ruling } from "../decision/admission.js";
 
 export interface ClaimRequest {
   readonly cluster: string;
@@ -57,7 +57,7 @@ export function mayLimitClaim(view: View, { cluster, claim }: ClaimRequest, now:
     selector.every(({ key }) => labels.has(key)) && selects(selector, labels);
   return (
     view.list(usages, [id]).some(isSure) ||
-    holdOf(view, id, claim) !== undefined ||
+    admissionReservationOf(view, id, claim) !== undefined ||
     mayBeLimited(view, id, new Launch(view, id, claim).slot)
   );
 }
@@ -69,16 +69,16 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
     const launch = new Launch(draft, cluster, claim);
     const admitted = { name: claim.name, uid: claim.uid };
 
-    const earlier = holdOf(draft, cluster, claim);
+    const earlier = admissionReservationOf(draft, cluster, claim);
     if (earlier && covers(draft, earlier, launch)) {
       // The stored claim counts as its slot does, also under quotas to come, so the slot follows the claim.
       const slots = earlier.slots.map((each) => ({ ...each, ask: { ...each.ask, shape: launch.slot } }));
-      draft.put(reservations, { ...earlier, admitted, slots, expireTime: now + HOLD_FOR });
+      draft.put(reservations, { ...earlier, admitted, slots, expireTime: now + ADMISSION_TTL });
       return ADMITTED;
     }
     // The claim gets another hold or is refused, so this one is of no more use either way.
     if (earlier)
-      endLoansTo(
+      endSurgesOfSlots(
         draft,
         earlier,
         setOpen(draft, earlier, () => 0, { state: "released", endTime: now }),
@@ -109,10 +109,10 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
     if (!fit) return refused(draft, denial);
 
     if (named) passSlotOn(draft, named, now);
-    hold(
+    createReservation(
       draft,
       cluster,
-      { id, autoscaler, group, claimable: false, ttl: HOLD_FOR, admitted },
+      { id, autoscaler, group, claimable: false, ttl: ADMISSION_TTL, admitted },
       [fit.answer],
       ADMISSION_OWNER,
       now,
@@ -127,7 +127,11 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
 }
 
 /** A copy of a claim has its annotation too, and must not share its hold. */
-function holdOf(view: View, cluster: ClusterId, { annotated, uid }: Claim): Reservation | undefined {
+function admissionReservationOf(
+  view: View,
+  cluster: ClusterId,
+  { annotated, uid }: Claim,
+): Reservation | undefined {
   const found =
     first(view.scan(admittedByUid, [cluster, uid])) ?? view.get(reservations, [cluster, annotated]);
   if (found?.state !== "open" || !found.admitted) return undefined;
@@ -166,7 +170,7 @@ function slotNamedBy(view: View, cluster: ClusterId, claim: Claim): NamedSlot | 
 }
 
 function passSlotOn(draft: Draft, { reservation, ask }: NamedSlot, now: number): void {
-  endLoansTo(
+  endSurgesOfSlots(
     draft,
     reservation,
     closeSlots(draft, reservation, (each) => Number(each === ask), now),

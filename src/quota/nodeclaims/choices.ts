@@ -24,7 +24,7 @@ export type Choices = ReadonlyMap<string, readonly Option[]>;
 export interface Condition {
   /** The key of the choice that decides it. */
   readonly decider: string;
-  readonly mayHold: (option: Option) => boolean;
+  readonly mayBeMet: (option: Option) => boolean;
 }
 
 /** Works out what one claim's choices mean in one cluster. */
@@ -76,12 +76,12 @@ export class Launch {
       if (!decider) return [];
       // Hundreds of types have few values between them.
       const answers = new Map<string | undefined, boolean>();
-      const mayHold = (option: Option) => {
+      const mayBeMet = (option: Option) => {
         const value = this.#valueOf(key, option);
         if (!answers.has(value)) answers.set(value, mayMeet(onKey, this.#outcomesOf(key, value)));
         return answers.get(value) === true;
       };
-      return { decider, mayHold };
+      return { decider, mayBeMet };
     });
   }
 

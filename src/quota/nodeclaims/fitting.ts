@@ -44,7 +44,7 @@ export function fitClaim(
   const limits: Limits = {
     decide: (slot) => decide(view, cluster, [askFor(slot)], terms)[0] as Answer,
     selectorOf: (quota) => view.get(usages, [cluster, quota])?.selector ?? [],
-    lendable: (resource) =>
+    surgeRoom: (resource) =>
       replaced
         .map(({ shape }) => shape.cost(resource))
         .sort((a, b) => Number(b - a))
@@ -99,7 +99,7 @@ export function withKnownSizes(
     )
     .map(({ selector }) => launch.conditionsOf(selector).filter(({ decider }) => decider === INSTANCE_TYPE));
   const isSized = (type: Option) =>
-    sizing.some((conditions) => conditions.every(({ mayHold }) => mayHold(type)));
+    sizing.some((conditions) => conditions.every(({ mayBeMet }) => mayBeMet(type)));
   const unknown = new Set(
     launch.choices.get(INSTANCE_TYPE)?.filter((type) => !type.capacity && isSized(type)),
   );

@@ -17,7 +17,7 @@ export interface Limits {
   decide(slot: Shape): Answer;
   selectorOf(quota: string): Selector;
   /** The most of a resource that the nodes being replaced could lend. */
-  lendable(resource: string): Quantity;
+  surgeRoom(resource: string): Quantity;
 }
 
 export interface Fit {
@@ -67,12 +67,12 @@ function* waysPast(
     if (meeting && breadthOf(meeting) === breadthOf(choices)) continue;
     const [avoiding, ...others] = launch
       .conditionsOf(limits.selectorOf(quota))
-      .map(({ decider, mayHold }) => filtered(choices, decider, (option) => !mayHold(option)))
+      .map(({ decider, mayBeMet }) => filtered(choices, decider, (option) => !mayBeMet(option)))
       .sort(broadestFirst);
     if (avoiding && breadthOf(avoiding) === breadthOf(choices)) continue;
 
     if (meeting) yield meeting;
-    if (limits.lendable(resource) > 0n) yield upTo(headroom + limits.lendable(resource));
+    if (limits.surgeRoom(resource) > 0n) yield upTo(headroom + limits.surgeRoom(resource));
     yield* others;
     if (!avoiding || breadthOf(avoiding) === 0) return;
     choices = avoiding;

@@ -3,7 +3,13 @@ import { SECOND } from "../../model/limits.js";
 import { NODE_POOL } from "../../model/names.js";
 import { first, type Draft, type View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
-import { blockingReplacement, denials, denialsByTime, REWRITE_AFTER, type Denial } from "../decision/denials.js";
+import {
+  blockingReplacement,
+  denials,
+  denialsByTime,
+  REWRITE_AFTER,
+  type Denial,
+} from "../decision/denials.js";
 import { disruptedNodes, nodes, phaseOf, type Node } from "../counting/nodes.js";
 import { usages } from "../counting/usage.js";
 

@@ -4,7 +4,7 @@ import { first, type Command, type View } from "../../model/records.js";
 import { clusters, confirmedTime, syncOf, type ClusterId } from "../clusters/clusters.js";
 import { denials, denialsByTime } from "../decision/denials.js";
 import { nextStepOfLeaving } from "../clusters/leaving.js";
-import { endLoansTo } from "../decision/surge-records.js";
+import { endSurgesOfSlots } from "../decision/surge-records.js";
 import { putNode } from "../counting/machines.js";
 import { nodesByStandInEnd } from "../counting/nodes.js";
 import { endedByTime, openByExpiry, reservations, setOpen } from "./reservations.js";
@@ -40,7 +40,7 @@ function nextStep(view: View, id: ClusterId, now: number): Command<unknown> | un
   const open = first(view.scan(openByExpiry, [id]));
   if (open && open.expireTime <= confirmed) {
     return (draft) =>
-      endLoansTo(
+      endSurgesOfSlots(
         draft,
         open,
         setOpen(draft, open, () => 0, { state: "expired", endTime: now }),

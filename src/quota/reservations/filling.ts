@@ -3,10 +3,10 @@ import { equal } from "../../model/equal.js";
 import { LIMITS } from "../../model/limits.js";
 import { first, type Draft, type View } from "../../model/records.js";
 import type { Shape } from "../../model/shape.js";
-import { bindLoans, unbindLoans } from "../decision/surge-records.js";
+import { bindSurges, unbindSurges } from "../decision/surge-records.js";
 import type { OwnShape } from "../counting/node-shape.js";
 import { partField, type Fill, type Node } from "../counting/nodes.js";
-import { contradicts, hasCpusOf, labelsDiffer, labelsInCommon, resembles } from "./matching.js";
+import { contradicts, hasCpusOf, labelsDiffer, labelsInCommon, matches } from "./matching.js";
 import {
   admittedByUid,
   CLAIMABLE,
@@ -42,7 +42,7 @@ export function fillSlot(draft: Draft, node: Filler, own: OwnShape, now: number)
     return fillSlot(draft, { ...node, fill: { ...fill, admitted: true, standIn } }, own, now);
   }
   const name = partField(node.parts, "reservation");
-  return name === "" ? fillByResemblance(draft, node, own, now) : fillByName(draft, node, own, name, now);
+  return name === "" ? fillByMatching(draft, node, own, now) : fillByName(draft, node, own, name, now);
 }
 
 /** The hold that was made for the node's claim. With no validating webhook, only its annotation says which. */
@@ -69,7 +69,7 @@ function fillByName(draft: Draft, node: Filler, own: OwnShape, name: string, now
   return best && take(draft, node, best, true, now);
 }
 
-function fillByResemblance(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
+function fillByMatching(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
   const { fill } = node;
   if (node.parts.some((part) => part.inGroup)) {
     reopenSlot(draft, node);
@@ -79,7 +79,7 @@ function fillByResemblance(draft: Draft, node: Filler, own: OwnShape, now: numbe
   const disproved = fill?.standIn && !fill.named && contradicts(own, fill.standIn.shape);
   if (fill && !disproved) return fill;
   reopenSlot(draft, node);
-  const slot = node.parts.some((part) => part.terminating) ? undefined : resemblingSlot(draft, node, own);
+  const slot = node.parts.some((part) => part.terminating) ? undefined : matchingSlot(draft, node, own);
   return slot && take(draft, node, slot, false, now);
 }
 
@@ -94,7 +94,7 @@ export function reopenSlot(draft: Draft, node: Filler): void {
   if (!fill || reservation?.serial !== fill.serial) return;
   if (reservation.state === "released" || reservation.state === "expired") return;
   setOpen(draft, reservation, ({ open }, ask) => (ask === fill.ask ? open + 1 : open), undefined);
-  unbindLoans(draft, node);
+  unbindSurges(draft, node);
 }
 
 function take(draft: Draft, node: Filler, slot: Candidate, named: boolean, now: number): Fill {
@@ -113,7 +113,7 @@ function take(draft: Draft, node: Filler, slot: Candidate, named: boolean, now: 
     named,
     standIn: { shape: slot.shape, until: expireTime },
   };
-  bindLoans(draft, node, fill);
+  bindSurges(draft, node, fill);
   return fill;
 }
 
@@ -131,7 +131,7 @@ function namedSlot(reservation: Reservation, own: OwnShape, fill: Fill | undefin
   ]);
 }
 
-function resemblingSlot(view: View, node: Filler, own: OwnShape): Candidate | undefined {
+function matchingSlot(view: View, node: Filler, own: OwnShape): Candidate | undefined {
   const { cluster } = node;
   const grantedBefore = (reservation: Reservation) => cameAfter(node, reservation);
   const pools = [CLAIMABLE, HELD]
@@ -146,7 +146,7 @@ function resemblingSlot(view: View, node: Filler, own: OwnShape): Candidate | un
     [...view.scan(usages, [cluster])].flatMap(({ selector }) => selector.map(({ key }) => key)),
   );
   const candidates = pools
-    .filter((pool) => resembles(own, pool.shape, selected))
+    .filter((pool) => matches(own, pool.shape, selected))
     .flatMap((pool) => {
       const reservation = first(view.scan(poolsByExpiry, pool.key), grantedBefore);
       return reservation ? [{ reservation, ask: askIn(pool, reservation), shape: pool.shape }] : [];

@@ -5,7 +5,7 @@ import type { Shape } from "../../model/shape.js";
 import type { OwnShape } from "../counting/node-shape.js";
 
 /** Whether a node is likely the one that a slot was made for. `selected` has the keys that quotas select by. */
-export function resembles(node: OwnShape, slot: Shape, selected: ReadonlySet<string>): boolean {
+export function matches(node: OwnShape, slot: Shape, selected: ReadonlySet<string>): boolean {
   const shown = (key: string) => !selected.has(key) || node.shape.labels.has(key);
   return (
     !labelsDiffer(node.shape, slot) &&

@@ -8,7 +8,7 @@ import { quote } from "../../model/text.js";
 import { clusterNamed, requireCurrent, type ClusterId } from "../clusters/clusters.js";
 import { abridged, decide, type Answer } from "../decision/decision.js";
 import { recordDenial } from "../decision/denials.js";
-import { endLoansTo, loans } from "../decision/surge-records.js";
+import { endSurgesOfSlots, surges } from "../decision/surge-records.js";
 import { nodes, nodesByStandInSerial } from "../counting/nodes.js";
 import {
   closeSlots,
@@ -73,7 +73,9 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
     }
     const granted = answers.some(({ count }) => count > 0);
     const reservation =
-      granted && !dryRun ? hold(draft, cluster, request, answers, caller.identity, now) : undefined;
+      granted && !dryRun
+        ? createReservation(draft, cluster, request, answers, caller.identity, now)
+        : undefined;
     return { granted, allowances: answers, reservation };
   };
 }
@@ -97,7 +99,7 @@ function repeat(reservation: Reservation, request: Request, caller: Caller): Gra
   return { granted, allowances, reservation };
 }
 
-export function hold(
+export function createReservation(
   draft: Draft,
   cluster: ClusterId,
   {
@@ -142,7 +144,8 @@ export function hold(
   draft.put(reservations, reservation);
 
   answers.forEach((answer, ask) => {
-    for (const loan of answer.loans) draft.put(loans, { ...loan, cluster, reservation: id, serial, ask });
+    for (const record of answer.surges)
+      draft.put(surges, { ...record, cluster, reservation: id, serial, ask });
   });
   takeOver(
     draft,
@@ -168,7 +171,7 @@ export function takeOver(
   }
   for (const [id, counts] of closed) {
     const claimed = getReservation(draft, cluster, id);
-    endLoansTo(
+    endSurgesOfSlots(
       draft,
       claimed,
       closeSlots(draft, claimed, (ask) => counts[ask] ?? 0, now),
@@ -229,7 +232,7 @@ export function release(
       ({ open }, ask) => Math.min(open, keepOpen[ask] ?? 0),
       ending,
     );
-    endLoansTo(draft, reservation, released);
+    endSurgesOfSlots(draft, reservation, released);
     return released;
   };
 }

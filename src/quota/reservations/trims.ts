@@ -5,7 +5,7 @@ import type { Labels } from "../../model/names.js";
 import type { Command, Index, View } from "../../model/records.js";
 import { maySelect, type Selector } from "../../model/selector.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { holds } from "../counting/pending-machines.js";
+import { pendingMachines } from "../counting/pending-machines.js";
 import { nodes, type Node } from "../counting/nodes.js";
 import { openSlots, reservations, type Reservation } from "./reservations.js";
 
@@ -62,7 +62,7 @@ function countedByAutoscaler(view: View, cluster: ClusterId, selector: Selector)
     );
     return part !== undefined && maySelect(selector, part.shape);
   };
-  const wanted = view.list(holds, [cluster]).filter(({ shape }) => maySelect(selector, shape));
+  const wanted = view.list(pendingMachines, [cluster]).filter(({ shape }) => maySelect(selector, shape));
   return view.list(nodes, [cluster]).filter(isCounted).length + wanted.reduce((n, { count }) => n + count, 0);
 }
 

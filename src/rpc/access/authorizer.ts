@@ -7,17 +7,17 @@ import { quote } from "../../model/text.js";
 const ASKED_TOGETHER = 16;
 
 /** Which inventories a call's answer may show. */
-export interface Sight {
+export interface Visibility {
   /** By what has been looked at; all else is hidden. What applies to every cluster shows to every reader. */
   sees(scope: Scope): boolean;
   /** Finds out about these too. */
   lookAt(scopes: Iterable<Scope>): Promise<void>;
 }
 
-export const FULL_SIGHT: Sight = { sees: () => true, lookAt: () => Promise.resolve() };
+export const FULL_VISIBILITY: Visibility = { sees: () => true, lookAt: () => Promise.resolve() };
 
 /** One call's caller, and the answers about its rights that the call has gone by. */
-export class Pass implements Sight {
+export class Authorizer implements Visibility {
   readonly #answers = new Map<Right, boolean>();
   /** By the inventory's name. "" is the whole cluster: every inventory, and "local". */
   readonly #readable = new Map<string, boolean>();
@@ -29,7 +29,7 @@ export class Pass implements Sight {
     private readonly identify: () => Promise<Principal | undefined>,
   ) {}
 
-  static async of(authority: Authority, authorization: string): Promise<Pass> {
+  static async of(authority: Authority, authorization: string): Promise<Authorizer> {
     const [, token] = /^bearer +(\S+)$/i.exec(authorization.trim()) ?? [];
     if (token === undefined)
       throw new Refusal("TOKEN_MISSING", 'send a token of the hub, as "authorization: Bearer TOKEN"');
@@ -39,7 +39,7 @@ export class Pass implements Sight {
         "TOKEN_INVALID",
         "the token has expired, or is not one that the hub accepts for this service",
       );
-    return new Pass(principal, () => authority.identify(token));
+    return new Authorizer(principal, () => authority.identify(token));
   }
 
   get identity(): string {

@@ -13,10 +13,10 @@ import { requireHubRead } from "../../quota/clusters/clusters.js";
 import { validators } from "../../quota/validity/validators.js";
 import { parseClusterName, parseInventory, parseScope, required } from "../wire/fields.js";
 import { parseValidatorName } from "../wire/validators.js";
-import { toRead, type Pass } from "./authorizer.js";
+import { toRead, type Authorizer } from "./authorizer.js";
 
 /** Throws unless the call may go ahead. Says whether it does so as an administrator's. */
-export type Guard<Request> = (request: Request, pass: Pass, view: View) => Promise<boolean>;
+export type Guard<Request> = (request: Request, authorizer: Authorizer, view: View) => Promise<boolean>;
 
 export type Guards<S extends DescService> = {
   readonly [M in keyof S["method"]]: Guard<MessageShape<S["method"][M]["input"]>>;
@@ -25,19 +25,19 @@ export type Guards<S extends DescService> = {
 /** A call that names no cluster or inventory shows those that its caller may read, and needs one. */
 const reading: Guard<{ readonly cluster?: string; readonly inventory?: string }> = async (
   { cluster, inventory },
-  pass,
+  authorizer,
   view,
 ) => {
   const named = [
     inventory && `${parseInventory(inventory)}/*`,
     cluster !== "*" && cluster && parseScope("cluster", cluster),
   ].filter((each) => !!each) as Scope[];
-  await pass.lookAt(named.length > 0 ? named : everyInventory(view));
-  const hidden = named.find((scope) => !pass.sees(scope));
-  if (hidden !== undefined) throw pass.lacking(toRead(inventoryOf(hidden)));
-  if (pass.seesAny) return false;
+  await authorizer.lookAt(named.length > 0 ? named : everyInventory(view));
+  const hidden = named.find((scope) => !authorizer.sees(scope));
+  if (hidden !== undefined) throw authorizer.lacking(toRead(inventoryOf(hidden)));
+  if (authorizer.seesAny) return false;
   requireHubRead(view);
-  throw pass.lacking(toRead(""));
+  throw authorizer.lacking(toRead(""));
 };
 
 function* everyInventory(view: View): Iterable<Scope> {
@@ -63,28 +63,28 @@ function validator(scope: Scope, name: string): Subject {
   };
 }
 
-async function asUser(pass: Pass, verb: "create" | "update", subject: Subject): Promise<false> {
-  await pass.require({ ...subject, verb });
+async function asUser(authorizer: Authorizer, verb: "create" | "update", subject: Subject): Promise<false> {
+  await authorizer.require({ ...subject, verb });
   return false;
 }
 
 async function asUserOrAdministrator(
-  pass: Pass,
+  authorizer: Authorizer,
   verb: "create" | "update",
   subject: Subject,
 ): Promise<boolean> {
-  return (await pass.may({ ...subject, verb: "delete" })) || asUser(pass, verb, subject);
+  return (await authorizer.may({ ...subject, verb: "delete" })) || asUser(authorizer, verb, subject);
 }
 
 /** It takes the permission for all that the validator applies to, though the call may name less. */
 const reporting: Guard<{ readonly cluster: string; readonly validator: string }> = async (
   { cluster, validator: name },
-  pass,
+  authorizer,
   view,
 ) => {
-  await asUser(pass, "update", validator(cluster, parseValidatorName("validator", name)));
+  await asUser(authorizer, "update", validator(cluster, parseValidatorName("validator", name)));
   const registered = first(view.scan(validators, [name]), ({ scope }) => covers(scope, cluster));
-  return registered !== undefined && asUser(pass, "update", validator(registered.scope, name));
+  return registered !== undefined && asUser(authorizer, "update", validator(registered.scope, name));
 };
 
 export const QUOTA_GUARDS: Guards<typeof QuotaService> = {
@@ -94,19 +94,19 @@ export const QUOTA_GUARDS: Guards<typeof QuotaService> = {
 };
 
 export const VALIDATOR_GUARDS: Guards<typeof ValidatorService> = {
-  async registerValidator(request, pass) {
+  async registerValidator(request, authorizer) {
     const { cluster, name, mayRevoke } = required("validator", request.validator);
     const subject = validator(
       parseScope("validator.cluster", cluster),
       parseValidatorName("validator.name", name),
     );
-    await asUser(pass, "update", subject);
+    await asUser(authorizer, "update", subject);
     // The answer lists the quotas that it rejects, to a caller who may read them.
-    await pass.lookAt([cluster]);
-    return mayRevoke && pass.may({ ...subject, verb: "delete" });
+    await authorizer.lookAt([cluster]);
+    return mayRevoke && authorizer.may({ ...subject, verb: "delete" });
   },
-  unregisterValidator: ({ cluster, name }, pass) =>
-    asUserOrAdministrator(pass, "update", validator(cluster, name)),
+  unregisterValidator: ({ cluster, name }, authorizer) =>
+    asUserOrAdministrator(authorizer, "update", validator(cluster, name)),
   listValidators: reading,
   watchReviews: reporting,
   reportVerdict: reporting,
@@ -114,9 +114,11 @@ export const VALIDATOR_GUARDS: Guards<typeof ValidatorService> = {
 
 export const CAPACITY_GUARDS: Guards<typeof CapacityService> = {
   checkCapacity: readingCluster,
-  reserve: ({ cluster }, pass) => asUser(pass, "create", reservationsIn(cluster)),
-  renewReservation: ({ cluster }, pass) => asUserOrAdministrator(pass, "create", reservationsIn(cluster)),
-  releaseReservation: ({ cluster }, pass) => asUserOrAdministrator(pass, "create", reservationsIn(cluster)),
+  reserve: ({ cluster }, authorizer) => asUser(authorizer, "create", reservationsIn(cluster)),
+  renewReservation: ({ cluster }, authorizer) =>
+    asUserOrAdministrator(authorizer, "create", reservationsIn(cluster)),
+  releaseReservation: ({ cluster }, authorizer) =>
+    asUserOrAdministrator(authorizer, "create", reservationsIn(cluster)),
   listReservations: reading,
   listDenials: reading,
 };

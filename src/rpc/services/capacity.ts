@@ -76,15 +76,15 @@ export function capacityService(
       return { reservation: showReservation(answer, cluster), cursor: formatCursor(state.cursor) };
     },
 
-    async listReservations(request, { sight }) {
+    async listReservations(request, { visibility }) {
       const list = { table: reservations, schema: ReservationSchema };
-      const { items, ...page } = await listInCluster(ledger, request, sight, list, showReservation);
+      const { items, ...page } = await listInCluster(ledger, request, visibility, list, showReservation);
       return { reservations: items, ...page };
     },
 
-    async listDenials(request, { sight }) {
+    async listDenials(request, { visibility }) {
       const list = { table: denials, schema: DenialSchema };
-      const { items, ...page } = await listInCluster(ledger, request, sight, list, showDenial);
+      const { items, ...page } = await listInCluster(ledger, request, visibility, list, showDenial);
       return { denials: items, ...page };
     },
   };

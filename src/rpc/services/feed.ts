@@ -34,15 +34,15 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
   }
 
   return {
-    async *watch(request, { signal, sight }) {
-      const filter = new FeedFilter(request, sight);
+    async *watch(request, { signal, visibility }) {
+      const filter = new FeedFilter(request, visibility);
       const resumed = request.cursor === "" ? undefined : parseCursor(request.cursor, "cursor");
       if (resumed && request.changesOnly)
         throw invalid("changes_only", "starts from now, so it takes no cursor");
       const follower = resumed ? await Follower.resume(replica, resumed) : new Follower(replica);
 
       const present = resumed || request.changesOnly ? undefined : replica.state;
-      if (present) await sight.lookAt(filter.scopesOfPresent(present));
+      if (present) await visibility.lookAt(filter.scopesOfPresent(present));
       const changes = present ? filter.present(present, replica.now()) : [];
       for (const message of inMessages(changes, formatCursor(follower.cursor))) {
         yield message;
@@ -53,7 +53,7 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
       let bookmarkTime = performance.now() + HEARTBEAT;
       while (!signal.aborted) {
         for (const commit of await follower.next(bookmarkTime - performance.now(), signal)) {
-          if (!filter.key) await sight.lookAt(filter.scopesOfChanges(commit));
+          if (!filter.key) await visibility.lookAt(filter.scopesOfChanges(commit));
           for (const message of messagesFor(commit, filter)) {
             yield message;
             if (!message.cursor) await setImmediate();

@@ -1,6 +1,12 @@
 import { assignments, assignmentsByCluster } from "../../fleet/assignments/records.js";
 import { eligibleClusters } from "../../fleet/eligibility/eligibility.js";
-import { entries, entriesByInventory, entriesIn, getEntry, type Entry } from "../../fleet/inventory/entries.js";
+import {
+  entries,
+  entriesByInventory,
+  entriesIn,
+  getEntry,
+  type Entry,
+} from "../../fleet/inventory/entries.js";
 import { groupsByCluster } from "../../fleet/cluster-api/groups.js";
 import { inventories } from "../../fleet/inventory/inventories.js";
 import { machines, machinesByCluster } from "../../fleet/cluster-api/machines.js";
@@ -45,17 +51,18 @@ const MOST_ROOM = 2n ** 31n - 1n;
 
 export function inventoryService(ledger: Ledger): Handlers<typeof InventoryService> {
   return {
-    async getInventory(request, { sight }) {
+    async getInventory(request, { visibility }) {
       const inventory = parseInventory(request.inventory);
       const set = parseText("cluster_set", request.clusterSet);
       const selector = parseFilter(request.selector);
       const page = await Page.open(ledger, request, `${inventory} ${set}`);
       const { state } = page;
       // Any other answer has the local cluster in it, which says that it is LOADING.
-      if (inventory !== "" || set !== "" || selector.length > 0 || !sight.sees(LOCAL)) requireHubRead(state);
+      if (inventory !== "" || set !== "" || selector.length > 0 || !visibility.sees(LOCAL))
+        requireHubRead(state);
 
       const matches = ({ name, sets, labels }: Entry) =>
-        sight.sees(name) && (set === "" || sets.includes(set)) && selects(selector, labels);
+        visibility.sees(name) && (set === "" || sets.includes(set)) && selects(selector, labels);
       // A cluster goes with its quotas, so the two are measured together.
       const withQuotas = (entry: Entry) => ({
         clusters: [showClusterNow(state, entry, ledger.now())],
@@ -76,11 +83,11 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       };
     },
 
-    async listInventories(request, { sight }) {
+    async listInventories(request, { visibility }) {
       const page = await Page.open(ledger, request, "");
       requireHubRead(page.state);
       const { items, ...rest } = page.fill(inventories, [], InventorySchema, (inventory) =>
-        sight.sees(`${inventory.name}/*`) ? showInventory(inventory) : undefined,
+        visibility.sees(`${inventory.name}/*`) ? showInventory(inventory) : undefined,
       );
       return { inventories: items, ...rest };
     },
@@ -95,28 +102,28 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       };
     },
 
-    async listNodes(request, { sight }) {
+    async listNodes(request, { visibility }) {
       const selector = parseFilter(request.selector);
       const list = { table: nodes, schema: NodeSchema, whole: true };
-      const { items, ...page } = await listInCluster(ledger, request, sight, list, (node, cluster) =>
+      const { items, ...page } = await listInCluster(ledger, request, visibility, list, (node, cluster) =>
         selects(selector, { get: (key) => node.shape.label(key) }) ? showNode(node, cluster) : undefined,
       );
       return { nodes: items, ...page };
     },
 
-    async listMachines(request, { sight }) {
+    async listMachines(request, { visibility }) {
       const cluster = request.cluster && parseClusterName(request.cluster);
       const page = await Page.open(ledger, request, cluster);
       requireHubRead(page.state);
       const [from, prefix] =
         cluster === "" ? [machines, []] : [machinesByCluster, [getEntry(page.state, cluster).name]];
       const { items, ...rest } = page.fill(from, prefix, MachineSchema, (machine) =>
-        machine.implied || !sight.sees(`${machine.namespace}/*`) ? undefined : showMachine(machine),
+        machine.implied || !visibility.sees(`${machine.namespace}/*`) ? undefined : showMachine(machine),
       );
       return { machines: items, ...rest };
     },
 
-    async listEligibleClusters(request, { sight }) {
+    async listEligibleClusters(request, { visibility }) {
       const limit = parseSize("limit", request.limit);
       const query = { ...parseQuery(request), limit };
       const state = await stateFor(ledger, request);
@@ -125,7 +132,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
         state,
         query,
         now,
-        (name) => sight.sees(name),
+        (name) => visibility.sees(name),
       );
       const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
       const offers = takeSome(
@@ -154,7 +161,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       };
     },
 
-    async listAssignments(request, { sight }) {
+    async listAssignments(request, { visibility }) {
       const namespace = parseNamespace("namespace", request.namespace);
       // It need not be listed, since an assignment may be waiting for it.
       const cluster = request.cluster && parseClusterName(request.cluster);
@@ -165,7 +172,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
           ? [assignments, namespace === "" ? [] : [namespace]]
           : [assignmentsByCluster, [cluster]];
       const { items, ...rest } = page.fill(from, prefix, AssignmentSchema, (assignment) =>
-        ["", assignment.namespace].includes(namespace) && sight.sees(assignment.cluster)
+        ["", assignment.namespace].includes(namespace) && visibility.sees(assignment.cluster)
           ? showAssignment(assignment)
           : undefined,
       );

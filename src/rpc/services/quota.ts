@@ -8,7 +8,13 @@ import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { LIMITS, requireAtMost } from "../../model/limits.js";
 import { first, type View } from "../../model/records.js";
-import { clusterNamed, clustersByName, getCluster, HUB, requireLoaded } from "../../quota/clusters/clusters.js";
+import {
+  clusterNamed,
+  clustersByName,
+  getCluster,
+  HUB,
+  requireLoaded,
+} from "../../quota/clusters/clusters.js";
 import { findQuota, getGeneration, getQuota, latestOf, quotas } from "../../quota/validity/quotas.js";
 import type { QuotaSpec } from "../../quota/validity/spec.js";
 import { validatorsOf } from "../../quota/validity/validators.js";
@@ -54,9 +60,9 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       };
     },
 
-    async listQuotas(request, { sight }) {
+    async listQuotas(request, { visibility }) {
       const list = { table: quotas, schema: QuotaSchema, whole: true };
-      const { items, ...page } = await listInCluster(ledger, request, sight, list, showQuota);
+      const { items, ...page } = await listInCluster(ledger, request, visibility, list, showQuota);
       return { quotas: items, ...page };
     },
   };

@@ -32,7 +32,7 @@ const MOST_REJECTED = 500;
 
 export function validatorService(ledger: Ledger): Handlers<typeof ValidatorService> {
   return {
-    async registerValidator({ validator, dryRun }, { caller, sight }) {
+    async registerValidator({ validator, dryRun }, { caller, visibility }) {
       const command = registerValidator(
         parseValidator("validator", required("validator", validator)),
         caller,
@@ -45,7 +45,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
         MOST_REJECTED,
         QuotaSchema,
         ({ quota, clusterName }) =>
-          sight.sees(clusterName) ? showQuota(quota, clusterName, state) : undefined,
+          visibility.sees(clusterName) ? showQuota(quota, clusterName, state) : undefined,
       );
       return {
         validator: showValidator(answer),
@@ -64,11 +64,13 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
       return { cursor: formatCursor(state.cursor) };
     },
 
-    async listValidators(request, { sight }) {
+    async listValidators(request, { visibility }) {
       const scope = parseScope("cluster", request.cluster || "*");
       const page = await Page.open(ledger, request, scope);
       const { items, ...rest } = page.fill(validators, [], ValidatorSchema, (validator) =>
-        overlap(validator.scope, scope) && sight.sees(validator.scope) ? showValidator(validator) : undefined,
+        overlap(validator.scope, scope) && visibility.sees(validator.scope)
+          ? showValidator(validator)
+          : undefined,
       );
       return { validators: items, ...rest };
     },

@@ -2,7 +2,12 @@ import type { Validator as WireValidator, ValidatorSchema } from "../../gen/quor
 import { checkQualifiedName, OWN_CONDITION } from "../../model/names.js";
 import { invalid } from "../../model/refusal.js";
 import { requireSoundPolicy } from "../../quota/validity/policy.js";
-import { WELL_FORMED, type Judge, type Validator, type ValidatorSpec } from "../../quota/validity/validators.js";
+import {
+  WELL_FORMED,
+  type Judge,
+  type Validator,
+  type ValidatorSpec,
+} from "../../quota/validity/validators.js";
 import { check, parseNotNegative, parseScope, required, type Wire } from "./fields.js";
 
 export function parseValidatorName(field: string, name: string): string {

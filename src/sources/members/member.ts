@@ -146,10 +146,10 @@ function troubleOf(error: unknown, { origin }: Credentials): Trouble | undefined
     return { reason: "CredentialsRefused", message: `${origin} is refused: ${error.message}`, lasting: true };
   }
   if (!(error instanceof KubeError)) return undefined;
-  const cure = hasStatus(error, 403) ? '; allow the verb "get" on the namespace "kube-system"' : "";
+  const remedy = hasStatus(error, 403) ? '; allow the verb "get" on the namespace "kube-system"' : "";
   return {
     reason: "Unreachable",
-    message: `cannot reach it with ${origin}: ${error.message}${cure}`,
+    message: `cannot reach it with ${origin}: ${error.message}${remedy}`,
     lasting: false,
   };
 }

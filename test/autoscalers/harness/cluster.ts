@@ -12,7 +12,7 @@ import { startKubelet } from "./kubelet.js";
 import { aDeployment } from "./objects.js";
 
 const CONTROLLERS = ["deployment", "replicaset", "serviceaccount"];
-const PATIENCE = 120_000;
+const TIMEOUT = 120_000;
 
 export class Cluster {
   cloud = new Cloud();
@@ -114,7 +114,7 @@ export class Cluster {
 
   /** Retries `check` until it passes, for longer than any story needs. */
   async until(check, isHopeless = () => false) {
-    for (const deadline = Date.now() + PATIENCE; ; await delay(250)) {
+    for (const deadline = Date.now() + TIMEOUT; ; await delay(250)) {
       try {
         return await check();
       } catch (error) {

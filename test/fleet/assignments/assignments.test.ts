@@ -21,14 +21,14 @@ async function listed(fleet, request = {}) {
 describe("assignments in the API", () => {
   it("says what a label is waiting for, as each thing is put right", async () => {
     const fleet = await aFleet([aTeam("eu/prod")]);
-    for (const [cure, reason] of [
+    for (const [remedy, reason] of [
       [aNamespace("eu", { labels: { [POLICY]: "true" } }), "InventoryNotFound"],
       [EU, "InventoryNotOptedIn"],
       [aProfile("eu/prod"), "ClusterNotFound"],
       [anAssignment("team", "eu/prod", { status: READY }), "NotMade"],
     ]) {
       assert.deepEqual(await listed(fleet), [`team eu/prod PENDING ${reason}`]);
-      await fleet.apply(cure);
+      await fleet.apply(remedy);
     }
     assert.deepEqual(await listed(fleet), ["team eu/prod READY"]);
     await fleet.apply(aTeam());

@@ -6,7 +6,7 @@ import { refused } from "../../support/clients.js";
 import { eventually } from "../../support/eventually.js";
 import { readFeed, summary } from "../../support/feed.js";
 import { scratchFolder } from "../../support/folder.js";
-import { aRig, cluster, editRecord, held, logged, PATIENCE, preloading, reserve } from "./rig.js";
+import { aRig, cluster, editRecord, held, logged, TIMEOUT, preloading, reserve } from "./rig.js";
 
 describe("the lease, between real replicas", function () {
   this.timeout(90_000);
@@ -52,7 +52,7 @@ describe("the lease, between real replicas", function () {
 
     await holder.stop("SIGTERM");
     await logged(fast, /took the lease[^]*read the manifests/);
-    await eventually(async () => assert.deepEqual(await held(fast), ["lasting"]), PATIENCE);
+    await eventually(async () => assert.deepEqual(await held(fast), ["lasting"]), TIMEOUT);
   });
 
   it("decides whose file of validators counts", async () => {

@@ -15,7 +15,7 @@ import { tcpProxy } from "../../support/tcp-proxy.js";
 export const cluster = "local";
 export const RECORDS = "{quorate}:records";
 export const COMMITS = "{quorate}:commits";
-export const PATIENCE = 40_000;
+export const TIMEOUT = 40_000;
 
 /** Call it in a `describe`. The manifests in its `folder` start with the quota "all", of 10 nodes. */
 export function aRig() {
@@ -72,7 +72,7 @@ export function reserve({ capacity }, id, count = 1, more = {}) {
 
 /** Repeats the call, as a client does, until it is answered. */
 export function reservePatiently(...all) {
-  return eventually(() => reserve(...all), PATIENCE);
+  return eventually(() => reserve(...all), TIMEOUT);
 }
 
 /** The ids of the open reservations. */
@@ -89,7 +89,7 @@ export async function editRecord({ call }, kind, changes) {
 }
 
 export function logged({ process }, pattern) {
-  return process.until(() => assert.match(process.output(), pattern), PATIENCE);
+  return process.until(() => assert.match(process.output(), pattern), TIMEOUT);
 }
 
 /** Options for a replica that loads a module of `preloads` before its own. */

@@ -7,7 +7,7 @@ import { anAsk } from "../../support/builders.js";
 import { eventually } from "../../support/eventually.js";
 import { Picture } from "../../support/feed.js";
 import { freePorts } from "../../support/ports.js";
-import { aRig, logged, PATIENCE } from "./rig.js";
+import { aRig, logged, TIMEOUT } from "./rig.js";
 
 /** Sooner than a lease that nobody frees can run out. */
 const HAND_OVER_WITHIN = 7000;
@@ -29,7 +29,7 @@ describe("three replicas that are restarted in turn under load", function () {
       add: (step) => loops.push(repeat(rounds.push(0) - 1, step)),
       async goesOn() {
         const before = [...rounds];
-        await eventually(() => assert.ok(rounds.every((count, at) => count > before[at])), PATIENCE);
+        await eventually(() => assert.ok(rounds.every((count, at) => count > before[at])), TIMEOUT);
       },
       stop: () => ((stopped = true), Promise.all(loops)),
     });

@@ -3,7 +3,13 @@ import { admissionOf, listTypes, named, patched } from "../../support/admission.
 import { aClaim, anAsk, aNode, aQuota, GPU, someNodes, TYPE, ZONE } from "../../support/builders.js";
 import { aCluster, refuses } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
-import { aNewClaim, CAPACITY_TYPE, launched, POOL, requirementsOn } from "../../support/stand-ins/karpenter.js";
+import {
+  aNewClaim,
+  CAPACITY_TYPE,
+  launched,
+  POOL,
+  requirementsOn,
+} from "../../support/stand-ins/karpenter.js";
 
 const FAMILY = "karpenter.k8s.aws/instance-family";
 const GPU_NAME = "karpenter.k8s.aws/instance-gpu-name";

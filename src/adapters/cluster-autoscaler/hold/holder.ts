@@ -6,7 +6,7 @@ import type { Candidates } from "../../../gen/autoscaler/expander_pb.js";
 import { LIMITS, MINUTE, SECOND } from "../../../model/limits.js";
 import type { Selector } from "../../../model/selector.js";
 import { nameOf, type Gate } from "../gate.js";
-import { STEP, type Patience } from "../timeout.js";
+import { STEP, type Timeout } from "../timeout.js";
 import { shapeOfAny, shapeOfTemplate } from "../shape.js";
 import { expansionsOf, type Expansion } from "./options.js";
 import { isSelected, plan, selectorsOf, withoutBalancing, type Plan } from "./plan.js";
@@ -24,7 +24,7 @@ const TRY_TRIMS_AGAIN = 5 * MINUTE;
 export interface Call {
   /** The autoscaler's end of the connection, which changes when it restarts. */
   readonly peer: string;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
 }
 
 export class Holder {
@@ -48,7 +48,7 @@ export class Holder {
   /** The group to scale up, or undefined to veto this loop. Throws if the service cannot decide. */
   async choose({ options, templates }: Candidates, call: Call): Promise<string | undefined> {
     this.#lastCall = Date.now();
-    const nodes = await this.#templates.read(templates, call.patience);
+    const nodes = await this.#templates.read(templates, call.timeout);
     const nodeOf = (group: string) => nodes.get(group) ?? shapeOfTemplate();
     const expansions = expansionsOf(options, nodeOf);
 
@@ -58,7 +58,7 @@ export class Holder {
       if (option && trim.isKnown) return this.#letThrough(trim, option, call);
       if (option && (await this.#keepWaiting(trim, call))) return undefined;
       this.#trim = undefined;
-      await this.#release(trim.request.id, 0, call.patience());
+      await this.#release(trim.request.id, 0, call.timeout());
     }
     return this.#reserve(expansions, nodeOf, call);
   }
@@ -80,8 +80,7 @@ export class Holder {
     if (!chosen) return undefined;
     const request = this.#requestFor(chosen, nodeOf, call);
     try {
-      if (!(await this.gate.client.reserve(request, { timeoutMs: call.patience() })).granted)
-        return undefined;
+      if (!(await this.gate.client.reserve(request, { timeoutMs: call.timeout() })).granted) return undefined;
     } catch (error) {
       if (error instanceof QuorateError && error.reason === "LIMITS_NOT_PUBLISHED") {
         this.#stopTrimming(error.message);
@@ -93,16 +92,16 @@ export class Holder {
     }
     if (!chosen.needsTrim) return this.#granted(request.id, chosen, chosen.count, call);
     this.#trim = new Trim(this.gate.client, request, chosen, call.peer);
-    await this.#trim.awaitQuotas(call.patience);
+    await this.#trim.awaitQuotas(call.timeout);
     return undefined;
   }
 
-  async #plan(options: readonly Expansion[], { patience }: Call): Promise<Plan | undefined> {
+  async #plan(options: readonly Expansion[], { timeout }: Call): Promise<Plan | undefined> {
     const { gate } = this;
     const canTrim = Date.now() >= this.#noTrimsUntil;
     const most = Math.max(...options.map(({ count }) => count));
     const measuring = options.map(async (option) => {
-      const room = await gate.room({ ...option, count: most }, patience);
+      const room = await gate.room({ ...option, count: most }, timeout);
       if (room.count < (canTrim ? 1 : option.count)) gate.recordDenial(option, room);
       return [option, room.count] as const;
     });
@@ -113,7 +112,7 @@ export class Holder {
     if (!chosen || chosen.open.length === 1) return chosen;
 
     const node = shapeOfAny(chosen.open.map((each) => each.node));
-    const together = await gate.room({ ...chosen.option, node, count: chosen.count }, patience);
+    const together = await gate.room({ ...chosen.option, node, count: chosen.count }, timeout);
     const alone = Math.min(chosen.count, roomOf(chosen.option));
     return together.count < alone ? withoutBalancing(chosen, canTrim) : chosen;
   }
@@ -137,8 +136,8 @@ export class Holder {
   }
 
   /** False if the trim must be given up. */
-  async #keepWaiting(trim: Trim, { peer, patience }: Call): Promise<boolean> {
-    await trim.awaitQuotas(patience);
+  async #keepWaiting(trim: Trim, { peer, timeout }: Call): Promise<boolean> {
+    await trim.awaitQuotas(timeout);
     if (trim.hasEnded) return false;
     if (trim.isKnown || Date.now() < trim.start + TRIM_TIMEOUT) return true;
     if (peer !== this.#trimmingPeer)
@@ -155,7 +154,7 @@ export class Holder {
       // Renewing also has the quotas removed, which the autoscaler has read by now.
       const renewal = { id, ttl: durationFromMs(this.settings.ttl) };
       const { reservation } = await this.gate.client.renewReservation(renewal, {
-        timeoutMs: call.patience(),
+        timeoutMs: call.timeout(),
       });
       const held = reservation?.slots[0]?.open ?? 0;
       if (option.count < held) void this.#release(id, option.count);

@@ -3,7 +3,7 @@
 import type { Quorate } from "../../../../clients/typescript/index.js";
 import type { NodeShape } from "../../../gen/quorate/v1/node_pb.js";
 import { SECOND } from "../../../model/limits.js";
-import type { Patience } from "../timeout.js";
+import type { Timeout } from "../timeout.js";
 import { shapeOfTemplate } from "../shape.js";
 
 const OF_ONE_MACHINE = /\/(?:zone|zone-id|instance-id)$/;
@@ -20,9 +20,9 @@ export class Templates {
   /** Each group's next node, with the labels that may vary left undecided. */
   async read(
     templates: Readonly<Record<string, Uint8Array>>,
-    patience: Patience,
+    timeout: Timeout,
   ): Promise<Map<string, NodeShape>> {
-    const selected = await this.#selectedKeys(patience);
+    const selected = await this.#selectedKeys(timeout);
     const whole = new Map(Object.entries(templates).map(([group, bytes]) => [group, shapeOfTemplate(bytes)]));
     for (const [group, { labels }] of whole) {
       const before = new Map(Object.entries(this.#previous.get(group)?.labels ?? {}));
@@ -39,10 +39,10 @@ export class Templates {
     );
   }
 
-  async #selectedKeys(patience: Patience): Promise<ReadonlySet<string>> {
+  async #selectedKeys(timeout: Timeout): Promise<ReadonlySet<string>> {
     if (Date.now() - this.#selected.time < QUOTAS_KEPT_FOR) return this.#selected.keys;
     const keys = new Set<string>();
-    for await (const { enforced } of this.client.listQuotas({}, { timeoutMs: patience() })) {
+    for await (const { enforced } of this.client.listQuotas({}, { timeoutMs: timeout() })) {
       const { matchLabels = {}, matchExpressions = [] } = enforced?.spec?.selector ?? {};
       for (const key of [...Object.keys(matchLabels), ...matchExpressions.map((each) => each.key)])
         keys.add(key);

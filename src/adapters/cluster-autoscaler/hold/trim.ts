@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { ReservationState, type Quorate } from "../../../../clients/typescript/index.js";
 import { SECOND } from "../../../model/limits.js";
-import type { Patience } from "../timeout.js";
+import type { Timeout } from "../timeout.js";
 import { maySpreadTo, type Expansion } from "./options.js";
 import { isSelected, selectorsOf, type Plan } from "./plan.js";
 
@@ -43,17 +43,15 @@ export class Trim {
    * The autoscaler reads its quotas before it asks, so those that become valid during a call count only from the
    * next. Waiting for them in this call saves a loop. It never throws, since this loop must be vetoed regardless.
    */
-  async awaitQuotas(patience: Patience): Promise<void> {
-    const end = Date.now() + patience();
+  async awaitQuotas(timeout: Timeout): Promise<void> {
+    const end = Date.now() + timeout();
     do {
       // The same request again gives the reservation as it is now.
-      const answer = await this.client
-        .reserve(this.request, { timeoutMs: patience() })
-        .catch(() => undefined);
+      const answer = await this.client.reserve(this.request, { timeoutMs: timeout() }).catch(() => undefined);
       this.hasEnded = answer !== undefined && answer.reservation?.state !== ReservationState.OPEN;
       if (this.hasEnded) return;
       if (answer?.reservation?.trimReady) {
-        await setTimeout(Math.min(CACHE_LAG, patience()));
+        await setTimeout(Math.min(CACHE_LAG, timeout()));
         this.isKnown = true;
         return;
       }

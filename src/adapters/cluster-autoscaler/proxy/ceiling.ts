@@ -7,23 +7,23 @@ import type { Context } from "./context.js";
  * It is never above the provider's maximum, nor lowered past the target size.
  */
 export async function ceilingOf({ id, maxSize }: Group, context: Context): Promise<number> {
-  const { gate, provider, shapes, patience } = context;
+  const { gate, provider, shapes, timeout } = context;
   if (maxSize < 1) return maxSize;
   try {
-    const node = await shapes.of(id, provider, patience);
-    const room = await gate.room({ group: id, node, count: maxSize }, patience);
+    const node = await shapes.of(id, provider, timeout);
+    const room = await gate.room({ group: id, node, count: maxSize }, timeout);
     if (room.count === maxSize) return maxSize;
-    const target = await provider.targetSize(id, patience);
+    const target = await provider.targetSize(id, timeout);
     if (target + room.count >= maxSize) return maxSize;
 
     // To a group that only grows to its maximum, a lower one would be an order for a part of it.
-    if (room.count > 0 && !(await provider.growsAtOnce(id, patience))) return target + room.count;
+    if (room.count > 0 && !(await provider.growsAtOnce(id, timeout))) return target + room.count;
     gate.recordDenial({ group: id, node, count: room.count > 0 ? maxSize - target : 1 }, room);
     return target;
   } catch (error) {
     gate.cannotDecide(error);
     if (!gate.failsClosed) return maxSize;
     // A group that looks full is skipped for one loop, but one that is refused backs off for minutes.
-    return Math.min(maxSize, await provider.targetSize(id, patience).catch(() => maxSize));
+    return Math.min(maxSize, await provider.targetSize(id, timeout).catch(() => maxSize));
   }
 }

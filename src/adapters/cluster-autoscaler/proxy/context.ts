@@ -1,5 +1,5 @@
 import type { Gate } from "../gate.js";
-import type { Patience } from "../timeout.js";
+import type { Timeout } from "../timeout.js";
 import type { Provider } from "./provider.js";
 import type { Outcome } from "./relay.js";
 import type { Shapes } from "./shapes.js";
@@ -9,7 +9,7 @@ export interface Context {
   readonly gate: Gate;
   readonly shapes: Shapes;
   readonly provider: Provider;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
   /** How long slots wait for their nodes. */
   readonly ttl: number;
   /** Passes the call on as it came. */

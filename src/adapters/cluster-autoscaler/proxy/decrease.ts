@@ -3,7 +3,7 @@ import { status } from "@grpc/grpc-js";
 import type { Reservation } from "../../../../clients/typescript/index.js";
 import type { Deletion, Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
-import { STEP, UNHURRIED, within } from "../timeout.js";
+import { STEP, FULL_TIMEOUT, within } from "../timeout.js";
 import type { Context } from "./context.js";
 import { countedNodes } from "./counted-nodes.js";
 import type { Outcome } from "./relay.js";
@@ -21,13 +21,13 @@ export function deleteNodes({ id, nodes }: Deletion, context: Context): Promise<
 }
 
 async function giveUp(group: string, count: number, context: Context): Promise<Outcome> {
-  const { gate, patience, forward } = context;
+  const { gate, timeout, forward } = context;
   const outcome = await forward();
   if (outcome.code === status.OK && count > 0 && gate.mode.enforce) {
     const giving = giveBack(group, count, context).catch((error: unknown) =>
       gate.log.warn({ group, count, error: messageOf(error) }, "cannot give slots back; they will expire"),
     );
-    await within(patience, giving);
+    await within(timeout, giving);
   }
   return outcome;
 }
@@ -38,7 +38,7 @@ async function giveBack(group: string, count: number, { gate, provider }: Contex
 
   // The abandoned nodes' own slots may have expired, and those of nodes that are still to come must stay.
   const [target, arrived] = await Promise.all([
-    provider.targetSize(group, UNHURRIED),
+    provider.targetSize(group, FULL_TIMEOUT),
     countedNodes(gate.client, provider, group),
   ]);
   const open = reservations.reduce((sum, each) => sum + openIn(each), 0);

@@ -4,7 +4,7 @@ import { status } from "@grpc/grpc-js";
 import type { Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
 import { reasonFor, type Gate } from "../gate.js";
-import { STEP, UNHURRIED, within } from "../timeout.js";
+import { STEP, FULL_TIMEOUT, within } from "../timeout.js";
 import type { Context } from "./context.js";
 import { failure, type Outcome } from "./relay.js";
 
@@ -12,16 +12,16 @@ import { failure, type Outcome } from "./relay.js";
 const INCONCLUSIVE = [status.CANCELLED, status.DEADLINE_EXCEEDED, status.INTERNAL, status.UNAVAILABLE];
 
 export async function increase({ id: group, delta: count }: Resize, context: Context): Promise<Outcome> {
-  const { gate, provider, shapes, patience, ttl, forward } = context;
+  const { gate, provider, shapes, timeout, ttl, forward } = context;
   if (count < 1) return forward();
   const id = randomUUID();
   const sizeBefore = gate.mode.enforce
-    ? provider.targetSize(group, patience).catch(() => undefined)
+    ? provider.targetSize(group, timeout).catch(() => undefined)
     : undefined;
 
   try {
-    const growth = { group, count, node: await shapes.of(group, provider, patience) };
-    const { granted, allowances } = await gate.reserve(id, growth, ttl, patience);
+    const growth = { group, count, node: await shapes.of(group, provider, timeout) };
+    const { granted, allowances } = await gate.reserve(id, growth, ttl, timeout);
     const shortfalls = allowances.flatMap((each) => each.shortfalls);
     if (!granted) gate.logDenial(growth, shortfalls);
     if (!granted && gate.mode.enforce) return failure(status.RESOURCE_EXHAUSTED, reasonFor(shortfalls));
@@ -39,11 +39,11 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
   const outcome = await forward();
   if (before !== undefined && outcome.code !== status.OK && !INCONCLUSIVE.includes(outcome.code)) {
     // Most providers give every error the code UNKNOWN, also after adding some of the nodes. Their size tells.
-    const settling = provider.targetSize(group, UNHURRIED).then(
+    const settling = provider.targetSize(group, FULL_TIMEOUT).then(
       (after) => release(gate, id, Math.max(0, after - before)),
       () => undefined,
     );
-    await within(patience, settling);
+    await within(timeout, settling);
   }
   return outcome;
 }

@@ -1,6 +1,6 @@
 import { fromBinary, type DescMessage, type MessageShape } from "@bufbuild/protobuf";
 import { GroupOfNodeSchema, GroupsSchema, type Group } from "../../../gen/autoscaler/externalgrpc_pb.js";
-import { UNHURRIED } from "../timeout.js";
+import { FULL_TIMEOUT } from "../timeout.js";
 import { encode } from "../wire.js";
 import { ceilingOf } from "./ceiling.js";
 import type { Context } from "./context.js";
@@ -41,7 +41,7 @@ export class Listing {
     const answer = fromBinary(schema, outcome.message);
     const groups = groupsIn(answer);
     if (!context.gate.mode.enforce) {
-      for (const group of groups) void ceilingOf(group, { ...context, patience: UNHURRIED });
+      for (const group of groups) void ceilingOf(group, { ...context, timeout: FULL_TIMEOUT });
       return outcome;
     }
     const lowered = await Promise.all(groups.map((group) => this.#lowerOne(group, context)));

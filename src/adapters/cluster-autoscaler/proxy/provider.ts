@@ -7,7 +7,7 @@ import {
 } from "@bufbuild/protobuf";
 import { status, type Client, type Metadata, type ServiceError } from "@grpc/grpc-js";
 import { CloudProvider } from "../../../gen/autoscaler/externalgrpc_pb.js";
-import type { Patience } from "../timeout.js";
+import type { Timeout } from "../timeout.js";
 import { asIs, encode, pathOf } from "../wire.js";
 
 const methods = CloudProvider.method;
@@ -19,25 +19,25 @@ export class Provider {
     private readonly metadata: Metadata,
   ) {}
 
-  async targetSize(id: string, patience: Patience): Promise<number> {
-    return (await this.#ask(methods.nodeGroupTargetSize, { id }, patience)).size;
+  async targetSize(id: string, timeout: Timeout): Promise<number> {
+    return (await this.#ask(methods.nodeGroupTargetSize, { id }, timeout)).size;
   }
 
   /** The provider ids of the group's machines, whether or not they have registered. */
-  async instances(id: string, patience: Patience): Promise<Set<string>> {
-    const { instances } = await this.#ask(methods.nodeGroupNodes, { id }, patience);
+  async instances(id: string, timeout: Timeout): Promise<Set<string>> {
+    const { instances } = await this.#ask(methods.nodeGroupNodes, { id }, timeout);
     return new Set(instances.map(({ providerId }) => providerId).filter(Boolean));
   }
 
   /** An encoded Node, if the provider has templates. */
-  async template(id: string, patience: Patience): Promise<Uint8Array | undefined> {
-    const answer = await this.#ask(methods.nodeGroupTemplateNodeInfo, { id }, patience).catch(ifImplemented);
+  async template(id: string, timeout: Timeout): Promise<Uint8Array | undefined> {
+    const answer = await this.#ask(methods.nodeGroupTemplateNodeInfo, { id }, timeout).catch(ifImplemented);
     return answer?.node.length ? answer.node : undefined;
   }
 
   /** Whether the group only ever grows to its maximum size. */
-  async growsAtOnce(id: string, patience: Patience): Promise<boolean> {
-    const answer = await this.#ask(methods.nodeGroupGetOptions, { id, defaults: {} }, patience).catch(
+  async growsAtOnce(id: string, timeout: Timeout): Promise<boolean> {
+    const answer = await this.#ask(methods.nodeGroupGetOptions, { id, defaults: {} }, timeout).catch(
       ifImplemented,
     );
     return answer?.options?.zeroOrMax ?? false;
@@ -46,7 +46,7 @@ export class Provider {
   #ask<I extends DescMessage, O extends DescMessage>(
     method: DescMethodUnary<I, O>,
     request: MessageInitShape<I>,
-    patience: Patience,
+    timeout: Timeout,
   ): Promise<MessageShape<O>> {
     return new Promise((resolve, reject) => {
       this.client.makeUnaryRequest(
@@ -55,7 +55,7 @@ export class Provider {
         (bytes) => fromBinary(method.output, bytes),
         encode(method.input, request),
         this.metadata.clone(),
-        { deadline: Date.now() + patience() },
+        { deadline: Date.now() + timeout() },
         (error, answer) => {
           if (answer) resolve(answer);
           else

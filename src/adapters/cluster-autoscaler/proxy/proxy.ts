@@ -13,7 +13,7 @@ import { SECOND } from "../../../model/limits.js";
 import type { Listener } from "../../../model/listener.js";
 import { messageOf } from "../../../model/refusal.js";
 import type { Gate } from "../gate.js";
-import { patienceUntil } from "../timeout.js";
+import { timeoutUntil } from "../timeout.js";
 import { asIs, listen, MESSAGE_SIZE, pathOf, type Port } from "../wire.js";
 import type { Context } from "./context.js";
 import { decrease, deleteNodes } from "./decrease.js";
@@ -45,7 +45,7 @@ export async function startProxy(gate: Gate, settings: ProxySettings): Promise<L
     shapes,
     ttl: settings.ttl,
     provider: new Provider(client, call.metadata),
-    patience: patienceUntil(call.getDeadline()),
+    timeout: timeoutUntil(call.getDeadline()),
     forward: () => forward(client, call),
   });
 

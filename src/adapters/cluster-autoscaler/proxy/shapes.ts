@@ -1,6 +1,6 @@
 import type { NodeShape, Quorate } from "../../../../clients/typescript/index.js";
 import { MINUTE } from "../../../model/limits.js";
-import { UNHURRIED, within, type Patience } from "../timeout.js";
+import { FULL_TIMEOUT, within, type Timeout } from "../timeout.js";
 import { shapeOfSiblings, shapeOfTemplate } from "../shape.js";
 import { countedNodes } from "./counted-nodes.js";
 import type { Provider } from "./provider.js";
@@ -20,13 +20,13 @@ export class Shapes {
 
   constructor(private readonly client: Quorate) {}
 
-  async of(group: string, provider: Provider, patience: Patience): Promise<NodeShape> {
+  async of(group: string, provider: Provider, timeout: Timeout): Promise<NodeShape> {
     const known = this.#known.get(group) ?? { freshUntil: 0 };
     this.#known.set(group, known);
     if (known.shape && Date.now() < known.freshUntil) return known.shape;
 
     known.learning ??= this.#learn(group, provider, known).finally(() => (known.learning = undefined));
-    const learnt = await within(patience, known.learning).catch((error: unknown) => {
+    const learnt = await within(timeout, known.learning).catch((error: unknown) => {
       if (!known.shape) throw error;
     });
     const shape = learnt ?? known.shape;
@@ -39,7 +39,7 @@ export class Shapes {
   }
 
   async #learn(group: string, provider: Provider, known: Known): Promise<NodeShape> {
-    const template = await provider.template(group, UNHURRIED);
+    const template = await provider.template(group, FULL_TIMEOUT);
     const siblings = template ? [] : await countedNodes(this.client, provider, group);
     // A group without templates or nodes is like the nodes that it last had, and is looked at again next time.
     if (!template && siblings.length === 0) return known.shape ?? shapeOfTemplate();

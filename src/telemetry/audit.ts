@@ -15,7 +15,7 @@ import { nodes, shownName, type Node } from "../quota/counting/nodes.js";
 import { enforcedOf, quotas, type Quota } from "../quota/validity/quotas.js";
 import { reservations, type Reservation } from "../quota/reservations/reservations.js";
 import { summaryOf } from "../quota/validity/spec.js";
-import { usages } from "../quota/counting/usage.js";
+import { limitsOver } from "../quota/counting/usage.js";
 import { validators, type Validator } from "../quota/validity/validators.js";
 import { combine, saying, type Generation } from "../quota/validity/verdicts.js";
 
@@ -156,8 +156,7 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
 }
 
 function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
-  return view
-    .list(usages, [cluster])
+  return limitsOver(view, cluster)
     .filter(({ selector }) => maySelect(selector, shape))
     .map(({ quota }) => quota);
 }

@@ -15,7 +15,7 @@ import {
 } from "../quota/clusters/clusters.js";
 import { denials } from "../quota/decision/denials.js";
 import { problemsOf, latestOf, quotas } from "../quota/validity/quotas.js";
-import { usages } from "../quota/counting/usage.js";
+import { limitsOf, usages } from "../quota/counting/usage.js";
 import { combine } from "../quota/validity/verdicts.js";
 
 /** Names come from users' objects, so their number must not be the only bound. */
@@ -113,7 +113,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
       for (const [name, { cluster, shortfalls, dryRun, time }] of inClusters(view, denials)) {
         const age = Math.max(0, now - time) / SECOND;
         // A denial outlives its quota, which must not keep an alert firing.
-        for (const { quota } of shortfalls.filter((each) => view.get(usages, [cluster, each.quota]))) {
+        for (const { quota } of shortfalls.filter((each) => limitsOf(view, cluster, each))) {
           const labels = [name, quota, String(dryRun)];
           if (age < (latest.get(labels.join())?.[1] ?? Infinity)) latest.set(labels.join(), [labels, age]);
         }

@@ -6,7 +6,7 @@ import { clusters } from "../../quota/clusters/clusters.js";
 import { isReplacementBlocked, REPLACEMENT_BLOCKED, type Denial } from "../../quota/decision/denials.js";
 import { holdersOf, type Holder } from "../../explain/holders.js";
 import type { Shortfall } from "../../quota/reservations/reservations.js";
-import { usages } from "../../quota/counting/usage.js";
+import { limitsOf } from "../../quota/counting/usage.js";
 import type { Subject } from "./subjects.js";
 
 /** The bound that events.k8s.io puts on a note. */
@@ -50,7 +50,7 @@ function aboutLimit(
 ): string {
   const { quota, resource, limit, headroom, needed } = shortfall;
   const of = (amount: bigint) => formatQuantity(amount, resource);
-  const usage = view.get(usages, [cluster, quota]);
+  const usage = limitsOf(view, cluster, shortfall);
   const holders = usage ? holdersOf(view, usage, resource) : [];
   const shares = holders.slice(0, MOST_HOLDERS).map((each) => `${who(each, mayName)} (${of(each.amount)})`);
   const rest = holders.slice(MOST_HOLDERS).reduce((sum, { amount }) => sum + amount, 0n);

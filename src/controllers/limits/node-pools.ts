@@ -12,7 +12,7 @@ import { limitsInTheWay, limitsToPublish } from "../../quota/nodepools/limits.js
 import { roomOfPool, type PoolRoom } from "../../quota/nodepools/room.js";
 import { poolMachines } from "../../quota/nodepools/usage.js";
 import { slotPools } from "../../quota/reservations/reservations.js";
-import { usages } from "../../quota/counting/usage.js";
+import { limitsOver } from "../../quota/counting/usage.js";
 import { Cache } from "../../apiserver/cache.js";
 import type { ApiResource } from "../../apiserver/discovery.js";
 import { Informer, type Sink } from "../../apiserver/informer.js";
@@ -50,7 +50,7 @@ export class PoolPublisher implements Publisher {
     const inputs = pools.length > 0 && [
       isEnforced,
       this.#pools.version,
-      state.list(usages, [id]),
+      limitsOver(state, id),
       [...state.counts(slotPools, [id])],
       [...state.counts(poolMachines, [id])],
     ];

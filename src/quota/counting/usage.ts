@@ -12,11 +12,11 @@ import { nodes, nodeShapes, type Node } from "./nodes.js";
 import { enforcedOf, findQuota, quotas, type Quota } from "../validity/quotas.js";
 import { openSlots, reservations, slotPools, type Reservation } from "../reservations/reservations.js";
 import { parseSpec } from "../validity/spec.js";
+import type { QuotaRef } from "./quota-ref.js";
 
 /** All that a decision needs of a quota. There is one just while a generation is enforced. */
-export interface Usage {
+export interface Usage extends QuotaRef {
   readonly cluster: ClusterId;
-  readonly quota: string;
   readonly generation: number;
   readonly selector: Selector;
   readonly limits: Resources;
@@ -29,6 +29,16 @@ export const usages: Table<Usage> = {
   codec: fields<Usage>({ limits: resourcesCodec, used: resourcesCodec, reserved: resourcesCodec }),
   key: (usage) => [usage.cluster, usage.quota],
 };
+
+/** Every quota that counts this cluster's nodes. Rules find their quotas only through this and `limitsOf`. */
+export function limitsOver(view: View, cluster: ClusterId): Usage[] {
+  return view.list(usages, [cluster]);
+}
+
+/** Undefined if the quota is no longer enforced. */
+export function limitsOf(view: View, cluster: ClusterId, { quota }: QuotaRef): Usage | undefined {
+  return view.get(usages, [cluster, quota]);
+}
 
 /** Negative when the quota is over its limit. */
 export function leftOf({ limits, used, reserved }: Usage, resource: string): Quantity {
@@ -51,7 +61,7 @@ export function deriveUsage(draft: Draft): void {
   const held = differences(draft.changes(pendingMachines), (hold: PendingMachines) => [hold]);
   for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...held.keys()])) {
     const reserved = [...(inSlots.get(cluster) ?? []), ...(held.get(cluster) ?? [])];
-    for (const usage of draft.list(usages, [cluster])) {
+    for (const usage of limitsOver(draft, cluster)) {
       const changed = plus(usage, used.get(cluster) ?? [], reserved);
       if (changed.used !== usage.used || changed.reserved !== usage.reserved) draft.put(usages, changed);
     }

@@ -1,6 +1,6 @@
 import type { Problem } from "../../model/problem.js";
 import { formatQuantity } from "../../model/quantity.js";
-import { first, type View } from "../../model/records.js";
+import { type View } from "../../model/records.js";
 import { SECOND } from "../../model/limits.js";
 import { amountOf } from "../../model/resources.js";
 import { maySelect } from "../../model/selector.js";
@@ -10,7 +10,7 @@ import type { ClusterId } from "../clusters/clusters.js";
 import { requireNothingUnsettled } from "./decision.js";
 import { REPLACEMENT_BLOCKED, type Denial } from "./denials.js";
 import type { Shortfall } from "../reservations/reservations.js";
-import { usages } from "../counting/usage.js";
+import { limitsOf, limitsOver } from "../counting/usage.js";
 
 /** An admitted object may never be stored, since a later webhook can refuse it. */
 export const ADMISSION_TTL = 30 * SECOND;
@@ -31,7 +31,7 @@ export const ADMITTED: Ruling = { warnings: [] };
 /** Throws if a quota that is still being judged may select such a node. */
 export function mayBeLimited(view: View, cluster: ClusterId, shape: Shape): boolean {
   requireNothingUnsettled(view, cluster, [{ shape }]);
-  return first(view.scan(usages, [cluster]), ({ selector }) => maySelect(selector, shape)) !== undefined;
+  return limitsOver(view, cluster).some(({ selector }) => maySelect(selector, shape));
 }
 
 export function refused(view: View, denial: Denial): Ruling {
@@ -47,8 +47,9 @@ export function refused(view: View, denial: Denial): Ruling {
   return { refusal: [...reasons.slice(0, MOST_REASONS), ...more].join("; "), warnings: [], denial };
 }
 
-function inWords(view: View, cluster: ClusterId, { quota, resource, limit, needed }: Shortfall): string {
-  const usage = view.get(usages, [cluster, quota]);
+function inWords(view: View, cluster: ClusterId, shortfall: Shortfall): string {
+  const { quota, resource, limit, needed } = shortfall;
+  const usage = limitsOf(view, cluster, shortfall);
   const amount = (quantity: bigint) => formatQuantity(quantity, resource);
   const [used, reserved] = [usage?.used, usage?.reserved].map((each) =>
     amount(amountOf(each ?? new Map(), resource)),

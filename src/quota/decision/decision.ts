@@ -16,6 +16,7 @@ import { parseSpec } from "../validity/spec.js";
 import { Surge } from "./surge.js";
 import { claimablePools, Taker, type Claimable, type Takeover } from "./takeover.js";
 import { combine } from "../validity/verdicts.js";
+import { refOf } from "../counting/quota-ref.js";
 
 export interface Terms {
   readonly maxSurge: number;
@@ -89,7 +90,7 @@ export function shortfallOn(
   headroom: Quantity,
   needed: Quantity,
 ): Shortfall {
-  return { quota: usage.quota, generation: usage.generation, resource, limit, headroom, needed };
+  return { ...refOf(usage), generation: usage.generation, resource, limit, headroom, needed };
 }
 
 /**

@@ -3,7 +3,7 @@ import type { View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { leftOf, usages, type Usage } from "../counting/usage.js";
+import { leftOf, limitsOver, type Usage } from "../counting/usage.js";
 
 /** One limit of one quota, as a decision works on it. */
 export interface Line {
@@ -23,7 +23,7 @@ export class Headroom {
   readonly #lines = new Map<Usage, Line[]>();
 
   constructor(view: View, cluster: ClusterId) {
-    this.#usages = view.list(usages, [cluster]);
+    this.#usages = limitsOver(view, cluster);
   }
 
   chargesOf(shape: Shape): Charges {

@@ -5,9 +5,9 @@ import type { Draft, Table } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { Node, SlotReference } from "../counting/nodes.js";
 import type { Reservation } from "../reservations/reservations.js";
+import type { QuotaRef } from "../counting/quota-ref.js";
 
-export interface Share {
-  readonly quota: string;
+export interface Share extends QuotaRef {
   readonly resource: string;
   readonly amount: Quantity;
 }

@@ -6,6 +6,7 @@ import type { ClusterId } from "../clusters/clusters.js";
 import type { Charges, Line } from "./headroom.js";
 import { surges, type SurgeRecord, type Share } from "./surge-records.js";
 import { nodeCalled, type Node } from "../counting/nodes.js";
+import { refOf, sameQuota, type QuotaRef } from "../counting/quota-ref.js";
 
 export type Replacement = Pick<SurgeRecord, "lender" | "shares">;
 
@@ -54,9 +55,9 @@ export class Surge {
       if (this.#replacements.some(({ lender }) => lender === node.id)) continue;
       const shares = unpaid().flatMap((line): Share[] => {
         const { usage, resource } = line;
-        if (this.#isAtMaxSurge(usage.quota, made) || !maySelect(usage.selector, node.shape)) return [];
+        if (this.#isAtMaxSurge(usage, made) || !maySelect(usage.selector, node.shape)) return [];
         const amount = smaller(node.shape.cost(resource), (charges.get(line) ?? 0n) - surgeOn(line, made));
-        return amount > 0n ? [{ quota: usage.quota, resource, amount }] : [];
+        return amount > 0n ? [{ ...refOf(usage), resource, amount }] : [];
       });
       if (shares.length > 0) made.push({ lender: node.id, shares });
     }
@@ -65,9 +66,9 @@ export class Surge {
     return made;
   }
 
-  #isAtMaxSurge(quota: string, made: readonly Replacement[]): boolean {
+  #isAtMaxSurge(quota: QuotaRef, made: readonly Replacement[]): boolean {
     const replacement = [...this.#replacements, ...made].filter(({ shares }) =>
-      shares.some((each) => each.quota === quota),
+      shares.some((each) => sameQuota(each, quota)),
     );
     return replacement.length >= this.maxSurge;
   }
@@ -76,6 +77,6 @@ export class Surge {
 function surgeOn({ usage, resource }: Line, replacements: readonly Replacement[]): Quantity {
   return replacements
     .flatMap((replacement) => replacement.shares)
-    .filter((share) => share.quota === usage.quota && share.resource === resource)
+    .filter((share) => sameQuota(share, usage) && share.resource === resource)
     .reduce((sum, share) => sum + share.amount, 0n);
 }

@@ -18,7 +18,7 @@ import {
   setOpen,
   type Reservation,
 } from "../reservations/reservations.js";
-import { usages, type Usage } from "../counting/usage.js";
+import { limitsOver, type Usage } from "../counting/usage.js";
 import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
 import { fitClaim, withKnownSizes } from "./fitting.js";
@@ -56,7 +56,7 @@ export function mayLimitClaim(view: View, { cluster, claim }: ClaimRequest, now:
   const isSure = ({ selector }: Usage) =>
     selector.every(({ key }) => labels.has(key)) && selects(selector, labels);
   return (
-    view.list(usages, [id]).some(isSure) ||
+    limitsOver(view, id).some(isSure) ||
     admissionReservationOf(view, id, claim) !== undefined ||
     mayBeLimited(view, id, new Launch(view, id, claim).slot)
   );
@@ -147,7 +147,7 @@ function covers(view: View, { cluster, slots }: Reservation, launch: Launch): bo
   const held = slots[0]?.ask.shape;
   if (!held || contradictionIn(claim) || withKnownSizes(view, cluster, launch).problems.length > 0)
     return false;
-  return [...view.scan(usages, [cluster])].every(
+  return limitsOver(view, cluster).every(
     ({ selector, limits }) =>
       !maySelect(selector, slot) ||
       (maySelect(selector, held) &&

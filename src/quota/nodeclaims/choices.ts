@@ -7,7 +7,7 @@ import { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { isSetByType, typesIn, valueFor } from "../counting/instance-types.js";
 import { CLAIMABLE, slotPools } from "../reservations/reservations.js";
-import { usages } from "../counting/usage.js";
+import { limitsOver } from "../counting/usage.js";
 import { allows, type Claim } from "./claim.js";
 
 /** A value that the launch may pick, or ANY_OTHER for all that nobody has named. */
@@ -42,7 +42,7 @@ export class Launch {
     cluster: ClusterId,
     readonly claim: Claim,
   ) {
-    for (const { selector } of view.scan(usages, [cluster]))
+    for (const { selector } of limitsOver(view, cluster))
       for (const { key, values } of selector) this.#name(key, values);
     for (const { item } of view.counts(slotPools, [cluster, CLAIMABLE])) {
       for (const [key, value] of item.shape.labels) this.#name(key, [value]);

@@ -11,7 +11,7 @@ import type { ClusterId } from "../clusters/clusters.js";
 import { decide, type Answer, type Terms } from "../decision/decision.js";
 import { disruptedNodes } from "../counting/nodes.js";
 import type { Ask, Shortfall } from "../reservations/reservations.js";
-import { usages } from "../counting/usage.js";
+import { limitsOf, limitsOver } from "../counting/usage.js";
 import { filtered, type Choices, type Launch, type Option } from "./choices.js";
 import { contradictionIn } from "./claim.js";
 import { narrow, unmetDemand, type Fit, type Limits } from "./narrowing.js";
@@ -43,7 +43,7 @@ export function fitClaim(
   });
   const limits: Limits = {
     decide: (slot) => decide(view, cluster, [askFor(slot)], terms)[0] as Answer,
-    selectorOf: (quota) => view.get(usages, [cluster, quota])?.selector ?? [],
+    selectorOf: (quota) => limitsOf(view, cluster, quota)?.selector ?? [],
     surgeRoom: (resource) =>
       replaced
         .map(({ shape }) => shape.cost(resource))
@@ -92,7 +92,7 @@ export function withKnownSizes(
   cluster: ClusterId,
   launch: Launch,
 ): { choices: Choices; problems: Problem[] } {
-  const sizing = [...view.scan(usages, [cluster])]
+  const sizing = limitsOver(view, cluster)
     .filter(
       ({ selector, limits }) =>
         [...limits.keys()].some((resource) => resource !== NODES) && maySelect(selector, launch.slot),

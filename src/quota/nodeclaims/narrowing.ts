@@ -8,6 +8,7 @@ import type { Answer } from "../decision/decision.js";
 import type { Shortfall } from "../reservations/reservations.js";
 import { filtered, type Choices, type Launch } from "./choices.js";
 import type { ClaimRequirement } from "./claim.js";
+import type { QuotaRef } from "../counting/quota-ref.js";
 
 /** Half of them go to the broadest candidates. The rest go to the narrowest, which are the likeliest to fit. */
 const TRIES = 32;
@@ -15,7 +16,7 @@ const TRIES = 32;
 export interface Limits {
   /** Decides on one such node. */
   decide(slot: Shape): Answer;
-  selectorOf(quota: string): Selector;
+  selectorOf(quota: QuotaRef): Selector;
   /** The most of a resource that the nodes being replaced could lend. */
   surgeRoom(resource: string): Quantity;
 }
@@ -59,14 +60,15 @@ function* waysPast(
 ): Iterable<Choices> {
   const tightness = ({ headroom, needed }: Shortfall) => Number(headroom) / Number(needed);
   let choices = from;
-  for (const { quota, resource, headroom } of shortfalls.toSorted((a, b) => tightness(a) - tightness(b))) {
+  for (const shortfall of shortfalls.toSorted((a, b) => tightness(a) - tightness(b))) {
+    const { resource, headroom } = shortfall;
     const upTo = (most: Quantity) =>
       filtered(choices, INSTANCE_TYPE, ({ capacity }) => !capacity || amountOf(capacity, resource) <= most);
     const canBeMet = launch.claim.shape.cost(resource) <= headroom;
     const meeting = canBeMet ? upTo(headroom) : undefined;
     if (meeting && breadthOf(meeting) === breadthOf(choices)) continue;
     const [avoiding, ...others] = launch
-      .conditionsOf(limits.selectorOf(quota))
+      .conditionsOf(limits.selectorOf(shortfall))
       .map(({ decider, mayBeMet }) => filtered(choices, decider, (option) => !mayBeMet(option)))
       .sort(broadestFirst);
     if (avoiding && breadthOf(avoiding) === breadthOf(choices)) continue;

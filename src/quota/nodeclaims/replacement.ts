@@ -11,7 +11,7 @@ import {
   type Denial,
 } from "../decision/denials.js";
 import { disruptedNodes, nodes, phaseOf, type Node } from "../counting/nodes.js";
-import { usages } from "../counting/usage.js";
+import { limitsOf } from "../counting/usage.js";
 
 /** How long after a refusal the informer may bring the condition that Karpenter set just before it. */
 const INFORMER_LAG = 5 * SECOND;
@@ -47,8 +47,10 @@ function awaitsReplacement(node: Node): boolean {
 /** Surge would help only if the node counts against a limit that is in the way. */
 function blocks(view: View, { cluster, group, maxSurge, shortfalls }: Denial, node: Node): boolean {
   if (maxSurge !== 0 || node.shape.label(NODE_POOL) !== group || !awaitsReplacement(node)) return false;
-  return shortfalls.some(({ quota, resource }) => {
-    const usage = view.get(usages, [cluster, quota]);
-    return usage !== undefined && maySelect(usage.selector, node.shape) && node.shape.cost(resource) > 0n;
+  return shortfalls.some((shortfall) => {
+    const usage = limitsOf(view, cluster, shortfall);
+    return (
+      usage !== undefined && maySelect(usage.selector, node.shape) && node.shape.cost(shortfall.resource) > 0n
+    );
   });
 }

@@ -21,7 +21,7 @@ import {
   type Pool,
   type Reservation,
 } from "./reservations.js";
-import { usages } from "../counting/usage.js";
+import { limitsOver } from "../counting/usage.js";
 
 type Filler = Pick<Node, "cluster" | "id" | "arrival" | "parts" | "fill">;
 
@@ -143,7 +143,7 @@ function matchingSlot(view: View, node: Filler, own: OwnShape): Candidate | unde
   if (pools.length === 0) return undefined;
 
   const selected = new Set(
-    [...view.scan(usages, [cluster])].flatMap(({ selector }) => selector.map(({ key }) => key)),
+    limitsOver(view, cluster).flatMap(({ selector }) => selector.map(({ key }) => key)),
   );
   const candidates = pools
     .filter((pool) => matches(own, pool.shape, selected))

@@ -4,6 +4,7 @@ import type { Draft, Index, Key, Table, Tally } from "../../model/records.js";
 import type { Selector } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
+import type { QuotaRef } from "../counting/quota-ref.js";
 
 /** A wish for some nodes of one shape. */
 export interface Ask {
@@ -14,8 +15,7 @@ export interface Ask {
 }
 
 /** One limit that an ask's full count runs into. */
-export interface Shortfall {
-  readonly quota: string;
+export interface Shortfall extends QuotaRef {
   readonly generation: number;
   readonly resource: string;
   readonly limit: Quantity;

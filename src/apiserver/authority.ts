@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { Field, type JsonObject } from "../kube/fields.js";
-import type { Authority, Principal, Right } from "../model/access.js";
+import type { Authority, Principal, Right } from "../runtime/access.js";
 import { SECOND } from "../model/limits.js";
 import { messageOf, Refusal } from "../model/refusal.js";
 import type { KubeClient } from "./client.js";

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../kube/fields.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
 import type { Doubt } from "../quota/clusters/clusters.js";
 import { pause } from "../runtime/waiting.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { SECOND } from "../model/limits.js";
 import { aborted } from "../runtime/waiting.js";
-import { formatAddress } from "../model/listener.js";
+import { formatAddress } from "../runtime/listener.js";
 import { shellWord } from "./output/words.js";
 import { PACKAGE_ROOT } from "./package.js";
 import { createLog } from "../runtime/log.js";

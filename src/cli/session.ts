@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { DEFAULT_ADDRESS, Quorate, QuorateError, type TlsFault } from "../../clients/typescript/index.js";
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
-import { lookUp, qualified } from "./cluster-names.js";
+import { lookUp, qualified } from "./flags/cluster-names.js";
 import { flag, parseDuration, parseServers } from "./flags/parsers.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";

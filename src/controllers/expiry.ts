@@ -2,7 +2,7 @@ import { expireScaleUps, overdueScaleUp } from "../fleet/cluster-api/scale-ups.j
 import type { Term } from "../ledger/lease.js";
 import type { Writer } from "../ledger/ledger.js";
 import { SECOND } from "../model/limits.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
 import { pause } from "../runtime/waiting.js";
 import { clusters } from "../quota/clusters/clusters.js";

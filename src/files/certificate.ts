@@ -1,10 +1,10 @@
 // The certificate of `--tls-cert` and `--tls-key`, for every command that listens.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
-import type { Certificate, KeyPair } from "../model/certificate.js";
+import type { Certificate, KeyPair } from "../runtime/certificate.js";
 import { equal } from "../model/equal.js";
 import { SECOND } from "../model/limits.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
 import { pause } from "../runtime/waiting.js";
 import { readPem } from "./pem.js";

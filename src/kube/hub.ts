@@ -1,6 +1,6 @@
 // Namespaces and ClusterProfiles: the hub's inventories.
 import type { Health, HubReference, Listing, Namespace } from "../fleet/observed.js";
-import { asksOf, copiedLabelsOf, policyOf } from "./assignment-labels.js";
+import { asksOf, copiedLabelsOf, policyOf } from "./assignments/labels.js";
 import { Field, type JsonObject } from "./fields.js";
 import { complaintsOf, metadataOf } from "./metadata.js";
 

@@ -1,6 +1,6 @@
 import { GROUP_KINDS, type HubObject } from "../fleet/observed.js";
 import type { Observed } from "../quota/observed.js";
-import { projectAssignment } from "./assignment.js";
+import { projectAssignment } from "./assignments/assignment.js";
 import { projectQuota } from "./capacity-quota.js";
 import { CLUSTER_API, projectCluster, projectGroup, projectMachine } from "./cluster-api.js";
 import type { JsonObject } from "./fields.js";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { fields } from "../model/codec.js";
 import { SECOND } from "../model/limits.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import { pause } from "../runtime/waiting.js";
 import type { Command, Table, View } from "../model/records.js";
 import { messageOf } from "../model/refusal.js";

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { LIMITS } from "../model/limits.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import type { Command, Schema } from "../model/records.js";
 import { messageOf, Refusal } from "../model/refusal.js";
 import { appendOnce } from "./append.js";

@@ -1,8 +1,8 @@
-import type { Authority } from "../model/access.js";
+import type { Authority } from "../runtime/access.js";
 import { SECOND } from "../model/limits.js";
-import type { Log } from "../model/log.js";
-import { isLoopbackAuthority } from "../model/loopback.js";
-import type { Meters } from "../model/meters.js";
+import type { Log } from "../runtime/logging.js";
+import { isLoopbackAuthority } from "../runtime/loopback.js";
+import type { Meters } from "../runtime/meters.js";
 import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";

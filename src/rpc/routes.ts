@@ -4,7 +4,7 @@ import { InventoryService } from "../gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../gen/quorate/v1/validator_pb.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { Meters } from "../model/meters.js";
+import type { Meters } from "../runtime/meters.js";
 import {
   CAPACITY_GUARDS,
   FEED_GUARDS,

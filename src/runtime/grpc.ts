@@ -1,5 +1,5 @@
 import { ServerCredentials } from "@grpc/grpc-js";
-import type { Certificate, KeyPair } from "../model/certificate.js";
+import type { Certificate, KeyPair } from "./certificate.js";
 
 /**
  * For a gRPC server that presents the certificate as it changes, or speaks plaintext if there is none.

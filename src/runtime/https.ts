@@ -1,5 +1,5 @@
 import type { Server } from "node:tls";
-import type { Certificate } from "../model/certificate.js";
+import type { Certificate } from "./certificate.js";
 
 /** Has a server of `https`, `http2` or `tls` present the certificate as it changes. Open connections go on. */
 export function presenting<S extends Server>(certificate: Certificate, server: S): S {

@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { build } from "pino-pretty";
-import type { Log } from "../model/log.js";
+import type { Log } from "./logging.js";
 
 /** To standard error: for people on a terminal, and as JSON otherwise. */
 export function createLog(level: string): Log {

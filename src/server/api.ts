@@ -1,17 +1,17 @@
 import type { Ledger } from "../ledger/ledger.js";
-import type { Certificate } from "../model/certificate.js";
+import type { Certificate } from "../runtime/certificate.js";
 import { HOUR, SECOND } from "../model/limits.js";
-import type { Log } from "../model/log.js";
-import type { Meters } from "../model/meters.js";
+import type { Log } from "../runtime/logging.js";
+import type { Meters } from "../runtime/meters.js";
 import type { View } from "../model/records.js";
 import { messageOf } from "../model/refusal.js";
 import { getCluster, HUB } from "../quota/clusters/clusters.js";
 import { Dispatcher, type Access } from "../rpc/dispatcher.js";
-import { isLoopback } from "../model/loopback.js";
+import { isLoopback } from "../runtime/loopback.js";
 import { allRoutes } from "../rpc/routes.js";
 import { listenGrpc } from "../rpc/transports/grpc.js";
 import { listenHttp } from "../rpc/transports/http.js";
-import { formatAddress, type Address } from "../model/listener.js";
+import { formatAddress, type Address } from "../runtime/listener.js";
 import type { Settings } from "./settings.js";
 
 export const GRACE = 3 * SECOND;

@@ -1,6 +1,6 @@
 import type { Term } from "../ledger/lease.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import type { Command } from "../model/records.js";
 import { messageOf } from "../model/refusal.js";
 import { follow, type Following } from "../files/follow.js";

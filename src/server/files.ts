@@ -1,7 +1,7 @@
 // The files of `--validators` and `--instance-types`.
 import type { Term } from "../ledger/lease.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import { setCatalogue } from "../quota/counting/catalogue.js";
 import type { InstanceType } from "../quota/counting/instance-types.js";
 import { setFileValidators } from "../quota/validity/registry.js";

@@ -2,7 +2,7 @@ import { fleetSchema } from "../fleet/schema.js";
 import { Ledger } from "../ledger/ledger.js";
 import { leases } from "../ledger/lease.js";
 import { MemoryStore } from "../ledger/memory-store.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import type { Schema } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";

@@ -1,7 +1,7 @@
 // Wires the parts together.
 import { keepExpiring } from "../controllers/expiry.js";
 import { Candidate, type Duty } from "../ledger/lease.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import { keepAudit } from "../telemetry/audit.js";
 import { Metrics } from "../telemetry/metrics.js";
 import { followCertificate } from "../files/certificate.js";

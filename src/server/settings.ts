@@ -1,4 +1,4 @@
-import type { Address } from "../model/listener.js";
+import type { Address } from "../runtime/listener.js";
 
 /** The flags of `quorate serve`. */
 export interface Settings {

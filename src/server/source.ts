@@ -1,10 +1,10 @@
 import { keepAssigning } from "../controllers/assignments/controller.js";
 import { keepRecordingEvents } from "../controllers/events/controller.js";
 import { keepLimitsPublished } from "../controllers/limits/controller.js";
-import { keepStatuses } from "../controllers/status.js";
+import { keepStatuses } from "../controllers/status/controller.js";
 import type { Duty } from "../ledger/lease.js";
-import type { Log } from "../model/log.js";
-import type { Meters } from "../model/meters.js";
+import type { Log } from "../runtime/logging.js";
+import type { Meters } from "../runtime/meters.js";
 import { aborted } from "../runtime/waiting.js";
 import { Connections } from "../sources/connections.js";
 import { FleetMirror } from "../sources/fleet-mirror.js";

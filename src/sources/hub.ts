@@ -5,7 +5,7 @@ import type { HubObject } from "../fleet/observed.js";
 import { KUBECONFIG_SECRETS } from "../kube/access.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
 import { ASSIGNMENTS, HUB_RESOURCES, isTemplate, type Resource } from "../kube/resources.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import { aborted } from "../runtime/waiting.js";
 import { HUB } from "../quota/clusters/clusters.js";
 import { Connections } from "./connections.js";

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { projectStoredQuota } from "../kube/quota-status.js";
 import { RESOURCES, type Resource } from "../kube/resources.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import type { Problem } from "../model/problem.js";
 import type { Observed } from "../quota/observed.js";
 import type { Mirror } from "./mirror.js";

@@ -1,5 +1,5 @@
 import { equal } from "../model/equal.js";
-import type { Log } from "../model/log.js";
+import type { Log } from "../runtime/logging.js";
 import type { Problem } from "../model/problem.js";
 import { messageOf } from "../model/refusal.js";
 import type { Doubt } from "../quota/clusters/clusters.js";

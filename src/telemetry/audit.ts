@@ -5,7 +5,7 @@ import { scaleUps } from "../fleet/cluster-api/scale-ups.js";
 import type { Commit } from "../ledger/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { equal } from "../model/equal.js";
-import { logAbout, type Log } from "../model/log.js";
+import { logAbout, type Log } from "../runtime/logging.js";
 import { formatQuantity } from "../model/quantity.js";
 import type { Change, Table, View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";

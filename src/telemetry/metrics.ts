@@ -2,7 +2,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Ledger } from "../ledger/ledger.js";
 import { SECOND } from "../model/limits.js";
-import type { Meters } from "../model/meters.js";
+import type { Meters } from "../runtime/meters.js";
 import { addGauges } from "./gauges.js";
 
 const BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];

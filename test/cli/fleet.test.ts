@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { aboutCluster } from "../../src/cli/why/cluster-diagnosis.js";
-import { qualified } from "../../src/cli/cluster-names.js";
+import { qualified } from "../../src/cli/flags/cluster-names.js";
 import { anAsk, aNode, aQuota } from "../support/builders.js";
 import {
   aMachine,

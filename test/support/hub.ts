@@ -2,7 +2,7 @@
 // production, and their clock can be put forward.
 import { keepAssigning } from "../../src/controllers/assignments/controller.js";
 import { runExpiry } from "../../src/controllers/expiry.js";
-import { keepStatuses } from "../../src/controllers/status.js";
+import { keepStatuses } from "../../src/controllers/status/controller.js";
 import { fleetSchema } from "../../src/fleet/schema.js";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { Ledger } from "../../src/ledger/ledger.js";

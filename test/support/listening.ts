@@ -1,5 +1,5 @@
 import { startApi } from "../../src/server/api.js";
-import { formatAddress } from "../../src/model/listener.js";
+import { formatAddress } from "../../src/runtime/listener.js";
 import { QUIET } from "./cluster.js";
 
 /** Opens both ports for an in-process cluster. */

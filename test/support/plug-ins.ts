@@ -5,7 +5,7 @@ import { startExpander } from "../../src/adapters/cluster-autoscaler/expander.js
 import { Gate } from "../../src/adapters/cluster-autoscaler/gate.js";
 import { startProxy } from "../../src/adapters/cluster-autoscaler/proxy/proxy.js";
 import { MINUTE } from "../../src/model/limits.js";
-import { formatAddress } from "../../src/model/listener.js";
+import { formatAddress } from "../../src/runtime/listener.js";
 import { QUIET } from "./cluster.js";
 import { startProcess } from "./processes.js";
 import { cleanEnvironment, QUORATE } from "./service.js";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { annotating, projectClaim, restricting } from "../../kube/node-claim.js";
+import { annotating, projectClaim, restricting } from "../../kube/karpenter/node-claim.js";
 import { admitClaim, mayLimitClaim, type ClaimRuling } from "../../quota/nodeclaims/admit.js";
 import type { Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";

@@ -1,8 +1,8 @@
 // What enforcing, shadow mode and a dry run each make of a ruling.
 import { entriesIn } from "../../fleet/inventory/entries.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { Log } from "../../model/log.js";
-import type { Meters } from "../../model/meters.js";
+import type { Log } from "../../runtime/logging.js";
+import type { Meters } from "../../runtime/meters.js";
 import { first, type Command, type View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { isCovered, overlap, type Scope } from "../../model/scope.js";

@@ -2,7 +2,7 @@
 import type { IncomingMessage, RequestListener } from "node:http";
 import { CLUSTER_API } from "../../kube/cluster-api.js";
 import { LIMITS } from "../../model/limits.js";
-import { isLoopbackAuthority } from "../../model/loopback.js";
+import { isLoopbackAuthority } from "../../runtime/loopback.js";
 import { invalid, Refusal } from "../../model/refusal.js";
 import { printable, quote } from "../../model/text.js";
 import { narrowClaim, validateClaim } from "./claims.js";

@@ -1,6 +1,6 @@
 // admission.k8s.io/v1, in and out.
 import { z } from "zod";
-import type { PatchStep } from "../../kube/node-claim.js";
+import type { PatchStep } from "../../kube/karpenter/node-claim.js";
 import { LIMITS } from "../../model/limits.js";
 import { invalid } from "../../model/refusal.js";
 import { printable, shorten } from "../../model/text.js";

@@ -2,10 +2,10 @@
 import { fromBinary } from "@bufbuild/protobuf";
 import type { sendUnaryData, ServerUnaryCall } from "@grpc/grpc-js";
 import { Expander, type Candidates, type Choice, type Option } from "../../gen/autoscaler/expander_pb.js";
-import type { Listener } from "../../model/listener.js";
+import type { Listener } from "../../runtime/listener.js";
 import type { Gate } from "./gate.js";
-import type { Call } from "./hold/holder.js";
-import { startHolder, type HoldSettings } from "./hold/holding.js";
+import type { Call } from "./hold/chooser.js";
+import { startHolder, type HoldSettings } from "./hold/start.js";
 import { timeoutUntil, type Timeout } from "./timeout.js";
 import { shapeOfTemplate } from "./shape.js";
 import { encode, listen, pathOf, type Port } from "./wire.js";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import type { NodeShape, Quorate, Reservation, Shortfall } from "../../../clients/typescript/index.js";
 import { LIMITS, MINUTE } from "../../model/limits.js";
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { STEP, type Timeout } from "./timeout.js";
 

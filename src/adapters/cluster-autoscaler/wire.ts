@@ -9,7 +9,7 @@ import {
 } from "@bufbuild/protobuf";
 import { Server, type ServerCredentials } from "@grpc/grpc-js";
 import { MIB } from "../../model/limits.js";
-import { formatAddress, type Address, type Listener } from "../../model/listener.js";
+import { formatAddress, type Address, type Listener } from "../../runtime/listener.js";
 
 /** An expander is sent every pending pod, once for each option. */
 export const MESSAGE_SIZE = { "grpc.max_receive_message_length": 128 * MIB };

@@ -11,7 +11,7 @@ import type { DeleteFlags } from "../commands/cluster.js";
 import { indented, print, remark, styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
 import { exitWithNo } from "../session.js";
-import { consents } from "./consent.js";
+import { consents } from "./confirm.js";
 import { reasonOf, withHub, type Hub } from "./hub.js";
 import { titleOf } from "./placement.js";
 import { noSuchCluster, survey, type Found, type Survey } from "./survey.js";

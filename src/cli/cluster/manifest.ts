@@ -2,7 +2,7 @@
 import { Field, isJsonObject, type JsonObject } from "../../kube/fields.js";
 import { readDocuments } from "../../files/documents.js";
 import { FileError, type Place } from "../../files/file-error.js";
-import { readInputs } from "../input.js";
+import { readInputs } from "../flags/input.js";
 import { asKubectl } from "./scalars.js";
 
 /** It goes into a URL. */

@@ -9,7 +9,7 @@ import {
 import { LOCAL } from "../../model/scope.js";
 import type { Selector } from "../../model/selector.js";
 import { askOf, asksForNodes, withNodeFlags, type AskFlags } from "../flags/ask.js";
-import { lookUp, qualified } from "../cluster-names.js";
+import { lookUp, qualified } from "../flags/cluster-names.js";
 import { flag, parseCount, parseList, selectorFlag, wireSelector } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { eligibleTable, excludedTable } from "../output/fleet-tables.js";

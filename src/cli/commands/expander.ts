@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import type { HoldSettings } from "../../adapters/cluster-autoscaler/hold/holding.js";
+import type { HoldSettings } from "../../adapters/cluster-autoscaler/hold/start.js";
 import type { Preference } from "../../adapters/cluster-autoscaler/hold/preferences.js";
 import { flag, parseList } from "../flags/parsers.js";
 import { asPlugIn, ttlFlag, type PlugInFlags } from "../plug-ins/flags.js";

@@ -73,7 +73,7 @@ function withScope(
 
 async function apply(client: Quorate, scope: string | undefined, flags: ApplyFlags): Promise<void> {
   const [{ readInputs }, { readValidators }] = await Promise.all([
-    import("../input.js"),
+    import("../flags/input.js"),
     import("../../server/validators-file.js"),
   ]);
   const validators = (await readInputs(flags.filename)).flatMap(({ bytes, file }) =>

@@ -3,7 +3,7 @@ import { HOUR, MINUTE, SECOND } from "../../model/limits.js";
 import { ONE, parseQuantity } from "../../model/quantity.js";
 import { parseSelectorText } from "../../model/selector-text.js";
 import type { Selector } from "../../model/selector.js";
-import type { Address } from "../../model/listener.js";
+import type { Address } from "../../runtime/listener.js";
 
 /** An option that can also be set by its QUORATE_* environment variable. */
 export function flag(flags: string, description: string): Option {

@@ -9,7 +9,7 @@ import { readDocuments } from "../../files/documents.js";
 import { FileError } from "../../files/file-error.js";
 import { readObjects } from "../../sources/manifests/objects.js";
 import type { InstanceTypesFlags } from "../commands/instance-types.js";
-import { readInputs, type Input } from "../input.js";
+import { readInputs, type Input } from "../flags/input.js";
 import { answer } from "../output/data.js";
 import { all, withClient } from "../session.js";
 import { projectEc2Type } from "./ec2.js";

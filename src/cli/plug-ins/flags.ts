@@ -4,7 +4,7 @@ import { DEFAULT_ADDRESS } from "../../../clients/typescript/index.js";
 import type { Mode } from "../../adapters/cluster-autoscaler/gate.js";
 import type { CertificateFlags } from "../../files/certificate.js";
 import { LIMITS, MINUTE } from "../../model/limits.js";
-import type { Address } from "../../model/listener.js";
+import type { Address } from "../../runtime/listener.js";
 import { LOCAL } from "../../model/scope.js";
 import { flag, parseAddress, parseDuration, parseServers } from "../flags/parsers.js";
 import { caFlag, certificateFlag, keyFlag, tlsFlag, tokenFlag, type TrustFlags } from "../flags/tls.js";

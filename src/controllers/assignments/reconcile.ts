@@ -8,10 +8,10 @@ import {
   type Step,
 } from "../../fleet/assignments/steps.js";
 import { contacts, hubIdentity } from "../../fleet/inventory/contacts.js";
-import { hubCall, memberCall, type Call } from "../../kube/assignment-writes.js";
+import { hubCall, memberCall, type Call } from "../../kube/assignments/writes.js";
 import type { Writer } from "../../ledger/ledger.js";
 import { equal } from "../../model/equal.js";
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 import type { Problem } from "../../model/problem.js";
 import { quote } from "../../model/text.js";
 import type { KubeClient } from "../../apiserver/client.js";

@@ -6,7 +6,7 @@ import { hubObjects } from "../../fleet/hub-objects.js";
 import type { Writer } from "../../ledger/ledger.js";
 import type { State } from "../../ledger/state.js";
 import { equal } from "../../model/equal.js";
-import { logAbout, type Log } from "../../model/log.js";
+import { logAbout, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { getCluster, HUB, syncOf } from "../../quota/clusters/clusters.js";
 import type { Connections } from "../../sources/connections.js";

@@ -1,7 +1,7 @@
 import type { Term } from "../../ledger/lease.js";
 import type { State } from "../../ledger/state.js";
 import { MINUTE, SECOND } from "../../model/limits.js";
-import { logAbout, type Log } from "../../model/log.js";
+import { logAbout, type Log } from "../../runtime/logging.js";
 import { pause } from "../../runtime/waiting.js";
 import { clusters, type ClusterId } from "../../quota/clusters/clusters.js";
 import { denials, denialsByTime, isReplacementBlocked, type Denial } from "../../quota/decision/denials.js";

@@ -1,7 +1,7 @@
 // The Events that wait to be written to one cluster.
 import type { Term } from "../../ledger/lease.js";
 import { MINUTE, SECOND } from "../../model/limits.js";
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import type { Denial } from "../../quota/decision/denials.js";
 import type { Connection } from "../../sources/connections.js";

@@ -2,8 +2,8 @@
 import { setMaxListeners } from "node:events";
 import type { Term } from "../../ledger/lease.js";
 import { SECOND } from "../../model/limits.js";
-import { logAbout, type Log } from "../../model/log.js";
-import type { Meters } from "../../model/meters.js";
+import { logAbout, type Log } from "../../runtime/logging.js";
+import type { Meters } from "../../runtime/meters.js";
 import type { Problem } from "../../model/problem.js";
 import { messageOf } from "../../model/refusal.js";
 import { isCovered, type Scope } from "../../model/scope.js";

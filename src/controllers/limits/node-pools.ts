@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { NODE_POOLS, projectNodePool, type StoredPool } from "../../kube/node-pool.js";
+import { NODE_POOLS, projectNodePool, type StoredPool } from "../../kube/karpenter/node-pool.js";
 import type { State } from "../../ledger/state.js";
 import { equal } from "../../model/equal.js";
 import { SECOND } from "../../model/limits.js";
@@ -18,7 +18,7 @@ import type { ApiResource } from "../../apiserver/discovery.js";
 import { Informer, type Sink } from "../../apiserver/informer.js";
 import { hasStatus } from "../../apiserver/kube-error.js";
 import { TIMINGS } from "../../apiserver/timings.js";
-import { FAILED_SCHEDULING } from "../../kube/failed-scheduling.js";
+import { FAILED_SCHEDULING } from "../../kube/karpenter/failed-scheduling.js";
 import { PendingDemand } from "./pending-demand.js";
 import type { Publisher, Target } from "./publisher.js";
 import { writeLimits } from "./write-limits.js";

@@ -1,4 +1,4 @@
-import { demandsIn } from "../../kube/failed-scheduling.js";
+import { demandsIn } from "../../kube/karpenter/failed-scheduling.js";
 import { MINUTE } from "../../model/limits.js";
 import type { Demand } from "../../quota/nodepools/demand.js";
 import type { Sink } from "../../apiserver/informer.js";

@@ -1,6 +1,6 @@
 import type { Term } from "../../ledger/lease.js";
-import type { Log } from "../../model/log.js";
-import type { Meters } from "../../model/meters.js";
+import type { Log } from "../../runtime/logging.js";
+import type { Meters } from "../../runtime/meters.js";
 import type { Problem } from "../../model/problem.js";
 import type { ClusterId } from "../../quota/clusters/clusters.js";
 import type { Connection } from "../../sources/connections.js";

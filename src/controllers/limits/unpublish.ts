@@ -1,5 +1,5 @@
 import { projectQuota } from "../../kube/capacity-quota.js";
-import { NODE_POOLS, projectNodePool } from "../../kube/node-pool.js";
+import { NODE_POOLS, projectNodePool } from "../../kube/karpenter/node-pool.js";
 import { CAPACITY_QUOTAS } from "../../kube/resources.js";
 import { isTrimQuota } from "../../quota/reservations/trims.js";
 import type { KubeClient } from "../../apiserver/client.js";

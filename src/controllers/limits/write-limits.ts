@@ -1,4 +1,4 @@
-import { limitsPatch, limitsRemoval, type StoredPool } from "../../kube/node-pool.js";
+import { limitsPatch, limitsRemoval, type StoredPool } from "../../kube/karpenter/node-pool.js";
 import type { Resources } from "../../model/resources.js";
 import type { KubeClient } from "../../apiserver/client.js";
 import { hasStatus } from "../../apiserver/kube-error.js";

@@ -1,5 +1,5 @@
 import { MIB } from "../../model/limits.js";
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { pause } from "../../runtime/waiting.js";
 import { firstCursor, formatCursor } from "../cursor.js";

@@ -1,4 +1,4 @@
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 
 const OLDEST_VERSION = 7;
 

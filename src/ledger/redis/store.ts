@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { MIB } from "../../model/limits.js";
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 import { Refusal } from "../../model/refusal.js";
 import { formatCursor, parseCursor, type Cursor } from "../cursor.js";
 import type { Snapshot, Standing, Store, StoredCommit, StoredRecord } from "../store.js";

@@ -1,4 +1,4 @@
-import type { Authority, Principal, Right } from "../../model/access.js";
+import type { Authority, Principal, Right } from "../../runtime/access.js";
 import { Refusal } from "../../model/refusal.js";
 import { inventoryOf, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";

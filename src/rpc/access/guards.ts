@@ -6,7 +6,7 @@ import type { FeedService } from "../../gen/quorate/v1/feed_pb.js";
 import type { InventoryService } from "../../gen/quorate/v1/inventory_pb.js";
 import type { QuotaService } from "../../gen/quorate/v1/quota_pb.js";
 import type { ValidatorService } from "../../gen/quorate/v1/validator_pb.js";
-import type { Right } from "../../model/access.js";
+import type { Right } from "../../runtime/access.js";
 import { first, type View } from "../../model/records.js";
 import { covers, inventoryOf, type Scope } from "../../model/scope.js";
 import { requireHubRead } from "../../quota/clusters/clusters.js";

@@ -1,7 +1,7 @@
 import { DenialSchema, ReservationSchema, type CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import type { Meters } from "../../model/meters.js";
+import type { Meters } from "../../runtime/meters.js";
 import { Refusal } from "../../model/refusal.js";
 import { isCovered, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";

@@ -5,7 +5,7 @@ import * as grpc from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
 import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { StatusSchema } from "../../gen/google/rpc/status_pb.js";
-import type { Certificate } from "../../model/certificate.js";
+import type { Certificate } from "../../runtime/certificate.js";
 import { LIMITS } from "../../model/limits.js";
 import { serverCredentials } from "../../runtime/grpc.js";
 import type { Dispatcher } from "../dispatcher.js";
@@ -13,7 +13,7 @@ import type { Incoming } from "../running-call.js";
 import type { Failure } from "../errors.js";
 import type { AnyResponse, Route } from "../handler.js";
 import { decodeRequest } from "./decode.js";
-import { formatAddress, type Address, type Listener } from "../../model/listener.js";
+import { formatAddress, type Address, type Listener } from "../../runtime/listener.js";
 import { reflectionOf } from "./reflection.js";
 
 type UnaryCall = grpc.ServerUnaryCall<Buffer, AnyResponse>;

@@ -5,14 +5,14 @@ import type { AddressInfo, Server, Socket } from "node:net";
 import { codeToHttpStatus } from "@connectrpc/connect/protocol-connect";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import { createServer } from "@httptoolkit/httpolyglot";
-import type { Certificate } from "../../model/certificate.js";
+import type { Certificate } from "../../runtime/certificate.js";
 import { messageOf } from "../../model/refusal.js";
 import { printable } from "../../model/text.js";
 import { presenting } from "../../runtime/https.js";
 import type { Dispatcher } from "../dispatcher.js";
 import { failureOf } from "../errors.js";
 import { connectHandlers } from "./connect.js";
-import type { Address, Listener } from "../../model/listener.js";
+import type { Address, Listener } from "../../runtime/listener.js";
 
 /** Serves Connect, gRPC-Web, the probes and the metrics, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
 export async function listenHttp(

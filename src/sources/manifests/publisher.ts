@@ -1,6 +1,6 @@
 import { equal } from "../../model/equal.js";
 import { SECOND } from "../../model/limits.js";
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { HUB, type ClusterId } from "../../quota/clusters/clusters.js";
 import type { FileError } from "../../files/file-error.js";

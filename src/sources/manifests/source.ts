@@ -1,4 +1,4 @@
-import type { Log } from "../../model/log.js";
+import type { Log } from "../../runtime/logging.js";
 import { printable } from "../../model/text.js";
 import { formatPlace } from "../../files/file-error.js";
 import { follow, type Following } from "../../files/follow.js";

@@ -1,7 +1,7 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Trouble } from "../../fleet/inventory/contacts.js";
 import { MINUTE } from "../../model/limits.js";
-import { logAbout, type Log } from "../../model/log.js";
+import { logAbout, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { pause } from "../../runtime/waiting.js";
 import { HUB, type ClusterId } from "../../quota/clusters/clusters.js";

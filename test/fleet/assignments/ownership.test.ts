@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { isMadeFor, namesFor } from "../../../src/fleet/assignments/ownership.js";
-import { annotationsFor, projectMemberNamespace } from "../../../src/kube/member-namespace.js";
+import { annotationsFor, projectMemberNamespace } from "../../../src/kube/assignments/member-namespace.js";
 
 const PAIR = { namespace: "team", cluster: "eu/prod" };
 const CREATED = "2026-03-01T12:00:00Z";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { demandsIn } from "../../../src/kube/failed-scheduling.js";
-import { projectNodePool } from "../../../src/kube/node-pool.js";
+import { demandsIn } from "../../../src/kube/karpenter/failed-scheduling.js";
+import { projectNodePool } from "../../../src/kube/karpenter/node-pool.js";
 import { ONE } from "../../../src/model/quantity.js";
 import { HUB } from "../../../src/quota/clusters/clusters.js";
 import { denialOf } from "../../../src/quota/nodepools/demand.js";

@@ -5,7 +5,7 @@ import { ServerCredentials, status } from "@grpc/grpc-js";
 import { encode, listen, pathOf } from "../../../src/adapters/cluster-autoscaler/wire.js";
 import { CloudProvider } from "../../../src/gen/autoscaler/externalgrpc_pb.js";
 import { NodeSchema } from "../../../src/gen/autoscaler/node_pb.js";
-import { formatAddress } from "../../../src/model/listener.js";
+import { formatAddress } from "../../../src/runtime/listener.js";
 import { HOSTNAME } from "../../../src/model/names.js";
 import { aNode, textValues } from "../builders.js";
 

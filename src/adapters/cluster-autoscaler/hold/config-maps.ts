@@ -1,6 +1,6 @@
 // The two ConfigMaps of the autoscaler that the expander reads, with the autoscaler's own rights.
 import { SECOND } from "../../../model/limits.js";
-import type { Log } from "../../../model/log.js";
+import type { Log } from "../../../runtime/logging.js";
 import { messageOf } from "../../../model/refusal.js";
 import { pause } from "../../../runtime/waiting.js";
 

@@ -1,7 +1,7 @@
 // The scale-ups that this process has let through, until their nodes have come or are no longer expected.
 import { ReservationState, SyncState, type Quorate } from "../../../../clients/typescript/index.js";
 import { LIMITS, MINUTE } from "../../../model/limits.js";
-import type { Log } from "../../../model/log.js";
+import type { Log } from "../../../runtime/logging.js";
 import { STEP } from "../timeout.js";
 import type { StatusHistory } from "./status.js";
 

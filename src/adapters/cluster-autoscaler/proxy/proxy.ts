@@ -10,7 +10,7 @@ import {
 } from "@grpc/grpc-js";
 import { CloudProvider } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { SECOND } from "../../../model/limits.js";
-import type { Listener } from "../../../model/listener.js";
+import type { Listener } from "../../../runtime/listener.js";
 import { messageOf } from "../../../model/refusal.js";
 import type { Gate } from "../gate.js";
 import { timeoutUntil } from "../timeout.js";

@@ -1,11 +1,11 @@
 // A NodeClaim at admission, and the patch that narrows it.
-import { LIMITS } from "../model/limits.js";
-import { RESERVATION } from "../model/names.js";
-import { invalid } from "../model/refusal.js";
-import type { Claim } from "../quota/nodeclaims/claim.js";
-import type { Restriction } from "../quota/nodeclaims/admit.js";
-import { Field, type JsonObject } from "./fields.js";
-import { projectNodeClaim, requirementsOf } from "./machine.js";
+import { LIMITS } from "../../model/limits.js";
+import { RESERVATION } from "../../model/names.js";
+import { invalid } from "../../model/refusal.js";
+import type { Claim } from "../../quota/nodeclaims/claim.js";
+import type { Restriction } from "../../quota/nodeclaims/admit.js";
+import { Field, type JsonObject } from "../fields.js";
+import { projectNodeClaim, requirementsOf } from "../machine.js";
 
 /** One step of an RFC 6902 patch. On a map, "add" also replaces. */
 export interface PatchStep {

@@ -1,8 +1,8 @@
 // Clusters as people name them: "prod" for "eu/prod".
-import { SyncState, type Quorate } from "../../clients/typescript/index.js";
-import { inventoryOf, LOCAL } from "../model/scope.js";
-import { quote } from "../model/text.js";
-import { atMost } from "./output/words.js";
+import { SyncState, type Quorate } from "../../../clients/typescript/index.js";
+import { inventoryOf, LOCAL } from "../../model/scope.js";
+import { quote } from "../../model/text.js";
+import { atMost } from "../output/words.js";
 
 const MOST_CANDIDATES = 20;
 

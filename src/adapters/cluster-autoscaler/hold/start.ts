@@ -1,7 +1,7 @@
 // The expander with `--hold`: the holder, and what feeds it between the autoscaler's calls.
 import type { Gate } from "../gate.js";
 import { follow, type Following, type ReadConfigMap } from "./config-maps.js";
-import { Holder } from "./holder.js";
+import { Holder } from "./chooser.js";
 import { parsePriorities, type Preference } from "./preferences.js";
 import { parseStatus, StatusHistory } from "./status.js";
 

@@ -1,7 +1,7 @@
 // The Event by which Karpenter tells a pod that it found no machine for it.
-import { parseQuantity, type Quantity } from "../model/quantity.js";
-import type { Demand } from "../quota/nodepools/demand.js";
-import { Field, type JsonObject } from "./fields.js";
+import { parseQuantity, type Quantity } from "../../model/quantity.js";
+import type { Demand } from "../../quota/nodepools/demand.js";
+import { Field, type JsonObject } from "../fields.js";
 
 export const FAILED_SCHEDULING = {
   group: "",

@@ -1,10 +1,10 @@
 // A namespace in a member, with the annotations that say whose it is.
-import type { Marks, MemberNamespace } from "../fleet/assignments/ownership.js";
-import { MINUTE } from "../model/limits.js";
-import { copiedLabelsOf } from "./assignment-labels.js";
-import { FIELD_MANAGER } from "./field-manager.js";
-import { Field, type JsonObject } from "./fields.js";
-import { isDeleting } from "./hub.js";
+import type { Marks, MemberNamespace } from "../../fleet/assignments/ownership.js";
+import { MINUTE } from "../../model/limits.js";
+import { copiedLabelsOf } from "./labels.js";
+import { FIELD_MANAGER } from "../field-manager.js";
+import { Field, type JsonObject } from "../fields.js";
+import { isDeleting } from "../hub.js";
 
 export const SEAL = "quorate.dev/uid";
 const CLUSTER = "quorate.dev/cluster";

@@ -4,18 +4,18 @@ import {
   statusPatch,
   type OwnCondition,
   type StoredQuota,
-} from "../kube/quota-status.js";
-import type { Term } from "../ledger/lease.js";
-import type { State } from "../ledger/state.js";
-import { equal } from "../model/equal.js";
-import { MINUTE, SECOND } from "../model/limits.js";
-import type { Log } from "../model/log.js";
-import { messageOf } from "../model/refusal.js";
-import type { ClusterId } from "../quota/clusters/clusters.js";
-import { findQuota, quotas } from "../quota/validity/quotas.js";
-import type { Connection } from "../sources/connections.js";
-import { BackOff } from "../runtime/back-off.js";
-import { hasStatus, KubeError, StatusError } from "../apiserver/kube-error.js";
+} from "../../kube/quota-status.js";
+import type { Term } from "../../ledger/lease.js";
+import type { State } from "../../ledger/state.js";
+import { equal } from "../../model/equal.js";
+import { MINUTE, SECOND } from "../../model/limits.js";
+import type { Log } from "../../runtime/logging.js";
+import { messageOf } from "../../model/refusal.js";
+import type { ClusterId } from "../../quota/clusters/clusters.js";
+import { findQuota, quotas } from "../../quota/validity/quotas.js";
+import type { Connection } from "../../sources/connections.js";
+import { BackOff } from "../../runtime/back-off.js";
+import { hasStatus, KubeError, StatusError } from "../../apiserver/kube-error.js";
 
 const RETRIES = { firstRetry: SECOND / 2, longestRetry: MINUTE };
 /** A condition that has stood for this long is no longer being fought over. */

@@ -1,10 +1,10 @@
-import type { Term } from "../ledger/lease.js";
-import { SECOND } from "../model/limits.js";
-import { logAbout, type Log } from "../model/log.js";
-import { pause } from "../runtime/waiting.js";
-import { clusters } from "../quota/clusters/clusters.js";
-import type { Connection, Connections } from "../sources/connections.js";
-import { StatusWriter } from "./status-writer.js";
+import type { Term } from "../../ledger/lease.js";
+import { SECOND } from "../../model/limits.js";
+import { logAbout, type Log } from "../../runtime/logging.js";
+import { pause } from "../../runtime/waiting.js";
+import { clusters } from "../../quota/clusters/clusters.js";
+import type { Connection, Connections } from "../../sources/connections.js";
+import { StatusWriter } from "./writer.js";
 
 const LOOK_EVERY = SECOND / 4;
 

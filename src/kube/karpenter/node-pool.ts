@@ -1,12 +1,12 @@
 // Karpenter's NodePools, and the keys of `spec.limits` that are ours.
-import { BYPASS, NODE_POOL } from "../model/names.js";
-import { formatQuantity } from "../model/quantity.js";
-import type { Resources } from "../model/resources.js";
-import type { PoolLimits } from "../quota/nodepools/limits.js";
-import type { NodePool } from "../quota/nodepools/room.js";
-import { FIELD_MANAGER } from "./field-manager.js";
-import { Field, type JsonObject } from "./fields.js";
-import { projectResources } from "./machine.js";
+import { BYPASS, NODE_POOL } from "../../model/names.js";
+import { formatQuantity } from "../../model/quantity.js";
+import type { Resources } from "../../model/resources.js";
+import type { PoolLimits } from "../../quota/nodepools/limits.js";
+import type { NodePool } from "../../quota/nodepools/room.js";
+import { FIELD_MANAGER } from "../field-manager.js";
+import { Field, type JsonObject } from "../fields.js";
+import { projectResources } from "../machine.js";
 import { claimOf } from "./node-claim.js";
 
 export const NODE_POOLS = { group: "karpenter.sh", versions: ["v1"], plural: "nodepools" };

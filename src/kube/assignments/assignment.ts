@@ -1,9 +1,9 @@
 // The ServiceClusterAssignment, as deploy/crds defines it.
-import { pairOfObject } from "../fleet/assignments/asking.js";
-import type { AssignmentObject, AssignmentPhase, AssignmentStatus } from "../fleet/observed.js";
-import { copiedLabelsOf } from "./assignment-labels.js";
-import { Field, type JsonObject } from "./fields.js";
-import { isDeleting, namespaced, placeOf } from "./hub.js";
+import { pairOfObject } from "../../fleet/assignments/asking.js";
+import type { AssignmentObject, AssignmentPhase, AssignmentStatus } from "../../fleet/observed.js";
+import { copiedLabelsOf } from "./labels.js";
+import { Field, type JsonObject } from "../fields.js";
+import { isDeleting, namespaced, placeOf } from "../hub.js";
 
 export const FINALIZER = "quorate.dev/assignment";
 

@@ -2,10 +2,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { anAsk, aQuota, TYPE, ZONE } from "../test/support/builders.js";
-import { startRedis } from "../test/support/redis.js";
-import { serve } from "../test/support/service.js";
-import { CALLS, mediansMs, round } from "./timing.js";
+import { anAsk, aQuota, TYPE, ZONE } from "../../test/support/builders.js";
+import { startRedis } from "../../test/support/redis.js";
+import { serve } from "../../test/support/service.js";
+import { CALLS, mediansMs, round } from "../timing.js";
 
 const CALLERS_OF_A_REPLICA = 16;
 const LOAD_GRANTS = 12_000;

@@ -1,13 +1,13 @@
 // Each step of an assignment as one call to an API server. A change or a deletion carries the uid and the
 // version that were read, so it fails on an object that has changed since.
-import { placeOfObject, type Pair } from "../fleet/assignments/asking.js";
-import type { HubWrite, MemberWrite } from "../fleet/assignments/steps.js";
-import type { AssignmentStatus } from "../fleet/observed.js";
-import { labelPatch } from "./assignment-labels.js";
+import { placeOfObject, type Pair } from "../../fleet/assignments/asking.js";
+import type { HubWrite, MemberWrite } from "../../fleet/assignments/steps.js";
+import type { AssignmentStatus } from "../../fleet/observed.js";
+import { labelPatch } from "./labels.js";
 import { FINALIZER, finalizersOf, PHASES, projectAssignment } from "./assignment.js";
-import { Field, type JsonObject } from "./fields.js";
+import { Field, type JsonObject } from "../fields.js";
 import { annotationsFor, SEAL } from "./member-namespace.js";
-import { ASSIGNMENTS } from "./resources.js";
+import { ASSIGNMENTS } from "../resources.js";
 
 export const NAMESPACES_PATH = "/api/v1/namespaces";
 const API_VERSION = `${ASSIGNMENTS.group}/v1alpha1`;

@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { FileError } from "../files/file-error.js";
-import { list, unreadable } from "../files/listing.js";
+import { FileError } from "../../files/file-error.js";
+import { list, unreadable } from "../../files/listing.js";
 
 export interface Input {
   readonly file: string;

@@ -1,9 +1,9 @@
 // The labels by which a namespace asks for assignments, takes them, and passes facts on to them.
-import { POLICY_LABEL } from "../fleet/assignments/asking.js";
-import type { Policy } from "../fleet/observed.js";
-import { checkQualifiedName, type Labels } from "../model/names.js";
-import type { Scope } from "../model/scope.js";
-import type { Field } from "./fields.js";
+import { POLICY_LABEL } from "../../fleet/assignments/asking.js";
+import type { Policy } from "../../fleet/observed.js";
+import { checkQualifiedName, type Labels } from "../../model/names.js";
+import type { Scope } from "../../model/scope.js";
+import type { Field } from "../fields.js";
 
 const ASKING = "assignment.kubecarrier.io/";
 /** No label that asks starts with this, so a copy never asks for anything. */

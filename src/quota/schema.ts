@@ -24,10 +24,10 @@ import {
   openByExpiry,
   openByNodeGroup,
   openReservations,
-  poolsByAge,
-  poolsByExpiry,
+  slotSetsByAge,
+  slotSetsByExpiry,
   reservations,
-  slotPools,
+  slotSets,
 } from "./reservations/reservations.js";
 import { trimming } from "./reservations/trims.js";
 import { deriveUsage, usages } from "./counting/usage.js";
@@ -62,10 +62,10 @@ export const quotaSchema: Schema = {
     openByNodeGroup,
     trimming,
     endedByTime,
-    poolsByAge,
-    poolsByExpiry,
+    slotSetsByAge,
+    slotSetsByExpiry,
     denialsByTime,
   ],
-  tallies: [nodeShapes, poolMachines, slotPools, slotsByAutoscaler, openReservations],
+  tallies: [nodeShapes, poolMachines, slotSets, slotsByAutoscaler, openReservations],
   derivations: [deriveUsage, deriveBlockedReplacements, mentionNames],
 };

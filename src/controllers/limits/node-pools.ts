@@ -11,7 +11,7 @@ import { denialOf } from "../../quota/nodepools/demand.js";
 import { limitsInTheWay, limitsToPublish } from "../../quota/nodepools/limits.js";
 import { roomOfPool, type PoolRoom } from "../../quota/nodepools/room.js";
 import { poolMachines } from "../../quota/nodepools/usage.js";
-import { slotPools } from "../../quota/reservations/reservations.js";
+import { slotSets } from "../../quota/reservations/reservations.js";
 import { limitsOver } from "../../quota/counting/usage.js";
 import { Cache } from "../../apiserver/cache.js";
 import type { ApiResource } from "../../apiserver/discovery.js";
@@ -51,7 +51,7 @@ export class PoolPublisher implements Publisher {
       isEnforced,
       this.#pools.version,
       limitsOver(state, id),
-      [...state.counts(slotPools, [id])],
+      [...state.counts(slotSets, [id])],
       [...state.counts(poolMachines, [id])],
     ];
     const last = this.#settled;

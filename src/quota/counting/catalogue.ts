@@ -1,10 +1,11 @@
+// Stores the instance types that the operator lists with `--instance-types`.
 import type { Command } from "../../model/records.js";
 import { clusters } from "../clusters/clusters.js";
 import { CATALOGUE, instanceTypes, type InstanceType } from "./instance-types.js";
 import { putNode } from "./machines.js";
 import { unsizedNodes } from "./nodes.js";
 
-/** Takes these as all the types that the operator lists. Machines of unknown size count by them at once. */
+/** Replaces the whole catalogue, and recounts the machines whose size comes from their instance type. */
 export function setCatalogue(types: readonly InstanceType[]): Command<void> {
   return (draft, now) => {
     const names = new Set(types.map(({ name }) => name));

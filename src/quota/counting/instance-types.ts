@@ -1,4 +1,4 @@
-// What is known of each instance type, which says what an unlaunched claim may turn out to be.
+// The size and labels of each instance type, which tell us what a NodeClaim may become before it has launched.
 import { fields, labelsCodec, resourcesCodec } from "../../model/codec.js";
 import { equal } from "../../model/equal.js";
 import { INSTANCE_TYPE, type Labels } from "../../model/names.js";
@@ -8,14 +8,20 @@ import { ABSENT } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 
-/** Stands for a cluster's id in the records of the operator's catalogue, which speaks for all clusters. */
+/** Takes the place of a cluster's id in the records of the operator's catalogue, which applies to all clusters. */
 export const CATALOGUE = "*";
 
-/** The architecture, and the keys under which Karpenter's providers describe a type. */
+/**
+ * Label keys whose value follows from the instance type, such as `kubernetes.io/arch` or
+ * `karpenter.k8s.aws/instance-cpu`.
+ */
 const SET_BY_TYPE =
   /^(?:(?:beta\.)?kubernetes\.io\/arch|beta\.kubernetes\.io\/instance-type)$|^(?:karpenter\.[\w.-]+|eks\.amazonaws\.com)\/(?:instance|sku)-/;
 
-/** A type that lacks one of these has merely not said. EC2's descriptions do not give the last two. */
+/**
+ * If a type's record lacks one of these labels, its machines may still have it. For example, EC2's descriptions of
+ * types give neither the network bandwidth nor the tenancy.
+ */
 const NEVER_ABSENT = /^(?:beta\.)?kubernetes\.io\/|\/instance-(?:network-bandwidth|tenancy)$/;
 
 const FEW_TYPES = 50;
@@ -24,17 +30,17 @@ export interface InstanceType {
   readonly name: string;
   /** The most that any machine of this type has. */
   readonly capacity: Resources;
-  /** Those that every machine of this type has. */
+  /** The labels that every machine of this type has. */
   readonly labels: Labels;
 }
 
-interface Known extends InstanceType {
+interface StoredType extends InstanceType {
   readonly cluster: ClusterId;
 }
 
-export const instanceTypes: Table<Known> = {
+export const instanceTypes: Table<StoredType> = {
   kind: "instance-type",
-  codec: fields<Known>({ capacity: resourcesCodec, labels: labelsCodec }),
+  codec: fields<StoredType>({ capacity: resourcesCodec, labels: labelsCodec }),
   key: (type) => [type.cluster, type.name],
 };
 
@@ -42,24 +48,24 @@ export function isSetByType(key: string): boolean {
   return SET_BY_TYPE.test(key);
 }
 
-/** What a machine shows of its type, if it names one. */
+/** What one machine tells us about its instance type. Undefined if it has no instance-type label. */
 export function typeShownBy(shape: Shape): InstanceType | undefined {
   const name = shape.label(INSTANCE_TYPE);
-  // Each launch chooses its tenancy.
+  // Tenancy is chosen at each launch, so one machine's says nothing about the type.
   const labels = new Map(
     [...shape.labels].filter(([key]) => isSetByType(key) && !key.endsWith("/instance-tenancy")),
   );
   return name === undefined ? undefined : { name, capacity: shape.capacity, labels };
 }
 
-/** Two accounts of one type. The `later` has the last word on a label. */
+/** Merges two records of one type: the larger amount of each resource, and `later`'s value where labels differ. */
 export function merged(earlier: InstanceType | undefined, later: InstanceType): InstanceType {
   if (!earlier) return later;
   const capacity = largestOf([earlier.capacity, later.capacity]);
   return { name: later.name, capacity, labels: new Map([...earlier.labels, ...later.labels]) };
 }
 
-/** Says whether it was news. */
+/** Records what a machine tells us about its instance type. Returns whether that changed the type's record. */
 export function learnType(draft: Draft, cluster: ClusterId, shape: Shape): boolean {
   const shown = typeShownBy(shape);
   if (!shown) return false;
@@ -69,8 +75,8 @@ export function learnType(draft: Draft, cluster: ClusterId, shape: Shape): boole
   return !equal(known, learnt);
 }
 
-/** By the catalogue and by what the cluster's machines have shown. */
-export function typeCalled(view: View, cluster: ClusterId, name: string): InstanceType | undefined {
+/** Looks a type up both in the catalogue and among those learnt from the cluster's machines, and merges the two. */
+export function findType(view: View, cluster: ClusterId, name: string): InstanceType | undefined {
   const [shown, listed] = [
     view.get(instanceTypes, [cluster, name]),
     view.get(instanceTypes, [CATALOGUE, name]),
@@ -78,7 +84,10 @@ export function typeCalled(view: View, cluster: ClusterId, name: string): Instan
   return listed ? merged(shown, listed) : shown;
 }
 
-/** All that `typeCalled` knows. For the hundreds that a claim lists, one walk is quicker than a look-up for each. */
+/**
+ * Every type that `findType` would find. A claim can list hundreds, and then one scan is quicker than a look-up for
+ * each.
+ */
 export function typesIn(view: View, cluster: ClusterId): Map<string, InstanceType> {
   const types = new Map<string, InstanceType>();
   for (const id of [cluster, CATALOGUE])
@@ -92,21 +101,22 @@ export function valueFor(labels: Labels | undefined, key: string): string | unde
   const given = labels?.get(key);
   if (given !== undefined || !labels) return given;
   if (!isSetByType(key)) return ABSENT;
-  // A provider gives all its labels at once, so a type that has any of them lacks the rest for good.
+  // A provider sets all its labels together. So a type that has `karpenter.k8s.aws/instance-cpu` but no
+  // `karpenter.k8s.aws/instance-gpu-name` is known to have no such label.
   const prefix = key.slice(0, key.indexOf("/") + 1);
   const isDescribed = !NEVER_ABSENT.test(key) && [...labels.keys()].some((each) => each.startsWith(prefix));
   return isDescribed ? ABSENT : undefined;
 }
 
-/** The types that a shape may have, with undefined for each that is not known. None if it does not say. */
+/** The instance types that a shape allows, with undefined for each unknown one. Empty if the shape names none. */
 export function typesOf(view: View, cluster: ClusterId, shape: Shape): (InstanceType | undefined)[] {
   const decided = shape.label(INSTANCE_TYPE);
   const names = decided === undefined ? (shape.undecided.get(INSTANCE_TYPE) ?? []) : [decided];
   const known = names.length > FEW_TYPES ? typesIn(view, cluster) : undefined;
-  return names.map((name) => (known ? known.get(name) : typeCalled(view, cluster, name)));
+  return names.map((name) => (known ? known.get(name) : findType(view, cluster, name)));
 }
 
-/** The labels that may come with one of these types, as undecided ones. */
+/** For each label that any of these types has, the values that it may get at launch. An empty list means any value. */
 export function labelsFrom(types: readonly (InstanceType | undefined)[]): Map<string, string[]> {
   const keys = new Set<string>();
   for (const type of types) for (const key of type?.labels.keys() ?? []) keys.add(key);

@@ -21,12 +21,13 @@ import {
 } from "./nodes.js";
 import type { PartKind } from "../observed.js";
 
+/** Stores a Node, NodeClaim or Machine, joined with the other objects that describe the same machine. */
 export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: number): void {
   let known = nodeWith(draft, cluster, part)?.parts.find((had) => sameReference(had, part));
-  const remade = known !== undefined && known.uid !== "" && part.uid !== "" && known.uid !== part.uid;
+  const recreated = known !== undefined && known.uid !== "" && part.uid !== "" && known.uid !== part.uid;
   // A virtual node stands for no machine, and the capacity that it reports is made up.
   const virtual = part.shape.label("type") === "virtual-kubelet";
-  if (remade || virtual) {
+  if (recreated || virtual) {
     forgetPart(draft, cluster, part, now);
     known = undefined;
   }
@@ -36,7 +37,7 @@ export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: n
   const touched = [...linked].filter((node) =>
     node.parts.some((had) => sameReference(had, part) || sameMachine(had, part)),
   );
-  regroup(draft, cluster, touched, [...partsBut(part, touched), part], now);
+  regroup(draft, cluster, touched, [...partsExcept(part, touched), part], now);
   if (part.sized && part.kind !== "Machine" && learnType(draft, cluster, part.shape)) {
     for (const node of draft.scan(unsizedNodes, [cluster])) putNode(draft, node, now);
   }
@@ -44,10 +45,10 @@ export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: n
 
 export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference, now: number): void {
   const node = nodeWith(draft, cluster, gone);
-  if (node) regroup(draft, cluster, [node], partsBut(gone, [node]), now);
+  if (node) regroup(draft, cluster, [node], partsExcept(gone, [node]), now);
 }
 
-/** The only way that a node is stored: with its slot filled, and its shape worked out afresh. */
+/** Stores a node, after filling its slot and working out again what it counts as. */
 export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">, now: number): void {
   const own = ownShape(draft, node.cluster, node.parts);
   const fill = fillSlot(draft, node, own, now);
@@ -60,7 +61,7 @@ export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">, no
   });
 }
 
-function partsBut(left: PartReference, from: readonly Node[]): Part[] {
+function partsExcept(left: PartReference, from: readonly Node[]): Part[] {
   return from.flatMap((node) => node.parts).filter((part) => !sameReference(part, left));
 }
 
@@ -72,21 +73,22 @@ function regroup(
   parts: readonly Part[],
   now: number,
 ): void {
-  const unplaced = new Set(old.toSorted(bySeniority));
+  const unplaced = new Set(old.toSorted(survivorFirst));
   for (const group of groupByMachine(parts)) {
     const shares = (node: Node) => node.parts.some((had) => group.some((part) => sameReference(part, had)));
-    const [heir, ...doubles] = [...unplaced].filter(shares);
-    const id = heir?.id ?? newId(draft, cluster, group);
-    if (heir) unplaced.delete(heir);
-    for (const double of doubles) {
-      // It was taken for another new machine, so the slot that it filled is still to come.
-      unplaced.delete(double);
-      reopenSlot(draft, double);
-      moveSurges(draft, double, id);
-      draft.remove(nodes, double);
+    const [survivor, ...duplicates] = [...unplaced].filter(shares);
+    const id = survivor?.id ?? newId(draft, cluster, group);
+    if (survivor) unplaced.delete(survivor);
+    for (const duplicate of duplicates) {
+      // We had counted this as a separate machine. It is not, so the machine for the slot that it filled is still
+      // to come.
+      unplaced.delete(duplicate);
+      reopenSlot(draft, duplicate);
+      moveSurges(draft, duplicate, id);
+      draft.remove(nodes, duplicate);
     }
     const arrival = Math.min(draft.serial, ...old.filter(shares).map((node) => node.arrival));
-    putNode(draft, { cluster, id, arrival, parts: group, fill: heir?.fill }, now);
+    putNode(draft, { cluster, id, arrival, parts: group, fill: survivor?.fill }, now);
   }
   for (const gone of unplaced) {
     endSurgesOfNode(draft, gone);
@@ -94,8 +96,8 @@ function regroup(
   }
 }
 
-/** When two nodes turn out to be one, the claim's id and slot are the ones that last. */
-function bySeniority(a: Node, b: Node): number {
+/** When two records turn out to be one machine, the one with a NodeClaim or Machine survives, or else the older one. */
+function survivorFirst(a: Node, b: Node): number {
   const claimed = (node: Node) => Number(node.parts.some((part) => part.kind !== "Node"));
   return claimed(b) - claimed(a) || a.arrival - b.arrival;
 }
@@ -115,16 +117,18 @@ function groupByMachine(parts: readonly Part[]): Part[][] {
 }
 
 function sameMachine(a: Part, b: Part): boolean {
-  // Two Nodes with one provider id are more often a copied manifest than one machine, and two is the safe count.
+  // Two Nodes with the same provider id more often come from a copied manifest than from one machine. Counting both
+  // is the safe mistake.
   if (a.kind === b.kind) return false;
-  // Clouds give a new machine an old one's name, so provider ids have the last word.
+  // A cloud may give a new machine the name of an old one, so provider ids decide whenever both objects have one.
   if (a.providerId !== "" && b.providerId !== "") return a.providerId === b.providerId;
   return a.refersTo.some((to) => sameReference(to, b)) || b.refersTo.some((to) => sameReference(to, a));
 }
 
 function newId(draft: Draft, cluster: ClusterId, parts: readonly Part[]): string {
   let id = `${parts[0]?.kind ?? ""}/${shownName(parts)}`;
-  // A machine keeps its id when the part that it is named after goes, and that name may come again.
+  // A machine keeps its id after the object that it was named for is deleted, so a new object of that name needs
+  // another.
   while (draft.get(nodes, [cluster, id])) id += "+";
   return id;
 }

@@ -1,4 +1,4 @@
-// What a machine counts as, given what its parts say and the slot that it filled.
+// Works out the labels and capacity that a machine counts as, from its objects and from the slot that it filled.
 import type { Problem } from "../../model/problem.js";
 import type { Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
@@ -8,10 +8,13 @@ import type { ClusterId } from "../clusters/clusters.js";
 import { labelsFrom, typesOf } from "./instance-types.js";
 import type { Fill, Part } from "./nodes.js";
 
-/** What the parts alone say. */
+/** A machine's shape going by its Node, NodeClaim and Machine alone, without the slot that it filled. */
 export interface OwnShape {
   readonly shape: Shape;
-  /** Reported by the machine, the largest that its types allow, or no more than a lower bound. */
+  /**
+   * Where the capacity comes from: the machine's own report, or the largest of its possible instance types. If
+   * "unknown", the capacity is only a lower bound.
+   */
   readonly size: "reported" | "largest" | "unknown";
 }
 
@@ -22,7 +25,8 @@ export function ownShape(view: View, cluster: ClusterId, parts: readonly Part[])
   const types = typesOf(view, cluster, shape);
   const sizes = types.flatMap((type) => type?.capacity ?? []);
   if (parts.some((part) => part.sized)) {
-    // A launched claim's capacity is an estimate, and with kwok only its pods' requests, so its type is the floor.
+    // A launched NodeClaim's capacity is only an estimate (kwok reports just the pods' requests). So until the Node
+    // reports, the machine counts as at least the size of its instance type.
     const reported = parts
       .filter((part) => part.sized && part.kind !== "NodeClaim")
       .map((part) => part.shape);
@@ -32,7 +36,8 @@ export function ownShape(view: View, cluster: ClusterId, parts: readonly Part[])
       size: "reported",
     };
   }
-  // A claim gets its type's labels only at launch, and must count under them before.
+  // A NodeClaim gets labels such as `kubernetes.io/arch` only at launch, but quotas that select by them must count
+  // it now.
   const coming = hasClaim ? labelsFrom(types) : undefined;
   return {
     shape: atLeast(overlay(shape, Shape.of({ undecided: coming })), sizes),
@@ -40,17 +45,19 @@ export function ownShape(view: View, cluster: ClusterId, parts: readonly Part[])
   };
 }
 
+/** The shape that quotas count: the machine's own, with its slot supplying what it has not reported yet. */
 export function countedShape(own: OwnShape, fill: Fill | undefined): { shape: Shape; problems: Problem[] } {
   const slot = fill?.standIn?.shape;
   const known = own.size !== "unknown" || (slot !== undefined && slot.capacity.size > 0);
   const problems = known ? [] : [SIZE_UNKNOWN];
   if (!slot) return { shape: own.shape, problems };
-  // A slot's hostname is a template's, and says nothing of the machine.
+  // The slot's hostname is left out: it comes from a node template, and is not this machine's.
   const { labels, capacity, undecided } = slot;
-  // Admission has worked out more of what a claim's requirements rule out than its projection shows.
-  const unspoken = [...own.shape.undecided].filter(([key]) => !labels.has(key) && !undecided.has(key));
+  // For an admitted claim, the slot knows better which values a label can still get. With `zone NotIn [a]`, the
+  // stored claim's shape says only "any zone", while the slot says "any but a". So the slot's entry wins.
+  const notInSlot = [...own.shape.undecided].filter(([key]) => !labels.has(key) && !undecided.has(key));
   const top = fill.admitted
-    ? Shape.of({ labels: own.shape.allLabels(), capacity: own.shape.capacity, undecided: new Map(unspoken) })
+    ? Shape.of({ labels: own.shape.allLabels(), capacity: own.shape.capacity, undecided: new Map(notInSlot) })
     : own.shape;
   const shape = overlay(top, Shape.of({ labels, capacity, undecided }));
   return { shape: own.size === "reported" ? shape : atLeast(shape, [capacity]), problems };
@@ -61,7 +68,7 @@ const SIZE_UNKNOWN: Problem = {
   message: "it has reported no capacity yet, and may turn out larger than it counts for now",
 };
 
-/** `top`, with `under` speaking for the labels and resources that it has not reported yet. */
+/** Returns `top`, with the labels and resources that it lacks taken from `under`. */
 export function overlay(top: Shape, under: Shape): Shape {
   const labels = new Map(top.allLabels());
   for (const [key, value] of under.allLabels()) {

@@ -1,3 +1,5 @@
+// The record of one machine, made of its Node, NodeClaim and Machine objects (its "parts"), and the ways to find
+// it.
 import { fields, listOf, shapeCodec } from "../../model/codec.js";
 import { equal } from "../../model/equal.js";
 import { NODE_POOL } from "../../model/names.js";
@@ -10,19 +12,23 @@ import type { ObservedPart, PartKind, Reference } from "../observed.js";
 export type Part = ObservedPart;
 export type PartReference = Reference<PartKind>;
 
-/** Names the slots of one ask. An id can be used again in time, and the serial tells the two apart. */
+/**
+ * Refers to the slots of one ask. A reservation's id can be reused once it is forgotten, so the serial is needed
+ * too.
+ */
 export interface SlotReference {
   readonly reservation: string;
   readonly serial: number;
   readonly ask: number;
 }
 
+/** The slot that a node has filled. */
 export interface Fill extends SlotReference {
-  /** The node named the reservation. Otherwise it only resembled the slot. */
+  /** True if the node named the reservation, and false if we chose the slot because the node matched it. */
   readonly named: boolean;
-  /** The slot was made for this claim at admission, and stands in for it until it is launched. */
+  /** The admission webhook reserved the slot for this very NodeClaim. */
   readonly admitted?: boolean;
-  /** The slot's shape stands in for what the node has yet to report, until this time. */
+  /** Until this time, the slot's shape supplies the labels and capacity that the node has not reported yet. */
   readonly standIn?: { readonly shape: Shape; readonly until: number };
 }
 
@@ -32,10 +38,10 @@ export interface Node {
   readonly id: string;
   /** The serial of the commit that first saw any part of it. */
   readonly arrival: number;
-  /** The one that knows best comes first. Never empty. */
+  /** In the order Node, NodeClaim, Machine, which puts the most reliable first. Never empty. */
   readonly parts: readonly Part[];
   readonly fill?: Fill;
-  /** What it counts as. */
+  /** The labels and capacity that quotas count. */
   readonly shape: Shape;
   readonly problems: readonly Problem[];
 }
@@ -48,7 +54,8 @@ const storedNode = fields<Omit<Node, "shape"> & { readonly shape?: Shape }>({
 
 export const nodes: Table<Node> = {
   kind: "node",
-  // A shape is most of a record, and a node's is nearly always its first part's.
+  // Shapes make up most of a record. A node's shape nearly always equals its first part's, and is then not stored
+  // twice.
   codec: {
     encode: (node) =>
       storedNode.encode(equal(node.shape, node.parts[0]?.shape) ? { ...node, shape: undefined } : node),
@@ -60,7 +67,7 @@ export const nodes: Table<Node> = {
   key: (node) => [node.cluster, node.id],
 };
 
-/** Everything by which a part could turn out to be the same machine as another. */
+/** The names and the provider id through which another object may turn out to be the same machine. */
 export function linksOf(part: ObservedPart): [kind: string, name: string][] {
   const references = [part, ...part.refersTo].map(({ kind, name }): [string, string] => [kind, name]);
   return part.providerId === "" ? references : [...references, ["providerID", part.providerId]];
@@ -71,14 +78,14 @@ export const nodesByLink: Index<Node> = {
   keys: (node) => node.parts.flatMap(linksOf).map((link) => [node.cluster, ...link]),
 };
 
-/** Those that count at the size of their type, since no Node or Machine has said more. */
+/** Machines for which no Node or Machine has reported a capacity. They are recounted when an instance type changes. */
 export const unsizedNodes: Index<Node> = {
   table: nodes,
   keys: (node) =>
     node.parts.some((part) => part.sized && part.kind !== "NodeClaim") ? [] : [[node.cluster]],
 };
 
-/** Those that Karpenter is about to replace, by their pool. */
+/** Machines that Karpenter has marked for disruption, by NodePool. */
 export const disruptedNodes: Index<Node> = {
   table: nodes,
   keys: ({ cluster, parts, shape }) =>
@@ -109,8 +116,8 @@ export function nodeWith(view: View, cluster: ClusterId, reference: PartReferenc
   return first(linked, (node) => node.parts.some((part) => sameReference(part, reference)));
 }
 
-/** By the name of its Node or its claim, or by its id. */
-export function nodeCalled(view: View, cluster: ClusterId, name: string): Node | undefined {
+/** Finds a machine by the name of its Node or NodeClaim, or by its id. */
+export function findNode(view: View, cluster: ClusterId, name: string): Node | undefined {
   return (
     nodeWith(view, cluster, { kind: "Node", name }) ??
     nodeWith(view, cluster, { kind: "NodeClaim", name }) ??
@@ -123,12 +130,15 @@ export function phaseOf({ parts }: Node): "provisioning" | "registered" | "termi
   return parts.some((part) => part.kind === "Node") ? "registered" : "provisioning";
 }
 
-/** Without a Machine's namespace, which a reader who knows the cluster by another name may not learn. */
+/**
+ * The name to show for a machine. A Machine's namespace is left out, since a caller who may read the cluster under
+ * another name may have no access to that namespace.
+ */
 export function shownName([part]: readonly Part[]): string {
   return part?.name.slice(part.name.indexOf("/") + 1) ?? "";
 }
 
-/** The first that any of its parts gives, or empty. */
+/** The first value of this field that is not empty among the parts, or else "". */
 export function partField(parts: readonly Part[], field: "providerId" | "reservation"): string {
   return parts.find((part) => part[field] !== "")?.[field] ?? "";
 }

@@ -1,4 +1,4 @@
-// How full each enforced quota is. No rule writes this: `keepUsage` follows whatever a command changed.
+// How full each enforced quota is. Commands never write this themselves: `deriveUsage` updates it after each one.
 import { fields, resourcesCodec } from "../../model/codec.js";
 import { HOSTNAME } from "../../model/names.js";
 import type { Quantity } from "../../model/quantity.js";
@@ -10,11 +10,11 @@ import type { ClusterId } from "../clusters/clusters.js";
 import { pendingMachines, type PendingMachines } from "./pending-machines.js";
 import { nodes, nodeShapes, type Node } from "./nodes.js";
 import { enforcedOf, findQuota, quotas, type Quota } from "../validity/quotas.js";
-import { openSlots, reservations, slotPools, type Reservation } from "../reservations/reservations.js";
+import { openSlots, reservations, slotSets, type Reservation } from "../reservations/reservations.js";
 import { parseSpec } from "../validity/spec.js";
 import type { QuotaRef } from "./quota-ref.js";
 
-/** All that a decision needs of a quota. There is one just while a generation is enforced. */
+/** All that a decision needs to know of a quota. The record exists only while the quota has an enforced generation. */
 export interface Usage extends QuotaRef {
   readonly cluster: ClusterId;
   readonly generation: number;
@@ -45,7 +45,7 @@ export function leftOf({ limits, used, reserved }: Usage, resource: string): Qua
   return amountOf(limits, resource) - amountOf(used, resource) - amountOf(reserved, resource);
 }
 
-/** So many nodes or slots of one shape. In a difference, the count may be negative. */
+/** A number of nodes or slots of one shape. The count is negative for those that a commit removes. */
 interface Load {
   readonly shape: Shape;
   readonly count: number;
@@ -58,9 +58,9 @@ const slotLoads = (reservation: Reservation): Load[] =>
 export function deriveUsage(draft: Draft): void {
   const used = differences(draft.changes(nodes), nodeLoads);
   const inSlots = differences(draft.changes(reservations), slotLoads);
-  const held = differences(draft.changes(pendingMachines), (hold: PendingMachines) => [hold]);
-  for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...held.keys()])) {
-    const reserved = [...(inSlots.get(cluster) ?? []), ...(held.get(cluster) ?? [])];
+  const pending = differences(draft.changes(pendingMachines), (pending: PendingMachines) => [pending]);
+  for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...pending.keys()])) {
+    const reserved = [...(inSlots.get(cluster) ?? []), ...(pending.get(cluster) ?? [])];
     for (const usage of limitsOver(draft, cluster)) {
       const changed = plus(usage, used.get(cluster) ?? [], reserved);
       if (changed.used !== usage.used || changed.reserved !== usage.reserved) draft.put(usages, changed);
@@ -113,17 +113,18 @@ export function countUnder(
 ): Count {
   const none = new Map(resources.map((resource) => [resource, 0n]));
   const unused = { selector, used: none, reserved: none };
-  const held = plus(unused, [], [...view.scan(pendingMachines, [cluster])]);
+  const pending = plus(unused, [], [...view.scan(pendingMachines, [cluster])]);
 
-  // Shapes leave hostnames out, so a selector on them is the one case that needs the records themselves.
+  // The tallies group by `Shape.key`, which leaves out the hostname. A selector on hostnames has to read every
+  // record.
   if (selector.some(({ key }) => key === HOSTNAME)) {
     const used = [...view.scan(nodes, [cluster])].flatMap(nodeLoads);
-    return plus(held, used, [...view.scan(reservations, [cluster])].flatMap(slotLoads));
+    return plus(pending, used, [...view.scan(reservations, [cluster])].flatMap(slotLoads));
   }
   return plus(
-    held,
+    pending,
     Array.from(view.counts(nodeShapes, [cluster]), ({ item, count }) => ({ shape: item, count })),
-    Array.from(view.counts(slotPools, [cluster]), ({ item, count }) => ({ shape: item.shape, count })),
+    Array.from(view.counts(slotSets, [cluster]), ({ item, count }) => ({ shape: item.shape, count })),
   );
 }
 
@@ -138,7 +139,7 @@ function plus<C extends Count>(usage: C, used: readonly Load[], reserved: readon
   return { ...usage, used: add(usage.used, used), reserved: add(usage.reserved, reserved) };
 }
 
-/** Summed over the nodes of these clusters, with "nodes" as their number. */
+/** The total capacity of these clusters' nodes. The resource "nodes" is how many there are. */
 export function capacityOf(view: View, clusters: readonly ClusterId[]): Resources {
   const totals = new Map([[NODES, 0n]]);
   for (const { item: shape, count } of clusters.flatMap((cluster) => [

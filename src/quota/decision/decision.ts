@@ -14,7 +14,7 @@ import { inheritedQuotas, latestOf, whyNotValid } from "../validity/quotas.js";
 import type { Allowance, Ask, Shortfall } from "../reservations/reservations.js";
 import { parseSpec } from "../validity/spec.js";
 import { Surge } from "./surge.js";
-import { claimablePools, Taker, type Claimable, type Takeover } from "./takeover.js";
+import { claimableSets, Taker, type Claimable, type Takeover } from "./takeover.js";
 import { combine } from "../validity/verdicts.js";
 import { refOf } from "../counting/quota-ref.js";
 
@@ -43,9 +43,9 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
   const headroom = new Headroom(view, cluster);
   if (terms.freed) spend(headroom.chargesOf(terms.freed), -1);
   for (const { shape, count } of terms.takenOver ?? []) spend(headroom.chargesOf(shape), -count);
-  const pools = terms.mayClaim ? claimablePools(view, cluster, headroom) : [];
+  const sets = terms.mayClaim ? claimableSets(view, cluster, headroom) : [];
   const surge = new Surge(view, cluster, terms.maxSurge);
-  const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), pools, surge));
+  const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), sets, surge));
 
   // Asks that can borrow go last, and leave the free room to those that cannot.
   const inOrder = draws.toSorted((a, b) => Number(a.maySurge) - Number(b.maySurge));
@@ -119,10 +119,10 @@ class Draw {
   constructor(
     readonly ask: Ask,
     private readonly charges: Charges,
-    pools: readonly Claimable[],
+    sets: readonly Claimable[],
     private readonly surge: Surge,
   ) {
-    this.#taker = new Taker(ask.shape, charges, pools);
+    this.#taker = new Taker(ask.shape, charges, sets);
     this.#replaced = surge.replaced(ask.replaces, charges);
   }
 

@@ -5,7 +5,7 @@ import { maySelect } from "../../model/selector.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { Charges, Line } from "./headroom.js";
 import { surges, type SurgeRecord, type Share } from "./surge-records.js";
-import { nodeCalled, type Node } from "../counting/nodes.js";
+import { findNode, type Node } from "../counting/nodes.js";
 import { refOf, sameQuota, type QuotaRef } from "../counting/quota-ref.js";
 
 export type Replacement = Pick<SurgeRecord, "lender" | "shares">;
@@ -30,7 +30,7 @@ export class Surge {
         (sum, [{ resource }, each]) => sum + Math.min(Number(shape.cost(resource)) / Number(each), 1),
         0,
       );
-    const named = new Set(names.flatMap((name) => nodeCalled(this.view, this.cluster, name) ?? []));
+    const named = new Set(names.flatMap((name) => findNode(this.view, this.cluster, name) ?? []));
     return [...named].sort((a, b) => partOfSlot(b) - partOfSlot(a));
   }
 

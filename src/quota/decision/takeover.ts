@@ -7,7 +7,7 @@ import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { spend, type Charges, type Headroom, type Line } from "./headroom.js";
 import { mayClaim } from "../reservations/matching.js";
-import { CLAIMABLE, poolOf, poolsByAge, slotPools, type Pool } from "../reservations/reservations.js";
+import { CLAIMABLE, slotSetOf, slotSetsByAge, slotSets, type SlotSet } from "../reservations/reservations.js";
 
 export interface Takeover {
   readonly reservation: string;
@@ -23,16 +23,16 @@ export class Claimable {
 
   constructor(
     view: View,
-    readonly pool: Pool,
+    readonly set: SlotSet,
     public open: number,
     private readonly headroom: Headroom,
   ) {
-    this.#queue = oldestFirst(view, pool);
+    this.#queue = oldestFirst(view, set);
   }
 
   /** Worked out only for the pools that an ask may claim. */
   get charges(): Charges {
-    return (this.#charges ??= this.headroom.chargesOf(this.pool.shape));
+    return (this.#charges ??= this.headroom.chargesOf(this.set.shape));
   }
 
   /** Read only as far as slots are taken. */
@@ -49,18 +49,18 @@ interface Waiting {
   open: number;
 }
 
-function* oldestFirst(view: View, pool: Pool): Iterator<Waiting, undefined> {
-  for (const reservation of view.scan(poolsByAge, pool.key)) {
+function* oldestFirst(view: View, set: SlotSet): Iterator<Waiting, undefined> {
+  for (const reservation of view.scan(slotSetsByAge, set.key)) {
     for (const [ask, slots] of reservation.slots.entries()) {
-      if (slots.open === 0 || !equal(poolOf(reservation, slots).key, pool.key)) continue;
+      if (slots.open === 0 || !equal(slotSetOf(reservation, slots).key, set.key)) continue;
       yield { reservation: reservation.id, serial: reservation.serial, ask, open: slots.open };
     }
   }
 }
 
-export function claimablePools(view: View, cluster: ClusterId, headroom: Headroom): Claimable[] {
-  const pools = view.counts(slotPools, [cluster, CLAIMABLE]);
-  return Array.from(pools, ({ item, count }) => new Claimable(view, item, count, headroom));
+export function claimableSets(view: View, cluster: ClusterId, headroom: Headroom): Claimable[] {
+  const sets = view.counts(slotSets, [cluster, CLAIMABLE]);
+  return Array.from(sets, ({ item, count }) => new Claimable(view, item, count, headroom));
 }
 
 /**
@@ -69,21 +69,21 @@ export function claimablePools(view: View, cluster: ClusterId, headroom: Headroo
  */
 export class Taker {
   readonly takeovers: Takeover[] = [];
-  readonly #pools: readonly Claimable[];
+  readonly #sets: readonly Claimable[];
   /** What the slots that it has taken over add up to. */
   readonly #covered = new Map<string, Quantity>();
 
   constructor(
     private readonly shape: Shape,
     private readonly charges: Charges,
-    pools: readonly Claimable[],
+    sets: readonly Claimable[],
   ) {
-    this.#pools = pools.filter(({ pool }) => mayClaim(shape, pool.shape));
+    this.#sets = sets.filter(({ set }) => mayClaim(shape, set.shape));
   }
 
   /** What this ask has of a line: what is left, and what taking every slot over would free. */
   available(line: Line): Quantity {
-    return this.#pools.reduce(
+    return this.#sets.reduce(
       (sum, { charges, open }) => sum + (charges.get(line) ?? 0n) * BigInt(open),
       line.left,
     );
@@ -92,7 +92,7 @@ export class Taker {
   /** Takes over just enough slots, oldest first, for the `nodes` that have been spent in all. */
   cover(nodes: number): void {
     for (;;) {
-      const [next] = this.#pools
+      const [next] = this.#sets
         .map((claimable) => ({ claimable, wanted: this.#wanted(claimable, nodes) }))
         .flatMap((each) => {
           const oldest = each.wanted > 0n ? each.claimable.oldest() : undefined;
@@ -106,8 +106,8 @@ export class Taker {
       oldest.open -= count;
       claimable.open -= count;
       spend(claimable.charges, -count);
-      for (const resource of new Set([NODES, ...claimable.pool.shape.capacity.keys()])) {
-        const amount = claimable.pool.shape.cost(resource) * BigInt(count);
+      for (const resource of new Set([NODES, ...claimable.set.shape.capacity.keys()])) {
+        const amount = claimable.set.shape.cost(resource) * BigInt(count);
         this.#covered.set(resource, amountOf(this.#covered, resource) + amount);
       }
       this.takeovers.push({ reservation: oldest.reservation, ask: oldest.ask, count });
@@ -115,7 +115,7 @@ export class Taker {
   }
 
   /** As many more of a pool as the new nodes have room for, or as bring a limit back within bounds. */
-  #wanted({ pool: { shape: slot }, charges }: Claimable, nodes: number): bigint {
+  #wanted({ set: { shape: slot }, charges }: Claimable, nodes: number): bigint {
     const named = [...slot.capacity.keys()].filter((resource) => slot.cost(resource) > 0n);
     let wanted = (named.length > 0 ? named : [NODES])
       .map((resource) => {

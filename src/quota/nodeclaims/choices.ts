@@ -6,7 +6,7 @@ import { ABSENT, allBut, ANY_OTHER, mayMeet, type Selector } from "../../model/s
 import { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { isSetByType, typesIn, valueFor } from "../counting/instance-types.js";
-import { CLAIMABLE, slotPools } from "../reservations/reservations.js";
+import { CLAIMABLE, slotSets } from "../reservations/reservations.js";
 import { limitsOver } from "../counting/usage.js";
 import { allows, type Claim } from "./claim.js";
 
@@ -44,7 +44,7 @@ export class Launch {
   ) {
     for (const { selector } of limitsOver(view, cluster))
       for (const { key, values } of selector) this.#name(key, values);
-    for (const { item } of view.counts(slotPools, [cluster, CLAIMABLE])) {
+    for (const { item } of view.counts(slotSets, [cluster, CLAIMABLE])) {
       for (const [key, value] of item.shape.labels) this.#name(key, [value]);
     }
     const known = typesIn(view, cluster);

@@ -9,7 +9,7 @@ import { withKnownSizes } from "../nodeclaims/fitting.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { Headroom, spend, type Line } from "../decision/headroom.js";
 import { mayClaim } from "../reservations/matching.js";
-import { ADMITTED, CLAIMABLE, openSlots, reservations, slotPools } from "../reservations/reservations.js";
+import { ADMITTED, CLAIMABLE, openSlots, reservations, slotSets } from "../reservations/reservations.js";
 import { limitsByOutcome } from "./coverage.js";
 import { poolMachines } from "./usage.js";
 
@@ -78,8 +78,8 @@ function giveBackOwnRoom(view: View, cluster: ClusterId, { claim, slot }: Launch
   const pool = slot.label(NODE_POOL) ?? "";
   const named = view.get(reservations, [cluster, claim.labelled || claim.annotated]);
   const own = [
-    ...[...view.counts(slotPools, [cluster, CLAIMABLE])].filter(({ item }) => mayClaim(slot, item.shape)),
-    ...[...view.counts(slotPools, [cluster, ADMITTED])].filter(
+    ...[...view.counts(slotSets, [cluster, CLAIMABLE])].filter(({ item }) => mayClaim(slot, item.shape)),
+    ...[...view.counts(slotSets, [cluster, ADMITTED])].filter(
       ({ item }) => item.shape.label(NODE_POOL) === pool,
     ),
     ...(named && !named.claimable ? openSlots(named) : []).map(({ ask, open }) => ({

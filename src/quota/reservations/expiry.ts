@@ -1,4 +1,4 @@
-// What the passing of time does to a cluster's records.
+// Does what falls due with time in a cluster: marks it stale, expires reservations, and deletes old records.
 import { HOUR } from "../../model/limits.js";
 import { first, type Command, type View } from "../../model/records.js";
 import { clusters, confirmedTime, syncOf, type ClusterId } from "../clusters/clusters.js";
@@ -17,7 +17,7 @@ export function isExpiryDue(view: View, id: ClusterId, now: number): boolean {
   return nextStep(view, id, now) !== undefined;
 }
 
-/** Does some of what is due. More may be left, so that no one commit is large. */
+/** Does a batch of what is due, so that no commit gets large. `isExpiryDue` says whether more is left. */
 export function expire(id: ClusterId): Command<void> {
   return (draft, now) => {
     for (let steps = 0; steps < STEPS_IN_A_COMMIT; steps++) {
@@ -35,7 +35,8 @@ function nextStep(view: View, id: ClusterId, now: number): Command<unknown> | un
   const sync = syncOf(view, cluster, now);
   if (sync !== cluster.sync) return (draft) => draft.put(clusters, { ...cluster, sync });
 
-  // Room is given back by the confirmed time, not the clock: until then, the node may have come unseen.
+  // A reservation expires only once we have seen the cluster up to its expiry time. If the watch is behind, its
+  // node may already exist, and freeing the room by the clock would grant it twice.
   const confirmed = confirmedTime(view, id);
   const open = first(view.scan(openByExpiry, [id]));
   if (open && open.expireTime <= confirmed) {

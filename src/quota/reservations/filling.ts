@@ -1,4 +1,4 @@
-// Which slot a new node fills.
+// Decides which reserved slot a new node fills, so that the node and its slot are not both counted.
 import { equal } from "../../model/equal.js";
 import { LIMITS } from "../../model/limits.js";
 import { first, type Draft, type View } from "../../model/records.js";
@@ -11,19 +11,19 @@ import {
   admittedByUid,
   CLAIMABLE,
   closeSlots,
-  HELD,
-  poolOf,
-  poolsByAge,
-  poolsByExpiry,
+  ORDINARY,
+  slotSetOf,
+  slotSetsByAge,
+  slotSetsByExpiry,
   reservations,
   setOpen,
-  slotPools,
-  type Pool,
+  slotSets,
+  type SlotSet,
   type Reservation,
 } from "./reservations.js";
 import { limitsOver } from "../counting/usage.js";
 
-type Filler = Pick<Node, "cluster" | "id" | "arrival" | "parts" | "fill">;
+type FillingNode = Pick<Node, "cluster" | "id" | "arrival" | "parts" | "fill">;
 
 interface Candidate {
   readonly reservation: Reservation;
@@ -31,8 +31,11 @@ interface Candidate {
   readonly shape: Shape;
 }
 
-/** Closes the slot that this node fills, if there is one that it has not closed yet, and returns its fill. */
-export function fillSlot(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
+/**
+ * Returns the slot that this node fills, if any. Closes that slot, and reopens one that the node had filled
+ * wrongly.
+ */
+export function fillSlot(draft: Draft, node: FillingNode, own: OwnShape, now: number): Fill | undefined {
   if (node.fill?.admitted) return own.size === "reported" ? { ...node.fill, standIn: undefined } : node.fill;
   const admission = admissionOf(draft, node);
   if (admission) {
@@ -45,8 +48,11 @@ export function fillSlot(draft: Draft, node: Filler, own: OwnShape, now: number)
   return name === "" ? fillByMatching(draft, node, own, now) : fillByName(draft, node, own, name, now);
 }
 
-/** The hold that was made for the node's claim. With no validating webhook, only its annotation says which. */
-function admissionOf(view: View, { cluster, parts }: Filler): Candidate | undefined {
+/**
+ * The slot that admission reserved for the node's NodeClaim. The validating webhook records the claim's uid. If
+ * only the mutating webhook ran, there is no uid, and the claim's annotation names the reservation.
+ */
+function admissionOf(view: View, { cluster, parts }: FillingNode): Candidate | undefined {
   const claim = parts.find(({ kind }) => kind === "NodeClaim");
   if (!claim) return undefined;
   const named = view.get(reservations, [cluster, claim.reservation]);
@@ -57,7 +63,13 @@ function admissionOf(view: View, { cluster, parts }: Filler): Candidate | undefi
   return reservation && slots?.open ? { reservation, ask: 0, shape: slots.ask.shape } : undefined;
 }
 
-function fillByName(draft: Draft, node: Filler, own: OwnShape, name: string, now: number): Fill | undefined {
+function fillByName(
+  draft: Draft,
+  node: FillingNode,
+  own: OwnShape,
+  name: string,
+  now: number,
+): Fill | undefined {
   const reservation = draft.get(reservations, [node.cluster, name]);
   const best =
     reservation && !reservation.admitted && cameAfter(node, reservation)
@@ -69,13 +81,14 @@ function fillByName(draft: Draft, node: Filler, own: OwnShape, name: string, now
   return best && take(draft, node, best, true, now);
 }
 
-function fillByMatching(draft: Draft, node: Filler, own: OwnShape, now: number): Fill | undefined {
+function fillByMatching(draft: Draft, node: FillingNode, own: OwnShape, now: number): Fill | undefined {
   const { fill } = node;
   if (node.parts.some((part) => part.inGroup)) {
     reopenSlot(draft, node);
     return undefined;
   }
-  // A guess is taken back when what the node reports later shows that the slot was another's.
+  // A match is only a guess. It is undone if the node later reports, say, another zone or CPU count than the
+  // slot's.
   const disproved = fill?.standIn && !fill.named && contradicts(own, fill.standIn.shape);
   if (fill && !disproved) return fill;
   reopenSlot(draft, node);
@@ -83,12 +96,13 @@ function fillByMatching(draft: Draft, node: Filler, own: OwnShape, now: number):
   return slot && take(draft, node, slot, false, now);
 }
 
-/** A node that was there before the grant fills nothing. */
-function cameAfter(node: Filler, reservation: Reservation): boolean {
+/** A node that existed before the reservation was granted cannot be one of the nodes that it is for. */
+function cameAfter(node: FillingNode, reservation: Reservation): boolean {
   return node.arrival > reservation.serial;
 }
 
-export function reopenSlot(draft: Draft, node: Filler): void {
+/** Undoes a node's fill. The slot stays closed if its reservation has since been released or has expired. */
+export function reopenSlot(draft: Draft, node: FillingNode): void {
   const { cluster, fill } = node;
   const reservation = fill && draft.get(reservations, [cluster, fill.reservation]);
   if (!fill || reservation?.serial !== fill.serial) return;
@@ -97,9 +111,9 @@ export function reopenSlot(draft: Draft, node: Filler): void {
   unbindSurges(draft, node);
 }
 
-function take(draft: Draft, node: Filler, slot: Candidate, named: boolean, now: number): Fill {
+function take(draft: Draft, node: FillingNode, slot: Candidate, named: boolean, now: number): Fill {
   const { id, serial, expireTime } = slot.reservation;
-  // Read again, since a slot of this reservation may just have been opened.
+  // Read the reservation again, because `reopenSlot` may just have changed it.
   closeSlots(
     draft,
     draft.get(reservations, [node.cluster, id]) ?? slot.reservation,
@@ -117,39 +131,42 @@ function take(draft: Draft, node: Filler, slot: Candidate, named: boolean, now: 
   return fill;
 }
 
-/** A node that names a reservation fills one of its slots however unlike they are: the likest, or the one it has. */
+/**
+ * A node that names a reservation fills one of its slots even if none matches. It gets the most similar, and on a
+ * tie keeps the one that it has.
+ */
 function namedSlot(reservation: Reservation, own: OwnShape, fill: Fill | undefined): Candidate | undefined {
-  const held = fill?.serial === reservation.serial ? fill.ask : undefined;
+  const current = fill?.serial === reservation.serial ? fill.ask : undefined;
   const candidates = reservation.slots.flatMap(({ ask: { shape }, open }, ask) =>
-    open > 0 || ask === held ? [{ reservation, ask, shape }] : [],
+    open > 0 || ask === current ? [{ reservation, ask, shape }] : [],
   );
   return highest(candidates, ({ shape, ask }) => [
     Number(!labelsDiffer(own.shape, shape)),
     Number(hasCpusOf(own, shape)),
     labelsInCommon(own.shape, shape),
-    Number(ask === held),
+    Number(ask === current),
   ]);
 }
 
-function matchingSlot(view: View, node: Filler, own: OwnShape): Candidate | undefined {
+function matchingSlot(view: View, node: FillingNode, own: OwnShape): Candidate | undefined {
   const { cluster } = node;
   const grantedBefore = (reservation: Reservation) => cameAfter(node, reservation);
-  const pools = [CLAIMABLE, HELD]
-    .flatMap((kind) => Array.from(view.counts(slotPools, [cluster, kind]), ({ item }) => item))
-    .filter((pool) => {
-      const oldest = first(view.scan(poolsByAge, pool.key));
+  const sets = [CLAIMABLE, ORDINARY]
+    .flatMap((kind) => Array.from(view.counts(slotSets, [cluster, kind]), ({ item }) => item))
+    .filter((set) => {
+      const oldest = first(view.scan(slotSetsByAge, set.key));
       return oldest !== undefined && grantedBefore(oldest);
     });
-  if (pools.length === 0) return undefined;
+  if (sets.length === 0) return undefined;
 
   const selected = new Set(
     limitsOver(view, cluster).flatMap(({ selector }) => selector.map(({ key }) => key)),
   );
-  const candidates = pools
-    .filter((pool) => matches(own, pool.shape, selected))
-    .flatMap((pool) => {
-      const reservation = first(view.scan(poolsByExpiry, pool.key), grantedBefore);
-      return reservation ? [{ reservation, ask: askIn(pool, reservation), shape: pool.shape }] : [];
+  const candidates = sets
+    .filter((set) => matches(own, set.shape, selected))
+    .flatMap((set) => {
+      const reservation = first(view.scan(slotSetsByExpiry, set.key), grantedBefore);
+      return reservation ? [{ reservation, ask: askIn(set, reservation), shape: set.shape }] : [];
     });
   return highest(candidates, ({ shape, reservation }) => [
     labelsInCommon(own.shape, shape),
@@ -157,13 +174,13 @@ function matchingSlot(view: View, node: Filler, own: OwnShape): Candidate | unde
   ]);
 }
 
-function askIn(pool: Pool, reservation: Reservation): number {
+function askIn(set: SlotSet, reservation: Reservation): number {
   return reservation.slots.findIndex(
-    (slots) => slots.open > 0 && equal(poolOf(reservation, slots).key, pool.key),
+    (slots) => slots.open > 0 && equal(slotSetOf(reservation, slots).key, set.key),
   );
 }
 
-/** The first of those whose scores are highest. A later score only breaks a tie. */
+/** The item with the highest first score. Later scores break ties, and after that the earlier item wins. */
 function highest<T>(items: readonly T[], scores: (item: T) => readonly number[]): T | undefined {
   const scored = items.map((item) => ({ item, by: scores(item) }));
   scored.sort(

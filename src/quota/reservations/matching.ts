@@ -17,11 +17,12 @@ export function matches(node: OwnShape, slot: Shape, selected: ReadonlySet<strin
   );
 }
 
-/** Whether what is known of a node rules a slot out, where `resembles` would also want to know more. */
+/** Whether what a node has reported rules a slot out. Unlike in `matches`, a label or size that is missing does not. */
 export function contradicts(node: OwnShape, slot: Shape): boolean {
   return labelsDiffer(node.shape, slot) || (node.size === "reported" && !hasCpusOf(node, slot));
 }
 
+/** Compares whole cores. Any node passes if the slot gives no CPUs or leaves the instance type open. */
 export function hasCpusOf(node: OwnShape, slot: Shape): boolean {
   if (cores(slot) === 0n || slot.undecided.has(INSTANCE_TYPE)) return true;
   return node.size !== "unknown" && cores(node.shape) === cores(slot);
@@ -31,7 +32,7 @@ function cores(shape: Shape): bigint {
   return divideUp(shape.cost("cpu"), ONE);
 }
 
-/** Whether an ask for such nodes may take a claimable slot over. */
+/** Whether an ask for nodes of this shape may take over a claimable slot. */
 export function mayClaim(asked: Shape, slot: Shape): boolean {
   return (
     !labelsDiffer(asked, slot) &&
@@ -40,7 +41,7 @@ export function mayClaim(asked: Shape, slot: Shape): boolean {
   );
 }
 
-/** Whether there is a label that both have, with no value that both may give it. */
+/** Whether the shapes disagree on a label that both have: zone a against zone b or c, but not against zone a or b. */
 export function labelsDiffer(a: Shape, b: Shape): boolean {
   return [...b.labels.keys(), ...b.undecided.keys()].some((key) => {
     const [ours, theirs] = [valuesOf(a, key), valuesOf(b, key)];
@@ -52,7 +53,7 @@ export function labelsInCommon(a: Shape, b: Shape): number {
   return [...b.labels].filter(([key, value]) => a.labels.get(key) === value).length;
 }
 
-/** Empty when the shape says nothing of it. */
+/** The values that a shape allows for a label. Empty if it lacks the label or allows any value. */
 function valuesOf(shape: Shape, key: string): readonly string[] {
   const value = shape.labels.get(key);
   return value === undefined ? (shape.undecided.get(key) ?? []) : [value];

@@ -1,3 +1,5 @@
+// The record of a reservation and its indexes. Each node that is granted is a slot, which is open until a node
+// fills it.
 import { fields, listOf, quantityCodec, shapeCodec } from "../../model/codec.js";
 import type { Quantity } from "../../model/quantity.js";
 import type { Draft, Index, Key, Table, Tally } from "../../model/records.js";
@@ -6,7 +8,7 @@ import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { QuotaRef } from "../counting/quota-ref.js";
 
-/** A wish for some nodes of one shape. */
+/** A request for `count` nodes of one shape, of which the caller needs at least `minCount`. */
 export interface Ask {
   readonly shape: Shape;
   readonly count: number;
@@ -36,15 +38,15 @@ export interface Slots {
   readonly open: number;
 }
 
-/** Asks for the quotas that keep Cluster Autoscaler to what a reservation holds. */
+/** Present when only part of a Cluster Autoscaler scale-up was granted. See trims.ts. */
 export interface Trim {
-  /** The nodes of every group that the scale-up may be spread over. */
+  /** Selects the nodes of every node group that the scale-up may be spread over. */
   readonly selector: Selector;
-  /** Those of the groups that must not grow. */
+  /** Selectors for the node groups that must not grow. */
   readonly excluded: readonly Selector[];
-  /** Earlier reservations, whose open slots the autoscaler counts as nodes. */
+  /** Ids of earlier reservations whose open slots the autoscaler already counts as upcoming nodes. */
   readonly upcoming: readonly string[];
-  /** The autoscaler has marked the quotas valid. */
+  /** The autoscaler has marked the trim quotas valid. */
   readonly ready: boolean;
 }
 
@@ -59,14 +61,17 @@ export interface Reservation {
   readonly autoscaler: string;
   readonly group: string;
   readonly claimable: boolean;
-  /** It was made at admission, and only this NodeClaim fills it. Both are empty until the claim has them. */
+  /**
+   * Set if admission made the reservation for a NodeClaim, which alone can fill it. The name and uid are empty at
+   * first, since the API server may assign them after the mutating webhooks.
+   */
   readonly admitted?: { readonly name: string; readonly uid: string };
   /** Cluster Autoscaler's ids of the groups that its nodes may go to. */
   readonly nodeGroups?: readonly string[];
-  /** Until it is renewed. */
+  /** Renewing the reservation removes this, which ends the trim. */
   readonly trim?: Trim;
   readonly slots: readonly Slots[];
-  /** It is "open" just when a slot is. */
+  /** It is "open" exactly when at least one slot is open. */
   readonly state: ReservationState;
   readonly createTime: number;
   readonly expireTime: number;
@@ -115,45 +120,52 @@ export const openReservations: Tally<Reservation, null> = {
   counts: ({ cluster, state }) => (state === "open" ? [{ key: [cluster], item: null, count: 1 }] : []),
 };
 
-/** Open slots that can stand in for each other. */
-export interface Pool {
+/** The open slots of one shape and kind, across all of a cluster's reservations. They are interchangeable. */
+export interface SlotSet {
   readonly key: Key;
   readonly shape: Shape;
 }
 
 export const CLAIMABLE = "claimable";
-export const HELD = "held";
+export const ORDINARY = "ordinary";
 export const ADMITTED = "admitted";
-/** The autoscaler has not been told to go ahead with these yet, so no node that comes can be for them. */
-const UNTOLD = "untold";
+/**
+ * Slots that wait for their trim quotas. The autoscaler has not been told to scale up yet, so no new node matches
+ * them.
+ */
+const TRIMMING = "trimming";
 
-export function poolOf({ cluster, claimable, admitted, trim }: Reservation, { ask: { shape } }: Slots): Pool {
-  // A decision frees claimable slots by the pool, so all in one must count against the same quotas.
+export function slotSetOf(
+  { cluster, claimable, admitted, trim }: Reservation,
+  { ask: { shape } }: Slots,
+): SlotSet {
+  // A decision assumes that all claimable slots in a set count against the same quotas. A quota may select by
+  // hostname, which `Shape.key` leaves out, so it is added here.
   const key = claimable
     ? [cluster, CLAIMABLE, shape.key, shape.hostname ?? ""]
-    : [cluster, admitted ? ADMITTED : trim ? UNTOLD : HELD, shape.key];
+    : [cluster, admitted ? ADMITTED : trim ? TRIMMING : ORDINARY, shape.key];
   return { key, shape };
 }
 
-export const slotPools: Tally<Reservation, Pool> = {
+export const slotSets: Tally<Reservation, SlotSet> = {
   table: reservations,
   counts: (reservation) =>
     openSlots(reservation).map((slots) => {
-      const pool = poolOf(reservation, slots);
-      return { key: pool.key, item: pool, count: slots.open };
+      const set = slotSetOf(reservation, slots);
+      return { key: set.key, item: set, count: slots.open };
     }),
 };
 
-function poolIndex(order: "serial" | "expireTime"): Index<Reservation> {
+function slotSetIndex(order: "serial" | "expireTime"): Index<Reservation> {
   return {
     table: reservations,
     keys: (reservation) =>
-      openSlots(reservation).map((slots) => [...poolOf(reservation, slots).key, reservation[order]]),
+      openSlots(reservation).map((slots) => [...slotSetOf(reservation, slots).key, reservation[order]]),
   };
 }
 
-export const poolsByAge = poolIndex("serial");
-export const poolsByExpiry = poolIndex("expireTime");
+export const slotSetsByAge = slotSetIndex("serial");
+export const slotSetsByExpiry = slotSetIndex("expireTime");
 
 export function openSlots(reservation: Reservation): Slots[] {
   return reservation.slots.filter((slots) => slots.open > 0);

@@ -30,7 +30,7 @@ export interface Request extends Pick<Reservation, "nodeGroups" | "trim"> {
   readonly ttl: number;
   readonly claimable: boolean;
   readonly dryRun: boolean;
-  /** The caller acts on a denial, even in a dry run. */
+  /** The caller acts on a denial even though it reserves nothing, so the denial is not recorded as a dry run. */
   readonly enforced?: boolean;
 }
 
@@ -80,6 +80,7 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
   };
 }
 
+/** Answers a retry of Reserve with the first answer, or with nothing if the reservation was released or has expired. */
 function repeat(reservation: Reservation, request: Request, caller: Caller): Grant {
   const { owner, autoscaler, claimable, slots, state } = reservation;
   const same =
@@ -156,7 +157,7 @@ export function createReservation(
   return reservation;
 }
 
-/** Writes each reservation once, however many of its asks lose slots. */
+/** Closes the claimable slots that were taken over, with one write to each of their reservations. */
 export function takeOver(
   draft: Draft,
   cluster: ClusterId,
@@ -179,7 +180,7 @@ export function takeOver(
   }
 }
 
-/** Never brings the expiry forward: releasing is the way to hold less. */
+/** Extends a reservation. A short `ttl` never makes it expire sooner; to give room back, release it. */
 export function renew(cluster: string, id: string, ttl: number, caller: Caller): Command<Reservation> {
   return (draft, now) => {
     const reservation = ownReservation(draft, cluster, id, caller);
@@ -208,7 +209,7 @@ export function renew(cluster: string, id: string, ttl: number, caller: Caller):
   };
 }
 
-/** `keepOpen` has the most slots to leave open for each ask. Empty gives back all. */
+/** `keepOpen` gives, for each ask, the most slots to leave open. If it is empty, all slots are given back. */
 export function release(
   cluster: string,
   id: string,

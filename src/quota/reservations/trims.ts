@@ -12,10 +12,16 @@ import { openSlots, reservations, type Reservation } from "./reservations.js";
 export const TRIM_LABEL = "quorate.dev/trim";
 const TRIM_PREFIX = "quorate-trim-";
 
-/** Whoever may reserve can ask for a trim, which must not stop the autoscaler for as long as a `ttl` can be. */
+/**
+ * Anyone who may reserve can ask for a trim, and a trim can stop node groups from growing. So it gets a shorter
+ * limit than other reservations.
+ */
 export const LONGEST_TRIM = 5 * MINUTE;
 
-/** It takes the name too, which cannot be changed, so that no edit takes a user's quota out of enforcement. */
+/**
+ * The label alone is not enough: anyone who can edit a quota could add it to escape enforcement. A name cannot be
+ * edited.
+ */
 export function isTrimQuota({ name, labels }: { readonly name: string; readonly labels: Labels }): boolean {
   return name.startsWith(TRIM_PREFIX) && labels.has(TRIM_LABEL);
 }
@@ -41,7 +47,8 @@ export function trimQuotasOf(view: View, reservation: Reservation): TrimQuota[] 
   const allowed =
     countedByAutoscaler(view, cluster, trim.selector) + inSlots.reduce((n, { open }) => n + open, 0);
 
-  // Not from the id, which may have capitals and underscores. With the time, a new ledger reuses no name.
+  // The reservation's id may have capitals and underscores, which an object's name may not. Serials start again in
+  // a new ledger, so the time is included to keep names unique.
   const stem = `${TRIM_PREFIX}${createTime.toString(36)}-${serial}`;
   return [
     { name: stem, reservation: id, selector: trim.selector, nodes: allowed },
@@ -54,7 +61,10 @@ export function trimQuotasOf(view: View, reservation: Reservation): TrimQuota[] 
   ];
 }
 
-/** It counts every Node, and the machines that its Cluster API groups still wait for. It knows nothing of claims. */
+/**
+ * How many nodes Cluster Autoscaler counts under a selector: every Node, and the machines that its Cluster API
+ * groups still wait for, but no NodeClaims.
+ */
 function countedByAutoscaler(view: View, cluster: ClusterId, selector: Selector): number {
   const isCounted = ({ parts }: Node) => {
     const part = parts.find(
@@ -66,7 +76,7 @@ function countedByAutoscaler(view: View, cluster: ClusterId, selector: Selector)
   return view.list(nodes, [cluster]).filter(isCounted).length + wanted.reduce((n, { count }) => n + count, 0);
 }
 
-/** The autoscaler has marked all of the reservation's quotas valid. */
+/** Records that the autoscaler has marked all of the reservation's trim quotas valid. */
 export function markTrimReady({ cluster, id, serial }: Reservation): Command<void> {
   return (draft) => {
     const reservation = draft.get(reservations, [cluster, id]);

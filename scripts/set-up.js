@@ -4,8 +4,9 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
   chmodSync,
-  copyFileSync,
+  cpSync,
   existsSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
@@ -24,6 +25,10 @@ function run(command) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+function remove(...paths) {
+  for (const path of paths) rmSync(path, { recursive: true, force: true });
+}
+
 function filesAt(path) {
   if (!existsSync(path)) return [];
   if (!statSync(path).isDirectory()) return [path];
@@ -38,6 +43,8 @@ function digest(paths) {
 
 function whenChanged(inputs, stamp, step) {
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest(inputs)) return;
+  // A step that fails half-way must not leave the stamp of an earlier one.
+  remove(stamp);
   step();
   writeFileSync(stamp, digest(inputs));
 }
@@ -56,18 +63,25 @@ if (event === "prepare" && omitted.includes("dev") && !isInstalled()) process.ex
 
 if (!isInstalled()) run("npm ci --include=dev --ignore-scripts --no-audit --no-fund");
 
-if (process.argv.includes("--force")) rmSync("dist", { recursive: true, force: true });
-if (!existsSync("dist")) rmSync("src/gen", { recursive: true, force: true });
-whenChanged(
-  ["src", "clients/typescript", "proto", "tsconfig.json", "buf.gen.yaml", "package-lock.json"],
-  "dist/.built",
-  () => {
-    console.error("Building Quorate...");
-    whenChanged(["proto", "buf.gen.yaml", "package-lock.json"], "src/gen/.generated", () =>
-      run("buf generate"),
-    );
-    run("tsc");
-    for (const file of filesAt("src")) if (file.endsWith(".lua")) copyFileSync(file, join("dist", file));
-    chmodSync("dist/src/cli/main.js", 0o755);
-  },
-);
+if (process.argv.includes("--force")) remove("dist");
+if (!existsSync("dist")) remove("src/gen");
+mkdirSync("dist", { recursive: true });
+
+const SCHEMA = ["proto", "buf.gen.yaml", "package-lock.json"];
+const CLIENT = [...SCHEMA, "clients/typescript", "tsconfig.json", "tsconfig.client.json"];
+
+// Nothing here checks types, which takes ten times as long. `npm run typecheck` does.
+whenChanged([...CLIENT, "src", "scripts/bundle.js"], "dist/.built", () => {
+  console.error("Building Quorate...");
+  whenChanged(SCHEMA, "src/gen/.generated", () => run("buf generate"));
+  whenChanged(CLIENT, "dist/.client", () => {
+    remove("dist/clients", "dist/src");
+    run("tsc --project tsconfig.client.json");
+  });
+
+  // A chunk is named after its content, so a new build would leave the old ones behind.
+  remove("dist/src/cli", "dist/src/ledger");
+  run("node scripts/bundle.js");
+  for (const file of filesAt("src")) if (file.endsWith(".lua")) cpSync(file, join("dist", file));
+  chmodSync("dist/src/cli/main.js", 0o755);
+});

@@ -1,12 +1,12 @@
 // Prints the bytes of heap that 50,000 nodes take in the ledger, given a Redis, or else in client-node's informer.
 import { ListWatch } from "@kubernetes/client-node";
-import { SCHEMA } from "../../dist/src/cli/serve/ledger.js";
-import { projectNode } from "../../dist/src/kube/machine.js";
-import { Ledger } from "../../dist/src/ledger/ledger.js";
-import { parseRedisUrl } from "../../dist/src/ledger/redis/address.js";
-import { RedisStore } from "../../dist/src/ledger/redis/store.js";
-import { addCluster, HUB } from "../../dist/src/quota/clusters.js";
-import { Mirror } from "../../dist/src/sources/mirror.js";
+import { SCHEMA } from "../../src/server/ledger.js";
+import { projectNode } from "../../src/kube/machine.js";
+import { Ledger } from "../../src/ledger/ledger.js";
+import { parseRedisUrl } from "../../src/ledger/redis/address.js";
+import { RedisStore } from "../../src/ledger/redis/store.js";
+import { addCluster, HUB } from "../../src/quota/clusters/clusters.js";
+import { Mirror } from "../../src/sources/mirror.js";
 import { aFullNode } from "./objects.js";
 import { range } from "./rig.js";
 

@@ -93,7 +93,13 @@ describe("a client command", () => {
       results.map(({ code }) => code),
       [0, 0],
     );
-    const loaded = readFileSync(log, "utf8").split("\n");
+    // The source map of each file of the bundle names what went into it.
+    const sourcesOf = (url) =>
+      JSON.parse(readFileSync(new URL(`${url}.map`), "utf8")).sources.map((path) => new URL(path, url).href);
+    const loaded = readFileSync(log, "utf8")
+      .split("\n")
+      .flatMap((url) => (url.includes("/dist/src/cli/") ? sourcesOf(url) : url));
+    assert.ok(loaded.some((url) => url.endsWith("/src/cli/session.ts")));
     assert.ok(loaded.some((url) => url.includes("/@grpc/grpc-js/")));
     const server =
       /\/src\/(ledger|rpc\/transports|rpc\/services)\/|connect-node|ioredis|@kubernetes\/client-node/;

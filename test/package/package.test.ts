@@ -58,7 +58,7 @@ describe(`the package, in another project (${HOW})`, function () {
   it("has the program, the client's types, the schema and the examples, and nothing else", () => {
     const wanted = [
       /^(package\.json|README\.md|LICENSE)$/,
-      /^dist\/(src|clients)\/.*\.(js|lua)$/,
+      /^dist\/(src|clients)\/.*\.(js|js\.map|lua)$/,
       /^dist\/(clients|src\/gen\/quorate)\/.*\.d\.ts$/,
       /^proto\/.*\.proto$/,
       /^examples\/.*\.(js|yaml)$/,

@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import type { Redis } from "ioredis";
 import { messageOf } from "../../model/refusal.js";
 
-function textOf(name: string): string {
-  return readFileSync(new URL(`${name}.lua`, import.meta.url), "utf8");
-}
+// The path goes up and down again so that it also works from the bundle, in dist/src/cli/chunks.
+const textOf = (name: string) =>
+  readFileSync(new URL(`../../ledger/redis/${name}.lua`, import.meta.url), "utf8");
 
 function script(name: string): { readonly text: string; readonly sha: string } {
   const text = textOf(name).replace("\n", () => `\n${textOf("prelude")}`);

@@ -1,0 +1,38 @@
+// Bundles the program with its libraries, because most of a start went into finding and linking their files.
+import { join } from "node:path";
+import { build } from "esbuild";
+
+/** We use only KubeConfig of this package, but it does not declare that its 800 API classes may be left out. */
+const dropUnusedKubernetesApis = {
+  name: "drop-unused-kubernetes-apis",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, resolveDir }) =>
+      /@kubernetes.client-node.dist/.test(resolveDir)
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
+    );
+  },
+};
+
+await build({
+  entryPoints: ["src/cli/main.ts"],
+  outdir: "dist/src/cli",
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  format: "esm",
+  // What is behind an `import()` gets a file of its own, so `quorate get` does not load the server.
+  splitting: true,
+  // src/ledger/redis/scripts.ts relies on this depth to find its Lua files.
+  chunkNames: "chunks/[name]-[hash]",
+  sourcemap: true,
+  sourcesContent: false,
+  // These read .proto files from their own folders.
+  external: ["@grpc/*", "grpc-health-check"],
+  // CommonJS libraries call `require` for Node's own modules, and an ES module has no such function.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+  plugins: [dropUnusedKubernetesApis],
+  logLevel: "warning",
+});

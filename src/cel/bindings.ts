@@ -1,7 +1,8 @@
+// Converts our data into the variables that a CEL expression reads.
 import { celList, celMap, type CelValue } from "@bufbuild/cel";
 import { sortedEntries } from "../model/text.js";
 
-/** A bigint is a CEL int. A field that is undefined is absent. Keys that others choose go in a Map. */
+/** A bigint is a CEL int. An undefined field is absent. Use a Map for keys that users choose, such as labels. */
 export type Data = boolean | bigint | string | readonly Data[] | ReadonlyMap<string, Data> | Fields;
 
 interface Fields {

@@ -1,9 +1,10 @@
+// The limit on how much work CEL expressions may do.
 /** A few milliseconds' worth. Changing this or any price can change a verdict. */
 const STEPS = 100_000;
 
 export const OVER_BUDGET = `the budget of ${STEPS} steps is spent`;
 
-/** Work that runs may still do. It counts steps and not time, so that every replica stops at the same place. */
+/** Counts steps and not time, so that every replica stops an expression at the same place. */
 export class Budget {
   private left = STEPS;
 

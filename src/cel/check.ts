@@ -1,15 +1,16 @@
+// Checks a parsed CEL expression for unknown variables and functions, and for too much nesting.
 import { quote } from "../model/text.js";
 import { FUNCTIONS } from "./functions.js";
 import type { Expr } from "./source.js";
 import { bodyOf, partsOf } from "./tree.js";
 
-/** Planning and running recurse, and where a stack overflows differs from one process to the next. */
+/** Evaluation recurses. A fixed limit fails alike on every replica, which a stack overflow would not. */
 const DEEPEST = 128;
 
 const TYPES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 /** What the library evaluates without looking up a function. */
 const SPECIAL_FORMS = ["_&&_", "_||_", "_?_:_", "_[_]", "@not_strictly_false"];
-/** Macros keep their running result here. Source text cannot spell it. */
+/** The variable in which macros such as `all` keep their running result. Users cannot write this name. */
 const ACCUMULATOR = "@result";
 
 /** Throws if the expression names something that does not exist. The library would find out only when it runs. */

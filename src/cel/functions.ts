@@ -4,7 +4,7 @@ import { concatenation } from "./lists.js";
 import { quantities } from "./quantities.js";
 import { stringCorrections } from "./strings.js";
 
-/** Of two overloads with one signature, the later stands. */
+/** If two overloads have the same signature, the later one wins, so ours replace the library's. */
 const all = celEnv({ funcs: [...strings, ...stringCorrections, concatenation, ...quantities] }).funcs;
 
 /** All that an expression may call. Timestamps are withheld: the library reads them in the host's time zone. */

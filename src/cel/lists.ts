@@ -1,8 +1,9 @@
+// Replaces the CEL library's `+` on lists with one that copies.
 import { celFunc, celList, CelScalar, listType, type CelList, type CelValue } from "@bufbuild/cel";
 
 const LIST = listType(CelScalar.DYN);
 
-/** The items of each list seen here. Copying it is far quicker than iterating over the list. */
+/** Each list's items as an array, since copying an array is far quicker than iterating over a CelList. */
 const arrays = new WeakMap<CelList, readonly CelValue[]>();
 
 /**

@@ -1,4 +1,4 @@
-// The library has no cost limit. Here every function pays before it works, and every loop before each turn.
+// Adds the cost limit that the CEL library lacks: each call, and each turn of a loop, is charged before it runs.
 import { celEnv, celError, celFunc, celMethod, CelScalar, isCelError, isCelMap, plan } from "@bufbuild/cel";
 import type { CelFunc, CelResult, CelValue } from "@bufbuild/cel";
 import type { Bindings } from "./bindings.js";
@@ -11,10 +11,10 @@ import { bodyOf, call, double, partsOf } from "./tree.js";
 
 const { DOUBLE, DYN } = CelScalar;
 
-/** That of the run in progress. The library hands functions no context, and runs never overlap. */
+/** The budget of the current run. It is global because the library passes functions no context. Runs never overlap. */
 let budget = new Budget();
 
-/** Calls that `meter` adds. Each pays and gives its last argument back. Source text cannot spell them. */
+/** Functions that `meter` inserts. Each charges the budget and returns its last argument. Users cannot call them. */
 const TOLLS = [
   celFunc("@pay", [DOUBLE, DYN], DYN, (steps, value) => pay(steps, value)),
   celFunc("@range", [DYN], DYN, (range) => pay(priceOfScan(range), range)),
@@ -24,13 +24,13 @@ const TOLLS = [
 
 const environment = celEnv({ funcs: [...FUNCTIONS.map(metered), ...TOLLS] });
 
-/** Takes the tree over. The result of a run means nothing if it leaves the budget exhausted. */
+/** Modifies `expr` in place. If a run exhausts the budget, its result must be ignored. */
 export function planMetered(expr: Expr): (bindings: Bindings, budget: Budget) => CelResult {
   const steps = meter(expr);
   const evaluate = plan(environment, expr);
   return (bindings, given) => {
     budget = given;
-    // A CEL error is an Error, and a loop may make one at each turn. Nearly all of its cost is the stack.
+    // A loop may create an Error at each turn, and capturing the stack trace is nearly all of the cost of that.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     try {
@@ -44,14 +44,14 @@ export function planMetered(expr: Expr): (bindings: Bindings, budget: Budget) =>
   };
 }
 
-/** Adds tolls in place. Returns the price of running `expr` once, apart from what its calls and loops pay. */
+/** Inserts the charges into `expr`. Returns the cost of one run, not counting what its calls and loops are charged. */
 function meter(expr: Expr): number {
   const node = expr.exprKind;
   const steps = priceOfNode(expr) + meterAll(partsOf(expr));
 
   if (node.case === "comprehensionExpr") {
     const loop = node.value;
-    // `||` and `&&` can swallow an error in the step, but one in the condition ends the loop.
+    // Charge in the loop's condition, where an error ends the loop. In its step, `||` or `&&` could swallow the error.
     loop.loopCondition = call("@pay", double(meterAll(bodyOf(expr))), loop.loopCondition);
     loop.iterRange = call("@range", loop.iterRange);
   } else if (node.case === "callExpr" && node.value.function === "_[_]") {

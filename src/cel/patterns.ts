@@ -1,3 +1,4 @@
+// Estimates what a CEL `matches` call costs, from its regular expression and the length of the text.
 const REPEAT = /(\)|\\E)?\{(\d+)(?:,(\d*))?\}/g;
 const IGNORES_CASE = /\(\?[msU]*i/;
 
@@ -7,7 +8,7 @@ export function priceOfMatch(text: string, pattern: string): number {
   return 200 + parsing + statesIn(pattern) * (12 + text.length / 2) + text.length * 10;
 }
 
-/** Errs on the high side: rather than find where a repeated group starts, it repeats all that came before. */
+/** An overestimate: for `ab(cd){5}` it counts all of `ab(cd)` five times, to avoid finding where the group starts. */
 function statesIn(pattern: string): number {
   let states = 0;
   let counted = 0;

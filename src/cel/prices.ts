@@ -7,14 +7,14 @@ import type { Expr } from "./source.js";
 
 const PRICE_OF_MESSAGE = 20;
 
-/** Of evaluating one node, apart from its parts. */
+/** The price of evaluating one node of the syntax tree, without its children. */
 export function priceOfNode({ exprKind: node }: Expr): number {
   if (node.case === "constExpr") return 1;
-  // These go on after an error, and make more of their own.
+  // `&&` and `||` carry on after an operand fails and create further errors, which is slow.
   return node.case === "callExpr" && ["_&&_", "_||_"].includes(node.value.function) ? 12 : 5;
 }
 
-/** Of passing over a value without looking into its items. */
+/** The price of one pass over a value, without descending into its items. */
 export function priceOfScan(value: CelValue): number {
   return isCelList(value) || isCelMap(value) ? value.size : priceOfScalar(value);
 }
@@ -88,7 +88,7 @@ function payForParsing(budget: Budget, written: CelValue): void {
   budget.spend(40 + (typeof written === "string" ? written.length * 4 : 0));
 }
 
-/** Pays as it goes, because a value that shares its parts can be vastly larger than its making cost. */
+/** Charges item by item. A list like `[x, x]`, nested again and again, is cheap to build but huge to walk. */
 function payForWalk(budget: Budget, value: CelValue): void {
   budget.spend(2 + priceOfScalar(value));
   if (isCelList(value)) {

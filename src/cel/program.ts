@@ -1,3 +1,4 @@
+// Compiles a CEL expression into a condition that runs within a budget. This is the entry to the folder.
 import { celType, isCelError } from "@bufbuild/cel";
 import { messageOf } from "../model/refusal.js";
 import { printable, shorten } from "../model/text.js";
@@ -27,7 +28,7 @@ export function compile(source: string, variables: readonly string[]): Program |
     return {
       run(bindings, budget) {
         const result = evaluate(bindings, budget);
-        // Asked first, because `costly || true` swallows the error.
+        // Check the budget first, because `costly || true` swallows the error and gives true.
         if (budget.exhausted) return failure(OVER_BUDGET);
         if (typeof result === "boolean") return result;
         return failure(

@@ -1,3 +1,4 @@
+// Kubernetes' CEL functions for quantities, such as `quantity("1Gi").isLessThan(...)`.
 import { celFunc, celMethod, CelScalar, objectType, type CelFunc, type CelType } from "@bufbuild/cel";
 import type { CelInput, CelValue } from "@bufbuild/cel";
 import { create, createFileRegistry, type DescField, type DescMessage } from "@bufbuild/protobuf";
@@ -5,7 +6,7 @@ import { reflect, type ReflectMessage } from "@bufbuild/protobuf/reflect";
 import { FieldDescriptorProto_Type, FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
 import { ONE, parseQuantity, type Quantity } from "../model/quantity.js";
 
-// The library's only values of our own making are messages. It compares them by field, and so by amount.
+// The library allows custom types only as protobuf messages. It compares them by field, so "1Ki" equals "1024".
 const field = { name: "billionths", number: 1, type: FieldDescriptorProto_Type.STRING };
 const file = { name: "quantity", package: "kubernetes", messageType: [{ name: "Quantity", field: [field] }] };
 const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: [file] }));
@@ -15,7 +16,7 @@ const billionths = schema.fields[0] as DescField;
 const QUANTITY = objectType(schema);
 const { BOOL, DOUBLE, INT, STRING } = CelScalar;
 
-/** Kubernetes' quantity library. An int will do for a string, because a limit may be either. */
+/** `quantity` also takes an int, because a limit in a quota may be an int or a string. */
 export const quantities: readonly CelFunc[] = [
   ...[STRING, INT].flatMap((type) => [
     celFunc("quantity", [type], QUANTITY, (written) => wrap(parse(String(written)))),

@@ -1,3 +1,4 @@
+// Parses CEL source text, working around the parser's weak spots.
 import { parse } from "@bufbuild/cel";
 import { quote } from "../model/text.js";
 
@@ -19,7 +20,7 @@ export function parseSource(source: string): Expr {
     return parse(text).expr;
   } catch (error) {
     if (!isSyntaxError(error)) throw error;
-    // Tidying moved the lines and columns, so the place is shown instead.
+    // `tidy` has changed the lines and columns, so quote the text at the error instead.
     const rest = text.slice(error.location.start.offset);
     throw new Error(`syntax error at ${rest ? quote(rest.slice(0, 40)) : "the end"}: ${error.rawMessage}`);
   }

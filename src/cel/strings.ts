@@ -1,11 +1,12 @@
+// Replaces the CEL library's `replace` and `split` with ones that behave as in Kubernetes.
 import { celMethod, CelScalar, listType } from "@bufbuild/cel";
 
 const { INT, STRING } = CelScalar;
 const LIST = listType(STRING);
 
 /**
- * `replace` and `split` as Kubernetes has them. The library's `replace` takes a negative count for
- * none and can loop without end on an empty string; its `split` drops what is past the count.
+ * The library's `replace` does nothing for a negative count, and can loop forever on an empty string. Its `split` drops
+ * the text that is past the count.
  */
 export const stringCorrections = [
   celMethod("replace", STRING, [STRING, STRING], STRING, replace),

@@ -1,3 +1,4 @@
+// Reads and builds nodes of a CEL syntax tree.
 import type { Expr } from "./source.js";
 
 /** The parts that run once when `expr` does. A loop's condition and step run at each turn, and are left out. */

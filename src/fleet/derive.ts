@@ -1,4 +1,4 @@
-// After each command, works out again whatever its changes may bear on. Nothing else writes these records.
+// After each command, recomputes the inventories, entries, groups and machines that its changes may affect.
 import { equal } from "../model/equal.js";
 import { touched, type Change, type Draft } from "../model/records.js";
 import { inventoryOf, LOCAL } from "../model/scope.js";
@@ -22,7 +22,7 @@ import { GROUP_KINDS, isOfKind, LISTING_KINDS, type HubObject, type HubReference
 import { deriveScaleUps } from "./cluster-api/scale-ups.js";
 
 export function deriveFleet(draft: Draft, now: number): void {
-  // Confirmations come often enough to stand in for a timer.
+  // A cluster is confirmed every few seconds, so that serves as the timer that clears old IdentityChanged problems.
   for (const { cluster } of touched(draft, confirmations))
     for (const name of draft.get(clusters, [cluster])?.names ?? []) forgetOldChange(draft, name, now);
   deriveEntries(draft, now);
@@ -42,7 +42,7 @@ function deriveEntries(draft: Draft, now: number): void {
   ]);
   for (const name of named) if (name !== LOCAL) deriveNaming(draft, name, now);
 
-  // An entry's problems depend on the sets of its cluster's other names.
+  // A namespace's ClusterSet label can cause a conflict for the same cluster's entries in other namespaces too.
   const relabelled = [...namespaces].flatMap((namespace) =>
     [...draft.scan(entriesByInventory, [namespace])].flatMap(
       ({ cluster }) => draft.get(clusters, [cluster]) ?? [],
@@ -92,7 +92,7 @@ function deriveClusterApi(draft: Draft, now: number): void {
   for (const machine of new Set([...machinesInDoubt, ...reshaped])) countMachine(draft, machine, now);
 }
 
-/** The Machines and groups that have changed, and those whose cluster, groups or shape may have with them. */
+/** The hub objects that changed, plus the Machines and groups whose cluster, owner or template did. */
 function inDoubt(draft: Draft): HubObject[] {
   const rearranged = draft
     .changes(entries)
@@ -107,7 +107,7 @@ function inDoubt(draft: Draft): HubObject[] {
 
   const under = (object: HubObject): HubObject[] =>
     [...draft.scan(dependants, keyOf(object))].flatMap((each) => [each, ...under(each)]);
-  // A group's replicas change all the time, and are nothing to its machines.
+  // Ignore changes of replicas alone. They are frequent, and do not affect the group's existing machines.
   const structure = (object: HubObject | undefined) => object && { ...object, replicas: 0, readyReplicas: 0 };
   const below = draft
     .changes(hubObjects)

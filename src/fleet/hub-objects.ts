@@ -1,11 +1,11 @@
-// The hub's objects as they were seen. They arrive in any order, and `keepFleet` works the rest out.
+// Stores the hub's objects as they were seen, in any order. `deriveFleet` works out the other records from them.
 import { fields, labelsCodec, shapeCodec, type Codec } from "../model/codec.js";
 import type { Labels } from "../model/names.js";
 import { putOrRemove, type Command, type Index, type Key, type Table, type View } from "../model/records.js";
 import type { Shape } from "../model/shape.js";
 import type { HubKind, HubObject, HubReference, OfKind } from "./observed.js";
 
-/** Each field that JSON cannot hold, of whichever kinds have it. */
+/** One codec for all kinds. It lists every field that is not plain JSON in any of them. */
 const codec = fields<{ labels?: Labels; properties?: Labels; declared?: Shape; shape?: Shape }>({
   labels: labelsCodec,
   properties: labelsCodec,
@@ -23,7 +23,7 @@ export const hubObjects: Table<HubObject> = {
   key: keyOf,
 };
 
-/** By each owner, template and cluster that they name. Those that name no cluster are under the Cluster "". */
+/** Objects by each owner, template and cluster that they name. Those that name no cluster are under the Cluster "". */
 export const dependants: Index<HubObject> = {
   table: hubObjects,
   keys(object) {

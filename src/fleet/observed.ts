@@ -26,9 +26,9 @@ export interface Namespace extends Observed<"Namespace"> {
   readonly sets: readonly string[];
   /** The clusters, and the whole inventories, in which its labels ask for a namespace. */
   readonly asks: readonly Scope[];
-  /** Only those that are copied to its assignments. */
+  /** Only the `kubecarrier.io/` labels, which are copied to its assignments. */
   readonly labels: Labels;
-  /** As an inventory, it takes assignments only if it has one. */
+  /** From the label `quorate.dev/assignments`. Without it, the clusters in this namespace take no assignments. */
   readonly policy?: Policy;
   readonly deleting: boolean;
 }
@@ -40,20 +40,20 @@ export type AssignmentPhase = "pending" | "ready" | "terminating";
 
 export interface AssignmentStatus {
   readonly phase: AssignmentPhase;
-  /** Of the only cluster that may be written to. Empty until the member has been reached. */
+  /** The identity of the cluster that the namespace is made in. Empty until the member has been reached. */
   readonly identity: string;
   readonly namespace?: { readonly name: string; readonly uid: string };
   readonly problem?: Problem;
 }
 
-/** Others may write it too, so nothing in it but its uid is proof of anything. */
+/** Users can edit this object too, so only its uid is trusted when deciding to delete a member's namespace. */
 export interface AssignmentObject extends Observed<"ServiceClusterAssignment"> {
   readonly uid: string;
-  /** Of the hub namespace that it was made for. */
+  /** The uid of the hub namespace that it was made for. */
   readonly hubUid: string;
-  /** Only those that are copied. */
+  /** Only the `kubecarrier.io/` labels. */
   readonly labels: Labels;
-  /** It has our finalizer. */
+  /** Whether it has our finalizer. The name is stored. */
   readonly held: boolean;
   readonly deleting: boolean;
   readonly status: AssignmentStatus;
@@ -68,7 +68,7 @@ export interface Listing extends Observed<(typeof LISTING_KINDS)[number]> {
   readonly labels: Labels;
   readonly properties: Labels;
   readonly version: string;
-  /** What each of its conditions that speak of health says. */
+  /** One value for each of its health conditions. */
   readonly health: readonly Health[];
   readonly deleting: boolean;
 }
@@ -90,7 +90,7 @@ export interface ObservedGroup extends Owned<GroupKind> {
   readonly declared: Shape;
   /** The name of its Template, or empty. */
   readonly template: string;
-  /** It is held to one failure domain, so its nodes share a zone. */
+  /** It is limited to one failure domain, so its nodes share a zone. */
   readonly pinned: boolean;
   /** A MachinePool's machines. */
   readonly providerIds: readonly string[];

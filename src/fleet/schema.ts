@@ -22,7 +22,7 @@ import {
 import { scaleUps, scaleUpsByEnd } from "./cluster-api/scale-ups.js";
 import { deriveFleet } from "./derive.js";
 
-/** The fleet's records with the quotas', whose upkeep follows from them and so comes after. */
+/** The whole schema. The fleet's derivations come first, because they change the nodes that usage is derived from. */
 export const fleetSchema: Schema = {
   tables: [
     hubObjects,

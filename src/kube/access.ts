@@ -1,4 +1,4 @@
-// How the hub's objects say that a member is reached. None of this may enter the ledger or a log.
+// Reads members' endpoints and kubeconfigs from the hub's objects. None of this may enter the ledger or a log.
 import { Field, type JsonObject } from "./fields.js";
 import { placeOf } from "./hub.js";
 
@@ -11,7 +11,7 @@ export const KUBECONFIG_SECRETS = {
   fieldSelector: "type=cluster.x-k8s.io/secret",
 };
 
-/** Something that is known of the member with this name. */
+/** A value that was read for the member with this name. */
 export interface Clue<V> {
   readonly name: string;
   readonly value: V;
@@ -23,7 +23,7 @@ export type Endpoints = ReadonlyMap<string, unknown>;
 export function projectEndpoints(profile: JsonObject): Clue<Endpoints> {
   const root = new Field(profile);
   const { namespace, name } = placeOf(root);
-  // The older field first, so that it loses a tie.
+  // `credentialProviders` is the older field. It comes first, so that `accessProviders` wins for the same name.
   const providers = ["credentialProviders", "accessProviders"].flatMap((key) =>
     root.at("status").at(key).items(),
   );

@@ -1,3 +1,4 @@
+// Reads a CapacityQuota into the fields that we keep.
 import { LIMITS } from "../model/limits.js";
 import { OWN_CONDITION } from "../model/names.js";
 import { compareText, shorten } from "../model/text.js";
@@ -6,7 +7,7 @@ import type { QuotaSpec } from "../quota/validity/spec.js";
 import { Field, type JsonObject } from "./fields.js";
 
 export function projectQuota(object: JsonObject): ObservedQuota {
-  // Complaints from outside the spec are dropped: nothing there may sway the quota's validity.
+  // Errors outside the spec are ignored, since only the spec may affect a quota's validity.
   const root = new Field(object);
   const metadata = root.at("metadata");
   return {
@@ -21,7 +22,7 @@ export function projectQuota(object: JsonObject): ObservedQuota {
   };
 }
 
-/** Strict, because a key that is skipped would widen or empty the quota in silence. */
+/** Unknown keys are errors. Ignoring a misspelt `matchLabels` would silently make the quota select every node. */
 function projectSpec(object: JsonObject): QuotaSpec {
   const spec = new Field(object).only("apiVersion", "kind", "metadata", "spec", "status").at("spec");
   const selector = spec.only("selector", "limits").at("selector").only("matchLabels", "matchExpressions");

@@ -1,4 +1,4 @@
-// Cluster API's objects, in v1beta2 and v1beta1.
+// Reads Cluster API's objects, in v1beta2 and v1beta1.
 import type {
   GroupKind,
   Listing,
@@ -28,7 +28,7 @@ const OWNER_LABELS = {
 export function projectCluster(object: JsonObject): Listing {
   const root = new Field(object);
   const status = root.at("status");
-  // In an upgrade, the oldest is the one that a workload can count on.
+  // During an upgrade the control plane runs several versions, and a workload can count only on the oldest.
   const running = status
     .at("controlPlane")
     .at("versions")
@@ -122,7 +122,7 @@ export function countOf(field: Field): number {
   return Math.min(field.wholeNumber(), 2 ** 31 - 1);
 }
 
-/** Owner references come before labels, which hold only a hash of a long name. */
+/** Owner references are preferred to labels, because a label has only a hash of a name that is too long for it. */
 function owned(
   root: Field,
   groupKinds: readonly GroupKind[],

@@ -11,7 +11,7 @@ export interface InvolvedObject {
   readonly uid: string;
 }
 
-/** The same thing, `count` times over. */
+/** One reason and message that occurred `count` times. */
 export interface Occurrences {
   readonly reason: string;
   readonly message: string;

@@ -1,3 +1,4 @@
+// Reads the fields of a Kubernetes object whose structure has not been checked.
 import { quote } from "../model/text.js";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
@@ -7,8 +8,8 @@ export function isJsonObject(value: unknown): value is JsonObject {
 }
 
 /**
- * A place in an object that nobody has checked. Reading it never throws: a value of the wrong type
- * reads as empty and leaves a complaint, so that one odd object stops nothing and hides nothing.
+ * Reading never throws. A value of the wrong type reads as empty and adds an error, so that one malformed object is
+ * reported without stopping the rest.
  */
 export class Field {
   constructor(
@@ -32,7 +33,7 @@ export class Field {
     return new Field(value, this.complaints, this.path ? `${this.path}.${key}` : key);
   }
 
-  /** Complains of every key but these. */
+  /** Adds an error for every key but these. */
   only(...known: string[]): this {
     for (const key of Object.keys(this.object())) {
       if (!known.includes(key)) this.complain(`unknown key ${quote(key)}; use ${known.join(" or ")}`);

@@ -1,10 +1,10 @@
-// Namespaces and ClusterProfiles: the hub's inventories.
+// Reads the hub's Namespaces and ClusterProfiles, which make up the inventories.
 import type { Health, HubReference, Listing, Namespace } from "../fleet/observed.js";
 import { asksOf, copiedLabelsOf, policyOf } from "./assignments/labels.js";
 import { Field, type JsonObject } from "./fields.js";
 import { complaintsOf, metadataOf } from "./metadata.js";
 
-/** The proposal and the Go package spell it differently. */
+/** The SIG Multicluster proposal and its Go package spell this label differently. */
 const SET_LABELS = ["clusterset.multicluster.x-k8s.io", "multicluster.x-k8s.io/clusterset"];
 
 export const PROFILE_HEALTH_TYPES = ["ControlPlaneHealthy"];
@@ -67,7 +67,7 @@ export function placeOf(root: Field): Omit<HubReference, "kind"> {
   return { namespace: metadata.at("namespace").text() || "default", name: metadata.at("name").text() };
 }
 
-/** Last, so that `problems` has all that was odd about the `rest`. */
+/** Adds the kind, namespace, name and problems. Read all other fields first, so that their errors are included. */
 export function namespaced<K extends string, Rest>(root: Field, kind: K, rest: Rest) {
   metadataOf(root);
   const place = placeOf(root);

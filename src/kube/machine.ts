@@ -1,4 +1,4 @@
-// Nodes and Karpenter's NodeClaims: the objects that stand for machines.
+// Reads Nodes and Karpenter's NodeClaims into the fields that we keep.
 import { RESERVATION, SET_AT_LAUNCH, SUCCESSORS } from "../model/names.js";
 import { parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
@@ -21,7 +21,7 @@ export function projectNode(object: JsonObject): ObservedPart<"Node"> {
       .filter((owner) => owner.at("kind").text() === "NodeClaim")
       .map((owner) => ({ kind: "NodeClaim", name: owner.at("name").text() })),
     shape: Shape.of({ labels: metadata.at("labels").textMap(), capacity }),
-    // kwok creates a Node in this phase, with its pods' requests for a capacity. No kubelet has spoken yet.
+    // kwok creates a Node as Pending, with its pods' requests as its capacity. That is not the machine's real size.
     sized: capacity.size > 0 && root.at("status").at("phase").text() !== "Pending",
   });
 }
@@ -69,7 +69,7 @@ function claimLabels(claim: Field, launched: boolean): Omit<ShapeFields, "capaci
   return { labels, undecided };
 }
 
-/** With the keys that Karpenter reads them under. */
+/** Deprecated keys such as `beta.kubernetes.io/arch` are replaced by their successors, as Karpenter does. */
 export function requirementsOf(claim: Field): ClaimRequirement[] {
   const requirements = claim.at("spec").at("requirements").items();
   return requirements.map((field) => ({

@@ -1,3 +1,4 @@
+// Checks an object's top-level and metadata keys, and turns the errors from reading it into problems.
 import type { Problem } from "../model/problem.js";
 import type { Field } from "./fields.js";
 
@@ -19,7 +20,7 @@ const METADATA_KEYS = [
   "selfLink",
 ];
 
-/** Complains of unknown keys: labels that are misspelt or wrongly indented would be lost in silence. */
+/** Unknown keys are errors, since labels that are misspelt or wrongly indented would otherwise be lost silently. */
 export function metadataOf(root: Field): Field {
   return root
     .only("apiVersion", "kind", "metadata", "spec", "status")
@@ -27,7 +28,7 @@ export function metadataOf(root: Field): Field {
     .only(...METADATA_KEYS);
 }
 
-/** All that was odd about an object, once it has been read. */
+/** Call this after reading the object, when all its errors are known. */
 export function complaintsOf(root: Field, subject: string): Problem[] {
   return root.complaints.map((complaint) => ({ reason: "Malformed", message: `${subject}: ${complaint}` }));
 }

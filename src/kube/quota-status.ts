@@ -24,7 +24,7 @@ export interface OwnCondition {
   readonly lastTransitionTime: string;
 }
 
-/** What it takes to tell whether an object needs a write, and to aim one at just this version of it. */
+/** Enough of a CapacityQuota to tell whether its status needs a write, and to make that write conditional. */
 export interface StoredQuota {
   readonly apiVersion: string;
   readonly name: string;
@@ -33,7 +33,7 @@ export interface StoredQuota {
   readonly generation: number;
   readonly spec: QuotaSpec;
   readonly condition: OwnCondition | undefined;
-  /** If it is one that we have published. */
+  /** Set if it is one of our own trim quotas. */
   readonly trim: StoredTrim | undefined;
 }
 
@@ -76,10 +76,10 @@ function projectCondition(field: Field): OwnCondition {
   };
 }
 
-/** What the object should say. Undefined while the ledger and the object are not about the same spec. */
+/** The condition that the object should have. Undefined while the ledger and the object have different specs. */
 export function reportOn(quota: Quota, stored: StoredQuota): Report | undefined {
   const latest = latestOf(quota);
-  // Our number may have run ahead of the object's, so it is the spec that tells.
+  // Our generation number may be ahead of the object's, as after an etcd restore, so compare the specs.
   if (quota.uid !== stored.uid || stored.generation > latest.number || !equal(latest.spec, stored.spec))
     return undefined;
   return {
@@ -109,7 +109,7 @@ function whatHolds(enforced: Generation | undefined): string {
   return `generation ${enforced.number} stays enforced, with ${amounts.join(",") || "no limits"} on ${nodes}`;
 }
 
-/** Its time is that of the first of `earlier` with the same status, or else `now`. */
+/** Keeps the `lastTransitionTime` of the first of `earlier` that has the same status, or else uses `now`. */
 export function conditionOf(
   report: Report,
   earlier: readonly (OwnCondition | undefined)[],

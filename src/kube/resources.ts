@@ -1,3 +1,4 @@
+// The kinds of Kubernetes object that we read, with their API paths and the functions that read them.
 import { GROUP_KINDS, type HubObject } from "../fleet/observed.js";
 import type { Observed } from "../quota/observed.js";
 import { projectAssignment } from "./assignments/assignment.js";
@@ -15,7 +16,7 @@ export interface Resource<O extends Observed | HubObject = Observed> {
   /** Those that we understand, best first. */
   readonly versions: readonly string[];
   readonly plural: string;
-  /** Never throws. What is odd about the object shows in the result. */
+  /** Never throws. Malformed fields are reported in the result. */
   readonly project: (object: JsonObject) => O;
 }
 
@@ -69,7 +70,7 @@ export const ASSIGNMENTS: Resource<HubObject> = {
   project: projectAssignment,
 };
 
-/** What is read of the hub besides. */
+/** The kinds that are read only from the hub. */
 export const HUB_RESOURCES: readonly Resource<HubObject>[] = [
   NAMESPACES,
   {

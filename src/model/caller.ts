@@ -1,4 +1,3 @@
-/** Who is asking. */
 export interface Caller {
   readonly identity: string;
   readonly administrator: boolean;
@@ -7,5 +6,5 @@ export interface Caller {
 /** Without access control, every caller is this one. */
 export const ANONYMOUS: Caller = { identity: "anonymous", administrator: true };
 
-/** The owner of the holds that admission makes. No caller has this identity. */
+/** The owner of the reservations that admission makes. No caller has this identity. */
 export const ADMISSION_OWNER = "--webhook-listen";

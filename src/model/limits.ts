@@ -1,3 +1,4 @@
+// The bounds on requests, and the units that they are written in.
 import { Refusal } from "./refusal.js";
 
 export const SECOND = 1000;
@@ -5,11 +6,11 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const MIB = 1024 * 1024;
 
-/** Every bound on what callers may send or hold. `docs/api.md` lists them. */
+/** `docs/api.md` lists these. */
 export const LIMITS = {
   requestBytes: 4 * MIB,
   asks: 1000,
-  /** Half a request, so that what is stored of it still fits in an answer. */
+  /** Half of `requestBytes`, so that a reservation, which repeats its asks, still fits in a response. */
   askBytes: 2 * MIB,
   shortfalls: 1000,
   nodesInAsk: 100_000,

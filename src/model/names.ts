@@ -1,3 +1,4 @@
+// Well-known label keys, and Kubernetes' rules for names and label values.
 import { quote } from "./text.js";
 
 export type Labels = ReadonlyMap<string, string>;
@@ -7,7 +8,7 @@ export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
 export const ZONE = "topology.kubernetes.io/zone";
 export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
 export const NODE_POOL = "karpenter.sh/nodepool";
-/** Labels that a launch decides, whether or not anybody has asked for them. */
+/** Labels that a machine gets at launch, even if its NodeClaim has no requirement on them. */
 export const SET_AT_LAUNCH = [
   INSTANCE_TYPE,
   "topology.kubernetes.io/region",
@@ -26,9 +27,9 @@ export const SUCCESSORS: Labels = new Map([
 ]);
 /** The label or annotation by which a node names the reservation that it fills. */
 export const RESERVATION = "quorate.dev/reservation";
-/** The label that keeps an object from the webhooks. */
+/** The label that exempts an object from the webhooks. */
 export const BYPASS = "quorate.dev/bypass";
-/** The status condition that is ours to write, and so never ours to believe. */
+/** The condition that we write on a quota. We ignore it when reading, so that it cannot feed back into a verdict. */
 export const OWN_CONDITION = "quorate.dev/Valid";
 
 const NAME = /^[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;

@@ -1,4 +1,4 @@
-/** Something that is wrong with an object, which stays visible all the same. */
+/** Something that is wrong with an object. The object is still listed, with its problems beside it. */
 export interface Problem {
   /** CamelCase, for programs. */
   readonly reason: string;

@@ -1,3 +1,4 @@
+// Parses and formats Kubernetes quantities, such as "500m" and "16Gi", without rounding errors.
 import { LIMITS } from "./limits.js";
 import { quote } from "./text.js";
 
@@ -13,10 +14,10 @@ const POWERS_OF_TEN = new Map(
 const POWERS_OF_TWO = new Map(Object.entries({ Ki: 10n, Mi: 20n, Gi: 30n, Ti: 40n, Pi: 50n, Ei: 60n }));
 const SYNTAX = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+)|([numkMGTPE]|[KMGTPE]i))?$/;
 
-/** Past this exponent, any 64 digits are too large or round to one billionth. */
+/** Exponents are clamped to this. Beyond it, a quantity of 64 digits is too large or rounds up to 1n anyway. */
 const FARTHEST_EXPONENT = 100;
 
-/** Reads a Kubernetes quantity. For text that is not one, returns a complaint that says what to write. */
+/** For text that is not a quantity, returns an error that says what to write. */
 export function parseQuantity(text: string): Quantity | { readonly complaint: string } {
   if (text.length > LIMITS.quantityLength) {
     return { complaint: `a quantity may have at most ${LIMITS.quantityLength} characters` };

@@ -35,7 +35,7 @@ export type Reason =
   | "STORE_UNAVAILABLE"
   | "SHUTTING_DOWN";
 
-/** An expected failure, whose message names the thing and the cure. Any other error is a bug. */
+/** An expected failure, whose message names the cause and the remedy. Any other error is a bug. */
 export class Refusal extends Error {
   override readonly name = "Refusal";
 

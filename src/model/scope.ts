@@ -1,3 +1,4 @@
+// Cluster names, and the scopes that name one cluster, an inventory or all clusters.
 import { isDnsLabel, isDnsSubdomain } from "./names.js";
 
 /** The name of the cluster that the service itself watches. Members are "namespace/name". */

@@ -1,3 +1,4 @@
+// Label selectors, matched against labels that are known and against those that a launch has yet to decide.
 import { checkLabelValue, checkQualifiedName, type Labels } from "./names.js";
 import type { Shape } from "./shape.js";
 import { quote, sortedEntries } from "./text.js";
@@ -20,7 +21,7 @@ export interface Requirement<O = Operator> {
 /** A legal selector. An empty one selects everything. */
 export type Selector = readonly Requirement[];
 
-/** The selector stands only if there are no complaints. Each names its place under `field`. */
+/** The selector may be used only if there are no errors. Each error names its field, starting with `field`. */
 export function parseSelector(
   written: WrittenSelector,
   field: string,
@@ -72,18 +73,18 @@ export function selects(selector: Selector, labels: Pick<Labels, "get">): boolea
   return selector.every((requirement) => accepts(requirement, labels.get(requirement.key)));
 }
 
-// Two choices of an undecided label that are no legal value.
+// Two markers that can appear among an undecided label's choices. Neither is a legal label value.
 /** Every value that a selector does not name. */
 export const ANY_OTHER = "*";
 /** The node will not have the label. */
 export const ABSENT = "-";
 
-/** Beside ANY_OTHER, a value that is ruled out. All others then remain, also those that a later selector names. */
+/** Marks a value as ruled out. The choices `["!a", ANY_OTHER]` mean any value but "a". */
 export function allBut(value: string): string {
   return `!${value}`;
 }
 
-/** An undecided label's choices for those who know only legal values, to whom none means any. */
+/** The choices without our markers, for the API. A list that has one becomes empty, which means any value. */
 export function plainChoices(choices: readonly string[]): readonly string[] {
   return choices.includes(ANY_OTHER) || choices.includes(ABSENT) ? [] : choices;
 }
@@ -105,7 +106,7 @@ export function mayMeet(onKey: Selector, choices: readonly string[]): boolean {
   const named = () => onKey.flatMap(({ values }) => values);
   let outcomes = choices;
   if (choices.length === 0) outcomes = [ABSENT, ANY_OTHER, ...named()];
-  // They are sorted, and "!" comes before every other choice.
+  // Choices are sorted and "!" sorts first, so the first one shows whether any value is ruled out.
   else if (choices[0]?.startsWith("!"))
     outcomes = [ANY_OTHER, ...named().filter((value) => !choices.includes(allBut(value)))];
   return outcomes.some((value) => onKey.every((each) => accepts(each, value === ABSENT ? undefined : value)));

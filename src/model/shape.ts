@@ -4,7 +4,7 @@ import { ONE, type Quantity } from "./quantity.js";
 import { amountOf, NODES, type Resources } from "./resources.js";
 import { sortedEntries } from "./text.js";
 
-/** The values that a launch may give each label. No values means any value, or none. */
+/** The values that a launch may give each label. An empty list means that it may get any value, or stay absent. */
 export type Undecided = ReadonlyMap<string, readonly string[]>;
 
 export interface ShapeFields {
@@ -18,8 +18,8 @@ interface Shared extends ShapeFields {
 }
 
 /**
- * What a quota needs to know of a node, whether or not it exists yet. The nodes of a group differ
- * only in their hostname, so that is held apart and all the rest is interned.
+ * The labels and capacity of a node, whether or not it exists yet. The nodes of a group usually differ only in their
+ * hostname, so that is kept separately and they share one copy of the rest.
  */
 export class Shape {
   private constructor(
@@ -27,7 +27,7 @@ export class Shape {
     readonly hostname: string | undefined,
   ) {}
 
-  /** A label that has a value is not undecided. */
+  /** A key that is in both `labels` and `undecided` counts as decided. */
   static of({
     labels = new Map(),
     capacity = new Map(),
@@ -43,7 +43,7 @@ export class Shape {
     return new Shape(shared, labels.get(HOSTNAME));
   }
 
-  /** The same for all shapes that differ at most in their hostname, on every replica. Stored keys have it, so it is part of the format. */
+  /** A hash of all but the hostname. It appears in stored keys, so the way that it is computed must not change. */
   get key(): string {
     return this.shared.key;
   }
@@ -77,7 +77,9 @@ export class Shape {
 
 type Entries<V> = readonly (readonly [string, V])[];
 
-/** A claim's hundreds of instance types go from shape to shape, and are sorted and hashed only once. */
+/**
+ * The hash of each sorted list. A claim's hundreds of instance types are passed from shape to shape, but hashed once.
+ */
 const digests = new WeakMap<readonly string[], string>();
 
 function inOrder(choices: readonly string[]): readonly string[] {

@@ -1,3 +1,4 @@
+// Makes users' text safe to show, and sorts text the same way on every replica.
 /** Characters that move a terminal's cursor, start an escape sequence or reorder a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 

@@ -1,4 +1,4 @@
-// The commands of sources.
+// The commands by which a source reports the quotas, Nodes and NodeClaims that it sees in a cluster.
 import type { Command, View } from "../model/records.js";
 import { getNamedCluster, type ClusterId } from "./clusters/clusters.js";
 import { forgetPart, observePart } from "./counting/machines.js";
@@ -8,7 +8,7 @@ import type { Kind, Observed, Reference } from "./observed.js";
 import { findQuota, quotas } from "./validity/quotas.js";
 import { isTrimQuota } from "./reservations/trims.js";
 
-/** `newUid` is for quotas from manifests that give none. */
+/** `newUid` makes a uid for a quota whose manifest has none. */
 export function observe(id: ClusterId, objects: readonly Observed[], newUid: () => string): Command<void> {
   return (draft, now) => {
     const cluster = getNamedCluster(draft, id);

@@ -4,7 +4,7 @@ import type { Problem } from "../model/problem.js";
 import type { Shape } from "../model/shape.js";
 import type { QuotaSpec } from "./validity/spec.js";
 
-/** Those that are read from the cluster itself. Its Machines are on the hub. */
+/** The kinds that are read from each cluster itself. A cluster's Machines are read from the hub. */
 export const KINDS = ["CapacityQuota", "NodeClaim", "Node"] as const;
 export type Kind = (typeof KINDS)[number];
 
@@ -16,6 +16,7 @@ export interface Reference<K extends string = Kind> {
 
 export interface Condition {
   readonly type: string;
+  /** Whether its status is True. The name is stored. */
   readonly holds: boolean;
   readonly observedGeneration: number;
   readonly reason: string;
@@ -30,24 +31,24 @@ export interface ObservedQuota extends Reference<"CapacityQuota"> {
   readonly labels: Labels;
   readonly spec: QuotaSpec;
   readonly changedBy: string;
-  /** Those that are True or False. */
+  /** Only the conditions whose status is True or False. */
   readonly conditions: readonly Condition[];
 }
 
 export type PartKind = "Node" | "NodeClaim" | "Machine";
 
-/** One of the objects that stand for a machine. */
+/** A Node, NodeClaim or Machine. Up to three of them describe the same machine. */
 export interface ObservedPart<K extends PartKind = PartKind> extends Reference<K> {
   readonly uid: string;
   readonly providerId: string;
   /** Other objects that it says are the same machine. */
   readonly refersTo: readonly Reference<PartKind>[];
   readonly shape: Shape;
-  /** Whether the shape's capacity is the machine's own, and not merely what was requested of it. */
+  /** True if the shape has the machine's real capacity, and false if it has only what its pods request, or none. */
   readonly sized: boolean;
   /** The reservation that it names, or empty. */
   readonly reservation: string;
-  /** Its group held room for it, so it fills no slot by resemblance. */
+  /** A Machine of a Cluster API group. The group held room for it, so it is not matched to a slot. */
   readonly inGroup?: boolean;
   /** Karpenter has marked it for disruption, and may ask for its replacement. */
   readonly disrupted?: boolean;

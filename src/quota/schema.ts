@@ -1,3 +1,4 @@
+// Lists the tables, indexes and derivations of the quota rules, for the ledger.
 import type { Schema } from "../model/records.js";
 import { deriveBlockedReplacements } from "./nodeclaims/replacement.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";

@@ -1,4 +1,4 @@
-// What the hub's labels ask for, and what on the hub can stand in the way.
+// Whether a hub namespace's labels request an assignment, and what on the hub can prevent it.
 import { isDnsSubdomain } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { covers, inventoryOf } from "../../model/scope.js";
@@ -14,7 +14,7 @@ export interface Pair {
   readonly cluster: string;
 }
 
-/** What the hub has that bears on one assignment. */
+/** The hub's objects that affect one assignment. */
 export interface Setting {
   readonly pair: Pair;
   readonly namespace: Namespace | undefined;
@@ -27,19 +27,19 @@ export function placeOfObject({ namespace, cluster }: Pair): Omit<HubReference, 
   return { namespace: inventory, name: `${namespace}.${cluster.slice(inventory.length + 1)}` };
 }
 
-/** A namespace's name has no dot, so no two pairs share an object. */
+/** Splits at the first dot. That is unambiguous, because a namespace's name cannot have one. */
 export function pairOfObject({ namespace: inventory, name }: Omit<HubReference, "kind">): Pair {
   const [namespace = "", ...cluster] = name.split(".");
   return { namespace, cluster: `${inventory}/${cluster.join(".")}` };
 }
 
-/** The hub's namespace, if it asks for this cluster. */
+/** The hub namespace, if its labels request this cluster and it is not being deleted. */
 export function askerIn({ pair, namespace }: Setting): Namespace | undefined {
   const asks = !namespace?.deleting && namespace?.asks.some((scope) => covers(scope, pair.cluster));
   return asks ? namespace : undefined;
 }
 
-/** While there is one, the pair has no object and nothing in the member is touched. */
+/** Why the assignment cannot be made, if there is a reason. While there is, nothing is written to the member. */
 export function obstacleIn({ pair, inventory, entry }: Setting): Problem | undefined {
   const name = quote(inventoryOf(pair.cluster));
   if (!inventory) return { reason: "InventoryNotFound", message: `the hub has no namespace ${name}` };

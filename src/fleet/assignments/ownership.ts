@@ -4,10 +4,10 @@ import type { Pair } from "./asking.js";
 
 const LONGEST_NAME = 63;
 
-/** What we write on a member's namespace. It lives there, out of reach of whoever may edit the hub's objects. */
+/** The annotations that we put on a member's namespace. Someone who may only edit the hub cannot forge them. */
 export interface Marks extends Pair {
   readonly hubUid: string;
-  /** The uid of the one object that may take the namespace with it. No later object can have that uid. */
+  /** The uid of the ServiceClusterAssignment whose end may delete this namespace. A recreated one has another uid. */
   readonly objectUid: string;
 }
 
@@ -15,22 +15,22 @@ export interface MemberNamespace {
   readonly name: string;
   readonly uid: string;
   readonly deleting: boolean;
-  /** Only those that are copied. */
+  /** Only the `kubecarrier.io/` labels, which are copied from the hub namespace. */
   readonly labels: Labels;
   readonly marks: Marks;
-  /** Its own uid, which we write on it once we know it. A copy carries the original's. Empty before that. */
+  /** An annotation with the namespace's own uid, added after creation. In a restored copy, the two uids differ. */
   readonly seal: string;
-  /** By the API server's own account, its marks came from us in the call that created it. */
+  /** Its `managedFields` show that we set the marks when we created it. This is the proof until it has a seal. */
   readonly bornMarked: boolean;
 }
 
-/** Whether we made this very object, under this name of the cluster. */
+/** Whether we created this namespace for this pair. False for a copy, even one with our annotations. */
 export function isMadeFor({ uid, seal, bornMarked, marks }: MemberNamespace, pair: Pair): boolean {
   const isOriginal = seal === "" ? bornMarked : seal === uid;
   return isOriginal && marks.namespace === pair.namespace && marks.cluster === pair.cluster;
 }
 
-/** The names that the member's namespace may have, best first. Both are always looked at, so none is made twice. */
+/** The hub namespace's name, then a fallback with a suffix. Callers look for both, so as not to create a second. */
 export function namesFor({ namespace, cluster }: Pair, hubUid: string): string[] {
   const suffix = `-${digest(`${cluster} ${hubUid}`)}`;
   return [namespace, namespace.slice(0, LONGEST_NAME - suffix.length) + suffix];

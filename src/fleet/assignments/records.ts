@@ -34,7 +34,7 @@ const IDENTITY_CHANGED: Problem = {
   message: "its namespace was made in another cluster than this name now leads to",
 };
 
-/** Its cluster is "inventory/*" while a label asks for all of an inventory that has no cluster. */
+/** If a label requests a whole inventory that has no clusters yet, `cluster` is "inventory/*". */
 export interface Assignment extends Pair {
   readonly memberNamespace: string;
   readonly phase: AssignmentPhase;
@@ -57,7 +57,7 @@ export const assignmentsByInventory: Index<Assignment> = {
   keys: ({ cluster }) => [[inventoryOf(cluster)]],
 };
 
-/** Namespaces, by each scope that they ask for. */
+/** Hub namespaces, by each scope that their labels request. */
 export const askers: Index<HubObject> = {
   table: hubObjects,
   keys: (object) => ("asks" in object ? object.asks.map((scope) => [scope]) : []),

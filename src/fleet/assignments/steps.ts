@@ -1,4 +1,4 @@
-// From what is known of one assignment to the next single thing to do. Nothing is remembered between steps.
+// Decides the next single step in reconciling an assignment. Nothing is remembered between steps.
 import { equal } from "../../model/equal.js";
 import type { Labels } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
@@ -21,7 +21,7 @@ export interface MemberFacts {
 
 export interface Facts extends Setting {
   readonly object: AssignmentObject | undefined;
-  /** Undefined until a step asks for it, so that what can do without the member does. */
+  /** Undefined until a "read member" step has run, so that steps on the hub work while the member is down. */
   readonly member?: MemberFacts | Problem;
 }
 
@@ -47,9 +47,9 @@ export type Step =
   | HubWrite
   | MemberWrite
   | { readonly do: "read member"; readonly names: readonly string[] }
-  /** All is as it should be. */
+  /** The assignment is reconciled. */
   | { readonly do: "rest" }
-  /** It is not, and there is nothing to write. */
+  /** It is not reconciled, but no write would help now. */
   | { readonly do: "wait" };
 
 const [REST, WAIT] = [{ do: "rest" }, { do: "wait" }] as const;
@@ -90,7 +90,7 @@ function provide(
     return report(object, { phase: "ready", identity, namespace: referenceTo(target) }) ?? REST;
   }
 
-  // On the hub the plain name is the asker's own, even in the moment after that has been deleted.
+  // If the member is the hub itself, the plain name belongs to the requesting namespace, even if that was just deleted.
   const usable = member.isHub ? names.slice(1) : names;
   const name = usable.find((each) => !namespaces.some((taken) => taken.name === each));
   if (name === undefined) return report(object, { ...pending, problem: nameTaken(names) }) ?? WAIT;
@@ -98,7 +98,7 @@ function provide(
   return { do: "create namespace", name, marks, labels };
 }
 
-/** The object stays until the member's namespace has gone, so that a label which comes back finds it. */
+/** Ends an assignment. Its object stays until the member's namespace is gone, in case the label is put back. */
 function withdraw(facts: Facts, object: AssignmentObject): Step {
   const { pair, inventory, member } = facts;
   const { status } = object;
@@ -106,7 +106,7 @@ function withdraw(facts: Facts, object: AssignmentObject): Step {
     object.deleting ? { do: "release object", leaves } : { do: "delete object" };
 
   const asker = askerIn(facts);
-  // With a label that still asks, it is only the object that somebody has deleted.
+  // If the label still requests it, someone has deleted only the object, and the member's namespace must stay.
   const mayDelete = inventory?.policy === "delete" && !obstacleIn(facts) && asker?.uid !== object.hubUid;
   if (!mayDelete || status.identity === "") return finish(status.namespace?.name);
   if (!member) return { do: "read member", names: namesFor(pair, object.hubUid) };
@@ -121,7 +121,7 @@ function withdraw(facts: Facts, object: AssignmentObject): Step {
   );
   if (!target) return finish(member.namespaces.find(({ uid }) => uid === status.namespace?.uid)?.name);
   if (target.deleting) return report(object, { ...terminating, problem: STILL_TERMINATING }) ?? WAIT;
-  // First, so that nobody is told that it is ready while it goes.
+  // Report Terminating before deleting, so that nobody sees Ready for a namespace that is going away.
   if (status.phase !== "terminating") return { do: "report", status: terminating };
   return { do: "delete namespace", target };
 }

@@ -1,4 +1,4 @@
-// Which cluster a Machine or a group belongs to. It is never guessed among several.
+// Works out which cluster a Machine or a group belongs to. If several are possible, it reports a problem.
 import type { Problem } from "../../model/problem.js";
 import { first, type View } from "../../model/records.js";
 import { quote } from "../../model/text.js";
@@ -10,7 +10,7 @@ import { GROUP_KINDS, type Owned } from "../observed.js";
 export interface Belonging {
   /** Its cluster's name; empty if that cannot be told. */
   readonly cluster: string;
-  /** The cluster whose quotas it counts against; none while that is not watched. */
+  /** The cluster whose quotas it counts against. Undefined until we know which real cluster the name leads to. */
   readonly countsIn?: ClusterId;
   readonly problems: readonly Problem[];
 }
@@ -44,7 +44,7 @@ function entryOf(view: View, object: Owned): Entry | Problem {
   );
 }
 
-/** No chain of owners is a circle, since each kind can be owned only by those above it. */
+/** The cluster that the object or one of its owners names. This ends, as owners go only Machine, set, deployment. */
 export function clusterNamedBy(view: View, { clusterName, namespace, owners }: Owned): string {
   if (clusterName !== "") return clusterName;
   const groups = GROUP_KINDS.flatMap((kind) => hubObject(view, kind, namespace, owners[kind]) ?? []);

@@ -1,4 +1,4 @@
-// A Machine counts against its cluster's quotas as one more part of a node.
+// Counts a Cluster API Machine against its cluster's quotas, joined with its Node so that the two count once.
 import { SET_AT_LAUNCH } from "../../model/names.js";
 import type { Draft, View } from "../../model/records.js";
 import { Shape } from "../../model/shape.js";
@@ -20,7 +20,7 @@ export function uncountMachine(draft: Draft, machine: Machine, now: number): voi
     forgetPart(draft, machine.countsIn, { kind: "Machine", name: partName(machine) }, now);
 }
 
-/** With its namespace, since one cluster may be listed in several. */
+/** Includes the namespace, since a cluster that is listed in two namespaces may have a Machine of this name in each. */
 function partName({ namespace, name }: Machine): string {
   return `${namespace}/${name}`;
 }
@@ -49,11 +49,11 @@ function partOf(view: View, machine: Machine): Part {
 
 function shapeOf(view: View, machine: Machine): Shape {
   const known = machine.groups.flatMap((reference) => view.get(groups, keyOf(reference)) ?? []);
-  // A set that is new has no node of its own to go by.
+  // A new MachineSet has no node yet to show its size, so fall back on its MachineDeployment's shape.
   const group = known.find(({ shape }) => shape.capacity.size > 0) ?? known[0];
   if (!group) return nodeOf(view, machine) ? Shape.of({}) : NOTHING_KNOWN;
   if (!nodeOf(view, machine)) return group.shape;
-  // Its Node will get the labels of a launch, however late. Any other that only a sibling has, it may never get.
+  // The Node exists, but may get labels such as its zone late. Other labels seen on a sibling it may never get.
   const { labels, capacity, undecided } = group.shape;
   const coming = [...labels].filter(([key]) => SET_AT_LAUNCH.includes(key) || group.declared.labels.has(key));
   return Shape.of({ labels: new Map(coming), capacity, undecided: group.sample && undecided });

@@ -1,4 +1,4 @@
-// What a group's next machine will be: by its annotations, else its template, else one of its nodes.
+// Predicts the shape of a group's next machine: from its annotations, else its template, else one of its nodes.
 import { CAPACITY_TYPE, RESERVATION, SET_AT_LAUNCH, ZONE } from "../../model/names.js";
 import type { View } from "../../model/records.js";
 import { largestOf } from "../../model/resources.js";
@@ -7,7 +7,7 @@ import { hubObject } from "../hub-objects.js";
 import { machines, nodeOf, type Machine } from "./machines.js";
 import type { ObservedGroup } from "../observed.js";
 
-/** What one of a group's nodes has shown. It outlasts the node, so a group that is scaled to zero keeps its shape. */
+/** The shape of one of a group's nodes. It is kept after the node has gone, for a group that is scaled to zero. */
 export interface Sample {
   readonly template: string;
   readonly machine: string;
@@ -22,7 +22,7 @@ export function declaredShape(view: View, group: ObservedGroup): Shape {
   return laidOver([template?.shape, inherited, group.declared]);
 }
 
-/** The last sample is tried first, so that the shape stays put. No machine but those in `doubt` can have news. */
+/** Picks a node to go by. The previous one is tried first, to keep the shape stable, and then the `changed` ones. */
 export function sampleOf(
   view: View,
   group: ObservedGroup,
@@ -51,7 +51,7 @@ function isFromTemplate(view: View, { groups: [nearest] }: Machine, { template }
   return madeBy?.template === template;
 }
 
-/** Labels that nothing speaks for are left undecided, so that the machine counts wherever it may turn out to. */
+/** Labels that nothing tells us, such as the zone, stay undecided, so the machine counts under any quota on them. */
 export function expectedShape(declared: Shape, sample: Sample | undefined, pinned: boolean): Shape {
   const varying = pinned ? [CAPACITY_TYPE] : [CAPACITY_TYPE, ZONE];
   const shown = [...(sample?.shape.labels ?? [])].filter(
@@ -61,12 +61,12 @@ export function expectedShape(declared: Shape, sample: Sample | undefined, pinne
     Shape.of({ labels: new Map(shown), capacity: sample?.shape.capacity }),
     declared,
   ]);
-  // What a node of the group does not have, the next will not have either.
+  // If the sampled node has no zone or capacity-type label, assume that the next will have none either.
   const open = sample ? varying.filter((key) => sample.shape.labels.has(key)) : SET_AT_LAUNCH;
   return Shape.of({ labels, capacity, undecided: new Map(open.map((key) => [key, []])) });
 }
 
-/** Later shapes have the last word on each label and resource. */
+/** Merges shapes. Later ones win for each label and resource. */
 function laidOver(shapes: readonly (Shape | undefined)[]): Shape {
   return Shape.of({
     labels: new Map(shapes.flatMap((shape) => [...(shape?.labels ?? [])])),

@@ -15,7 +15,7 @@ export interface Group extends HubReference<GroupKind>, Belonging {
   readonly parent: string;
   readonly replicas: number;
   readonly readyReplicas: number;
-  /** How many more machines it wants than it has. None for a MachineSet whose parent wants them. */
+  /** Replicas that have no Machine yet. 0 for a MachineSet in a MachineDeployment, which counts them itself. */
   readonly wanted: number;
   /** What its annotations and its template say. */
   readonly declared: Shape;
@@ -42,7 +42,7 @@ const SIZE_UNKNOWN: Problem = {
     "the machines that it wants count only towards limits on nodes; give it the annotations capacity.cluster-autoscaler.kubernetes.io/cpu and …/memory",
 };
 
-/** `doubt` has those of its machines that may show something new of its shape. */
+/** `changed` lists the group's machines that may tell us something new about its shape. */
 export function deriveGroup(
   draft: Draft,
   reference: HubReference<GroupKind>,

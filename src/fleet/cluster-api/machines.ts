@@ -21,9 +21,9 @@ export interface Machine
       ObservedMachine,
       "namespace" | "name" | "uid" | "phase" | "providerId" | "nodeName" | "reservation" | "deleting"
     > {
-  /** The nearest first: its MachineSet, and then that one's MachineDeployment. The last holds room for it. */
+  /** Its owners, nearest first: its MachineSet, then that set's MachineDeployment. The last one held room for it. */
   readonly groups: readonly HubReference<GroupKind>[];
-  /** It is only a provider id in a MachinePool's list. It counts, and is not shown. */
+  /** It has no Machine object, only a provider id in a MachinePool's list. It counts, but the API does not list it. */
   readonly implied: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Rises in a group's replicas that have been admitted, and hold room until they are seen or are too old.
+// Admitted scale-ups of Cluster API groups. Each holds room until the informer sees its replicas, or it expires.
 import { fields, shapeCodec } from "../../model/codec.js";
 import {
   first,
@@ -22,7 +22,7 @@ import type { GroupKind, HubReference } from "../observed.js";
 
 export interface ScaleUp extends HubReference<GroupKind> {
   readonly replicas: number;
-  /** The resource version that it was made on, which a retry has in common with it. */
+  /** The group's resourceVersion that the update was based on. A retry has the same one, and so the same key. */
   readonly base: string;
   readonly cluster: string;
   readonly countsIn: ClusterId;
@@ -30,6 +30,7 @@ export interface ScaleUp extends HubReference<GroupKind> {
   readonly until: number;
 }
 
+/** Stored under the kind "rise". */
 export const scaleUps: Table<ScaleUp> = {
   kind: "rise",
   codec: fields<ScaleUp>({ shape: shapeCodec }),
@@ -42,28 +43,28 @@ export function highestScaleUp(view: View, group: HubReference<GroupKind>): Scal
   return [...view.scan(scaleUps, keyOf(group))].at(-1);
 }
 
-/** Rises stand in for each other only if they are for the same machines, since any one of them may be stored. */
+/** The highest scale-up with the same cluster and shape. One for smaller machines would not hold enough room. */
 export function highestLike(view: View, like: Omit<ScaleUp, "until">): ScaleUp | undefined {
   return [...view.scan(scaleUps, keyOf(like))].findLast(
     ({ countsIn, shape }) => countsIn === like.countsIn && shape.key === like.shape.key,
   );
 }
 
-/** How many machines a group has or holds room for, by what has been seen of it. */
+/** How many machines a group has or holds room for, going by the informer and not by admitted scale-ups. */
 export function seenSize(view: View, group: HubReference<GroupKind>): number {
   const present = first(view.counts(machineCounts, keyOf(group)))?.count ?? 0;
   return present + (view.get(groups, keyOf(group))?.wanted ?? 0);
 }
 
-/** `doubt` has the groups whose size may have changed. */
+/** `resized` lists the groups whose size may have changed. */
 export function deriveScaleUps(draft: Draft, doubt: readonly HubReference<GroupKind>[], now: number): void {
   for (const { before, after } of draft.changes(groups)) {
     const added = (after?.replicas ?? 0) - (before?.replicas ?? 0);
     if (!after || added <= 0) continue;
-    // Each rise that is seen ends one that was admitted. Another to the same number may be yet to come.
+    // An increase that we see ends just one admitted scale-up. Another to the same number may still be on its way.
     const seen = first(draft.scan(scaleUps, [...keyOf(after), after.replicas]));
     if (seen) draft.remove(scaleUps, seen);
-    // No webhook saw it, so the expander's slots for it are still open.
+    // No webhook admitted this increase, so the slots that the expander reserved for it are still open.
     else if (after.countsIn !== undefined)
       takeOver(draft, after.countsIn, slotsFor(draft, after.countsIn, after, added), now);
   }
@@ -72,7 +73,7 @@ export function deriveScaleUps(draft: Draft, doubt: readonly HubReference<GroupK
   const holderOf = (scaleUp: ScaleUp) => ["rise", ...keyOf(scaleUp), scaleUp.shape.key].join("/");
   for (const scaleUp of changed)
     putOrRemove(draft, pendingMachines, [scaleUp.countsIn, holderOf(scaleUp)], undefined);
-  // In rising order, so of those that share a hold, the highest has the last word.
+  // Scale-ups of one group and shape share a record. They come in order of replicas, so the highest is written last.
   for (const scaleUp of [...doubt, ...changed].flatMap((group) => [...draft.scan(scaleUps, keyOf(group))])) {
     const hold = {
       cluster: scaleUp.countsIn,
@@ -84,7 +85,9 @@ export function deriveScaleUps(draft: Draft, doubt: readonly HubReference<GroupK
   }
 }
 
-/** By the hub's confirmed time, since until then the rise may have been stored unseen. */
+/**
+ * Goes by the hub's confirmed time. While the watch is behind, the scale-up may have been stored without our seeing.
+ */
 export function overdueScaleUp(view: View): ScaleUp | undefined {
   const scaleUp = first(view.scan(scaleUpsByEnd, []));
   return scaleUp && scaleUp.until <= confirmedTime(view, HUB) ? scaleUp : undefined;

@@ -1,4 +1,4 @@
-// Whether a group may have more replicas.
+// Admits or refuses an increase in the replicas of a Cluster API group.
 import type { Command, View } from "../../model/records.js";
 import { quote } from "../../model/text.js";
 import {
@@ -21,12 +21,12 @@ import { highestLike, highestScaleUp, scaleUps, seenSize } from "./scale-ups.js"
 
 export interface Scaling {
   readonly group: HubReference<GroupKind>;
-  /** As it would be stored. A change through /scale does not show it. */
+  /** The group as it would be stored. Undefined for an update through /scale, which carries only the replicas. */
   readonly object?: ObservedGroup;
   readonly replicas: number;
   /** The resource version that the change is made on; empty for a new group. */
   readonly base: string;
-  /** Who makes it. */
+  /** The user who makes the change. */
   readonly autoscaler: string;
 }
 
@@ -44,7 +44,9 @@ export function mayLimitScaleUp(view: View, { cluster, shape }: Scaled, now: num
   return mayBeLimited(view, requireCurrent(view, cluster, now).id, shape);
 }
 
-/** `scaled` is as this replica saw it, which the ledger may know better by the time that it decides. */
+/**
+ * `scaled` is what the webhook's replica knew of the group. It is used only if the ledger no longer knows the group.
+ */
 export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> {
   return (draft, now) => {
     const { group, replicas, base, autoscaler } = scaling;
@@ -71,7 +73,8 @@ export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> 
       }
       takeOver(draft, id, [...takenOver, ...answer.takeovers], now);
     }
-    // Also when it needs no more room: a lowering that came before it may be yet to be seen.
+    // Record it even if it needs no more room. An earlier scale-down may not have been seen yet, and would free the
+    // room.
     draft.put(scaleUps, scaleUp);
     if (shape.capacity.size > 0) return ADMITTED;
     return {

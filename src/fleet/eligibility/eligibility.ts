@@ -22,7 +22,7 @@ export interface Query extends Requirements {
   /** The names that the caller uses now. */
   readonly current: ReadonlySet<string>;
   readonly explain: boolean;
-  /** The most eligible clusters to give. */
+  /** The most clusters to return. */
   readonly limit: number;
 }
 
@@ -37,7 +37,7 @@ export interface Excluded {
   readonly reasons: readonly Problem[];
 }
 
-/** `excluded` is by name, and empty unless the query asks to explain. Its reasons are found as it is read. */
+/** `excluded` is sorted by name, and empty unless the query has `explain`. Its reasons are worked out lazily. */
 export function eligibleClusters(
   view: View,
   query: Query,
@@ -63,7 +63,7 @@ export function eligibleClusters(
     if (same) explanations.set(entry, () => [duplicateOf(same)]);
     return !same;
   };
-  // What the caller uses now comes first, and under the name that the caller uses.
+  // Clusters that the caller already uses come first. If one has two names, the name in use is the one kept.
   const offered = [true, false].map((isCurrent) =>
     passed.filter((each) => query.current.has(each.entry.name) === isCurrent && isNewOffer(each)),
   );
@@ -84,12 +84,12 @@ function duplicateOf({ name }: Entry): Problem {
   return { reason: "Duplicate", message: `the same cluster is offered as ${quote(name)}` };
 }
 
-/** Identities say for sure what is one cluster. Where there is none, the id property does, within one set. */
+/** Finds a cluster listed under two names: by its identity or, lacking that, by its id property within a ClusterSet. */
 class Offers {
   readonly #byIdentity = new Map<string, Entry>();
   readonly #byId = new Map<string, Entry[]>();
 
-  /** Returns the offer of the same cluster, if there is one already. */
+  /** Returns the entry that was added earlier for the same cluster, if there is one. */
   add(entry: Entry): Entry | undefined {
     const id = idInSet(entry);
     if (id === "" && entry.identity === "") return undefined;

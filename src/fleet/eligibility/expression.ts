@@ -19,7 +19,7 @@ export class Expression {
 
   private constructor(
     private readonly program: Program,
-    /** It costs a walk of the cluster's shapes, so it is worked out only if it may be read. */
+    /** Adding up a cluster's capacity is costly, so it is done only if the expression mentions "capacity". */
     private readonly needsCapacity: boolean,
   ) {}
 
@@ -46,7 +46,7 @@ export class Expression {
   }
 }
 
-/** Binding costs more than most expressions do, and an entry never changes. */
+/** Converting an entry for CEL costs more than most expressions do. Entries are immutable, so it is cached. */
 const bound = new WeakMap<Entry, Bindings>();
 
 function plainBindingsOf(entry: Entry): Bindings {

@@ -18,7 +18,7 @@ export interface Comparison extends Requirement<keyof typeof COMPARISONS> {
 
 export type PropertyRequirement = Requirement | Comparison;
 
-/** Parsing is most of what a comparison costs, and every query asks again. */
+/** Parsed properties, cached because parsing is most of what a comparison costs. */
 const amounts = new WeakMap<Labels, Map<string, Quantity>>();
 
 /** Undefined if it is missing, or is not a quantity. */
@@ -33,7 +33,7 @@ export function amountOfProperty(properties: Labels, name: string): Quantity | u
   return amount;
 }
 
-/** A missing property meets only DoesNotExist. Unlike a missing label, it may merely not be reported. */
+/** Unlike a missing label, a missing property fails NotIn: the cluster may have the value and just not report it. */
 export function unmetBy(properties: Labels, requirement: PropertyRequirement): Problem | undefined {
   const { key, operator, values } = requirement;
   const value = properties.get(key);

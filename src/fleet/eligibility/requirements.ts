@@ -27,7 +27,7 @@ export interface Requirements {
   readonly includeUnhealthy: boolean;
 }
 
-/** Gives every reason, the cheapest to find first. It returns the cluster's room, if a quota limits that. */
+/** Yields every reason, the cheapest to find first. Returns how many of the nodes fit, if a quota limits them. */
 export function* reasonsAgainst(
   view: View,
   entry: Entry,

@@ -1,4 +1,4 @@
-// Kubernetes versions as vendors write them. To semver, "-eks-2d5f260" would be a pre-release.
+// Compares Kubernetes versions without vendors' suffixes. Plain semver would take "-eks-2d5f260" for a pre-release.
 import semver from "semver";
 
 export interface VersionRange {

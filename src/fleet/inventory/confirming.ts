@@ -1,3 +1,4 @@
+// Confirms that our view of a member cluster is current, taking into account that its Machines are on the hub.
 import type { Problem } from "../../model/problem.js";
 import { first, type Command, type View } from "../../model/records.js";
 import {
@@ -16,11 +17,11 @@ import { machinesByCluster } from "../cluster-api/machines.js";
 
 const HUB_IS_BEHIND = "any Machines that it has are on the hub, which is not CURRENT";
 
-/** A member's Machines and groups are on the hub, so it is confirmed only as far as the hub is. */
+/** A member that has Cluster API objects is confirmed no further than the hub is. */
 export function confirmMember(id: ClusterId, time: number, problems: readonly Problem[]): Command<void> {
   return (draft, now) => {
     const hub = syncOf(draft, getCluster(draft, HUB), now);
-    // Until the hub has been read through, any member may turn out to have some.
+    // Until the hub's first listing ends, any member may turn out to have Machines.
     if (isRead(hub) && !hasClusterApiObjects(draft, id)) confirmCluster(id, time, problems)(draft, now);
     else if (hub.state !== "current") doubtCluster(id, { message: HUB_IS_BEHIND, blind: false })(draft, now);
     else confirmCluster(id, Math.min(time, confirmedTime(draft, HUB)), problems)(draft, now);

@@ -1,4 +1,4 @@
-// What the members' source has found out: which real cluster each name leads to, or why it cannot tell.
+// The result of connecting to each member: which real cluster its name leads to, or the error that we got.
 import { fields } from "../../model/codec.js";
 import { HOUR } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
@@ -26,8 +26,9 @@ export interface Trouble extends Problem {
 
 export interface Contact {
   readonly name: string;
-  /** The uid of the cluster's kube-system namespace. Empty until it has been read, and kept through trouble. */
+  /** The uid of the cluster's kube-system namespace. Empty until it has been read, and kept after later errors. */
   readonly identity: string;
+  /** The error from the latest attempt. The name is stored, as is the kind "contact". */
   readonly trouble?: Trouble;
   readonly change?: { readonly from: string; readonly time: number };
 }
@@ -38,7 +39,7 @@ export const contacts: Table<Contact> = {
   key: ({ name }) => [name],
 };
 
-/** There while the lease holder watches members, so that a new one starts as LOADING and not as NOT_WATCHED. */
+/** Exists while the lease holder watches members, so that a new member starts as LOADING and not as NOT_WATCHED. */
 export const watching: Table<{ readonly members: true }> = {
   kind: "watching",
   codec: fields<{ members: true }>({}),
@@ -47,7 +48,7 @@ export const watching: Table<{ readonly members: true }> = {
 
 export type News = { readonly identity: string } | { readonly trouble: Trouble };
 
-/** The Cluster first and the profile last, so that the profile has the last word. */
+/** The Cluster API Cluster and then the ClusterProfile of this name. Where they differ, callers let the later win. */
 export function listingsOf(view: View, name: string): Listing[] {
   const namespace = inventoryOf(name);
   return LISTING_KINDS.flatMap(
@@ -76,7 +77,7 @@ export function forgetOldChange(draft: Draft, name: string, now: number): void {
     draft.put(contacts, { ...contact, change: undefined });
 }
 
-/** Says whether the name is listed. If not, the news is dropped. */
+/** Returns false, and records nothing, if the hub no longer lists the name. */
 export function noteContact(name: string, news: News): Command<boolean> {
   return (draft, now) => {
     if (listingsOf(draft, name).length === 0) return false;
@@ -86,7 +87,7 @@ export function noteContact(name: string, news: News): Command<boolean> {
     const cluster =
       contact.identity === "" ? undefined : draft.get(clusters, [clusterIdOf(draft, contact.identity)]);
     if (contact.trouble && cluster?.names.every((each) => draft.get(contacts, [each])?.trouble)) {
-      // The trouble names this inventory, and the readers of another see the cluster too.
+      // The error names one inventory. If the cluster is in several, readers of the others must not see that name.
       const message =
         cluster.names.length === 1 ? contact.trouble.message : "it cannot be reached; see its problems";
       doubtCluster(cluster.id, { message, blind: false })(draft, now);
@@ -109,8 +110,8 @@ export function watchMembers(which: "all" | ReadonlySet<string>): Command<void> 
 }
 
 /**
- * Gives a member's name to the cluster that it leads to. While that is not known, the name has a cluster
- * of its own with nothing in it, whose sync says why.
+ * Attaches a member's name to the real cluster that it leads to. Until that is known, the name gets an empty
+ * placeholder cluster, whose sync state says why.
  */
 export function deriveNaming(draft: Draft, name: string, now: number): void {
   const contact = draft.get(contacts, [name]);

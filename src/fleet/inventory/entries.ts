@@ -1,4 +1,4 @@
-// A cluster under one of its names, as the inventory shows it.
+// The entries of the inventory. There is one for each name of a cluster, so a cluster may have several.
 import { fields, labelsCodec } from "../../model/codec.js";
 import type { Labels } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
@@ -44,7 +44,7 @@ export interface Entry {
   readonly health: Health;
   readonly deleting: boolean;
   readonly cordoned: boolean;
-  /** Its cluster's, as last committed. */
+  /** Its cluster's sync state, as last committed. */
   readonly sync: Sync;
   readonly problems: readonly Problem[];
 }
@@ -77,7 +77,7 @@ export function setsOf(view: View, inventory: string): readonly string[] {
   return hubObject(view, "Namespace", "", inventory)?.sets ?? [];
 }
 
-/** Empty unless it is clear. */
+/** The ClusterSet's name. Empty if there is none, or if the labels disagree. */
 export function onlySet(sets: readonly string[]): string {
   return sets.length === 1 ? (sets[0] ?? "") : "";
 }
@@ -128,7 +128,7 @@ function healthOf(said: readonly Health[]): Health {
   return said.length === 0 || said.includes("unknown") ? "unknown" : "healthy";
 }
 
-/** It names no other inventory or set, since its reader may have no right to know of them. */
+/** The message does not name the other inventory or set, which the reader may have no access to. */
 function setConflict(view: View, { names }: Cluster, ours: readonly string[]): Problem[] {
   const isElsewhere = names.some((name) =>
     setsOf(view, inventoryOf(name)).some((set) => !ours.includes(set)),

@@ -1,9 +1,9 @@
+// An inventory is a namespace of the hub that has clusters in it, or is labelled as part of a ClusterSet.
 import { fields } from "../../model/codec.js";
 import type { Problem } from "../../model/problem.js";
 import { first, putOrRemove, type Draft, type Table } from "../../model/records.js";
 import { entryCounts, labelConflict, onlySet, setsOf } from "./entries.js";
 
-/** A namespace of the hub that has clusters in it, or is labelled as part of a ClusterSet. */
 export interface Inventory {
   readonly name: string;
   readonly set: string;

@@ -1,4 +1,4 @@
-// The labels by which a namespace asks for assignments, takes them, and passes facts on to them.
+// Reads the namespace labels that request assignments, that allow them, and that are copied to members.
 import { POLICY_LABEL } from "../../fleet/assignments/asking.js";
 import type { Policy } from "../../fleet/observed.js";
 import { checkQualifiedName, type Labels } from "../../model/names.js";
@@ -6,11 +6,11 @@ import type { Scope } from "../../model/scope.js";
 import type { Field } from "../fields.js";
 
 const ASKING = "assignment.kubecarrier.io/";
-/** No label that asks starts with this, so a copy never asks for anything. */
+/** This prefix does not overlap the one above, so a copied label never requests an assignment itself. */
 const COPIED = "kubecarrier.io/";
 const POLICIES: readonly Policy[] = ["retain", "delete"];
 
-/** Any value but "false" asks, since a slip in it must not be taken for the label's removal. */
+/** Any value but "false" is a request. A typo such as "ture" must not end an assignment and delete its namespace. */
 export function asksOf(metadata: Field): Scope[] {
   return [...labelsUnder(ASKING, metadata)]
     .filter(([key, value]) => value !== "false" && checkQualifiedName(key) === undefined)

@@ -12,7 +12,7 @@ const HUB_NAMESPACE = "quorate.dev/hub-namespace";
 const HUB_UID = "quorate.dev/hub-namespace-uid";
 const OBJECT_UID = "quorate.dev/assignment-uid";
 
-/** An API server gives up on a call after this. */
+/** The API server's default request timeout. */
 const LONGEST_CALL = MINUTE;
 
 export function projectMemberNamespace(object: JsonObject): MemberNamespace {
@@ -40,8 +40,8 @@ export function annotationsFor({ namespace, cluster, hubUid, objectUid }: Marks)
 }
 
 /**
- * Whoever creates an object becomes the manager of all its fields, even if it is a dump that names us.
- * A backup tool may patch the old managers back in, but their time then lies before the creation.
+ * Whether `managedFields` show that we created the namespace. One created from a dump has its creator as manager. A
+ * backup tool may patch the old managers back in, but their times are then well before the creation.
  */
 function isBornMarked(metadata: Field): boolean {
   const created = Date.parse(metadata.at("creationTimestamp").text());

@@ -1,4 +1,4 @@
-// The Event by which Karpenter tells a pod that it found no machine for it.
+// Reads Karpenter's FailedScheduling Events, to learn which NodePool had no machine for a pod.
 import { parseQuantity, type Quantity } from "../../model/quantity.js";
 import type { Demand } from "../../quota/nodepools/demand.js";
 import { Field, type JsonObject } from "../fields.js";
@@ -12,9 +12,9 @@ export const FAILED_SCHEDULING = {
 
 /** The pool's limits leave no type at all: "node limits have been exhausted for nodepool (NodePool=default)". */
 const AT_LIMITS = /limits.* nodepool \(NodePool=([\w.-]+)\)/;
-/** They leave only types that are too small, and then the message does not mention them. */
+/** Matches when the limits leave only types that are too small for the pod. That message does not mention limits. */
 const TOO_SMALL = /karpenter\.sh\/nodepool In \[([\w.-]+)\].*resources=\{(.*)\}/;
-/** Far more than Karpenter says of one pool. Anyone who may create Events can write a longer one. */
+/** Bounds the cost of the patterns above, since anyone who may create Events can write a very long message. */
 const LONGEST_CAUSE = 8192;
 
 /** The message has a cause for each pool that Karpenter tried. */

@@ -15,7 +15,7 @@ export interface PatchStep {
 }
 
 export function projectClaim(object: JsonObject): Claim {
-  // A mutating webhook comes before the CRD's own bounds, and the work grows with the square of these.
+  // A mutating webhook runs before the CRD's size limits are checked, and our work is quadratic in these sizes.
   const requirements = requirementsOf(new Field(object));
   if (
     requirements.length > LIMITS.shapeEntries ||
@@ -43,7 +43,7 @@ export function claimOf(object: JsonObject, requirements = requirementsOf(new Fi
   };
 }
 
-/** A list that the claim has is cut down in place, so that its `minValues` and its order stay. */
+/** The patch that adds restrictions. An existing `In` list is cut down in place, to keep its `minValues` and order. */
 export function restricting(object: JsonObject, restrictions: readonly Restriction[]): PatchStep[] {
   const root = new Field(object);
   const own = requirementsOf(root);

@@ -16,7 +16,7 @@ export interface StoredPool extends NodePool, PoolLimits {
   readonly resourceVersion: string;
   /** Its claims are not sent to the webhooks. */
   readonly isBypassed: boolean;
-  /** The keys that we have applied, also those that somebody else has applied too. */
+  /** The keys of `spec.limits` that we have applied, including any that another manager owns too. */
   readonly applied: readonly string[];
 }
 
@@ -60,7 +60,7 @@ function limitKeysOf(entry: Field): string[] {
   return keys.flatMap(([key]) => (key.startsWith("f:") ? key.slice(2) : []));
 }
 
-/** For server-side apply, which removes those of our keys that it leaves out. With the uid it cannot create a pool. */
+/** For server-side apply, which removes any key of ours that is left out. The uid keeps it from recreating a pool. */
 export function limitsPatch(
   { name, uid }: StoredPool,
   limits: Resources,

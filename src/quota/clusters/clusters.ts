@@ -1,4 +1,4 @@
-// How well a cluster is known. Without current knowledge, nothing is granted.
+// The record of a cluster, and whether our view of it is current. Nothing is granted in a cluster that is not.
 import { fields } from "../../model/codec.js";
 import { SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
@@ -23,9 +23,9 @@ export interface Sync {
 
 export interface Cluster {
   readonly id: ClusterId;
-  /** "local" first, then in order. None once it has left every inventory, and waits to be forgotten. */
+  /** "local" first, then sorted. Empty once the cluster has left every inventory and waits to be deleted. */
   readonly names: readonly string[];
-  /** As last committed, for the feed. Decisions go by `syncOf`. */
+  /** The state as last committed, which watchers see. Decisions use `syncOf`, which also checks the clock. */
   readonly sync: Sync;
   readonly problems: readonly Problem[];
 }
@@ -41,7 +41,7 @@ export const clustersByName: Index<Cluster> = {
   keys: (cluster) => cluster.names.map((name) => [name]),
 };
 
-/** A record of its own, so that a confirmation every few seconds is no change to the cluster. */
+/** How far a source has seen its cluster. Kept apart, so that watchers get no cluster change every few seconds. */
 interface Confirmation {
   readonly cluster: ClusterId;
   readonly time: number;
@@ -67,7 +67,7 @@ export function noSuchCluster(view: View, name: string): Refusal {
   );
 }
 
-/** Until then, a cluster that is missing may merely not have been listed yet. */
+/** Throws while the hub is loading, since a cluster that seems to be missing may just not have been listed yet. */
 export function requireHubRead(view: View): void {
   const { sync } = getCluster(view, HUB);
   if (sync.state === "loading") throw notCurrent(LOCAL, sync);
@@ -79,7 +79,7 @@ export function getCluster(view: View, id: ClusterId): Cluster {
   throw hasLeft();
 }
 
-/** For sources, which may not have heard yet that their cluster has left. */
+/** Throws if the cluster has left every inventory. Its source may still be reporting, not having heard of that. */
 export function getNamedCluster(view: View, id: ClusterId): Cluster {
   const cluster = getCluster(view, id);
   if (cluster.names.length > 0) return cluster;
@@ -90,17 +90,17 @@ function hasLeft(): Refusal {
   return new Refusal("CLUSTER_NOT_FOUND", "the cluster has left the inventory");
 }
 
-/** Whether its nodes and quotas have been read through, however long ago. */
+/** Whether the first listing of its nodes and quotas has finished, however long ago. */
 export function isRead({ state }: Sync): boolean {
   return state === "current" || state === "stale";
 }
 
-/** The time up to which all that happened in the cluster is known; 0 if it was never read through. */
+/** The time up to which we have seen everything that happened in the cluster; 0 before the first listing ends. */
 export function confirmedTime(view: View, id: ClusterId): number {
   return view.get(confirmations, [id])?.time ?? 0;
 }
 
-/** Worked out from the time, so it holds even when no source is running to say so. */
+/** The state at `now`. It goes by the clock, so a cluster turns stale even if its source has died without a word. */
 export function syncOf(view: View, cluster: Cluster, now: number): Sync {
   const staleFrom = confirmedTime(view, cluster.id) + CURRENT_FOR;
   if (cluster.sync.state !== "current" || now <= staleFrom) return cluster.sync;
@@ -114,7 +114,7 @@ export function requireCurrent(view: View, name: string, now: number): Cluster {
   return cluster;
 }
 
-/** For reads, which may be old but must not pass a half-read cluster off as a small one. */
+/** For reads. A stale cluster will do, but one that is still loading would look smaller than it is. */
 export function requireLoaded(view: View, name: string): Cluster {
   const cluster = clusterNamed(view, name);
   const { state, message } = cluster.sync;
@@ -160,7 +160,7 @@ export function confirmCluster(id: ClusterId, time: number, problems: readonly P
 
 export interface Doubt {
   readonly message: string;
-  /** The source will not see again until somebody acts, so the cluster stops being current at once. */
+  /** The source can see nothing until somebody acts, as after a 403. The cluster then turns stale at once. */
   readonly blind: boolean;
 }
 

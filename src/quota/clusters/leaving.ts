@@ -1,4 +1,4 @@
-// A cluster that has left every inventory takes its records with it.
+// Deletes the records of a cluster that has left every inventory, one at a time.
 import { MINUTE } from "../../model/limits.js";
 import { first, type Command, type Table, type View } from "../../model/records.js";
 import { clusters, confirmations, confirmedTime, HUB, type Cluster, type ClusterId } from "./clusters.js";
@@ -13,7 +13,7 @@ import { reservations } from "../reservations/reservations.js";
 /** Long enough for a cluster that is moved to another inventory to turn up there, with its reservations. */
 const KEPT_FOR = MINUTE;
 
-/** Usage goes with its quota. */
+/** `usages` is not listed, because `deriveUsage` removes each with its quota. */
 const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
   surges,
   reservations,
@@ -26,7 +26,7 @@ const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
 ];
 
 export function nextStepOfLeaving(view: View, cluster: Cluster): Command<void> | undefined {
-  // By the hub's confirmed time, so that only a complete picture of it counts as evidence.
+  // Go by the hub's confirmed time. If our watch of the hub is behind, the cluster may already be listed again.
   if (confirmedTime(view, HUB) < cluster.sync.since + KEPT_FOR) return undefined;
   for (const table of TABLES) {
     const record = first(view.scan(table, [cluster.id]));

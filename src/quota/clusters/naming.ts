@@ -1,4 +1,4 @@
-// A cluster's names come and go. Its records stay where they are, under its id.
+// Adds and removes a cluster's names. Its records are keyed by its id, so they do not move.
 import { equal } from "../../model/equal.js";
 import { touched, type Draft, type Table } from "../../model/records.js";
 import { LOCAL } from "../../model/scope.js";
@@ -26,7 +26,7 @@ export function removeName(draft: Draft, cluster: Cluster, name: string, now: nu
   else rename(draft, { ...cluster, names }, now);
 }
 
-/** Validators apply by name. */
+/** A validator's scope goes by cluster name, so a change of names has every quota judged again. */
 function rename(draft: Draft, cluster: Cluster, now: number): void {
   draft.put(clusters, cluster);
   const judges = validatorsOf(draft, cluster);
@@ -43,8 +43,8 @@ const SHOWN_BY_NAME: readonly Table<{ readonly cluster: ClusterId }>[] = [
 ];
 
 /**
- * A reader may resume long after the names have changed, so each commit says what they were. One that
- * changes them also has every record that thereby appears or disappears.
+ * Puts the cluster's record into each commit that changes something in it, so that a watcher who resumes later knows
+ * its names at that time. If the names change, all its records go in too: they appear or vanish under a name.
  */
 export function mentionNames(draft: Draft): void {
   for (const { before, after } of draft.changes(clusters)) {

@@ -1,3 +1,4 @@
+// What the admission of NodeClaims and of Cluster API scale-ups share: the result, and the words of a refusal.
 import type { Problem } from "../../model/problem.js";
 import { formatQuantity } from "../../model/quantity.js";
 import { type View } from "../../model/records.js";
@@ -12,23 +13,22 @@ import { REPLACEMENT_BLOCKED, type Denial } from "./denials.js";
 import type { Shortfall } from "../reservations/reservations.js";
 import { limitsOf, limitsOver } from "../counting/usage.js";
 
-/** An admitted object may never be stored, since a later webhook can refuse it. */
+/** How long room is held for an admitted object. It may never be stored, since a later webhook can refuse it. */
 export const ADMISSION_TTL = 30 * SECOND;
 
 const MOST_REASONS = 5;
 
-/** What admission makes of an object that would add nodes. */
 export interface Ruling {
-  /** Why it may not be stored. */
+  /** Why the object is refused. Undefined if it is admitted. */
   readonly refusal?: string;
   readonly warnings: readonly string[];
-  /** What the operator should be able to find out later. */
+  /** What is recorded for `quorate why`. */
   readonly denial?: Denial;
 }
 
 export const ADMITTED: Ruling = { warnings: [] };
 
-/** Throws if a quota that is still being judged may select such a node. */
+/** Whether any quota may select such a node. Throws if that depends on an inherited quota that is still pending. */
 export function mayBeLimited(view: View, cluster: ClusterId, shape: Shape): boolean {
   requireNothingUnsettled(view, cluster, [{ shape }]);
   return limitsOver(view, cluster).some(({ selector }) => maySelect(selector, shape));

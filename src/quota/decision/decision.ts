@@ -22,7 +22,7 @@ export interface Terms {
   readonly maxSurge: number;
   /** Whether the asks may take claimable slots over. */
   readonly mayClaim: boolean;
-  /** The shape of a slot that is given up for the asks, and which usage still counts. */
+  /** The shape of one slot that the asks replace. Usage still counts it, so the decision treats it as free room. */
   readonly freed?: Shape;
   /** The same for many slots. */
   readonly takenOver?: readonly { readonly shape: Shape; readonly count: number }[];
@@ -47,7 +47,7 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
   const surge = new Surge(view, cluster, terms.maxSurge);
   const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), sets, surge));
 
-  // Asks that can borrow go last, and leave the free room to those that cannot.
+  // Asks that can surge go last, so that the free room goes to those that cannot.
   const inOrder = draws.toSorted((a, b) => Number(a.maySurge) - Number(b.maySurge));
   const tried = new Map(inOrder.map((draw) => [draw, draw.takeMinimum()]));
   if ([...tried.values()].some(({ fits }) => !fits)) {
@@ -71,7 +71,7 @@ export interface Room {
   readonly shortfalls: readonly Shortfall[];
 }
 
-/** How many such nodes fit beside every reservation, claimable ones too, and with nothing borrowed. */
+/** How many such nodes fit without surge, and without taking over any claimable slot. */
 export function roomFor(view: View, cluster: ClusterId, ask: Ask): Room {
   requireNothingUnsettled(view, cluster, [ask]);
   let count: bigint | undefined;
@@ -94,8 +94,8 @@ export function shortfallOn(
 }
 
 /**
- * Keeps an answer to many asks small enough to be received. Past the limit, each ask still says one
- * reason, and each limit in the way is still listed once.
+ * Drops shortfalls past `LIMITS.shortfalls`, so that an answer to many asks fits in a message. Each ask keeps its first
+ * shortfall, and each limit is still listed at least once.
  */
 export function abridged(answers: readonly Answer[]): Answer[] {
   const listed = new Set<string>();
@@ -109,7 +109,7 @@ export function abridged(answers: readonly Answer[]): Answer[] {
   return answers.map((answer) => ({ ...answer, shortfalls: answer.shortfalls.filter(keeps) }));
 }
 
-/** One ask's way through a decision. */
+/** What one ask has been given so far in a decision. */
 class Draw {
   #taken = 0;
   readonly #taker: Taker;
@@ -133,7 +133,7 @@ class Draw {
   takeMinimum(): { fits: boolean; shortfalls: Shortfall[] } {
     const shortfalls = this.#takeUpTo(this.ask.minCount);
     const fits = this.#taken === this.ask.minCount;
-    // Spent even if it does not fit, so that a denial also lists the limits that only break together.
+    // Charge the minimum even if it does not fit, so that later asks also report limits that only the sum exceeds.
     spend(this.charges, this.ask.minCount - this.#taken);
     return { fits, shortfalls };
   }
@@ -149,7 +149,7 @@ class Draw {
     };
   }
 
-  /** Returns the limits that stood in the way of the full count, unless it has that now. */
+  /** Takes as many as fit, up to `count`. Returns the limits that keep the ask from its full count, if any do. */
   #takeUpTo(count: number): Shortfall[] {
     const shortfalls = this.#shortfalls();
     const before = this.#taken;
@@ -189,7 +189,7 @@ class Draw {
   }
 }
 
-/** A quota from the first listing may have been enforced before we came, so to ignore it would be a guess. */
+/** Throws if an inherited quota that awaits a verdict may select these nodes: it may have been in force until now. */
 export function requireNothingUnsettled(
   view: View,
   cluster: ClusterId,

@@ -1,3 +1,4 @@
+// The latest denial for each autoscaler and node group, kept so that an operator can find out why nodes did not come.
 import { fields, listOf } from "../../model/codec.js";
 import { MINUTE, SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
@@ -5,10 +6,10 @@ import type { Draft, Index, Table, View } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { askCodec, shortfallsCodec, type Ask, type Shortfall } from "../reservations/reservations.js";
 
-/** An autoscaler that is denied asks again and again, and that must not fill the history. */
+/** A denied autoscaler keeps asking. Its denial is rewritten at most this often, so as not to flood the commit log. */
 export const REWRITE_AFTER = 10 * SECOND;
 
-/** Karpenter unmarks a node after each refusal, so the claims between two of its tries show no replacement. */
+/** Karpenter unmarks a node after each refusal and tries again later. The problem is kept this long to span the gap. */
 export const REPLACEMENT_BLOCKED_FOR = 5 * MINUTE;
 
 export const REPLACEMENT_BLOCKED: Problem = {
@@ -16,20 +17,19 @@ export const REPLACEMENT_BLOCKED: Problem = {
   message: "without surge, this blocks the replacement of the pool's nodes, and so their security updates",
 };
 
-/** The latest time that an autoscaler got less than it asked for, for one group. */
 export interface Denial {
   readonly cluster: ClusterId;
   readonly autoscaler: string;
   readonly group: string;
   readonly asks: readonly Ask[];
   readonly shortfalls: readonly Shortfall[];
-  /** Other causes than limits. */
+  /** Causes other than limits, such as an instance type of unknown size. */
   readonly problems?: readonly Problem[];
   readonly dryRun: boolean;
   readonly time: number;
-  /** The surge that a NodeClaim was allowed. Other denials have none. */
+  /** The `--max-surge` that applied. Only denials of NodeClaims have it. */
   readonly maxSurge?: number;
-  /** When its pool was last seen to wait for a replacement. It is set just when it has REPLACEMENT_BLOCKED. */
+  /** When a node of the NodePool last waited for a replacement. Set exactly when `problems` has REPLACEMENT_BLOCKED. */
   readonly replacementBlockedTime?: number;
 }
 

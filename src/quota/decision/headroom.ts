@@ -1,3 +1,4 @@
+// A working copy of a cluster's limits, from which a decision subtracts the nodes that it grants.
 import type { Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
@@ -5,19 +6,18 @@ import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { leftOf, limitsOver, type Usage } from "../counting/usage.js";
 
-/** One limit of one quota, as a decision works on it. */
+/** One quota's limit on one resource, and how much of it is left. */
 export interface Line {
   readonly usage: Usage;
   readonly resource: string;
   readonly limit: Quantity;
-  /** Negative when it is over. */
+  /** Negative when the quota is over this limit. */
   left: Quantity;
 }
 
-/** What one node takes of each line that it takes anything of. */
+/** How much one node takes of each limit. Limits of which it takes nothing are left out. */
 export type Charges = ReadonlyMap<Line, Quantity>;
 
-/** A cluster's limits, copied so that one decision can try things out on them. */
 export class Headroom {
   readonly #usages: readonly Usage[];
   readonly #lines = new Map<Usage, Line[]>();

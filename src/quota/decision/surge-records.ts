@@ -1,4 +1,4 @@
-// A node that is being replaced lends its share of a full quota to the slot of its replacement.
+// The records of surge: which old node's replacement is allowed over a full quota, and by how much.
 import { fields, listOf, quantityCodec } from "../../model/codec.js";
 import type { Quantity } from "../../model/quantity.js";
 import type { Draft, Table } from "../../model/records.js";
@@ -14,16 +14,16 @@ export interface Share extends QuotaRef {
 
 export interface SurgeRecord extends SlotReference {
   readonly cluster: ClusterId;
-  /** A node's id. */
+  /** The id of the node that is being replaced. The name is stored. */
   readonly lender: string;
-  /** Which of the ask's slots borrows. Several nodes may lend to one. */
+  /** Which of the ask's slots replaces it. One slot may replace several nodes. */
   readonly slot: number;
-  /** The node that filled the slot. */
+  /** The id of the replacement, once a node has filled the slot. The name is stored. */
   readonly borrower?: string;
   readonly shares: readonly Share[];
 }
 
-/** A cluster has at most `--max-surge` loans for each quota, so they are simply walked. */
+/** Stored under the kind "loan". There are at most `--max-surge` for each quota, so they need no index. */
 export const surges: Table<SurgeRecord> = {
   kind: "loan",
   codec: fields<SurgeRecord>({ shares: listOf(fields<Share>({ amount: quantityCodec })) }),
@@ -32,7 +32,7 @@ export const surges: Table<SurgeRecord> = {
 
 type NodeReference = Pick<Node, "cluster" | "id">;
 
-/** The loans to an ask's open slots, grouped by slot. */
+/** The surge records of an ask's open slots, grouped by slot. */
 function unfilled(
   draft: Draft,
   cluster: ClusterId,
@@ -46,7 +46,7 @@ function unfilled(
   );
 }
 
-/** Slots that borrow are filled first. Their loans then last for as long as both nodes do. */
+/** A new node fills a surge slot before any other. The surge then lasts until the old node or the new one is gone. */
 export function bindSurges(draft: Draft, node: NodeReference, slots: SlotReference): void {
   for (const record of unfilled(draft, node.cluster, slots)[0] ?? [])
     draft.put(surges, { ...record, borrower: node.id });
@@ -58,7 +58,7 @@ export function unbindSurges(draft: Draft, node: NodeReference): void {
   }
 }
 
-/** Slots that borrow are also the first to be given back, since they are the ones over the limit. */
+/** When slots are closed without a node, surge slots go first, since they are the ones over the limit. */
 export function endSurgesOfSlots(draft: Draft, before: Reservation, after: Reservation): void {
   before.slots.forEach(({ open }, ask) => {
     const closed = open - (after.slots[ask]?.open ?? 0);

@@ -1,4 +1,4 @@
-// The one way past a limit: a replacement borrows from the nodes that it replaces.
+// Surge is the only way past a limit: a replacement may exceed it by up to the size of the nodes that it replaces.
 import { larger, smaller, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
@@ -10,7 +10,7 @@ import { refOf, sameQuota, type QuotaRef } from "../counting/quota-ref.js";
 
 export type Replacement = Pick<SurgeRecord, "lender" | "shares">;
 
-/** A cluster's loans, as one decision works on them. */
+/** The surge in use in a cluster, including what the current decision has added. */
 export class Surge {
   readonly #replacements: Replacement[];
 
@@ -22,7 +22,9 @@ export class Surge {
     this.#replacements = maxSurge > 0 ? [...view.scan(surges, [cluster])] : [];
   }
 
-  /** Those that can lend most come first. A name that is unknown lends nothing: its node may just have gone. */
+  /**
+   * Finds the nodes to replace, those that cover most of a slot first. Unknown names are skipped: nodes come and go.
+   */
   replaced(names: readonly string[], charges: Charges): Node[] {
     if (this.maxSurge === 0) return [];
     const partOfSlot = ({ shape }: Node) =>
@@ -34,7 +36,7 @@ export class Surge {
     return [...named].sort((a, b) => partOfSlot(b) - partOfSlot(a));
   }
 
-  /** Borrows what one more slot lacks, if these nodes can lend it. */
+  /** Covers what one more slot lacks with surge from these nodes. Undefined if they cannot cover all of it. */
   surgeOne(
     charges: Charges,
     available: (line: Line) => Quantity,
@@ -42,8 +44,8 @@ export class Surge {
   ): Replacement[] | undefined {
     const owed = new Map<Line, Quantity>();
     for (const [line, each] of charges) {
-      // What earlier replacements borrowed is not held against this one, but neither does it become
-      // room: every limit that is passed needs a new loan, however small.
+      // Earlier surge may have put the quota over its limit, and this slot need not cover that excess again. But it
+      // must replace some node under each limit that it exceeds, so it needs at least the smallest amount, 1n.
       if (available(line) < each)
         owed.set(line, larger(each - available(line) - surgeOn(line, this.#replacements), 1n));
     }

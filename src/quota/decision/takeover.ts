@@ -15,7 +15,7 @@ export interface Takeover {
   readonly count: number;
 }
 
-/** A pool of claimable slots, as one decision works on it. */
+/** A set of claimable slots, and how many of them the current decision has left open. */
 export class Claimable {
   #charges: Charges | undefined;
   readonly #queue: Iterator<Waiting, undefined>;
@@ -30,12 +30,11 @@ export class Claimable {
     this.#queue = oldestFirst(view, set);
   }
 
-  /** Worked out only for the pools that an ask may claim. */
   get charges(): Charges {
     return (this.#charges ??= this.headroom.chargesOf(this.set.shape));
   }
 
-  /** Read only as far as slots are taken. */
+  /** The oldest ask that still has open slots. Reservations are read lazily, since there may be thousands. */
   oldest(): Waiting | undefined {
     if (!this.#oldest?.open) this.#oldest = this.#queue.next().value;
     return this.#oldest;
@@ -64,8 +63,8 @@ export function claimableSets(view: View, cluster: ClusterId, headroom: Headroom
 }
 
 /**
- * The claimable slots that one ask may take over, and those that it has. The ask spends what is
- * `available`, which can take a line below zero until `cover` has closed the slots that pay for it.
+ * The claimable slots that one ask may take over, and those that it has taken. The ask first spends what is
+ * `available`, which can take a limit below zero. `cover` then takes over enough slots to make up for that.
  */
 export class Taker {
   readonly takeovers: Takeover[] = [];
@@ -81,7 +80,7 @@ export class Taker {
     this.#sets = sets.filter(({ set }) => mayClaim(shape, set.shape));
   }
 
-  /** What this ask has of a line: what is left, and what taking every slot over would free. */
+  /** The room that this ask has under a limit: what is left, plus what its claimable slots would free. */
   available(line: Line): Quantity {
     return this.#sets.reduce(
       (sum, { charges, open }) => sum + (charges.get(line) ?? 0n) * BigInt(open),
@@ -89,7 +88,7 @@ export class Taker {
     );
   }
 
-  /** Takes over just enough slots, oldest first, for the `nodes` that have been spent in all. */
+  /** Takes over just enough slots, oldest first, for the `nodes` that the ask has been given so far. */
   cover(nodes: number): void {
     for (;;) {
       const [next] = this.#sets
@@ -114,7 +113,7 @@ export class Taker {
     }
   }
 
-  /** As many more of a pool as the new nodes have room for, or as bring a limit back within bounds. */
+  /** How many more slots of a set to take: enough to match the new nodes' size, or to bring a limit back to zero. */
   #wanted({ set: { shape: slot }, charges }: Claimable, nodes: number): bigint {
     const named = [...slot.capacity.keys()].filter((resource) => slot.cost(resource) > 0n);
     let wanted = (named.length > 0 ? named : [NODES])

@@ -1,4 +1,5 @@
-// The slot that an admitted claim holds until it is stored and seen.
+// Admits or refuses a NodeClaim. An admitted one gets a reservation, which holds room until the informer sees the
+// claim.
 import { ADMISSION_OWNER } from "../../model/caller.js";
 import { NODE_POOL } from "../../model/names.js";
 import { first, type Command, type Draft, type View } from "../../model/records.js";
@@ -28,9 +29,9 @@ import { ADMITTED, ADMISSION_TTL, mayBeLimited, refused, type Ruling } from "../
 export interface ClaimRequest {
   readonly cluster: string;
   readonly claim: Claim;
-  /** Who creates it. */
+  /** The user who creates the claim. */
   readonly autoscaler: string;
-  /** For its hold, if it needs a new one. */
+  /** The id to use if a new reservation is made. */
   readonly id: string;
   readonly mayNarrow: boolean;
   readonly maxSurge: number;
@@ -44,7 +45,7 @@ export interface Restriction {
 }
 
 export interface ClaimRuling extends Ruling {
-  /** The id of a hold that was made for it. */
+  /** The id of the reservation, if a new one was made. */
   readonly hold?: string;
   readonly restrictions?: readonly Restriction[];
 }
@@ -71,12 +72,12 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
 
     const earlier = admissionReservationOf(draft, cluster, claim);
     if (earlier && covers(draft, earlier, launch)) {
-      // The stored claim counts as its slot does, also under quotas to come, so the slot follows the claim.
+      // The stored claim will count as this slot's shape, even under quotas created later, so keep the shape current.
       const slots = earlier.slots.map((each) => ({ ...each, ask: { ...each.ask, shape: launch.slot } }));
       draft.put(reservations, { ...earlier, admitted, slots, expireTime: now + ADMISSION_TTL });
       return ADMITTED;
     }
-    // The claim gets another hold or is refused, so this one is of no more use either way.
+    // The claim now gets a new reservation or is refused. Either way the earlier one is no longer needed.
     if (earlier)
       endSurgesOfSlots(
         draft,
@@ -126,7 +127,7 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
   };
 }
 
-/** A copy of a claim has its annotation too, and must not share its hold. */
+/** The reservation made for this claim earlier in its admission. A copy has the annotation too, so uids must agree. */
 function admissionReservationOf(
   view: View,
   cluster: ClusterId,
@@ -142,6 +143,7 @@ function admissionReservationOf(
   return namesake?.parts.every((part) => part.uid !== admitted.uid) ? found : undefined;
 }
 
+/** Whether the earlier reservation still covers the claim, which a later mutating webhook may have changed. */
 function covers(view: View, { cluster, slots }: Reservation, launch: Launch): boolean {
   const { slot, claim } = launch;
   const held = slots[0]?.ask.shape;

@@ -1,4 +1,4 @@
-// What a claim leaves to its launch, and the one slot that covers every outcome.
+// The instance types, zones and capacity types that a NodeClaim may launch with, and one shape that covers them all.
 import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE, type Labels } from "../../model/names.js";
 import type { View } from "../../model/records.js";
 import { largestOf, type Resources } from "../../model/resources.js";
@@ -10,7 +10,7 @@ import { CLAIMABLE, slotSets } from "../reservations/reservations.js";
 import { limitsOver } from "../counting/usage.js";
 import { allows, type Claim } from "./claim.js";
 
-/** A value that the launch may pick, or ANY_OTHER for all that nobody has named. */
+/** A value that the launch may pick. ANY_OTHER stands for all values that no quota or claimable slot names. */
 export interface Option {
   readonly value: string;
   /** What comes with an instance type that we know. */
@@ -22,17 +22,16 @@ export interface Option {
 export type Choices = ReadonlyMap<string, readonly Option[]>;
 
 export interface Condition {
-  /** The key of the choice that decides it. */
+  /** The choice that decides it: the instance type for a requirement on `kubernetes.io/arch`, for example. */
   readonly decider: string;
   readonly mayBeMet: (option: Option) => boolean;
 }
 
-/** Works out what one claim's choices mean in one cluster. */
 export class Launch {
   readonly choices: Choices;
-  /** For the claim as it came. */
+  /** The shape that covers all of `choices`, before any narrowing. */
   readonly slot: Shape;
-  /** The values that quotas and schedulers have named for each key. No other label can matter. */
+  /** For each label key, the values that quotas and claimable slots name. Other values all behave alike. */
   readonly #named = new Map<string, Set<string>>();
   /** The keys of those labels that follow from the instance type. */
   readonly #typeKeys: readonly string[];
@@ -52,7 +51,7 @@ export class Launch {
 
     const types = this.#optionsFor(INSTANCE_TYPE)
       .map(({ value }) => ({ value, labels: known.get(value)?.labels, capacity: known.get(value)?.capacity }))
-      // Karpenter has done this already for the types that it lists.
+      // Where Karpenter lists types in a claim, it has already dropped those that the other requirements rule out.
       .filter(({ labels }) => !this.#isOpen(INSTANCE_TYPE) || this.#allowsType(labels));
     const all: [string, Option[]][] = [
       [INSTANCE_TYPE, types],
@@ -69,12 +68,12 @@ export class Launch {
     this.slot = this.#slotFor(this.choices);
   }
 
-  /** The selector's requirements, key by key, that one of the choices decides. */
+  /** For each key in the selector that one of the choices decides, a test of whether an option may satisfy it. */
   conditionsOf(selector: Selector): Condition[] {
     return [...new Set(selector.map(({ key }) => key))].flatMap((key) => {
       const [decider, onKey] = [this.#deciderOf(key), selector.filter((each) => each.key === key)];
       if (!decider) return [];
-      // Hundreds of types have few values between them.
+      // Cached by value, since hundreds of types share a few values such as amd64 and arm64.
       const answers = new Map<string | undefined, boolean>();
       const mayBeMet = (option: Option) => {
         const value = this.#valueOf(key, option);
@@ -85,7 +84,7 @@ export class Launch {
     });
   }
 
-  /** The largest size and every label that these choices may come to. */
+  /** A shape with the largest size, and every label value, that a launch with these choices could have. */
   slotFor(choices: Choices): Shape {
     return choices === this.choices ? this.slot : this.#slotFor(choices);
   }
@@ -95,7 +94,7 @@ export class Launch {
     const labels = new Map(shape.allLabels());
     const undecided = new Map(shape.undecided);
     for (const key of [...choices.keys(), ...this.#typeKeys]) {
-      // The claim's own shape says it already, if all the values that it lists are left.
+      // If the claim lists several values and none has been dropped, its own shape is already right for this key.
       if (
         choices.get(key) === this.choices.get(key) &&
         (choices.get(key)?.length ?? 0) > 1 &&
@@ -125,12 +124,12 @@ export class Launch {
     return this.choices.has(decider) ? decider : undefined;
   }
 
-  /** Undefined if the option does not tell. */
+  /** The value that an option gives a label. Undefined if that is not known. */
   #valueOf(key: string, { value, labels }: Option): string | undefined {
     return this.choices.has(key) ? value : valueFor(labels, key);
   }
 
-  /** As the choices of an undecided label, so none means any. */
+  /** The values that the label may end up with. An empty list means any value. */
   #outcomesOf(key: string, value: string | undefined): readonly string[] {
     return value === undefined ? (this.claim.shape.undecided.get(key) ?? []) : [value];
   }
@@ -152,7 +151,7 @@ export class Launch {
     }));
   }
 
-  /** The claim lists no values for it. */
+  /** Whether the claim leaves this label undecided and lists no values for it. */
   #isOpen(key: string): boolean {
     return this.claim.shape.undecided.get(key)?.length === 0;
   }

@@ -1,4 +1,4 @@
-// A NodeClaim that asks to be stored.
+// A NodeClaim at admission, and which label values its requirements allow.
 import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE } from "../../model/names.js";
 import { ABSENT, type Requirement } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
@@ -9,7 +9,7 @@ export interface ClaimRequirement extends Requirement<string> {
 }
 
 export interface Claim {
-  /** Both are empty before the mutating webhooks are through. */
+  /** The name and uid may be empty in a mutating webhook, since the API server can assign them later. */
   readonly name: string;
   readonly uid: string;
   /** The reservations that its annotation and its label name. */
@@ -25,7 +25,7 @@ export function allows({ requirements }: Claim, key: string, value: string): boo
   return requirements.every((requirement) => requirement.key !== key || meets(value, requirement));
 }
 
-/** The key of a choice on which the claim's label and requirements leave no value, if there is one. */
+/** Which of instance type, zone and capacity type has no possible value, as with label zone=a and `zone In [b]`. */
 export function contradictionIn(claim: Claim): string | undefined {
   return [INSTANCE_TYPE, ZONE, CAPACITY_TYPE].find((key) => {
     const label = claim.shape.label(key);

@@ -20,7 +20,7 @@ const MOST_NAMED = 5;
 
 export interface Fitting {
   readonly fit?: Fit;
-  /** The claim as it came. */
+  /** The ask for the claim before any narrowing. */
   readonly ask: Ask;
   readonly shortfalls: readonly Shortfall[];
   readonly problems: readonly Problem[];
@@ -71,7 +71,7 @@ export function fitClaim(
     };
   }
 
-  // One that the claim itself falls short of, Karpenter has relaxed.
+  // If the claim already lists fewer values than a `minValues` asks for, Karpenter has relaxed that one, so skip it.
   const demands = launch.claim.requirements.filter(
     (each) => each.minValues > 0 && !unmetDemand(launch.choices, [each]),
   );
@@ -86,7 +86,7 @@ export function fitClaim(
   return { ask, shortfalls, problems: [{ reason: "MinValuesUnmet", message }, ...problems] };
 }
 
-/** Without the types of unknown size that a limit on anything but `nodes` may apply to. */
+/** Drops the instance types of unknown size that a limit on cpu, memory or the like may apply to, and says which. */
 export function withKnownSizes(
   view: View,
   cluster: ClusterId,
@@ -116,7 +116,7 @@ export function withKnownSizes(
   };
 }
 
-/** When nothing fits, the limits that even the smallest type breaks say why best. */
+/** Restates shortfalls for the smallest instance type, since "even 2 CPUs do not fit" explains a refusal best. */
 function forTheSmallest(
   shortfalls: readonly Shortfall[],
   choices: Choices,

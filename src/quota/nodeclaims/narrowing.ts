@@ -1,4 +1,5 @@
-// The search for the most choices that fit together.
+// Narrows a NodeClaim that does not fit: drops instance types, zones or capacity types, as few as it can, until it
+// does.
 import { INSTANCE_TYPE } from "../../model/names.js";
 import type { Quantity } from "../../model/quantity.js";
 import { amountOf } from "../../model/resources.js";
@@ -10,14 +11,14 @@ import { filtered, type Choices, type Launch } from "./choices.js";
 import type { ClaimRequirement } from "./claim.js";
 import type { QuotaRef } from "../counting/quota-ref.js";
 
-/** Half of them go to the broadest candidates. The rest go to the narrowest, which are the likeliest to fit. */
+/** The first half of the tries go to the broadest candidates, and the rest to the narrowest, which most likely fit. */
 const TRIES = 32;
 
 export interface Limits {
-  /** Decides on one such node. */
+  /** Decides an ask for one node of this shape. */
   decide(slot: Shape): Answer;
   selectorOf(quota: QuotaRef): Selector;
-  /** The most of a resource that the nodes being replaced could lend. */
+  /** The most of a resource that surge could add. */
   surgeRoom(resource: string): Quantity;
 }
 
@@ -26,7 +27,7 @@ export interface Fit {
   readonly answer: Answer;
 }
 
-/** Finds the choices with the most combinations left. */
+/** Searches, within TRIES, for choices that fit and leave the most combinations. */
 export function narrow(
   launch: Launch,
   from: Choices,
@@ -48,9 +49,9 @@ export function narrow(
 }
 
 /**
- * A limit is met by dropping the types that are too large for it, or avoided by dropping all that its selector
- * asks for under one key. The slot's one size is charged to every quota, so meeting a limit meets all looser
- * ones too: this avoids the limits from the tightest on, and offers each other way out as it goes.
+ * Yields narrower choices that may fit. A limit can be met, by dropping the types that are too large for it, or
+ * avoided, by dropping what its quota selects, such as zone a. Meeting one limit also meets all looser ones on that
+ * resource. So this avoids the limits one by one, tightest first, and yields the other ways out at each step.
  */
 function* waysPast(
   shortfalls: readonly Shortfall[],
@@ -82,7 +83,7 @@ function* waysPast(
   yield choices;
 }
 
-/** The first `minValues` that these choices are too few for. A label that we do not know may be one more value. */
+/** The first `minValues` that these choices no longer satisfy. A type whose label is unknown counts as a new value. */
 export function unmetDemand(
   choices: Choices,
   demands: readonly ClaimRequirement[],

@@ -1,4 +1,4 @@
-// Without surge, a full quota refuses the claims with which Karpenter replaces its nodes.
+// Reports ReplacementBlocked: without surge, a full quota refuses the claims with which Karpenter replaces old nodes.
 import { SECOND } from "../../model/limits.js";
 import { NODE_POOL } from "../../model/names.js";
 import { first, type Draft, type View } from "../../model/records.js";
@@ -13,7 +13,7 @@ import {
 import { disruptedNodes, nodes, phaseOf, type Node } from "../counting/nodes.js";
 import { limitsOf } from "../counting/usage.js";
 
-/** How long after a refusal the informer may bring the condition that Karpenter set just before it. */
+/** How long after a refusal the informer may still deliver the DisruptionReason that Karpenter set just before it. */
 const INFORMER_LAG = 5 * SECOND;
 
 /** The same denial, with the problem ReplacementBlocked if its pool has a node that waits for a replacement. */

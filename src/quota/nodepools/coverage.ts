@@ -10,8 +10,8 @@ import { isSetByType, valueFor } from "../counting/instance-types.js";
 type Outcomes = readonly (readonly [key: string, values: readonly string[]])[];
 
 /**
- * Sorts the machines that a pool may launch with these types by the limits that select them, and gives those
- * limits for each sort. A pool over two zones, with a quota on only one, gives `[[that quota], []]`.
+ * Groups the machines that a NodePool may launch by the limits that select them, and returns each group's limits. A
+ * NodePool over two zones, with a quota on only one, gives `[[that quota's limit], []]`.
  */
 export function limitsByOutcome(template: Claim, types: readonly Option[], lines: readonly Line[]): Line[][] {
   const requirements = [...lines.flatMap(({ usage }) => usage.selector), ...template.requirements];

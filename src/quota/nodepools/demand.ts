@@ -1,4 +1,4 @@
-// A pool that its limits have stopped sends no claims, so only Karpenter's word about a pod shows that one is wanted.
+// Turns a pod that Karpenter could not place into a denial. A NodePool at its limits creates no claim for us to refuse.
 import { larger, smaller } from "../../model/quantity.js";
 import type { Resources } from "../../model/resources.js";
 import { Shape } from "../../model/shape.js";
@@ -16,7 +16,7 @@ export interface Demand {
   readonly time: number;
 }
 
-/** Undefined if the quotas leave room for a type that the pod would fit on, so that something else is in its way. */
+/** Undefined if the quotas are not the cause: they leave room for a type that fits the pod, or no type fits it. */
 export function denialOf(
   cluster: ClusterId,
   { name, template }: NodePool,

@@ -20,8 +20,8 @@ export function limitsToPublish(pool: PoolRoom, { ours, theirs }: PoolLimits): R
 }
 
 /**
- * Each write restarts Karpenter's consolidation, so while room is ample a figure stays until it is well off. It is
- * only ever too high: admission refuses what does not fit, but nothing would undo a limit that is too low.
+ * Each write to a NodePool restarts Karpenter's consolidation. So while room is ample, we publish some slack and keep
+ * the figure until it is far off. It may be too high, as admission refuses the excess, but never too low.
  */
 function figureFor(each: ResourceRoom, { types }: PoolRoom, published: Quantity | undefined): Quantity {
   const { resource, usage, room, lines } = each;
@@ -37,7 +37,7 @@ function figureFor(each: ResourceRoom, { types }: PoolRoom, published: Quantity 
   return larger(exact, smaller(limit, ((exact + room / 4n) / ONE) * ONE));
 }
 
-/** A user's own limit is never changed. One that is above ours has Karpenter plan machines that are then refused. */
+/** Reports a user's own limit above what the quotas allow. We never change it, so Karpenter plans machines in vain. */
 export function limitsInTheWay(name: string, pool: PoolRoom, { theirs }: PoolLimits): Problem[] {
   return pool.resources.flatMap(({ resource, usage, room }) => {
     const own = theirs.get(resource);

@@ -22,9 +22,9 @@ export interface NodePool {
 }
 
 export interface PoolRoom {
-  /** The instance types that admission would leave to its claims, given room. */
+  /** The instance types that its claims may use, leaving out those that admission drops for their unknown size. */
   readonly types: readonly Option[];
-  /** One for each resource that the quotas limit on all of the pool's machines that have it. */
+  /** Only resources that the quotas limit whatever the pool launches. A quota on one of its two zones is not enough. */
   readonly resources: readonly ResourceRoom[];
 }
 
@@ -71,8 +71,8 @@ export function amountIn({ capacity }: Option, resource: string): Quantity | und
 }
 
 /**
- * Some of what quotas count is the pool's to use: slots that its claims may take over, and its own machines that
- * Karpenter is about to count or to replace. With these as room, a limit does not dip while a claim launches.
+ * Adds back room that quotas count but the pool may use: slots meant for its claims, and its machines that are
+ * launching or being replaced. Otherwise the published limit would dip each time that a claim launches.
  */
 function giveBackOwnRoom(view: View, cluster: ClusterId, { claim, slot }: Launch, headroom: Headroom): void {
   const pool = slot.label(NODE_POOL) ?? "";
@@ -92,7 +92,7 @@ function giveBackOwnRoom(view: View, cluster: ClusterId, { claim, slot }: Launch
   for (const { item, count } of own) spend(headroom.chargesOf(item.shape), -count);
 }
 
-/** The limits with the least room that between them select every outcome. Undefined if an outcome has none. */
+/** The limits with the least total room that together cover every possible launch. Undefined if one is unlimited. */
 function tightestCover(outcomes: readonly Line[][]): Line[] | undefined {
   const tightest = outcomes.map((lines) => lines.toSorted((a, b) => Number(a.left - b.left))[0]);
   if (outcomes.length === 0 || !tightest.every((line) => line !== undefined)) return undefined;

@@ -1,3 +1,4 @@
+// Stores a CapacityQuota that a source has seen, with a new generation if its spec has changed.
 import { equal } from "../../model/equal.js";
 import type { Draft } from "../../model/records.js";
 import type { Cluster } from "../clusters/clusters.js";
@@ -37,7 +38,7 @@ function withObserved(
 ): Generation[] {
   const [latest, ...older] = generations;
   const { spec, changedBy } = observed;
-  // Once our number has run ahead of the object's, its conditions cannot be told to be about this spec.
+  // Our generation number can run ahead of the object's (see below). Its conditions may then be about another spec.
   const inStep = (number: number) => observed.generation === 0 || observed.generation === number;
   const about = (number: number) =>
     inStep(number)
@@ -47,8 +48,8 @@ function withObserved(
   if (latest && observed.generation <= latest.number && equal(latest.spec, spec)) {
     return [{ ...latest, conditions: about(latest.number) }, ...older];
   }
-  // A new spec is a new generation even if the object's number has not risen, as when someone edits
-  // a dump or restores etcd. Otherwise it would stand on verdicts that were given for another spec.
+  // A new spec is a new generation even if `metadata.generation` has not gone up, as when someone edits a dump or
+  // restores etcd. Otherwise it would inherit verdicts that were given for another spec.
   const number = Math.max(observed.generation, (latest?.number ?? 0) + 1);
   return [{ number, spec, verdicts: [], conditions: about(number), time: now, changedBy }, ...generations];
 }

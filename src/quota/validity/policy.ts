@@ -1,3 +1,4 @@
+// Policy validators, which the service runs itself: denied label keys, allowed resources and CEL rules.
 import { LIMITS, requireAtMost } from "../../model/limits.js";
 import { checkQualifiedName, isDnsSubdomain } from "../../model/names.js";
 import { invalid } from "../../model/refusal.js";
@@ -29,7 +30,9 @@ interface Objection {
 /** Parsing takes time by the byte, and all of a policy's rules are parsed at once. */
 const MOST_BYTES_IN_ALL = 4 * LIMITS.expressionBytes;
 
-/** Throws a Refusal that names the place under `field`. */
+/**
+ * Throws a Refusal if the policy is malformed or too costly. The message names the bad field, starting with `field`.
+ */
 export function requireSoundPolicy(policy: Policy, field: string): void {
   requireEntries(policy.deniedLabelKeys, `${field}.deniedLabelKeys`, checkDeniedKey);
   requireEntries(policy.allowedResources, `${field}.allowedResources`, checkQualifiedName);
@@ -83,7 +86,7 @@ function requireRunnableRules(rules: readonly Rule[], field: string): void {
     const program = programOf(rule);
     if ("complaint" in program) throw invalid(place, program.complaint);
 
-    // Registering judges every kept generation in one commit, which a whole budget for each would stall.
+    // Registering a policy judges all stored generations in one commit, so rules that are always costly would stall it.
     program.run(SAMPLE, budget);
     if (budget.exhausted) {
       throw invalid(place, "the rules up to this one cost too much even for a small quota; simplify them");
@@ -141,7 +144,7 @@ function* objectByRules(rules: readonly Rule[], quotaName: string, spec: QuotaSp
   }
 }
 
-/** A program lives as long as its rule, so no number of policies can make another compile twice. */
+/** Keyed weakly by the rule. Unlike in a cache of fixed size, one policy's programs cannot evict another's. */
 const programs = new WeakMap<Rule, Program | Failure>();
 
 function programOf(rule: Rule): Program | Failure {
@@ -150,7 +153,7 @@ function programOf(rule: Rule): Program | Failure {
   return program;
 }
 
-/** Only the name and the spec: a verdict belongs to a generation, and all else can change within one. */
+/** Rules see only the name and spec. A verdict lasts for a generation, and labels or status can change within one. */
 function bindQuota(name: string, { selector, limits }: QuotaSpec): Bindings {
   const matchLabels = selector.matchLabels.size > 0 ? selector.matchLabels : undefined;
   const matchExpressions = unlessEmpty(selector.matchExpressions)?.map(({ key, operator, values }) => ({
@@ -184,7 +187,7 @@ function list(names: readonly string[]): string {
   return names.toSorted().map(quote).join(", ");
 }
 
-/** When they do not all fit, the longest are cut, so that none crowds another out. */
+/** Joins messages within the length limit. The longest are cut first, so that one cannot crowd out the others. */
 function joinToFit(messages: readonly string[]): string {
   let room = LIMITS.messageLength - messages.length * "…; ".length;
   let sharers = messages.length;

@@ -19,9 +19,9 @@ export interface Quota {
   readonly labels: Labels;
   /** Newest first, and never empty. */
   readonly generations: readonly Generation[];
-  /** The number of the generation that every autoscaler is held to. */
+  /** The number of the generation that is enforced, if any is. */
   readonly enforced?: number;
-  /** It was in the cluster's first listing and we have never enforced it, so somebody else may have. */
+  /** It was there when we first listed the cluster, and we have never enforced it. Someone else may have done so. */
   readonly inherited: boolean;
 }
 
@@ -47,7 +47,7 @@ export function findQuota(view: View, cluster: ClusterId, name: string): Quota |
   return view.list(quotas, [cluster, name])[0];
 }
 
-/** An empty `uid` takes whichever quota has the name. */
+/** If `uid` is given, the quota must have it. */
 export function getQuota(view: View, cluster: ClusterId, name: string, uid = ""): Quota {
   const quota = findQuota(view, cluster, name);
   if (!quota) throw new Refusal("QUOTA_NOT_FOUND", `there is no quota ${quote(name)}; ListQuotas lists them`);
@@ -78,7 +78,7 @@ export function enforcedOf(quota: Quota): Generation | undefined {
   return quota.generations.find((generation) => generation.number === quota.enforced);
 }
 
-/** The only way that a quota is stored: judged by these validators, with its enforced generation worked out. */
+/** Stores a quota, after having these validators judge it and working out which generation is enforced. */
 export function putQuota(draft: Draft, quota: Quota, validators: readonly Validator[], now: number): Quota {
   const judged = quota.generations.map((generation) => judge(quota.name, generation, validators, now));
   const revoked = (generation: Generation) =>

@@ -40,7 +40,8 @@ export function unregisterValidator(scope: Scope, name: string, caller: Caller):
   return (draft, now) => {
     const known = draft.get(validators, [name, scope]);
     if (!known) {
-      // Removing one that is gone is no error, but "done" would mislead while this name still judges there.
+      // Removing a validator twice is no error. But if the name is registered under another scope, success would
+      // mislead.
       const [other] = overlapping(draft, { name, scope });
       if (!other) return;
       const message = `validator ${quote(name)} is registered for ${quote(other.scope)}; name that as its cluster`;
@@ -52,7 +53,7 @@ export function unregisterValidator(scope: Scope, name: string, caller: Caller):
   };
 }
 
-/** Makes the file's validators exactly these. The file has the last word on a name, whatever its revision. */
+/** Replaces the validators from `--validators`. They displace registered ones of the same name, at any revision. */
 export function setFileValidators(specs: readonly ValidatorSpec[]): Command<void> {
   return (draft, now) => {
     const displaced = [...draft.scan(validators, [])].filter((known) => {
@@ -80,7 +81,7 @@ export function* rejectedBy(
   }
 }
 
-/** One step, so that no generation becomes enforced in a moment when a validator is between versions. */
+/** Removes and adds in one step. Otherwise a rejected generation could be enforced while its validator is replaced. */
 function change(draft: Draft, removed: readonly Validator[], put: readonly Validator[], now: number): void {
   const renewed = put.filter((each) => !sameSpec(draft.get(validators, validators.key(each)), each));
   for (const validator of removed) draft.remove(validators, validator);
@@ -90,7 +91,7 @@ function change(draft: Draft, removed: readonly Validator[], put: readonly Valid
   }
 
   for (const cluster of draft.scan(clusters, [])) {
-    // One that has left may come back, and must not bring verdicts that have been dropped.
+    // A cluster that has left has no names to match a scope. It may come back, so drop these verdicts there too.
     const dropped = [...removed, ...renewed].filter(
       (each) => cluster.names.length === 0 || appliesTo(each, cluster),
     );
@@ -113,7 +114,7 @@ function requireRoomFor(view: View, validator: Validator): void {
     const message = `validator ${quote(other.name)} is registered for ${quote(other.scope)}, which overlaps ${quote(validator.scope)}; remove it or choose another name`;
     throw new Refusal("VALIDATOR_OVERLAPS", message);
   }
-  // The file's are counted apart, or one inventory's could keep every replica from starting.
+  // The file's validators are counted separately. Otherwise callers could use up the limit and make start-up fail.
   const isRival = ({ owner }: Validator) => (owner === FILE_OWNER) === (validator.owner === FILE_OWNER);
   const countIn = (scope: Scope) => validatorsOver(view, scope).filter(isRival).length;
   for (const scope of new Set(Array.from(view.scan(validators, []), (each) => each.scope))) {

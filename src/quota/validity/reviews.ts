@@ -10,7 +10,7 @@ import { requireOwner, superseded } from "./registry.js";
 import { FILE_OWNER, validators, validatorsOf, type Validator } from "./validators.js";
 import { verdictOf, type Generation, type Opinion } from "./verdicts.js";
 
-/** Who a report or a stream of reviews says that it is. */
+/** The validator that a caller claims to be, when it reports a verdict or watches for reviews. */
 export interface Reporter {
   readonly scope: Scope;
   readonly name: string;

@@ -1,3 +1,4 @@
+// A CapacityQuota's spec as it was written, and how it is parsed into a selector and limits.
 import { fields, labelsCodec } from "../../model/codec.js";
 import { checkQualifiedName } from "../../model/names.js";
 import { ONE, parseQuantity, type Quantity } from "../../model/quantity.js";
@@ -12,7 +13,7 @@ const MOST_LIMITS = 20;
 export interface QuotaSpec {
   readonly selector: WrittenSelector;
   readonly limits: ReadonlyMap<string, string>;
-  /** What could not be put in the fields above, such as a misspelt key. */
+  /** Errors found while reading the object, such as a misspelt key. */
   readonly flaws: readonly string[];
 }
 
@@ -21,7 +22,7 @@ export const specCodec = fields<QuotaSpec>({
   limits: labelsCodec,
 });
 
-/** What a spec means. It is well-formed, and the rest stands, only if there are no complaints. */
+/** The selector and limits may be used only if there are no errors. */
 export function parseSpec(spec: QuotaSpec): { selector: Selector; limits: Resources; complaints: string[] } {
   const { selector, complaints: ofSelector } = parseSelector(spec.selector, "selector");
   const complaints = [...spec.flaws, ...ofSelector];

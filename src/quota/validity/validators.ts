@@ -1,3 +1,4 @@
+// The record of a validator, and which validators apply to a cluster.
 import { fields } from "../../model/codec.js";
 import type { Index, Table, View } from "../../model/records.js";
 import { scopesCovering, type Scope } from "../../model/scope.js";
@@ -16,7 +17,6 @@ export type Judge =
   | { readonly kind: "reporting" }
   | { readonly kind: "fromCondition"; readonly type: string };
 
-/** A validator as somebody asks for it. */
 export interface ValidatorSpec {
   readonly scope: Scope;
   readonly name: string;

@@ -28,7 +28,7 @@ export interface Generation {
   readonly spec: QuotaSpec;
   /** One from every validator that applies, pending until it answers. */
   readonly verdicts: readonly Verdict[];
-  /** The status conditions that were about this generation when it was last the object's own. */
+  /** The status conditions whose `observedGeneration` was this one, as last seen while it was the latest. */
   readonly conditions: readonly Condition[];
   readonly time: number;
   readonly changedBy: string;
@@ -40,7 +40,6 @@ export function combine(verdicts: readonly Verdict[]): Validity {
   return "valid";
 }
 
-/** The names of the validators whose verdict is this. */
 export function saying(validity: Validity, generation: Generation): string[] {
   return generation.verdicts
     .filter((verdict) => verdict.validity === validity)
@@ -61,7 +60,7 @@ export function verdictOf(
 const BUILT_IN = { name: WELL_FORMED, scope: "*" };
 const ACCEPTS: Opinion = { validity: "valid", reason: "", message: "" };
 
-/** Gives a generation a verdict from each of these validators and no other. Those that it has are kept. */
+/** Gives a generation one verdict from each of these validators, reusing those it has, and drops any others. */
 export function judge(
   quota: string,
   generation: Generation,
@@ -83,7 +82,7 @@ export function judge(
   return { ...generation, verdicts: [builtIn, ...verdicts] };
 }
 
-/** What would be said of a spec that has not been applied. Validators that need to see it first are pending. */
+/** Judges a spec that has not been applied. Validators that report or set a condition are left pending. */
 export function judgeUnstored(
   quota: string,
   spec: QuotaSpec,
@@ -109,7 +108,7 @@ function opinionOf({ judge }: Validator, quota: string, generation: Generation, 
       return earlier ?? awaiting("its report");
     case "fromCondition": {
       const condition = generation.conditions.find(({ type }) => type === judge.type);
-      // A condition that disappears takes no verdict back.
+      // If the condition is removed, the verdict that it gave stands.
       if (!condition) return earlier ?? awaiting(`the condition ${judge.type}`);
       const { holds, reason, message } = condition;
       return { validity: holds ? "valid" : "invalid", reason, message };

@@ -3,7 +3,7 @@ import { Field } from "../kube/fields.js";
 import type { Resource } from "../kube/resources.js";
 import { pause } from "../runtime/waiting.js";
 import type { KubeClient } from "./client.js";
-import { hasStatus, KubeError } from "./kube-error.js";
+import { ignoreStatus, KubeError } from "./kube-error.js";
 
 const SECOND_LOOKS = 3;
 
@@ -61,11 +61,6 @@ export async function discoverFirmly(
 }
 
 async function namesAt(client: KubeClient, path: string, list: string, key: string): Promise<string[]> {
-  try {
-    const entries = new Field(await client.get(path)).at(list);
-    return entries.items().map((entry) => entry.at(key).text());
-  } catch (error) {
-    if (hasStatus(error, 404)) return [];
-    throw error;
-  }
+  const entries = new Field(await client.get(path).catch(ignoreStatus(404))).at(list);
+  return entries.items().map((entry) => entry.at(key).text());
 }

@@ -1,15 +1,14 @@
 import type { JsonObject } from "../kube/fields.js";
 import type { Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
-import type { Doubt } from "../quota/clusters/clusters.js";
 import { pause } from "../runtime/waiting.js";
 import { BackOff } from "../runtime/back-off.js";
 import type { KubeClient } from "./client.js";
 import { discover, discoverFirmly, fullName, type ApiResource } from "./discovery.js";
-import { hasStatus, KubeError, StatusError } from "./kube-error.js";
+import { hasStatus, KubeError, retryAfterOf } from "./kube-error.js";
 import { list, positionAfter, watch, type Collection, type Position, type WatchEvent } from "./list-watch.js";
 import type { Timings } from "./timings.js";
-import { describeTrouble, type Step } from "./read-error.js";
+import { describeTrouble, type ReadError, type Step } from "./read-error.js";
 
 /** What an informer feeds. Calls come one at a time, and any may fail: `replace` follows when one has. */
 export interface Sink<Item> {
@@ -23,7 +22,7 @@ export interface Progress {
   /** The sink has all that happened before `time`. Undefined until the resource has been read through. */
   readonly known?: { readonly time: number; readonly served: boolean };
   /** Why `known` is not moving on. */
-  readonly trouble?: Doubt;
+  readonly trouble?: ReadError;
 }
 
 export interface Surroundings {
@@ -157,7 +156,7 @@ export class Informer<Item> {
       this.progress = { ...this.progress, trouble };
       onProgress();
     }
-    await pause(this.backOff.next() + (error instanceof StatusError ? error.retryAfter : 0), signal);
+    await pause(this.backOff.next() + retryAfterOf(error), signal);
   }
 }
 

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { Field } from "../kube/fields.js";
 import { SECOND } from "../model/limits.js";
+import { messageOf } from "../model/refusal.js";
 
 /** A wrong header must not silence a source for good. */
 const LONGEST_RETRY_AFTER = 300 * SECOND;
@@ -36,6 +37,23 @@ export class StatusError extends KubeError {
 
 export function hasStatus(error: unknown, ...codes: number[]): error is StatusError {
   return error instanceof StatusError && codes.includes(error.code);
+}
+
+/** For a `catch`: gives undefined if the API server answered with one of these codes, and throws any other error. */
+export function ignoreStatus(...codes: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...codes)) throw error;
+  };
+}
+
+/** The wait that the API server asked for with Retry-After, in milliseconds, or else zero. */
+export function retryAfterOf(error: unknown): number {
+  return error instanceof StatusError ? error.retryAfter : 0;
+}
+
+/** The fields of a log line about a failed call. */
+export function causeOf(error: unknown): object {
+  return error instanceof KubeError && error.cause ? { cause: messageOf(error.cause) } : {};
 }
 
 /** Names the fault by its code, since its message may hold an address that differs from try to try. */

@@ -1,11 +1,16 @@
-import type { Doubt } from "../quota/clusters/clusters.js";
 import { fullName, UnknownVersionError, type ApiResource } from "./discovery.js";
 import { hasStatus, KubeError } from "./kube-error.js";
 
 export type Step = "discover" | "list" | "watch";
 
+export interface ReadError {
+  readonly message: string;
+  /** Retrying will not help, as with a 403, so the cluster turns stale at once. */
+  readonly blind: boolean;
+}
+
 /** What to tell the operator of an informer's failure. The same fault always gives the same words. */
-export function describeTrouble(error: unknown, step: Step, resource: ApiResource): Doubt {
+export function describeTrouble(error: unknown, step: Step, resource: ApiResource): ReadError {
   const name = fullName(resource);
   if (!(error instanceof KubeError)) return { message: `cannot store ${name}; see the log`, blind: false };
 

@@ -10,12 +10,16 @@ import { showGeneration, showSpec } from "../rpc/wire/quotas.js";
 import { FileError, formatPlace } from "../files/file-error.js";
 import { readObjects } from "../sources/manifests/objects.js";
 import { qualified } from "./flags/cluster-names.js";
-import type { ValidateFlags } from "./commands/validate.js";
 import { readInputs } from "./flags/input.js";
 import { answer, jsonOf } from "./output/data.js";
 import { styled, type Line } from "./output/terminal.js";
-import { clusterGiven, exitWithNo, withClient } from "./session.js";
+import { clusterGiven, exitWithNo, withClient, type ClientFlags } from "./session.js";
 import { readValidators } from "../server/validators-file.js";
+
+export interface ValidateFlags extends ClientFlags {
+  readonly filename: readonly string[];
+  readonly validators?: string;
+}
 
 interface Found {
   readonly quota: ObservedQuota;

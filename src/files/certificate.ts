@@ -4,7 +4,7 @@ import { createSecureContext } from "node:tls";
 import type { Certificate, KeyPair } from "../runtime/certificate.js";
 import { equal } from "../model/equal.js";
 import { SECOND } from "../model/limits.js";
-import type { Log } from "../runtime/logging.js";
+import { LogOnce, type Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
 import { pause } from "../runtime/waiting.js";
 import { readPem } from "./pem.js";
@@ -56,15 +56,13 @@ class CertificateFiles implements FollowedCertificate {
   }
 
   async #follow(): Promise<void> {
-    let logged = "";
+    const errors = new LogOnce(this.log, "error");
     while (await pause(POLL_EVERY, this.#stopping.signal)) {
       try {
         this.#adopt(this.#read());
-        logged = "";
+        errors.reset();
       } catch (error) {
-        const trouble = messageOf(error);
-        if (trouble !== logged) this.log.error({}, `${trouble}; the certificate stays as it was`);
-        logged = trouble;
+        errors.write({}, `${messageOf(error)}; the certificate stays as it was`);
       }
     }
   }

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { LIMITS } from "../model/limits.js";
-import type { Log } from "../runtime/logging.js";
+import { LogOnce, type Log } from "../runtime/logging.js";
 import type { Command, Schema } from "../model/records.js";
 import { messageOf, Refusal } from "../model/refusal.js";
 import { appendOnce } from "./append.js";
@@ -41,7 +41,7 @@ export class Ledger extends Replica {
   #storeHead: Cursor | undefined;
   /** The head that an append named, until it is known whether that append landed. */
   #inDoubt: Cursor | undefined;
-  #trouble = "";
+  readonly #errors: LogOnce;
   #loop: Promise<void> | undefined;
 
   private constructor(
@@ -51,6 +51,7 @@ export class Ledger extends Replica {
     private readonly log: Log,
   ) {
     super(store, schema, state);
+    this.#errors = new LogOnce(log);
   }
 
   static async open(store: Store, schema: Schema, log: Log): Promise<Ledger> {
@@ -126,10 +127,9 @@ export class Ledger extends Replica {
         if (this.#isBehind()) await this.#followHead();
         if (this.#waiting.length > 0)
           await (this.#inDoubt === this.state.cursor ? this.#fence() : this.#commitSome());
-        this.#trouble = "";
+        this.#errors.reset();
       } catch (error) {
-        if (this.#trouble !== messageOf(error)) this.log.warn({ cause: messageOf(error) }, "cannot commit");
-        this.#trouble = messageOf(error);
+        this.#errors.write({ cause: messageOf(error) }, "cannot commit", messageOf(error));
         for (const submission of this.#waiting.splice(0)) submission.fail(error);
         for (const listener of this.#listeners) listener.failed?.();
         await setTimeout(RETRY_MS);

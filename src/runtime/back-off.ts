@@ -1,4 +1,4 @@
-/** Waits that double, with jitter so that those who failed together do not return together. */
+/** The wait before each retry. It doubles, with jitter, so that callers who failed together do not retry together. */
 export class BackOff {
   private failures = 0;
 

@@ -1,5 +1,50 @@
-import { ServerCredentials } from "@grpc/grpc-js";
+// What the API and Cluster Autoscaler's two plug-ins all need to serve gRPC.
+import { promisify } from "node:util";
+import {
+  create,
+  toBinary,
+  type DescMessage,
+  type DescMethod,
+  type MessageInitShape,
+} from "@bufbuild/protobuf";
+import { Server, ServerCredentials, type ServerOptions } from "@grpc/grpc-js";
 import type { Certificate, KeyPair } from "./certificate.js";
+import { formatAddress, type Address, type Listener } from "./listener.js";
+
+export interface Port {
+  readonly address: Address;
+  readonly credentials: ServerCredentials;
+}
+
+export async function serveGrpc(
+  { address, credentials }: Port,
+  options: ServerOptions,
+  register: (server: Server) => void,
+): Promise<Listener> {
+  const server = new Server(options);
+  register(server);
+  const port = await promisify(server.bindAsync.bind(server))(formatAddress(address), credentials);
+  return {
+    address: { ...address, port },
+    async close(graceMs) {
+      const timer = setTimeout(() => server.forceShutdown(), graceMs);
+      await new Promise((resolve) => server.tryShutdown(resolve));
+      clearTimeout(timer);
+    },
+  };
+}
+
+export function pathOf({ parent, name }: DescMethod): string {
+  return `/${parent.typeName}/${name}`;
+}
+
+export function encode<M extends DescMessage>(schema: M, message: MessageInitShape<M>): Buffer {
+  const bytes = toBinary(schema, create(schema, message));
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** Takes the place of an encoder or a decoder, for a handler that deals in bytes. */
+export const asIs = (bytes: Buffer): Buffer => bytes;
 
 /**
  * For a gRPC server that presents the certificate as it changes, or speaks plaintext if there is none.

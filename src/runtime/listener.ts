@@ -1,10 +1,12 @@
+import { messageOf } from "../model/refusal.js";
+
 export interface Address {
   readonly host: string;
   readonly port: number;
 }
 
 export interface Listener {
-  /** With the port that it got, if it asked for any. */
+  /** If port 0 was asked for, this has the port that the system chose. */
   readonly address: Address;
   /** Lets calls finish for up to `graceMs`, then drops those that are left. */
   close(graceMs: number): Promise<void>;
@@ -12,4 +14,11 @@ export interface Listener {
 
 export function formatAddress({ host, port }: Address): string {
   return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** For a `catch`: names the flag that gave the address. */
+export function cannotListen(flag: string): (cause: unknown) => never {
+  return (cause) => {
+    throw new Error(`cannot listen (${messageOf(cause)}); choose another address with ${flag}`, { cause });
+  };
 }

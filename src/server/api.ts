@@ -4,14 +4,13 @@ import { HOUR, SECOND } from "../model/limits.js";
 import type { Log } from "../runtime/logging.js";
 import type { Meters } from "../runtime/meters.js";
 import type { View } from "../model/records.js";
-import { messageOf } from "../model/refusal.js";
 import { getCluster, HUB } from "../quota/clusters/clusters.js";
 import { Dispatcher, type Access } from "../rpc/dispatcher.js";
 import { isLoopback } from "../runtime/loopback.js";
 import { allRoutes } from "../rpc/routes.js";
 import { listenGrpc } from "../rpc/transports/grpc.js";
 import { listenHttp } from "../rpc/transports/http.js";
-import { formatAddress, type Address } from "../runtime/listener.js";
+import { cannotListen, formatAddress, type Address } from "../runtime/listener.js";
 import type { Settings } from "./settings.js";
 
 export const GRACE = 3 * SECOND;
@@ -56,14 +55,12 @@ export async function startApi(
   };
 
   const http = await listenHttp(settings.httpListen, dispatcher, whyNotReady, certificate).catch(
-    (error: unknown) => {
-      throw cannotListen("--http-listen", error);
-    },
+    cannotListen("--http-listen"),
   );
   const grpc = await listenGrpc(settings.grpcListen, dispatcher, certificate).catch(
     async (error: unknown) => {
       await http.close(0);
-      throw cannotListen("--grpc-listen", error);
+      return cannotListen("--grpc-listen")(error);
     },
   );
   log.info({ grpc: formatAddress(grpc.address), http: formatAddress(http.address) }, "listening");
@@ -95,8 +92,4 @@ export function requireSafeAddresses({ grpcListen, httpListen, insecure, auth, t
     ? "anyone on the way could read the callers' tokens; pass --tls-cert and --tls-key"
     : "anyone who can connect could take or give back capacity; pass --auth kubernetes, or --insecure to allow it";
   throw new Error(`${formatAddress(exposed)} is not a loopback address, so ${risk}`);
-}
-
-export function cannotListen(flag: string, cause: unknown): Error {
-  return new Error(`cannot listen (${messageOf(cause)}); choose another address with ${flag}`);
 }

@@ -1,6 +1,6 @@
 import type { Term } from "../ledger/lease.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { Log } from "../runtime/logging.js";
+import { LogOnce, type Log } from "../runtime/logging.js";
 import type { Command } from "../model/records.js";
 import { messageOf } from "../model/refusal.js";
 import { follow, type Following } from "../files/follow.js";
@@ -35,21 +35,22 @@ export class CommittedFile<Item> {
 
   /** A bad file fails the start; later, its last good content stands. */
   follow(path: string): Promise<Following> {
-    let logged: string | undefined;
+    const logOnce = new LogOnce(this.log, "error");
+    let hasStarted = false;
     return follow({
       path,
       parse: this.kind.parse,
       onSnapshot: async ({ contents, errors }) => {
-        let trouble = errors[0]?.message ?? "";
+        let message = errors[0]?.message ?? "";
         try {
           await this.#adopt([...contents.values()]);
         } catch (error) {
-          trouble = `${path}: ${messageOf(error)}`;
-          if (logged === undefined) throw new Error(trouble, { cause: error });
+          message = `${path}: ${messageOf(error)}`;
+          if (!hasStarted) throw new Error(message, { cause: error });
         }
-        if (trouble !== "" && trouble !== logged)
-          this.log.error({}, `${trouble}; the ${this.kind.subject} stay as they were`);
-        logged = trouble;
+        hasStarted = true;
+        if (message === "") logOnce.reset();
+        else logOnce.write({}, `${message}; the ${this.kind.subject} stay as they were`);
       },
     });
   }

@@ -2,7 +2,7 @@ import { fleetSchema } from "../fleet/schema.js";
 import { Ledger } from "../ledger/ledger.js";
 import { leases } from "../ledger/lease.js";
 import { MemoryStore } from "../ledger/memory-store.js";
-import type { Log } from "../runtime/logging.js";
+import { LogOnce, type Log } from "../runtime/logging.js";
 import type { Schema } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";
@@ -60,15 +60,14 @@ async function redisStore(url: string, settings: Settings, log: Log) {
 }
 
 function timeout(log: Log, signal: AbortSignal) {
-  let said = "";
+  const errors = new LogOnce(log);
   return async <T>(step: () => Promise<T>): Promise<T> => {
     for (;;) {
       try {
         return await step();
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        if (error.message !== said) log.warn({}, `waiting to start: ${error.message}`);
-        said = error.message;
+        errors.write({}, `waiting to start: ${error.message}`);
       }
       await pause(RETRY_MS, signal);
       signal.throwIfAborted();

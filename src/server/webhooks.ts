@@ -2,11 +2,11 @@ import { Gate } from "../adapters/admission/gate.js";
 import { admissionHandler } from "../adapters/admission/handler.js";
 import { listenForReviews } from "../adapters/admission/server.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { formatAddress } from "../runtime/listener.js";
+import { cannotListen, formatAddress } from "../runtime/listener.js";
 import type { Log } from "../runtime/logging.js";
 import { isLoopback } from "../runtime/loopback.js";
 import { readWebhookKey } from "./webhook-key.js";
-import { cannotListen, GRACE, type Extras } from "./api.js";
+import { GRACE, type Extras } from "./api.js";
 import type { Settings } from "./settings.js";
 
 /** Returns the way to stop. */
@@ -33,9 +33,9 @@ export async function startWebhooks(
     new Gate(ledger, enforce, maxSurge, log, meters),
     webhookKey.map(readWebhookKey),
   );
-  const listener = await listenForReviews(address, certificate, handler).catch((error: unknown) => {
-    throw cannotListen("--webhook-listen", error);
-  });
+  const listener = await listenForReviews(address, certificate, handler).catch(
+    cannotListen("--webhook-listen"),
+  );
   log.info(
     { webhooks: formatAddress(listener.address), enforce },
     enforce.length > 0 ? "admitting" : "admitting in shadow mode",

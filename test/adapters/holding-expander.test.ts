@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { encode } from "../../src/adapters/cluster-autoscaler/wire.js";
 import { PodSchema } from "../../src/gen/autoscaler/pod_pb.js";
 import { MINUTE, SECOND } from "../../src/model/limits.js";
 import { selects } from "../../src/model/selector.js";
@@ -13,6 +12,7 @@ import { anExpander, stoppedAfterEach } from "../support/plug-ins.js";
 import { anAutoscaler } from "../support/stand-ins/cluster-autoscaler.js";
 import { aTemplate } from "../support/stand-ins/provider.js";
 import { tcpProxy } from "../support/tcp-proxy.js";
+import { encode } from "../../src/runtime/grpc.js";
 
 const inZone = (id) => ({ id, labels: { [ZONE]: id, pool: "gpu" }, capacity: { cpu: 4, [GPU]: 1 } });
 const GROUPS = [

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { fromBinary } from "@bufbuild/protobuf";
 import { Client, credentials, Metadata, status } from "@grpc/grpc-js";
-import { asIs, encode, pathOf } from "../../src/adapters/cluster-autoscaler/wire.js";
 import {
   CloudProvider,
   GroupSchema,
@@ -14,6 +13,7 @@ import { aCluster } from "../support/cluster.js";
 import { listening } from "../support/listening.js";
 import { aProxy, stoppedAfterEach } from "../support/plug-ins.js";
 import { aProvider } from "../support/stand-ins/provider.js";
+import { asIs, encode, pathOf } from "../../src/runtime/grpc.js";
 
 /** Field 99, with the number 7. */
 const UNKNOWN_FIELD = Buffer.from([0x98, 0x06, 7]);

@@ -8,7 +8,8 @@ import type { Call } from "./hold/chooser.js";
 import { startHolder, type HoldSettings } from "./hold/start.js";
 import { timeoutUntil, type Timeout } from "./timeout.js";
 import { shapeOfTemplate } from "./shape.js";
-import { encode, listen, pathOf, type Port } from "./wire.js";
+import { MESSAGE_SIZE } from "./message-size.js";
+import { encode, pathOf, serveGrpc, type Port } from "../../runtime/grpc.js";
 
 export interface ExpanderSettings extends Port {
   /** The autoscaler trims the count by itself, so room for one node will do. */
@@ -55,7 +56,7 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
   }
 
   const method = Expander.method.bestOptions;
-  const listener = await listen(settings, (server) =>
+  const listener = await serveGrpc(settings, MESSAGE_SIZE, (server) =>
     server.register(
       pathOf(method),
       (call: ServerUnaryCall<Candidates, Answer>, respond: sendUnaryData<Answer>) =>

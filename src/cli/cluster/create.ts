@@ -2,13 +2,16 @@ import { CLUSTER_API } from "../../kube/cluster-api.js";
 import { Field } from "../../kube/fields.js";
 import type { KubeClient } from "../../apiserver/client.js";
 import { hasStatus, StatusError } from "../../apiserver/kube-error.js";
-import type { CreateFlags } from "../commands/cluster.js";
 import { print, remark } from "../output/terminal.js";
 import { counted } from "../output/words.js";
-import { reasonOf, withHub } from "./hub.js";
+import { reasonOf, withHub, type HubFlags } from "./hub.js";
 import { readManifest } from "./manifest.js";
 import { collectionOf, groupOf, place, send, titleOf, type Placed } from "./placement.js";
 import { dryRunAll } from "./dry-run.js";
+
+export interface CreateFlags extends HubFlags {
+  readonly filename: readonly string[];
+}
 
 export async function createCluster(flags: CreateFlags): Promise<void> {
   const manifest = await readManifest(flags.filename);

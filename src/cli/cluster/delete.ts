@@ -7,18 +7,22 @@ import { SECOND } from "../../model/limits.js";
 import { quote } from "../../model/text.js";
 import { pause } from "../../runtime/waiting.js";
 import { hasStatus } from "../../apiserver/kube-error.js";
-import type { DeleteFlags } from "../commands/cluster.js";
 import { indented, print, remark, styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
 import { exitWithNo } from "../session.js";
 import { consents } from "./confirm.js";
-import { reasonOf, withHub, type Hub } from "./hub.js";
+import { reasonOf, withHub, type Hub, type HubFlags } from "./hub.js";
 import { titleOf } from "./placement.js";
 import { noSuchCluster, survey, type Found, type Survey } from "./survey.js";
 import { parseTarget, type Target } from "./target.js";
 
 const POLL = SECOND;
 const AGAIN = "run this command again to finish";
+
+export interface DeleteFlags extends HubFlags {
+  readonly yes?: boolean;
+  readonly wait: number;
+}
 
 export async function deleteCluster(name: string, flags: DeleteFlags): Promise<void> {
   const target = parseTarget(name, flags.namespace);

@@ -9,10 +9,15 @@ import { quote } from "../../model/text.js";
 import { KubeClient } from "../../apiserver/client.js";
 import { KubeError } from "../../apiserver/kube-error.js";
 import { mergeKubeConfigs } from "../../apiserver/kubeconfig.js";
-import type { HubFlags } from "../commands/cluster.js";
 
 /** An API server gives up on a call after a minute, and its answer says more than ours could. */
 const SILENCE = 70 * SECOND;
+
+export interface HubFlags {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly namespace?: string;
+}
 
 export interface Hub {
   readonly client: KubeClient;

@@ -3,7 +3,7 @@ import { Field, type JsonObject } from "../../kube/fields.js";
 import { quote } from "../../model/text.js";
 import { FileError, formatPlace } from "../../files/file-error.js";
 import type { KubeClient } from "../../apiserver/client.js";
-import { hasStatus } from "../../apiserver/kube-error.js";
+import { ignoreStatus } from "../../apiserver/kube-error.js";
 import type { Written } from "./manifest.js";
 import { legalNamespace } from "./target.js";
 
@@ -54,13 +54,9 @@ async function findKinds(client: KubeClient, objects: readonly Written[]): Promi
 
 /** Without subresources, which repeat their parents' kinds. */
 async function resourcesOf(client: KubeClient, apiVersion: string): Promise<Field[]> {
-  try {
-    const resources = new Field(await client.get(rootOf(apiVersion))).at("resources").items();
-    return resources.filter((each) => !each.at("name").text().includes("/"));
-  } catch (error) {
-    if (hasStatus(error, 404)) return [];
-    throw error;
-  }
+  const version = new Field(await client.get(rootOf(apiVersion)).catch(ignoreStatus(404)));
+  const resources = version.at("resources").items();
+  return resources.filter((each) => !each.at("name").text().includes("/"));
 }
 
 /** `named` are the namespaces that the manifest's objects name. */

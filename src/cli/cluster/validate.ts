@@ -2,18 +2,21 @@ import type { Entry } from "../../fleet/inventory/entries.js";
 import { clusterHealthTypes } from "../../kube/cluster-api.js";
 import { PROFILE_HEALTH_TYPES } from "../../kube/hub.js";
 import { quote } from "../../model/text.js";
-import type { ValidateFlags } from "../commands/cluster.js";
-import { answer } from "../output/data.js";
+import { answer, type Format } from "../output/data.js";
 import { table } from "../output/table.js";
 import { remark, styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
 import { exitWithNo } from "../session.js";
-import { withHub } from "./hub.js";
+import { withHub, type HubFlags } from "./hub.js";
 import { titleOf } from "./placement.js";
 import { noSuchCluster, survey, type Found, type Part } from "./survey.js";
 import { parseTarget } from "./target.js";
 
 type Problem = Record<"reason" | "kind" | "name" | "message", string>;
+
+export interface ValidateFlags extends HubFlags {
+  readonly output: Format;
+}
 
 export async function validateCluster(name: string, flags: ValidateFlags): Promise<void> {
   const target = parseTarget(name, flags.namespace);

@@ -1,26 +1,10 @@
 import { Option, type Command } from "commander";
 import { MINUTE } from "../../model/limits.js";
 import { flag, parseDuration, repeated } from "../flags/parsers.js";
-import { FORMATS, type Format } from "../output/data.js";
-
-export interface HubFlags {
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly namespace?: string;
-}
-
-export interface CreateFlags extends HubFlags {
-  readonly filename: readonly string[];
-}
-
-export interface DeleteFlags extends HubFlags {
-  readonly yes?: boolean;
-  readonly wait: number;
-}
-
-export interface ValidateFlags extends HubFlags {
-  readonly output: Format;
-}
+import type { CreateFlags } from "../cluster/create.js";
+import type { DeleteFlags } from "../cluster/delete.js";
+import type { ValidateFlags } from "../cluster/validate.js";
+import { FORMATS } from "../output/data.js";
 
 const EXAMPLES = `
 Examples:

@@ -1,10 +1,7 @@
 import type { Command } from "commander";
 import { flag, repeated } from "../flags/parsers.js";
-import { asClient, type ClientFlags } from "../session.js";
-
-export interface InstanceTypesFlags extends ClientFlags {
-  readonly filename?: readonly string[];
-}
+import { asClient } from "../session.js";
+import type { InstanceTypesFlags } from "../instance-types/gather.js";
 
 const EXAMPLES = `
   quorate instance-types > types.yaml                             From the machines that the service sees

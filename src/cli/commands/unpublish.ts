@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { flag } from "../flags/parsers.js";
 import { print } from "../output/terminal.js";
-import type { HubFlags } from "./cluster.js";
+import type { HubFlags } from "../cluster/hub.js";
 
 const EXAMPLES = `
 Examples:

@@ -1,11 +1,7 @@
 import type { Command } from "commander";
 import { flag, repeated } from "../flags/parsers.js";
-import { asClient, type ClientFlags } from "../session.js";
-
-export interface ValidateFlags extends ClientFlags {
-  readonly filename: readonly string[];
-  readonly validators?: string;
-}
+import { asClient } from "../session.js";
+import type { ValidateFlags } from "../validation.js";
 
 const EXAMPLES = `
   quorate validate -f quotas.yaml                            By the service's validators

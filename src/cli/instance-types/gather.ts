@@ -8,12 +8,15 @@ import { merged, typeShownBy, type InstanceType } from "../../quota/counting/ins
 import { readDocuments } from "../../files/documents.js";
 import { FileError } from "../../files/file-error.js";
 import { readObjects } from "../../sources/manifests/objects.js";
-import type { InstanceTypesFlags } from "../commands/instance-types.js";
 import { readInputs, type Input } from "../flags/input.js";
 import { answer } from "../output/data.js";
-import { all, withClient } from "../session.js";
+import { all, withClient, type ClientFlags } from "../session.js";
 import { projectEc2Type } from "./ec2.js";
 import { isSized, showType } from "../../server/catalogue-file.js";
+
+export interface InstanceTypesFlags extends ClientFlags {
+  readonly filename?: readonly string[];
+}
 
 export async function printInstanceTypes(flags: InstanceTypesFlags): Promise<void> {
   const shown = flags.filename

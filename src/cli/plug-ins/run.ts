@@ -1,12 +1,10 @@
 import { Quorate } from "../../../clients/typescript/index.js";
 import { Gate } from "../../adapters/cluster-autoscaler/gate.js";
-import type { Port } from "../../adapters/cluster-autoscaler/wire.js";
 import { SECOND } from "../../model/limits.js";
-import { formatAddress, type Listener } from "../../runtime/listener.js";
+import { cannotListen, formatAddress, type Listener } from "../../runtime/listener.js";
 import { isLoopback } from "../../runtime/loopback.js";
-import { messageOf } from "../../model/refusal.js";
 import { aborted } from "../../runtime/waiting.js";
-import { serverCredentials } from "../../runtime/grpc.js";
+import { serverCredentials, type Port } from "../../runtime/grpc.js";
 import { followCertificate } from "../../files/certificate.js";
 import { createLog } from "../../runtime/log.js";
 import { Parts } from "../../runtime/parts.js";
@@ -43,13 +41,8 @@ export async function runPlugIn(flags: PlugInFlags, plugIn: PlugIn): Promise<voi
     const client = new Quorate({ address: server, cluster, ...trustOf(flags) });
     parts.add(() => client.close());
 
-    const listener = await plugIn
-      .start(new Gate(client, flags, log), { address, credentials })
-      .catch((cause: unknown) => {
-        throw new Error(`cannot listen (${messageOf(cause)}); choose another address with --listen`, {
-          cause,
-        });
-      });
+    const gate = new Gate(client, flags, log);
+    const listener = await plugIn.start(gate, { address, credentials }).catch(cannotListen("--listen"));
     parts.add(() => listener.close(GRACE));
     const mode = enforce ? { mode: "enforce", whenUnavailable } : { mode: "shadow" };
     log.info({ grpc: formatAddress(listener.address), cluster, ...mode }, "listening");

@@ -6,12 +6,12 @@ import { hubObjects } from "../../fleet/hub-objects.js";
 import type { Writer } from "../../ledger/ledger.js";
 import type { State } from "../../ledger/state.js";
 import { equal } from "../../model/equal.js";
-import { logAbout, type Log } from "../../runtime/logging.js";
+import { logAbout, LogOnce, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { getCluster, HUB, syncOf } from "../../quota/clusters/clusters.js";
 import type { Connections } from "../../sources/connections.js";
 import { BackOff } from "../../runtime/back-off.js";
-import { hasStatus, KubeError, StatusError } from "../../apiserver/kube-error.js";
+import { causeOf, hasStatus, retryAfterOf } from "../../apiserver/kube-error.js";
 import type { Timings } from "../../apiserver/timings.js";
 import { NamespaceWatch } from "./namespace-watch.js";
 import { reconcile } from "./reconcile.js";
@@ -36,7 +36,7 @@ interface Attempt {
   /** Infinity if nothing was left to do. */
   readonly retryAt: number;
   readonly backOff: BackOff;
-  readonly complaint?: string;
+  readonly errors: LogOnce;
 }
 
 /** The assignments to one name of a cluster, taken one at a time. */
@@ -98,20 +98,21 @@ export class WorkQueue {
     const log = logAbout(this.#log, { namespace: pair.namespace });
     const [last, known] = [this.#attempts.get(pair.namespace), this.#knownOf(pair)];
     const backOff = last?.backOff ?? new BackOff(timings);
-    const retryIn = (wait: number, complaint?: string) =>
-      this.#attempts.set(pair.namespace, { known, retryAt: ledger.now() + wait, backOff, complaint });
+    const errors = last?.errors ?? new LogOnce(log);
+    const retryIn = (wait: number) =>
+      this.#attempts.set(pair.namespace, { known, retryAt: ledger.now() + wait, backOff, errors });
     try {
       const facts = await reconcile(pair, { ledger, hub, member, log });
       // A label that goes and comes back may never show in the ledger, so rest only on what that has seen too.
       const isSettled = facts && equal([facts.namespace, facts.inventory, facts.object], known.hub);
+      errors.reset();
       if (isSettled) backOff.reset();
       retryIn(isSettled ? Infinity : backOff.next());
     } catch (error) {
-      const complaint = `cannot keep an assignment: ${messageOf(error)}`;
-      const cause = error instanceof KubeError ? error.cause : undefined;
-      if (complaint !== last?.complaint && !hasStatus(error, 409) && !signal.aborted)
-        log.warn(cause ? { cause: messageOf(cause) } : {}, complaint);
-      retryIn(backOff.next() + (error instanceof StatusError ? error.retryAfter : 0), complaint);
+      // A conflict is routine: somebody else wrote first, and the next try reads what they wrote.
+      if (hasStatus(error, 409) || signal.aborted) errors.reset();
+      else errors.write(causeOf(error), `cannot keep an assignment: ${messageOf(error)}`);
+      retryIn(backOff.next() + retryAfterOf(error));
     }
   }
 

@@ -7,13 +7,13 @@ import {
   type InvolvedObject,
   type Occurrences,
 } from "../../kube/event.js";
-import { Field, type JsonObject } from "../../kube/fields.js";
+import { Field } from "../../kube/fields.js";
 import { HUB_RESOURCES } from "../../kube/resources.js";
 import { first, type View } from "../../model/records.js";
 import { findQuota } from "../../quota/validity/quotas.js";
 import type { Connection } from "../../sources/connections.js";
 import type { KubeClient } from "../../apiserver/client.js";
-import { hasStatus } from "../../apiserver/kube-error.js";
+import { ignoreStatus } from "../../apiserver/kube-error.js";
 import type { Subject } from "./subjects.js";
 
 /** Undefined if there is no such object. */
@@ -36,7 +36,7 @@ export async function findObject(
   };
   for (const apiVersion of versions.map((version) => `${group}/${version}`)) {
     const place = namespace ? `/namespaces/${namespace}` : "";
-    const object = await getIfThere(client, `/apis/${apiVersion}${place}/${plural}/${name}`);
+    const object = await client.get(`/apis/${apiVersion}${place}/${plural}/${name}`).catch(ignoreStatus(404));
     if (object)
       return { apiVersion, kind, namespace, name, uid: new Field(object).at("metadata").at("uid").text() };
   }
@@ -50,14 +50,7 @@ export async function recordEvent(
   occurrences: Occurrences,
 ): Promise<void> {
   const path = `${eventsPath(object)}/${eventName(object, occurrences.reason)}`;
-  const stored = await getIfThere(client, path);
+  const stored = await client.get(path).catch(ignoreStatus(404));
   if (stored) await client.mergePatch(path, repeatPatch(stored, occurrences));
   else await client.create(eventsPath(object), newEvent(object, occurrences));
-}
-
-function getIfThere(client: KubeClient, path: string): Promise<JsonObject | undefined> {
-  return client.get(path).catch((error: unknown) => {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  });
 }

@@ -6,7 +6,7 @@ import { messageOf } from "../../model/refusal.js";
 import type { Denial } from "../../quota/decision/denials.js";
 import type { Connection } from "../../sources/connections.js";
 import { BackOff } from "../../runtime/back-off.js";
-import { hasStatus, KubeError, StatusError } from "../../apiserver/kube-error.js";
+import { causeOf, hasStatus, retryAfterOf } from "../../apiserver/kube-error.js";
 import { messageFor, reasonFor } from "./message.js";
 import { findObject, recordEvent } from "./recorder.js";
 import type { Subject } from "./subjects.js";
@@ -74,10 +74,9 @@ export class WorkQueue {
         this.#done(key, pending);
         this.#backOff.reset();
       } catch (error) {
-        const asked = error instanceof StatusError ? error.retryAfter : 0;
-        this.#pausedUntil = this.term.now() + this.#backOff.next() + asked;
+        this.#pausedUntil = this.term.now() + this.#backOff.next() + retryAfterOf(error);
         this.#sendToBack(key);
-        this.#logOnce(error);
+        this.#logIfNew(error);
         return;
       }
     }
@@ -112,13 +111,11 @@ export class WorkQueue {
     if (pending) this.#pending.set(key, pending);
   }
 
-  #logOnce(error: unknown): void {
+  /** Unlike LogOnce, it never repeats a message: if RBAC forbids only NodePools, failures and successes alternate. */
+  #logIfNew(error: unknown): void {
     const message = `cannot write an Event: ${messageOf(error)}${hasStatus(error, 403) ? REMEDY : ""}`;
     if (this.#logged.has(message) || this.term.signal.aborted) return;
     this.#logged.add(message);
-    this.log.warn(
-      error instanceof KubeError && error.cause ? { cause: messageOf(error.cause) } : {},
-      message,
-    );
+    this.log.warn(causeOf(error), message);
   }
 }

@@ -16,7 +16,7 @@ import { limitsOver } from "../../quota/counting/usage.js";
 import { Cache } from "../../apiserver/cache.js";
 import type { ApiResource } from "../../apiserver/discovery.js";
 import { Informer, type Sink } from "../../apiserver/informer.js";
-import { hasStatus } from "../../apiserver/kube-error.js";
+import { ignoreStatus } from "../../apiserver/kube-error.js";
 import { TIMINGS } from "../../apiserver/timings.js";
 import { FAILED_SCHEDULING } from "../../kube/karpenter/failed-scheduling.js";
 import { PendingDemand } from "./pending-demand.js";
@@ -91,12 +91,8 @@ export class PoolPublisher implements Publisher {
 
   async #publish(pool: StoredPool, limits: Resources): Promise<void> {
     if (equal(limits, pool.ours) && pool.applied.length === limits.size) return;
-    try {
-      await writeLimits(this.target.connection.client, pool, limits);
-    } catch (error) {
-      // The pool has gone, or somebody has just set one of these keys. Its informer brings the news.
-      if (!hasStatus(error, 404, 409)) throw error;
-    }
+    // The pool may have been deleted, or somebody has just set one of these keys. The informer will show that.
+    await writeLimits(this.target.connection.client, pool, limits).catch(ignoreStatus(404, 409));
   }
 
   #watch<Item>(resource: ApiResource, sink: Sink<Item>): void {

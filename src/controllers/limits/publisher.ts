@@ -1,17 +1,10 @@
-import type { Term } from "../../ledger/lease.js";
-import type { Log } from "../../runtime/logging.js";
 import type { Meters } from "../../runtime/meters.js";
 import type { Problem } from "../../model/problem.js";
-import type { ClusterId } from "../../quota/clusters/clusters.js";
-import type { Connection } from "../../sources/connections.js";
+import type { ConnectedCluster } from "../each-cluster.js";
 
 /** The cluster that a publisher writes to. */
-export interface Target {
-  readonly id: ClusterId;
-  readonly connection: Connection;
-  readonly term: Term;
+export interface Target extends ConnectedCluster {
   readonly maxSurge: number;
-  readonly log: Log;
   readonly meters?: Meters;
   /** Aborts when the cluster is no longer watched through this connection. */
   readonly signal: AbortSignal;

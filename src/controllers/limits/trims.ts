@@ -10,7 +10,7 @@ import {
   type TrimQuota,
 } from "../../quota/reservations/trims.js";
 import { discover } from "../../apiserver/discovery.js";
-import { hasStatus, KubeError } from "../../apiserver/kube-error.js";
+import { ignoreStatus, KubeError } from "../../apiserver/kube-error.js";
 import type { Publisher, Target } from "./publisher.js";
 
 /** Keeps a cluster's trim quotas equal to what its reservations ask for. */
@@ -57,11 +57,8 @@ export class TrimPublisher implements Publisher {
   }
 
   async #delete(name: string): Promise<void> {
-    try {
-      await this.target.connection.client.delete(`${await this.#discover()}/${name}`, {});
-    } catch (error) {
-      if (!hasStatus(error, 404)) throw error;
-    }
+    const collection = await this.#discover();
+    await this.target.connection.client.delete(`${collection}/${name}`, {}).catch(ignoreStatus(404));
   }
 
   async #discover(): Promise<string> {

@@ -9,13 +9,13 @@ import type { Term } from "../../ledger/lease.js";
 import type { State } from "../../ledger/state.js";
 import { equal } from "../../model/equal.js";
 import { MINUTE, SECOND } from "../../model/limits.js";
-import type { Log } from "../../runtime/logging.js";
+import { LogOnce, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import type { ClusterId } from "../../quota/clusters/clusters.js";
 import { findQuota, quotas } from "../../quota/validity/quotas.js";
 import type { Connection } from "../../sources/connections.js";
 import { BackOff } from "../../runtime/back-off.js";
-import { hasStatus, KubeError, StatusError } from "../../apiserver/kube-error.js";
+import { causeOf, hasStatus, retryAfterOf } from "../../apiserver/kube-error.js";
 
 const RETRIES = { firstRetry: SECOND / 2, longestRetry: MINUTE };
 /** A condition that has stood for this long is no longer being fought over. */
@@ -40,14 +40,16 @@ export class StatusWriter {
   /** For faults of the whole cluster, which every quota would run into. */
   readonly #backOff = new BackOff(RETRIES);
   #notBefore = 0;
-  #logged = "";
+  readonly #errors: LogOnce;
 
   constructor(
     private readonly cluster: ClusterId,
     private readonly connection: Connection,
     private readonly term: Term,
-    private readonly log: Log,
-  ) {}
+    log: Log,
+  ) {
+    this.#errors = new LogOnce(log);
+  }
 
   isDue(): boolean {
     if (this.#settled?.version !== this.connection.quotas.version) return this.term.now() >= this.#notBefore;
@@ -70,9 +72,8 @@ export class StatusWriter {
       for (const stored of objects) if (!(await this.#reconcile(stored))) isSettled = false;
       if (isSettled) this.#settled = seen;
     } catch (error) {
-      const asked = error instanceof StatusError ? error.retryAfter : 0;
-      this.#notBefore = this.term.now() + this.#backOff.next() + asked;
-      this.#complain(error);
+      this.#notBefore = this.term.now() + this.#backOff.next() + retryAfterOf(error);
+      this.#logError(error);
     }
   }
 
@@ -103,21 +104,18 @@ export class StatusWriter {
     try {
       await this.connection.client.apply(path, object);
       this.#backOff.reset();
-      this.#logged = "";
+      this.#errors.reset();
       return true;
     } catch (error) {
       if (hasStatus(error, 404, 409)) return true;
       if (!hasStatus(error, 400, 422)) throw error;
-      this.#complain(error);
+      this.#logError(error);
       return false;
     }
   }
 
-  #complain(error: unknown): void {
+  #logError(error: unknown): void {
     const message = `cannot write a quota's status: ${messageOf(error)}${hasStatus(error, 403) ? REMEDY : ""}`;
-    const cause = error instanceof KubeError ? error.cause : undefined;
-    if (message !== this.#logged && !this.term.signal.aborted)
-      this.log.warn(cause ? { cause: messageOf(cause) } : {}, message);
-    this.#logged = message;
+    if (!this.term.signal.aborted) this.#errors.write(causeOf(error), message);
   }
 }

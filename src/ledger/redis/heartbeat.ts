@@ -1,5 +1,5 @@
 import { MIB } from "../../model/limits.js";
-import type { Log } from "../../runtime/logging.js";
+import { LogOnce, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { pause } from "../../runtime/waiting.js";
 import { firstCursor, formatCursor } from "../cursor.js";
@@ -33,9 +33,11 @@ export interface HeartbeatOptions {
 /** Keeps telling Redis how far this replica is, and writes its state back if Redis turns out to have less. */
 export class Heartbeat {
   readonly clock = new Clock();
-  #trouble = "";
+  readonly #errors: LogOnce;
 
-  constructor(private readonly options: HeartbeatOptions) {}
+  constructor(private readonly options: HeartbeatOptions) {
+    this.#errors = new LogOnce(options.log);
+  }
 
   async run(signal: AbortSignal): Promise<void> {
     while (await pause(BEAT_MS, signal)) {
@@ -82,11 +84,10 @@ export class Heartbeat {
     log.warn({ cursor: request.position }, "Redis had lost commits, so this replica wrote its state back");
   }
 
-  #note(trouble: string): void {
-    if (trouble === this.#trouble) return;
-    this.#trouble = trouble;
-    if (trouble === "") this.options.log.info({}, "Redis is available");
-    else this.options.log.warn({}, `writes wait: ${trouble}`);
+  /** `cause` is why writes must wait, or empty if they need not. */
+  #note(cause: string): void {
+    if (cause !== "") this.#errors.write({}, `writes wait: ${cause}`);
+    else if (this.#errors.reset()) this.options.log.info({}, "Redis is available");
   }
 }
 

@@ -1,5 +1,4 @@
-import { promisify } from "node:util";
-import { create, toBinary } from "@bufbuild/protobuf";
+import { create } from "@bufbuild/protobuf";
 import { anyPack } from "@bufbuild/protobuf/wkt";
 import * as grpc from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
@@ -7,13 +6,13 @@ import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { StatusSchema } from "../../gen/google/rpc/status_pb.js";
 import type { Certificate } from "../../runtime/certificate.js";
 import { LIMITS } from "../../model/limits.js";
-import { serverCredentials } from "../../runtime/grpc.js";
+import { asIs, encode, pathOf, serveGrpc, serverCredentials } from "../../runtime/grpc.js";
 import type { Dispatcher } from "../dispatcher.js";
 import type { Incoming } from "../running-call.js";
 import type { Failure } from "../errors.js";
 import type { AnyResponse, Route } from "../handler.js";
 import { decodeRequest } from "./decode.js";
-import { formatAddress, type Address, type Listener } from "../../runtime/listener.js";
+import type { Address, Listener } from "../../runtime/listener.js";
 import { reflectionOf } from "./reflection.js";
 
 type UnaryCall = grpc.ServerUnaryCall<Buffer, AnyResponse>;
@@ -29,13 +28,8 @@ export async function listenGrpc(
   dispatcher: Dispatcher,
   certificate?: Certificate,
 ): Promise<GrpcListener> {
-  const server = new grpc.Server({ "grpc.max_receive_message_length": LIMITS.requestBytes });
-  for (const route of dispatcher.routes) register(server, route, dispatcher);
-
   const services = [...new Set(dispatcher.routes.map(({ method }) => method.parent))];
-  reflectionOf(services).addToServer(server);
   const health = new HealthImplementation();
-  health.addToServer(server);
   const setServing = (serving: boolean) => {
     for (const name of ["", ...services.map((service) => service.typeName)]) {
       health.setStatus(name, serving ? "SERVING" : "NOT_SERVING");
@@ -43,26 +37,23 @@ export async function listenGrpc(
   };
   setServing(false);
 
-  const bind = promisify(server.bindAsync.bind(server));
-  const port = await bind(formatAddress(address), serverCredentials(certificate));
-  return {
-    address: { ...address, port },
-    setServing,
-    async close(graceMs) {
-      const timer = setTimeout(() => server.forceShutdown(), graceMs);
-      await new Promise((resolve) => server.tryShutdown(resolve));
-      clearTimeout(timer);
+  const port = { address, credentials: serverCredentials(certificate) };
+  const listener = await serveGrpc(
+    port,
+    { "grpc.max_receive_message_length": LIMITS.requestBytes },
+    (server) => {
+      for (const route of dispatcher.routes) register(server, route, dispatcher);
+      reflectionOf(services).addToServer(server);
+      health.addToServer(server);
     },
-  };
+  );
+  return { ...listener, setServing };
 }
 
 function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): void {
-  const { parent, name, input, output, methodKind } = route.method;
-  const serialize = (response: AnyResponse) => {
-    const bytes = toBinary(output, create(output, response));
-    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  };
-  // Many readers of the feed are sent one message.
+  const { input, output, methodKind } = route.method;
+  const serialize = (response: AnyResponse) => encode(output, response);
+  // Every reader of the feed is sent the same message object, so it is encoded only once.
   const sent = new WeakMap<AnyResponse, Buffer>();
   const serializeOnce = (response: AnyResponse) => {
     const bytes = sent.get(response) ?? serialize(response);
@@ -90,17 +81,10 @@ function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): vo
     }
   };
 
-  const path = `/${parent.typeName}/${name}`;
-  const asIs = (bytes: Buffer) => bytes;
-  if (methodKind === "unary") {
-    server.register(
-      path,
-      (call: UnaryCall, respond: Parameters<typeof unary>[1]) => void unary(call, respond),
-      serialize,
-      asIs,
-      "unary",
-    );
-  } else server.register(path, (call: StreamCall) => void stream(call), serializeOnce, asIs, "serverStream");
+  const path = pathOf(route.method);
+  const onUnary: grpc.handleUnaryCall<Buffer, AnyResponse> = (call, respond) => void unary(call, respond);
+  if (methodKind === "unary") server.register(path, onUnary, serialize, asIs, "unary");
+  else server.register(path, (call: StreamCall) => void stream(call), serializeOnce, asIs, "serverStream");
 }
 
 function incoming(call: UnaryCall | StreamCall): Incoming {
@@ -125,13 +109,9 @@ function drained(call: StreamCall): Promise<void> {
   });
 }
 
-function statusOf({ code, message, info }: Failure): {
-  code: number;
-  details: string;
-  metadata: grpc.Metadata;
-} {
+function statusOf({ code, message, info }: Failure): grpc.StatusObject {
   const status = create(StatusSchema, { code, message, details: [anyPack(ErrorInfoSchema, info)] });
   const metadata = new grpc.Metadata();
-  metadata.set("grpc-status-details-bin", Buffer.from(toBinary(StatusSchema, status)));
+  metadata.set("grpc-status-details-bin", encode(StatusSchema, status));
   return { code: status.code, details: message, metadata };
 }

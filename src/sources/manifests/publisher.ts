@@ -1,6 +1,6 @@
 import { equal } from "../../model/equal.js";
 import { SECOND } from "../../model/limits.js";
-import type { Log } from "../../runtime/logging.js";
+import { LogOnce, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { HUB, type ClusterId } from "../../quota/clusters/clusters.js";
 import type { FileError } from "../../files/file-error.js";
@@ -22,12 +22,14 @@ export class Publisher {
   private logged = new Set<string>();
   private mirror: FleetMirror | undefined;
   private started = false;
-  private failing = false;
+  private readonly commitErrors: LogOnce;
 
   constructor(
     private readonly root: string,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.commitErrors = new LogOnce(log, "error");
+  }
 
   /** Throws only the first time, when there is nothing good to fall back on. */
   async publish(snapshot: Snapshot<readonly Placed[]>, mirror: FleetMirror | undefined): Promise<void> {
@@ -47,11 +49,9 @@ export class Publisher {
     try {
       const time = mirror.now() - Math.ceil(age);
       await this.report(mirror, await this.commit(mirror, this.inForce.files), time, errors, lost);
-      this.failing = false;
+      this.commitErrors.reset();
     } catch (error) {
-      if (!this.failing)
-        this.log.error({ cause: messageOf(error) }, "cannot commit the manifests; trying again");
-      this.failing = true;
+      this.commitErrors.write({ cause: messageOf(error) }, "cannot commit the manifests; trying again");
       this.committed = this.reported = undefined;
     }
   }

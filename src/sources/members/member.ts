@@ -1,7 +1,7 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Trouble } from "../../fleet/inventory/contacts.js";
 import { MINUTE } from "../../model/limits.js";
-import { logAbout, type Log } from "../../runtime/logging.js";
+import { logAbout, LogOnce, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { pause } from "../../runtime/waiting.js";
 import { HUB, type ClusterId } from "../../quota/clusters/clusters.js";
@@ -31,7 +31,7 @@ export class Member {
   readonly #running: Promise<void>;
   readonly #backOff: BackOff;
   readonly #log: Log;
-  #logged = "";
+  readonly #errors: LogOnce;
 
   /** It starts once its `predecessor` under this name has stopped. */
   constructor(
@@ -42,6 +42,7 @@ export class Member {
   ) {
     this.#backOff = new BackOff(fleet.timings);
     this.#log = logAbout(fleet.log, { cluster: name });
+    this.#errors = new LogOnce(this.#log);
     this.#running = Promise.resolve(predecessor).then(() => this.#run());
   }
 
@@ -63,8 +64,7 @@ export class Member {
   /** False if it could not be recorded. */
   async #report(trouble: Trouble): Promise<boolean> {
     if (this.#stopping.signal.aborted) return false;
-    if (trouble.message !== this.#logged) this.#log.warn({}, trouble.message);
-    this.#logged = trouble.message;
+    this.#errors.write({}, trouble.message);
     return this.fleet.mirror.failedToReach(this.name, trouble).then(
       () => true,
       () => false,
@@ -96,7 +96,7 @@ export class Member {
     const identity = await identityOf(client);
     const id = await mirror.reached(this.name, identity);
     if (id === undefined) return;
-    this.#logged = "";
+    this.#errors.reset();
     this.#backOff.reset();
 
     let informers: Informers | undefined;

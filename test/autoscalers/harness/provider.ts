@@ -1,10 +1,10 @@
 // The pretend cloud as an externalgrpc provider. With no proxy in front, it stands for a built-in one.
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { status } from "@grpc/grpc-js";
-import { asIs } from "../../../src/adapters/cluster-autoscaler/wire.js";
 import { CloudProvider } from "../../../src/gen/autoscaler/externalgrpc_pb.js";
 import { aProvider, aTemplate, refuse } from "../../support/stand-ins/provider.js";
 import { sizeOf } from "./instance-types.js";
+import { asIs } from "../../../src/runtime/grpc.js";
 
 export async function startProvider(cluster, groups, bootMs) {
   const provider = await aProvider({

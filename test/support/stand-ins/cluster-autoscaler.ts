@@ -1,9 +1,9 @@
 // The calls that Cluster Autoscaler makes to an externalgrpc provider and to a gRPC expander, in its order.
 import { fromBinary } from "@bufbuild/protobuf";
 import { Client, credentials as channels, status } from "@grpc/grpc-js";
-import { asIs, encode, pathOf } from "../../../src/adapters/cluster-autoscaler/wire.js";
 import { Expander } from "../../../src/gen/autoscaler/expander_pb.js";
 import { CloudProvider } from "../../../src/gen/autoscaler/externalgrpc_pb.js";
+import { asIs, encode, pathOf } from "../../../src/runtime/grpc.js";
 
 /** Every method of a service by its name, such as `nodeGroups`. Nothing is retried. */
 function clientOf(service, { address, credentials = channels.createInsecure(), timeoutMs = 5000 }) {

@@ -2,12 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { fromBinary } from "@bufbuild/protobuf";
 import { ServerCredentials, status } from "@grpc/grpc-js";
-import { encode, listen, pathOf } from "../../../src/adapters/cluster-autoscaler/wire.js";
 import { CloudProvider } from "../../../src/gen/autoscaler/externalgrpc_pb.js";
 import { NodeSchema } from "../../../src/gen/autoscaler/node_pb.js";
 import { formatAddress } from "../../../src/runtime/listener.js";
 import { HOSTNAME } from "../../../src/model/names.js";
 import { aNode, textValues } from "../builders.js";
+import { MESSAGE_SIZE } from "../../../src/adapters/cluster-autoscaler/message-size.js";
+import { encode, pathOf, serveGrpc } from "../../../src/runtime/grpc.js";
 
 /** A template in Kubernetes' protobuf encoding. Like a real one, it has a hostname that no node will get. */
 export function aTemplate({ id, labels = {}, capacity = { cpu: 4 } }) {
@@ -71,19 +72,23 @@ export async function aProvider({
     },
   };
 
-  const listener = await listen({ address: { host: "127.0.0.1", port: 0 }, credentials }, (server) => {
-    register(server);
-    for (const method of CloudProvider.methods) {
-      const answer = async ({ request }) => methods[method.localName](request);
-      server.register(
-        pathOf(method),
-        (call, respond) => answer(call).then((response) => respond(null, response), respond),
-        (response) => encode(method.output, response),
-        (bytes) => fromBinary(method.input, bytes),
-        "unary",
-      );
-    }
-  });
+  const listener = await serveGrpc(
+    { address: { host: "127.0.0.1", port: 0 }, credentials },
+    MESSAGE_SIZE,
+    (server) => {
+      register(server);
+      for (const method of CloudProvider.methods) {
+        const answer = async ({ request }) => methods[method.localName](request);
+        server.register(
+          pathOf(method),
+          (call, respond) => answer(call).then((response) => respond(null, response), respond),
+          (response) => encode(method.output, response),
+          (bytes) => fromBinary(method.input, bytes),
+          "unary",
+        );
+      }
+    },
+  );
   return {
     address: formatAddress(listener.address),
     /** Replace one to make the provider misbehave. */

@@ -1,6 +1,6 @@
 // The two ConfigMaps of the autoscaler that the expander reads, with the autoscaler's own rights.
 import { SECOND } from "../../../model/limits.js";
-import type { Log } from "../../../runtime/logging.js";
+import { LogOnce, type Log } from "../../../runtime/logging.js";
 import { messageOf } from "../../../model/refusal.js";
 import { pause } from "../../../runtime/waiting.js";
 
@@ -24,15 +24,15 @@ export async function follow(
   log: Log,
   signal: AbortSignal,
 ): Promise<void> {
-  let logged = "";
+  const errors = new LogOnce(log);
   do {
     try {
       await use(await read(name, key));
-      logged = "";
+      errors.reset();
     } catch (error) {
-      if (messageOf(error) !== logged && !signal.aborted)
-        log.warn({ configMap: name, cause: messageOf(error) }, `cannot use a ConfigMap, so ${meanwhile}`);
-      logged = messageOf(error);
+      const cause = messageOf(error);
+      if (!signal.aborted)
+        errors.write({ configMap: name, cause }, `cannot use a ConfigMap, so ${meanwhile}`, cause);
     }
   } while (await pause(READ_EVERY, signal));
 }

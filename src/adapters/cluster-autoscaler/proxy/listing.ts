@@ -1,10 +1,10 @@
 import { fromBinary, type DescMessage, type MessageShape } from "@bufbuild/protobuf";
 import { GroupOfNodeSchema, GroupsSchema, type Group } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { FULL_TIMEOUT } from "../timeout.js";
-import { encode } from "../wire.js";
 import { ceilingOf } from "./ceiling.js";
 import type { Context } from "./context.js";
 import type { Outcome } from "./relay.js";
+import { encode } from "../../../runtime/grpc.js";
 
 /** The provider's answers that describe groups, with each `maxSize` lowered to its ceiling. */
 export class Listing {

@@ -8,7 +8,7 @@ import {
 import { status, type Client, type Metadata, type ServiceError } from "@grpc/grpc-js";
 import { CloudProvider } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import type { Timeout } from "../timeout.js";
-import { asIs, encode, pathOf } from "../wire.js";
+import { asIs, encode, pathOf } from "../../../runtime/grpc.js";
 
 const methods = CloudProvider.method;
 

@@ -14,7 +14,6 @@ import type { Listener } from "../../../runtime/listener.js";
 import { messageOf } from "../../../model/refusal.js";
 import type { Gate } from "../gate.js";
 import { timeoutUntil } from "../timeout.js";
-import { asIs, listen, MESSAGE_SIZE, pathOf, type Port } from "../wire.js";
 import type { Context } from "./context.js";
 import { decrease, deleteNodes } from "./decrease.js";
 import { increase } from "./increase.js";
@@ -22,6 +21,8 @@ import { Listing } from "./listing.js";
 import { Provider } from "./provider.js";
 import { failure, forward, relayTheRest, type Outcome, type UnaryCall } from "./relay.js";
 import { Shapes } from "./shapes.js";
+import { MESSAGE_SIZE } from "../message-size.js";
+import { asIs, pathOf, serveGrpc, type Port } from "../../../runtime/grpc.js";
 
 export interface ProxySettings extends Port {
   /** HOST:PORT. */
@@ -49,7 +50,7 @@ export async function startProxy(gate: Gate, settings: ProxySettings): Promise<L
     forward: () => forward(client, call),
   });
 
-  const listener = await listen(settings, (server) => {
+  const listener = await serveGrpc(settings, MESSAGE_SIZE, (server) => {
     intercept(server, contextOf);
     relayTheRest(server, client);
   });

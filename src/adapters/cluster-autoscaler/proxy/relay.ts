@@ -9,7 +9,7 @@ import {
   type ServerUnaryCall,
   type StatusObject,
 } from "@grpc/grpc-js";
-import { asIs } from "../wire.js";
+import { asIs } from "../../../runtime/grpc.js";
 
 export type UnaryCall = ServerUnaryCall<Buffer, Buffer>;
 type StreamCall = ServerDuplexStream<Buffer, Buffer>;

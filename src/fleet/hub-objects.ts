@@ -1,16 +1,15 @@
 // Stores the hub's objects as they were seen, in any order. `deriveFleet` works out the other records from them.
-import { fields, labelsCodec, shapeCodec, type Codec } from "../model/codec.js";
-import type { Labels } from "../model/names.js";
+import { fields, labelsCodec, shapeCodec } from "../model/codec.js";
 import { putOrRemove, type Command, type Index, type Key, type Table, type View } from "../model/records.js";
-import type { Shape } from "../model/shape.js";
 import type { HubKind, HubObject, HubReference, OfKind } from "./observed.js";
 
-/** One codec for all kinds. It lists every field that is not plain JSON in any of them. */
-const codec = fields<{ labels?: Labels; properties?: Labels; declared?: Shape; shape?: Shape }>({
+/** One codec for all kinds of object. */
+const codec = fields<HubObject>({
   labels: labelsCodec,
   properties: labelsCodec,
   declared: shapeCodec,
   shape: shapeCodec,
+  policy: "optional",
 });
 
 export function keyOf({ kind, namespace, name }: HubReference<string>): Key {
@@ -19,7 +18,7 @@ export function keyOf({ kind, namespace, name }: HubReference<string>): Key {
 
 export const hubObjects: Table<HubObject> = {
   kind: "hub-object",
-  codec: codec as Codec<HubObject>,
+  codec,
   key: keyOf,
 };
 

@@ -1,5 +1,7 @@
 import type { Change, Schema, Table } from "../model/records.js";
+import { tableOf, unknownRecords, withFeatures, withoutFeatures } from "./compatibility.js";
 import type { Cursor } from "./cursor.js";
+import { encodeKey } from "./key.js";
 import { sizeOf, type StoredCommit } from "./store.js";
 
 export interface RecordChange extends Change<unknown> {
@@ -35,22 +37,18 @@ export function encodeCommit(
 export function decodeCommit(schema: Schema, stored: StoredCommit): Commit {
   const changes = stored.changes.map(({ kind, key, before, after }) => {
     const table = tableOf(schema, kind);
-    const decode = (text: string | undefined) => (text === undefined ? text : decodeValue(table, text));
-    return { table, key, before: decode(before), after: decode(after) };
+    const decode = (value: string | undefined) =>
+      value && (table ? decodeValue(table, value) : { kind, key, value });
+    const place = table ? { table, key } : { table: unknownRecords, key: encodeKey([kind, key]) };
+    return { ...place, before: decode(before), after: decode(after) };
   });
   return { ...stored, changes, bytes: sizeOf(stored) };
 }
 
 export function encodeValue(table: Table<unknown>, value: unknown): string {
-  return JSON.stringify(table.codec.encode(value));
+  return JSON.stringify(withFeatures(table, value, table.codec.encode(value)));
 }
 
 export function decodeValue(table: Table<unknown>, text: string): unknown {
-  return table.codec.decode(JSON.parse(text));
-}
-
-export function tableOf(schema: Schema, kind: string): Table<unknown> {
-  const table = schema.tables.find((each) => each.kind === kind);
-  if (!table) throw new Error(`the store has a record of the unknown kind "${kind}"`);
-  return table;
+  return table.codec.decode(withoutFeatures(JSON.parse(text) as object));
 }

@@ -7,6 +7,7 @@ import type { Log } from "../runtime/logging.js";
 import { pause } from "../runtime/waiting.js";
 import type { Command, Table, View } from "../model/records.js";
 import { messageOf } from "../model/refusal.js";
+import { FORMAT } from "./compatibility.js";
 import type { Ledger, Writer } from "./ledger.js";
 
 const LASTS = 10 * SECOND;
@@ -22,9 +23,18 @@ interface Lease {
   /** A new epoch may have lost what the holder committed, so the lease ends and its work starts over. */
   readonly epoch: number;
   readonly until: number;
+  /**
+   * Absent in format 1. The commit that takes the lease also raises the format, after which an older holder
+   * cannot write. So there is no need to wait for its lease to run out.
+   */
+  readonly format?: number;
 }
 
-export const leases: Table<Lease> = { kind: "lease", codec: fields<Lease>({}), key: () => [] };
+export const leases: Table<Lease> = {
+  kind: "lease",
+  codec: fields<Lease>({ format: "optional" }),
+  key: () => [],
+};
 
 /** The holder's way to write. Once the term is over, its commands fail and change nothing. */
 export interface Term extends Writer {
@@ -130,6 +140,7 @@ export class Candidate {
       term,
       epoch: this.ledger.state.cursor.epoch,
       until: now + LASTS,
+      format: FORMAT,
     });
     return term;
   };
@@ -155,7 +166,8 @@ export class Candidate {
   /** Commands run on the ledger's present state, so its epoch is theirs. */
   #inForce(view: View, now: number): Lease | undefined {
     const lease = view.get(leases, []);
-    return lease && now < lease.until && lease.epoch === this.ledger.state.cursor.epoch ? lease : undefined;
+    if (lease?.format !== FORMAT) return undefined;
+    return now < lease.until && lease.epoch === this.ledger.state.cursor.epoch ? lease : undefined;
   }
 
   async #submit<Answer>(command: Command<Answer>): Promise<Answer> {

@@ -2,6 +2,7 @@ import { MIB, SECOND } from "../model/limits.js";
 import type { Schema } from "../model/records.js";
 import { storeUnavailable } from "./append.js";
 import { decodeCommit, type Commit } from "./commit.js";
+import { NotUnderstood, requireUnderstood } from "./compatibility.js";
 import { isBefore, outOfRange, sameHistory, type Cursor } from "./cursor.js";
 import { History } from "./history.js";
 import { stateOf } from "./snapshot.js";
@@ -17,6 +18,7 @@ export class Replica {
   #state: State;
   #recent: History<Commit>;
   #bytesCommitted = 0;
+  #whyOutdated: string | undefined;
   readonly #waiters = new Set<() => void>();
 
   protected constructor(
@@ -35,6 +37,11 @@ export class Replica {
   /** Rises with every commit, so that a reader can tell how far it has fallen behind. */
   get bytesCommitted(): number {
     return this.#bytesCommitted;
+  }
+
+  /** Set once this replica has met a record that only a newer release can read. It never gets past that commit. */
+  get whyOutdated(): string | undefined {
+    return this.#whyOutdated;
   }
 
   get historyBytes(): number {
@@ -94,8 +101,20 @@ export class Replica {
 
   /** Applies what others have appended. */
   protected async catchUp(): Promise<void> {
+    try {
+      if (this.#whyOutdated === undefined) return await this.#applyNext();
+    } catch (error) {
+      if (!(error instanceof NotUnderstood)) throw error;
+      this.#whyOutdated = error.message;
+    }
+    throw storeUnavailable(this.#whyOutdated);
+  }
+
+  async #applyNext(): Promise<void> {
     const stored = await this.#ask(this.store.read(this.#state.cursor));
     if (typeof stored === "string") return this.#reload();
+    for (const { kind, after } of stored.flatMap((commit) => commit.changes))
+      requireUnderstood(this.schema, kind, after);
     const commits = stored.map((commit) => decodeCommit(this.schema, commit));
     const last = commits.at(-1);
     if (!last) return;

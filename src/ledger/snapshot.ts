@@ -1,15 +1,18 @@
 // A whole state, from a store and back to it.
 import type { Schema } from "../model/records.js";
-import { decodeValue, encodeValue, tableOf } from "./commit.js";
+import { decodeValue, encodeValue } from "./commit.js";
+import { requireUnderstood, tableOf, unknownRecords } from "./compatibility.js";
 import { encodeKey } from "./key.js";
 import { State } from "./state.js";
 import type { Snapshot, StoredRecord } from "./store.js";
 
 export function stateOf(schema: Schema, { head, time, records }: Snapshot): State {
   const draft = State.empty(schema, head).draft();
-  for (const { kind, value } of records) {
-    const table = tableOf(schema, kind);
-    draft.put(table, decodeValue(table, value));
+  for (const record of records) {
+    requireUnderstood(schema, record.kind, record.value);
+    const table = tableOf(schema, record.kind);
+    if (table) draft.put(table, decodeValue(table, record.value));
+    else draft.put(unknownRecords, record);
   }
   return draft.finish(head, time);
 }
@@ -22,6 +25,7 @@ export function snapshotOf(schema: Schema, state: State): Snapshot {
         yield { kind: table.kind, key: encodeKey(table.key(value)), value: encodeValue(table, value) };
       }
     }
+    yield* state.scan(unknownRecords, []);
   }
   return { head: state.cursor, time: state.time, records: records() };
 }

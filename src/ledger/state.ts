@@ -1,6 +1,7 @@
 import { equal } from "../model/equal.js";
 import type { Change, Counted, Draft, Index, Key, Schema, Table, Tally, View } from "../model/records.js";
 import type { RecordChange } from "./commit.js";
+import { keepUnknownFields, unknownRecords } from "./compatibility.js";
 import type { Cursor } from "./cursor.js";
 import { encodeKey, pastKey } from "./key.js";
 import { emptyTree, listUnder, valuesUnder, type Tree } from "./tree.js";
@@ -52,7 +53,7 @@ export class State extends Forest {
   }
 
   static empty(schema: Schema, cursor: Cursor): State {
-    const collections = [...schema.tables, ...schema.indexes, ...schema.tallies];
+    const collections = [unknownRecords, ...schema.tables, ...schema.indexes, ...schema.tallies];
     return new State(schema, new Map(collections.map((each) => [each, emptyTree()])), cursor, 0);
   }
 
@@ -80,7 +81,8 @@ export class StateDraft extends Forest implements Draft {
   }
 
   put<V>(table: Table<V>, value: V): void {
-    this.write(table, encodeKey(table.key(value)), value);
+    const key = encodeKey(table.key(value));
+    this.write(table, key, keepUnknownFields(table, this.tree<V>(table).get(key), value));
   }
 
   remove<V>(table: Table<V>, value: V): void {

@@ -7,6 +7,8 @@ import { Shape, type ShapeFields } from "./shape.js";
 export interface Codec<V> {
   encode(value: V): unknown;
   decode(json: unknown): V;
+  /** For an object, the fields that were given to `fields`. All of its optional ones are among them. */
+  readonly names?: ReadonlySet<string>;
 }
 
 /** `true` alone if JSON keeps every part of `V`. */
@@ -18,19 +20,39 @@ type IsPlain<V> = V extends string | number | boolean | undefined
       ? IsPlain<Item>
       : { [K in keyof V]-?: IsPlain<V[K]> }[keyof V];
 
+type NeedsCodec<V, K> = undefined extends V ? K : false extends IsPlain<V> ? K : never;
+
 type FieldCodecs<V> = {
-  [K in keyof V as false extends IsPlain<V[K]> ? K : never]-?: Codec<NonNullable<V[K]>>;
+  [K in keyof V as NeedsCodec<V[K], K>]-?: false extends IsPlain<V[K]>
+    ? Codec<NonNullable<V[K]>>
+    : "optional";
 };
 
-/** A codec for an object. The compiler asks for a codec for just those fields that JSON cannot hold. */
-export function fields<V extends object>(codecs: FieldCodecs<V>): Codec<V> {
-  const entries = Object.entries<Codec<unknown>>(codecs as Record<string, Codec<unknown>>);
-  const convert = (from: unknown, way: keyof Codec<unknown>) => {
+/** If `V` is a union, what each of its members needs. */
+type AllFieldCodecs<V> = (V extends unknown ? (codecs: FieldCodecs<V>) => void : never) extends (
+  codecs: infer All,
+) => void
+  ? All
+  : never;
+
+/**
+ * A codec for an object. The compiler asks for a codec for each field that JSON cannot represent, and for the word
+ * "optional" for each other field that may be missing. That list is how the ledger tells a field that a rule has
+ * cleared from one that only a newer release knows.
+ */
+export function fields<V extends object>(codecs: AllFieldCodecs<V>): Codec<V> {
+  const given = Object.entries(codecs as Record<string, Codec<unknown> | "optional">);
+  const entries = given.filter((entry): entry is [string, Codec<unknown>] => entry[1] !== "optional");
+  const convert = (from: unknown, way: "encode" | "decode") => {
     const to = { ...(from as Record<string, unknown>) };
     for (const [name, codec] of entries) if (to[name] !== undefined) to[name] = codec[way](to[name]);
     return to;
   };
-  return { encode: (value) => convert(value, "encode"), decode: (json) => convert(json, "decode") as V };
+  return {
+    names: new Set(given.map(([name]) => name)),
+    encode: (value) => convert(value, "encode"),
+    decode: (json) => convert(json, "decode") as V,
+  };
 }
 
 export function listOf<V>(item: Codec<V>): Codec<readonly V[]> {

@@ -9,7 +9,15 @@ export interface Table<V> {
   readonly kind: string;
   readonly codec: Codec<V>;
   key(value: V): Key;
+  /**
+   * The features that an older replica must not pass over, such as a new kind of limit, each with the test of
+   * whether a record uses it. A replica that meets such a record, and lacks the name here, stops serving.
+   */
+  readonly mustUnderstand?: Readonly<Record<string, RecordTest<V>>>;
 }
+
+/** Declared as a method, so that a `Table<Node>` is still a `Table<unknown>`. */
+type RecordTest<V> = { test(value: V): boolean }["test"];
 
 /** A table's records under other keys, which need not be unique. Never stored. */
 export interface Index<V> {
@@ -65,6 +73,15 @@ export interface Schema {
   readonly tallies: readonly Tally<unknown, unknown>[];
   /** Run after every command, so that what follows from a change is in the same commit. */
   readonly derivations: readonly Command<void>[];
+}
+
+/** Derives a table's stored records again. Raise `version` whenever a release changes what `recompute` gives. */
+export interface Recomputation<V> {
+  readonly name: string;
+  readonly version: number;
+  readonly table: Table<V>;
+  /** Must be safe to repeat. The schema's derivations follow it in the same commit. */
+  recompute(draft: Draft, value: V, now: number): void;
 }
 
 export function first<V>(values: Iterable<V>, where: (value: V) => boolean = () => true): V | undefined {

@@ -1,11 +1,12 @@
 // Lists the tables, indexes and derivations of the quota rules, for the ledger.
-import type { Schema } from "../model/records.js";
+import type { Recomputation, Schema } from "../model/records.js";
 import { deriveBlockedReplacements } from "./nodeclaims/replacement.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
 import { denials, denialsByTime } from "./decision/denials.js";
 import { slotsByAutoscaler } from "../explain/holders.js";
 import { pendingMachines } from "./counting/pending-machines.js";
 import { instanceTypes } from "./counting/instance-types.js";
+import { putNode } from "./counting/machines.js";
 import { surges } from "./decision/surge-records.js";
 import { mentionNames } from "./clusters/naming.js";
 import { poolMachines } from "./nodepools/usage.js";
@@ -70,3 +71,9 @@ export const quotaSchema: Schema = {
   tallies: [nodeShapes, poolMachines, slotSets, slotsByAutoscaler, openReservations],
   derivations: [deriveUsage, deriveBlockedReplacements, mentionNames],
 };
+
+/** In the order in which they run. Usage needs no entry of its own for this one, since it follows the nodes. */
+export const RECOMPUTATIONS: readonly Recomputation<unknown>[] = [
+  // Version 1: a launched NodeClaim counts at least at the size of its instance type.
+  { name: "node-shapes", version: 1, table: nodes, recompute: putNode },
+];

@@ -51,6 +51,7 @@ export async function startApi(
   const whyNotReady = (view: View = ledger.state) => {
     const { sync } = getCluster(view, HUB);
     if (signal.aborted) return "the service is stopping";
+    if (ledger.whyOutdated !== undefined) return ledger.whyOutdated;
     return sync.state === "loading" ? `the local cluster is LOADING: ${sync.message}` : undefined;
   };
 

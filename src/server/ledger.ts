@@ -1,6 +1,7 @@
 import { fleetSchema } from "../fleet/schema.js";
 import { Ledger } from "../ledger/ledger.js";
 import { leases } from "../ledger/lease.js";
+import { recomputed } from "../ledger/recompute.js";
 import { MemoryStore } from "../ledger/memory-store.js";
 import { LogOnce, type Log } from "../runtime/logging.js";
 import type { Schema } from "../model/records.js";
@@ -13,8 +14,8 @@ import type { Settings } from "./settings.js";
 
 const RETRY_MS = 100;
 
-/** All that is stored. A change to what a table holds is a change of the stored format. */
-export const SCHEMA: Schema = { ...fleetSchema, tables: [...fleetSchema.tables, leases] };
+/** All that is stored. New kinds and optional fields fit the present format; any other change needs a new one. */
+export const SCHEMA: Schema = { ...fleetSchema, tables: [...fleetSchema.tables, leases, recomputed] };
 
 /** Waits for as long as the store is away. If the signal aborts meanwhile, throws its reason. */
 export async function openLedger(

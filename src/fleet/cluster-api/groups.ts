@@ -30,6 +30,7 @@ export const groups: Table<Group> = {
     declared: shapeCodec,
     shape: shapeCodec,
     sample: fields<Sample>({ shape: shapeCodec }),
+    countsIn: "optional",
   }),
   key: keyOf,
 };

@@ -29,7 +29,7 @@ export interface Machine
 
 export const machines: Table<Machine> = {
   kind: "machine",
-  codec: fields<Machine>({}),
+  codec: fields<Machine>({ countsIn: "optional" }),
   key: ({ namespace, name }) => [namespace, name],
 };
 

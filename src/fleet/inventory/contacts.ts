@@ -35,7 +35,7 @@ export interface Contact {
 
 export const contacts: Table<Contact> = {
   kind: "contact",
-  codec: fields<Contact>({}),
+  codec: fields<Contact>({ trouble: "optional", change: "optional" }),
   key: ({ name }) => [name],
 };
 

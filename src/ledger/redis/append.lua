@@ -88,6 +88,7 @@ end
 for field, value in pairs(values) do
   if value == "" then redis.call("HDEL", RECORDS, field) else redis.call("HSET", RECORDS, field, value) end
 end
+if ledger.format ~= FORMAT then redis.call("HSET", RECORDS, "#format", FORMAT) end
 ledger.time = request.time
 trim()
 return accept(true)

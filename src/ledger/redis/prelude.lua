@@ -1,11 +1,11 @@
 -- Put before every script, after its first line. docs/redis.md describes the stored format.
 --
 -- KEYS     as named below
--- ARGV[1]  the request, as JSON; each script lists its fields
+-- ARGV[1]  the request, as JSON; it has `format`, and the fields that each script lists
 local RECORDS, COMMITS, TURNS, RECOVERY, STAGING = unpack(KEYS)
 local request = cjson.decode(ARGV[1])
 
-local FORMAT = "1"
+local FORMAT = request.format
 
 local clock = redis.call("TIME")
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -19,7 +19,8 @@ local ledger = {}
 ledger.format, ledger.server, ledger.head, ledger.time, ledger.floor, ledger.bytes =
   unpack(redis.call("HMGET", RECORDS, "#format", "#server", "#head", "#time", "#floor", "#bytes"))
 
-if ledger.format and ledger.format ~= FORMAT then
+-- Format 1 reads as it is. It stays format 1, so that its own release can go on, until this release writes to it.
+if ledger.format and ledger.format ~= FORMAT and ledger.format ~= "1" then
   return redis.error_reply("FORMAT the ledger is in format " .. ledger.format .. ", and this release reads format "
     .. FORMAT .. "; run the release that wrote it, or a later one")
 end
@@ -81,6 +82,6 @@ local function openEpoch(randomId)
     string.format("%d-%d-%s", epoch, last.number + 1, last.id:sub(1, 12) .. randomId:sub(13)),
     string.format('{"time":%d,"actor":"recovery"}', ledger.time))
   save()
-  redis.call("HSET", RECORDS, "#format", FORMAT, "#server", server)
+  redis.call("HSET", RECORDS, "#format", ledger.format or FORMAT, "#server", server)
   redis.call("UNLINK", TURNS, RECOVERY, STAGING)
 end

@@ -14,7 +14,7 @@ if request.isLast then
   redis.call("HSET", STAGING, "#format", FORMAT)
   redis.call("UNLINK", RECORDS, COMMITS)
   redis.call("RENAME", STAGING, RECORDS)
-  ledger.head, ledger.time = request.position, request.time
+  ledger.format, ledger.head, ledger.time = FORMAT, request.position, request.time
   openEpoch(request.randomId)
 end
 return "OK"

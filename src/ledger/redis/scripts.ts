@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Redis } from "ioredis";
 import { messageOf } from "../../model/refusal.js";
+import { FORMAT } from "../compatibility.js";
 
 // The path goes up and down again so that it also works from the bundle, in dist/src/cli/chunks.
 const textOf = (name: string) =>
@@ -41,7 +42,12 @@ export class Keyspace {
     more: readonly string[] = [],
   ): Promise<unknown> {
     const { text, sha } = SCRIPTS[name];
-    const all = [this.#keys.length, ...this.#keys, JSON.stringify(request), ...more];
+    const all = [
+      this.#keys.length,
+      ...this.#keys,
+      JSON.stringify({ ...request, format: String(FORMAT) }),
+      ...more,
+    ];
     try {
       return await redis.call("EVALSHA", [sha, ...all]);
     } catch (error) {

@@ -47,8 +47,11 @@ export interface Node {
 }
 
 const storedNode = fields<Omit<Node, "shape"> & { readonly shape?: Shape }>({
-  parts: listOf(fields<Part>({ shape: shapeCodec })),
-  fill: fields<Fill>({ standIn: fields<NonNullable<Fill["standIn"]>>({ shape: shapeCodec }) }),
+  parts: listOf(fields<Part>({ shape: shapeCodec, inGroup: "optional", disrupted: "optional" })),
+  fill: fields<Fill>({
+    admitted: "optional",
+    standIn: fields<NonNullable<Fill["standIn"]>>({ shape: shapeCodec }),
+  }),
   shape: shapeCodec,
 });
 
@@ -57,6 +60,7 @@ export const nodes: Table<Node> = {
   // Shapes make up most of a record. A node's shape nearly always equals its first part's, and is then not stored
   // twice.
   codec: {
+    names: storedNode.names,
     encode: (node) =>
       storedNode.encode(equal(node.shape, node.parts[0]?.shape) ? { ...node, shape: undefined } : node),
     decode(json) {

@@ -35,7 +35,13 @@ export interface Denial {
 
 export const denials: Table<Denial> = {
   kind: "denial",
-  codec: fields<Denial>({ asks: listOf(askCodec), shortfalls: shortfallsCodec }),
+  codec: fields<Denial>({
+    asks: listOf(askCodec),
+    shortfalls: shortfallsCodec,
+    problems: "optional",
+    maxSurge: "optional",
+    replacementBlockedTime: "optional",
+  }),
   key: (denial) => [denial.cluster, denial.autoscaler, denial.group],
 };
 

@@ -26,7 +26,10 @@ export interface SurgeRecord extends SlotReference {
 /** Stored under the kind "loan". There are at most `--max-surge` for each quota, so they need no index. */
 export const surges: Table<SurgeRecord> = {
   kind: "loan",
-  codec: fields<SurgeRecord>({ shares: listOf(fields<Share>({ amount: quantityCodec })) }),
+  codec: fields<SurgeRecord>({
+    borrower: "optional",
+    shares: listOf(fields<Share>({ amount: quantityCodec })),
+  }),
   key: (record) => [record.cluster, record.lender],
 };
 

@@ -89,6 +89,10 @@ export const reservations: Table<Reservation> = {
     slots: listOf(
       fields<Slots>({ ask: askCodec, granted: fields<Allowance>({ shortfalls: shortfallsCodec }) }),
     ),
+    admitted: "optional",
+    nodeGroups: "optional",
+    trim: "optional",
+    endTime: "optional",
   }),
   key: (reservation) => [reservation.cluster, reservation.id],
 };

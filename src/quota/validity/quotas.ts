@@ -27,7 +27,11 @@ export interface Quota {
 
 export const quotas: Table<Quota> = {
   kind: "quota",
-  codec: fields<Quota>({ labels: labelsCodec, generations: listOf(fields<Generation>({ spec: specCodec })) }),
+  codec: fields<Quota>({
+    labels: labelsCodec,
+    generations: listOf(fields<Generation>({ spec: specCodec })),
+    enforced: "optional",
+  }),
   // With the uid, a quota that is deleted and made again is two records even if one commit sees both.
   key: (quota) => [quota.cluster, quota.name, quota.uid],
 };

@@ -133,10 +133,10 @@ describe("connecting to Redis", function () {
 
   it("refuses a ledger in a newer format, and leaves it alone", async () => {
     const redis = await rig.redis();
-    await redis.call("HSET", RECORDS, "#format", "2");
+    await redis.call("HSET", RECORDS, "#format", "3");
     await failsToStart(
       redis.url,
-      /is in format 2, and this release reads format 1; run the release that wrote it/,
+      /is in format 3, and this release reads format 2; run the release that wrote it/,
     );
     assert.deepEqual([await redis.call("DBSIZE"), await redis.call("HLEN", RECORDS)], [1, 1]);
   });

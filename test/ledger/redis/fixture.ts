@@ -4,6 +4,11 @@ import { SCHEMA } from "../../../src/server/ledger.js";
 import { WatchResponseSchema } from "../../../src/gen/quorate/v1/feed_pb.js";
 import { readFeed } from "../../support/feed.js";
 
+/** The SHA-256 of each released format's fixture. A format that is listed here is never written again. */
+export const RELEASED_FORMATS = new Map([
+  [1, "e5b66e526f1cea00e5ed363e9336652e580bf7d76222340201d4433221382ae0"],
+]);
+
 export const fixtureFile = (format) => new URL(`../../fixtures/format/${format}.json`, import.meta.url);
 
 export const KINDS = SCHEMA.tables.map(({ kind }) => kind);

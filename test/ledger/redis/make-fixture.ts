@@ -1,10 +1,12 @@
 // `npm run fixture`: writes the fixture of the present stored format, from the running program.
+// It refuses once a release has that format.
 import assert from "node:assert/strict";
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SCHEMA } from "../../../src/server/ledger.js";
 import { Validity } from "../../../src/gen/quorate/v1/quota_pb.js";
+import { FORMAT } from "../../../src/ledger/compatibility.js";
 import { Ledger } from "../../../src/ledger/ledger.js";
 import { parseRedisUrl } from "../../../src/ledger/redis/address.js";
 import { RedisStore } from "../../../src/ledger/redis/store.js";
@@ -20,8 +22,10 @@ import { aMachineDeployment, aNamespace } from "../../support/fleet-objects.js";
 import { startRedis } from "../../support/redis.js";
 import { serve } from "../../support/service.js";
 import { aNewClaim } from "../../support/stand-ins/karpenter.js";
-import { answersOf, fixtureFile, KINDS, kindsMissing } from "./fixture.js";
+import { answersOf, fixtureFile, KINDS, kindsMissing, RELEASED_FORMATS } from "./fixture.js";
 import { cluster, COMMITS, RECORDS, reserve } from "./rig.js";
+
+assert.ok(!RELEASED_FORMATS.has(FORMAT), `format ${FORMAT} is released, so its fixture is frozen`);
 
 const folder = mkdtempSync(join(tmpdir(), "quorate-fixture-"));
 const write = (object) => writeFileSync(join(folder, `${object.metadata.name}.json`), JSON.stringify(object));
@@ -99,7 +103,7 @@ try {
   const values = await redis.call("HMGET", RECORDS, ...fields);
   const records = Object.fromEntries(fields.map((field, at) => [field, values[at]]));
   const fixture = { records, commits: await redis.call("XRANGE", COMMITS, "-", "+"), cursors, answers };
-  writeFileSync(fixtureFile(records["#format"]), `${JSON.stringify(fixture, undefined, 1)}\n`);
+  writeFileSync(fixtureFile(FORMAT), `${JSON.stringify(fixture, undefined, 1)}\n`);
 
   const missing = kindsMissing(KINDS, fixture);
   if (missing.length > 0)

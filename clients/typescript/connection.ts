@@ -75,14 +75,14 @@ export class Connection {
     const waitEnd = Date.now() + waitMs;
     const deadline = waitEnd + timeoutMs;
     const backOff = this.backOff();
-    const silences = new Map<string, QuorateError>();
+    const unanswered = new Map<string, QuorateError>();
     let refusal: QuorateError | undefined;
     let timeOuts = 0;
     for (;;) {
       this.#throwIfEnded(signal);
       const channel = this.#replicas.current();
       const waitLeft = Math.max(0, waitEnd - Date.now());
-      const until = Math.min(deadline, Date.now() + waitLeft + this.#patience(timeoutMs, timeOuts));
+      const until = Math.min(deadline, Date.now() + waitLeft + this.#attemptTimeout(timeoutMs, timeOuts));
       const attempt = this.#freshness.prepare(create(method.input, request(waitLeft)));
       try {
         const bytes = await this.#send(channel, method, attempt.request, until, signal);
@@ -97,10 +97,10 @@ export class Connection {
         if (error.code === "DEADLINE_EXCEEDED") timeOuts++;
         // That the last attempt ran out of time tells least.
         if (!error.unanswered) refusal = error;
-        else if (!silences.has(channel.address)) silences.set(channel.address, error);
+        else if (!unanswered.has(channel.address)) unanswered.set(channel.address, error);
         const wait = backOff.next(error);
         if (Date.now() + wait >= deadline) {
-          const errors = this.#replicas.addresses.flatMap((each) => silences.get(each) ?? []);
+          const errors = this.#replicas.addresses.flatMap((each) => unanswered.get(each) ?? []);
           throw refusal ?? together(error.code, errors);
         }
         await this.pause(wait, signal);
@@ -132,7 +132,7 @@ export class Connection {
         call.destroy(noAnswer("DEADLINE_EXCEEDED", channel.address, "timed out"));
       }, milliseconds);
     // The first message is due at once, like the answer to a call.
-    let watchdog = watch(Math.min(this.#patience(this.timeoutMs, this.#streamTimeOuts), SILENCE_MS));
+    let watchdog = watch(Math.min(this.#attemptTimeout(this.timeoutMs, this.#streamTimeOuts), SILENCE_MS));
     try {
       for await (const bytes of call as AsyncIterable<Buffer>) {
         // The time that the reader takes is not the server's silence.
@@ -175,7 +175,7 @@ export class Connection {
   }
 
   /** Leaves every replica its turn. It doubles once all have timed out, in case the service is only slow. */
-  #patience(timeoutMs: number, timeOuts: number): number {
+  #attemptTimeout(timeoutMs: number, timeOuts: number): number {
     const { length } = this.#replicas.addresses;
     return Math.min(ATTEMPT_MS, timeoutMs / length) * 2 ** Math.floor(timeOuts / length);
   }

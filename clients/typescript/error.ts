@@ -4,7 +4,7 @@ import { status, type StatusObject } from "@grpc/grpc-js";
 import { ErrorInfoSchema } from "../../src/gen/google/rpc/error_details_pb.js";
 import { StatusSchema } from "../../src/gen/google/rpc/status_pb.js";
 import type { Channel } from "./replicas.js";
-import { tlsTroubleIn, type TlsFault } from "./tls.js";
+import { tlsErrorIn, type TlsFault } from "./tls.js";
 
 /** A gRPC status code by its name, such as "NOT_FOUND". */
 export type Code = keyof typeof status;
@@ -31,7 +31,7 @@ export class QuorateError extends Error {
     );
   }
 
-  /** Whether the trouble may be one replica's, so that another is worth a try at once. */
+  /** Whether the error may be this one replica's alone, so that it is worth trying another at once. */
   get ofReplica(): boolean {
     return this.unanswered || ["SHUTTING_DOWN", "STORE_UNAVAILABLE", "HUB_UNAVAILABLE"].includes(this.reason);
   }
@@ -59,8 +59,8 @@ export function errorOf(
     reason === "" ? `${address}: ${details}` : details,
   );
   if (!error.unanswered) return error;
-  const trouble = tlsTroubleIn(details, secure);
-  return noAnswer(error.code, address, trouble?.cause ?? causeOf(code, details), trouble?.fault);
+  const tls = tlsErrorIn(details, secure);
+  return noAnswer(error.code, address, tls?.cause ?? causeOf(code, details), tls?.fault);
 }
 
 export function noAnswer(code: Code, address: string, cause: string, fault?: TlsFault): QuorateError {

@@ -14,7 +14,7 @@ interface Attempt {
 
 /**
  * Keeps a read from being older than an earlier answer, on whichever replica. Cursors are opaque, so
- * one is taken only from an answer that cannot be older than the one that is held.
+ * one is taken only from an answer that cannot be older than the one that is known.
  */
 export class Freshness {
   #cursor = "";
@@ -24,16 +24,16 @@ export class Freshness {
     if (request.atLeast || request.pageToken || request.dryRun)
       return { request, answered: () => undefined, recovers: () => false };
     const isRead = request.atLeast !== undefined;
-    const held = this.#cursor;
+    const known = this.#cursor;
     return {
-      request: isRead ? { ...request, atLeast: held } : request,
+      request: isRead ? { ...request, atLeast: known } : request,
       answered: ({ cursor = "" }) => {
-        if (!isRead || this.#cursor === held) this.#cursor = cursor;
+        if (!isRead || this.#cursor === known) this.#cursor = cursor;
       },
       recovers: (error) => {
-        if (!isRead || held === "" || !hasReason(error, "CURSOR_OUT_OF_RANGE")) return false;
+        if (!isRead || known === "" || !hasReason(error, "CURSOR_OUT_OF_RANGE")) return false;
         // The service has started a new history, so there is nothing left to keep up with.
-        if (this.#cursor === held) this.#cursor = "";
+        if (this.#cursor === known) this.#cursor = "";
         return true;
       },
     };

@@ -7,13 +7,13 @@ export type Tls = boolean | { readonly ca: string | Uint8Array };
 
 export type TlsFault = "plaintext" | "hung-up" | "untrusted" | "misnamed" | "expired";
 
-interface Trouble {
+interface TlsError {
   readonly fault: TlsFault;
   readonly cause: string;
 }
 
 /** By what OpenSSL and Node.js say, since grpc-js passes on only their words. */
-const HANDSHAKE_TROUBLES: readonly (Trouble & { readonly sign: RegExp })[] = [
+const HANDSHAKE_ERRORS: readonly (TlsError & { readonly sign: RegExp })[] = [
   {
     sign: /wrong version number|packet length too long|before secure TLS connection/,
     fault: "plaintext",
@@ -53,8 +53,8 @@ export function securityOf(
 }
 
 /** What the `details` of a failed call say of TLS. */
-export function tlsTroubleIn(details: string, secure: boolean): Trouble | undefined {
-  if (secure) return HANDSHAKE_TROUBLES.find(({ sign }) => sign.test(details));
+export function tlsErrorIn(details: string, secure: boolean): TlsError | undefined {
+  if (secure) return HANDSHAKE_ERRORS.find(({ sign }) => sign.test(details));
   // A TLS port has no way to tell a plaintext caller what is wrong.
   return /^No connection established.*(Last error: (null|Protocol error|Failed to connect)|ECONNRESET|EPIPE)/s.test(
     details,

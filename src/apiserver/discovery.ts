@@ -5,7 +5,7 @@ import { pause } from "../runtime/waiting.js";
 import type { KubeClient } from "./client.js";
 import { ignoreStatus, KubeError } from "./kube-error.js";
 
-const SECOND_LOOKS = 3;
+const RETRIES = 3;
 
 /** With no `versions`, any will do. */
 export interface ApiResource extends Pick<Resource, "group" | "versions" | "plural"> {
@@ -45,15 +45,15 @@ export async function discover(client: KubeClient, resource: ApiResource): Promi
  * The same, for when "not served" would have objects forgotten. A server that is starting, or a proxy with
  * none behind it, answers 404 too; so it must be said for `duration`, by a server that says it is ready.
  */
-export async function discoverFirmly(
+export async function discoverWithRetries(
   client: KubeClient,
   resource: ApiResource,
   duration: number,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   let path = await discover(client, resource);
-  for (let look = 0; path === undefined && look < SECOND_LOOKS; look++) {
-    await pause(duration / SECOND_LOOKS, signal);
+  for (let retry = 0; path === undefined && retry < RETRIES; retry++) {
+    await pause(duration / RETRIES, signal);
     await client.getText("/readyz");
     path = await discover(client, resource);
   }

@@ -1,14 +1,15 @@
 import type { JsonObject } from "../kube/fields.js";
-import type { Log } from "../runtime/logging.js";
+import type { SourceError } from "../model/problem.js";
+import { LogOnce, type Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
 import { pause } from "../runtime/waiting.js";
 import { BackOff } from "../runtime/back-off.js";
 import type { KubeClient } from "./client.js";
-import { discover, discoverFirmly, fullName, type ApiResource } from "./discovery.js";
+import { discover, discoverWithRetries, fullName, type ApiResource } from "./discovery.js";
 import { hasStatus, KubeError, retryAfterOf } from "./kube-error.js";
 import { list, positionAfter, watch, type Collection, type Position, type WatchEvent } from "./list-watch.js";
 import type { Timings } from "./timings.js";
-import { describeTrouble, type ReadError, type Step } from "./read-error.js";
+import { describeError, type Step } from "./read-error.js";
 
 /** What an informer feeds. Calls come one at a time, and any may fail: `replace` follows when one has. */
 export interface Sink<Item> {
@@ -22,10 +23,10 @@ export interface Progress {
   /** The sink has all that happened before `time`. Undefined until the resource has been read through. */
   readonly known?: { readonly time: number; readonly served: boolean };
   /** Why `known` is not moving on. */
-  readonly trouble?: ReadError;
+  readonly error?: SourceError;
 }
 
-export interface Surroundings {
+export interface InformerContext {
   readonly client: KubeClient;
   readonly timings: Timings;
   readonly log: Log;
@@ -38,6 +39,7 @@ export interface Surroundings {
 export class Informer<Item> {
   progress: Progress = {};
   private readonly backOff: BackOff;
+  private readonly errors: LogOnce;
   private step: Step = "discover";
   /** Once shown, that the resource is not served needs no more proof. */
   private absent = false;
@@ -49,13 +51,14 @@ export class Informer<Item> {
   constructor(
     readonly resource: ApiResource,
     private readonly sink: Sink<Item>,
-    private readonly surroundings: Surroundings,
+    private readonly context: InformerContext,
   ) {
-    this.backOff = new BackOff(surroundings.timings);
+    this.backOff = new BackOff(context.timings);
+    this.errors = new LogOnce(context.log);
   }
 
   async run(): Promise<void> {
-    while (!this.surroundings.signal.aborted) {
+    while (!this.context.signal.aborted) {
       try {
         await (this.position ? this.watch(this.position) : this.list());
       } catch (error) {
@@ -65,18 +68,18 @@ export class Informer<Item> {
   }
 
   private async list(): Promise<void> {
-    const { client, timings, signal, now } = this.surroundings;
+    const { client, timings, signal, now } = this.context;
     const time = now();
 
     this.step = "discover";
     const proof = this.progress.known ? timings.removal : timings.absence;
     const path = await (this.absent
       ? discover(client, this.resource)
-      : discoverFirmly(client, this.resource, proof, signal));
+      : discoverWithRetries(client, this.resource, proof, signal));
     this.absent = path === undefined;
     if (path === undefined) {
       await this.sink.replace([]);
-      this.vouch(time, false);
+      this.markSynced(time, false);
       this.backOff.reset();
       await pause(timings.rediscovery, signal);
       return;
@@ -95,14 +98,14 @@ export class Informer<Item> {
 
   /** Watches are short, because only one that the server ends on time is proof that it was alive. */
   private async watch(from: Position): Promise<void> {
-    const { client, timings, now } = this.surroundings;
+    const { client, timings, now } = this.context;
     const time = now();
     const start = performance.now();
 
     this.step = "watch";
     const batches = await watch(client, from, timings.watch);
     // Not before now, or a cluster that can be listed and not watched would recover at every retry.
-    if (this.listTime !== undefined) this.vouch(this.listTime, true);
+    if (this.listTime !== undefined) this.markSynced(this.listTime, true);
 
     let busy = 0;
     for await (const events of batches) {
@@ -113,7 +116,7 @@ export class Informer<Item> {
 
     if (performance.now() - start < timings.watch * 0.9) throw new CutShortError();
     // While we were busy the server may have been held up, and what it had not sent by the end comes next time.
-    this.vouch(time + Math.max(0, timings.watch - Math.ceil(busy)), true);
+    this.markSynced(time + Math.max(0, timings.watch - Math.ceil(busy)), true);
     this.backOff.reset();
   }
 
@@ -126,19 +129,18 @@ export class Informer<Item> {
     if (last) this.position = positionAfter(collection, last.object);
   }
 
-  private vouch(time: number, served: boolean): void {
-    const { known, trouble } = this.progress;
-    if (trouble || known?.served !== served) {
+  private markSynced(time: number, served: boolean): void {
+    if (this.errors.reset() || this.progress.known?.served !== served) {
       const name = fullName(this.resource);
-      this.surroundings.log.info({}, served ? `watching ${name}` : `${name} is not installed`);
+      this.context.log.info({}, served ? `watching ${name}` : `${name} is not installed`);
     }
     this.listTime = undefined;
     this.progress = { known: { time, served } };
-    this.surroundings.onProgress();
+    this.context.onProgress();
   }
 
   private async recover(error: unknown): Promise<void> {
-    const { log, signal, onProgress } = this.surroundings;
+    const { log, signal, onProgress } = this.context;
     if (signal.aborted) return;
 
     // After any other fault the server may be back from a backup, and would watch from our version in silence.
@@ -148,12 +150,10 @@ export class Informer<Item> {
     if (hasStatus(error, 410)) {
       log.info({}, `the ${this.step} of ${fullName(this.resource)} has expired; listing again`);
     } else {
-      const trouble = describeTrouble(error, this.step, this.resource);
+      const described = describeError(error, this.step, this.resource);
       const cause = error instanceof KubeError ? error.cause : error;
-      if (trouble.message !== this.progress.trouble?.message) {
-        log.warn(cause ? { cause: messageOf(cause) } : {}, trouble.message);
-      }
-      this.progress = { ...this.progress, trouble };
+      this.errors.write(cause ? { cause: messageOf(cause) } : {}, described.message);
+      this.progress = { ...this.progress, error: described };
       onProgress();
     }
     await pause(this.backOff.next() + retryAfterOf(error), signal);

@@ -9,7 +9,7 @@ const CONTENT_WAIT = 200;
 const ABSENCE_WAIT = SECOND;
 /** How long a settled change waits for others, so that a rename, or a move between files, is one change. */
 const LONGEST_WAIT = 1250;
-const RESTLESS_AFTER = 5 * SECOND;
+const UNSTABLE_AFTER = 5 * SECOND;
 
 type Entry = Version | FileError | undefined;
 
@@ -17,7 +17,7 @@ interface Change {
   readonly entry: Entry;
   /** When the path was first seen as `entry`. */
   readonly since: number;
-  /** When it was first seen to differ from what is believed. */
+  /** When it was first seen to differ from what is accepted. */
   readonly began: number;
 }
 
@@ -27,9 +27,9 @@ export interface Settled {
   readonly asOf: number;
 }
 
-/** Decides what to believe of listings that may have been taken in the middle of a save. */
+/** Decides what to accept of listings that may have been taken in the middle of a save. */
 export class Settling {
-  private readonly believed = new Map<string, Version | FileError>();
+  private readonly accepted = new Map<string, Version | FileError>();
   private changes = new Map<string, Change>();
   private started = false;
 
@@ -38,25 +38,25 @@ export class Settling {
     this.changes = this.changesIn(listing, now);
     const changes = [...this.changes.values()];
     const overdue = this.started && changes.some(({ began }) => now - began >= LONGEST_WAIT);
-    const decided = (change: Change) => this.isSettled(change, now) || isRestless(change, now);
+    const decided = (change: Change) => this.isSettled(change, now) || isUnstable(change, now);
     if (!overdue && !changes.every(decided)) return undefined;
 
     let asOf = now;
     for (const [path, change] of this.changes) {
-      if (this.isSettled(change, now)) this.believe(path, change.entry);
-      else if (isRestless(change, now)) this.believed.set(path, restless(path));
+      if (this.isSettled(change, now)) this.accept(path, change.entry);
+      else if (isUnstable(change, now)) this.accepted.set(path, unstable(path));
       else asOf = Math.min(asOf, change.began);
     }
     this.started = true;
-    return { listing: new Map(this.believed), asOf };
+    return { listing: new Map(this.accepted), asOf };
   }
 
   private changesIn(listing: Listing, now: number): Map<string, Change> {
     const unreadable = [...listing.keys()].filter((path) => listing.get(path) instanceof FileError);
     const changes = new Map<string, Change>();
-    for (const path of new Set([...listing.keys(), ...this.believed.keys()])) {
+    for (const path of new Set([...listing.keys(), ...this.accepted.keys()])) {
       const entry = listing.get(path);
-      if (same(entry, this.believed.get(path))) continue;
+      if (same(entry, this.accepted.get(path))) continue;
       // What is in a folder that cannot be read is unknown, not gone.
       if (!entry && unreadable.some((folder) => isWithin(path, folder))) continue;
       const earlier = this.changes.get(path);
@@ -71,9 +71,9 @@ export class Settling {
     return now - since >= (absent && this.started ? ABSENCE_WAIT : CONTENT_WAIT);
   }
 
-  private believe(path: string, entry: Entry): void {
-    if (entry) this.believed.set(path, entry);
-    else this.believed.delete(path);
+  private accept(path: string, entry: Entry): void {
+    if (entry) this.accepted.set(path, entry);
+    else this.accepted.delete(path);
     this.changes.delete(path);
   }
 }
@@ -83,11 +83,11 @@ function same(a: Entry, b: Entry): boolean {
   return identity(a) === identity(b);
 }
 
-function isRestless({ began }: Change, now: number): boolean {
-  return now - began >= RESTLESS_AFTER;
+function isUnstable({ began }: Change, now: number): boolean {
+  return now - began >= UNSTABLE_AFTER;
 }
 
-function restless(file: string): FileError {
+function unstable(file: string): FileError {
   return new FileError({ file }, "keeps changing, and is read only once it is left alone");
 }
 

@@ -1,17 +1,20 @@
 import type { YAMLException } from "js-yaml";
 import { FileError } from "./file-error.js";
 
-type Slip = readonly [sign: RegExp, hint: string];
+type Mistake = readonly [sign: RegExp, hint: string];
 
 /** Slips that the parser trips on only further down, or in words that do not point to them. */
-const SLIPS: readonly Slip[] = [
+const MISTAKES: readonly Mistake[] = [
   [/^```/, "has a Markdown code fence"],
   [/^(<{7}|>{7}) /, "has a merge conflict marker"],
   [/^\s*\{\{/, "has a template that is not rendered"],
   [/[\u00a0\u2000-\u200b\u202f\u3000]/, "has a no-break or other special space"],
   [/^[\s-]*[\w./-]+[:\uff1a][^\s/]/, 'needs ": ", with the space, after its key'],
 ];
-const JSON_SLIPS: readonly Slip[] = [[/(^|\s)\/[/*]/, "has a comment, which JSON does not allow"], ...SLIPS];
+const JSON_MISTAKES: readonly Mistake[] = [
+  [/(^|\s)\/[/*]/, "has a comment, which JSON does not allow"],
+  ...MISTAKES,
+];
 
 /** How many lines above the parser's complaint a slip is still its likely cause. */
 const REACH = 3;
@@ -24,7 +27,8 @@ export function explain({ reason, mark }: YAMLException, file: string, json: boo
   const line = mark.line + 1;
   const lines = mark.buffer.split("\n", line);
   for (let near = line; near >= Math.max(1, line - REACH); near--) {
-    const [, hint] = (json ? JSON_SLIPS : SLIPS).find(([sign]) => sign.test(lines[near - 1] ?? "")) ?? [];
+    const [, hint] =
+      (json ? JSON_MISTAKES : MISTAKES).find(([sign]) => sign.test(lines[near - 1] ?? "")) ?? [];
     if (hint) return new FileError({ file, line }, `${complaint} (line ${near} ${hint})`);
   }
   return new FileError({ file, line }, complaint);

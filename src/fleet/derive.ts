@@ -32,13 +32,13 @@ export function deriveFleet(draft: Draft, now: number): void {
 function deriveEntries(draft: Draft, now: number): void {
   const objects = touched(draft, hubObjects);
   const namespaces = new Set(objects.filter(({ kind }) => kind === "Namespace").map(({ name }) => name));
-  const isAllInDoubt = namespaces.has("kube-system") || draft.changes(watching).length > 0;
+  const affectsAll = namespaces.has("kube-system") || draft.changes(watching).length > 0;
   const named = new Set([
     ...objects
       .filter((each) => isOfKind(each, ...LISTING_KINDS))
       .map(({ namespace, name }) => `${namespace}/${name}`),
     ...touched(draft, contacts).map(({ name }) => name),
-    ...Array.from(isAllInDoubt ? draft.scan(entries, []) : [], ({ name }) => name),
+    ...Array.from(affectsAll ? draft.scan(entries, []) : [], ({ name }) => name),
   ]);
   for (const name of named) if (name !== LOCAL) deriveNaming(draft, name, now);
 
@@ -59,18 +59,18 @@ function deriveEntries(draft: Draft, now: number): void {
 }
 
 function deriveClusterApi(draft: Draft, now: number): void {
-  const objects = inDoubt(draft);
+  const objects = affectedObjects(draft);
   const machineObjects = objects.filter(({ kind }) => kind === "Machine");
   for (const { namespace, name } of machineObjects) deriveMachine(draft, namespace, name);
 
-  const groupsInDoubt = distinct([
+  const affectedGroups = distinct([
     ...objects.filter((each) => isOfKind(each, ...GROUP_KINDS)),
     ...touched(draft, machines).flatMap((machine) => machine.groups),
   ]);
-  const pools = groupsInDoubt.filter(({ kind }) => kind === "MachinePool");
+  const pools = affectedGroups.filter(({ kind }) => kind === "MachinePool");
   for (const { namespace, name } of pools) deriveImpliedMachines(draft, namespace, name);
 
-  const machinesInDoubt = new Set([
+  const affectedMachines = new Set([
     ...machineObjects.flatMap(({ namespace, name }) => draft.get(machines, [namespace, name]) ?? []),
     ...pools.flatMap((pool) => [...draft.scan(impliedMachines, keyOf(pool))]),
     // A Node that joins or changes shows what its group's machines are like.
@@ -78,8 +78,8 @@ function deriveClusterApi(draft: Draft, now: number): void {
       parts.flatMap((part) => machineOfPart(draft, part) ?? []),
     ),
   ]);
-  const byGroup = groupMachines(machinesInDoubt);
-  const resized = distinct([...groupsInDoubt, ...[...machinesInDoubt].flatMap((each) => each.groups)]);
+  const byGroup = groupMachines(affectedMachines);
+  const resized = distinct([...affectedGroups, ...[...affectedMachines].flatMap((each) => each.groups)]);
   for (const group of resized) deriveGroup(draft, group, byGroup.get(idOf(group)) ?? []);
   deriveScaleUps(draft, resized, now);
 
@@ -89,11 +89,11 @@ function deriveClusterApi(draft: Draft, now: number): void {
     .changes(groups)
     .filter(({ before, after }) => !equal([before?.shape, before?.declared], [after?.shape, after?.declared]))
     .flatMap((change) => [...draft.scan(machinesByGroup, keyOf(either(change)))]);
-  for (const machine of new Set([...machinesInDoubt, ...reshaped])) countMachine(draft, machine, now);
+  for (const machine of new Set([...affectedMachines, ...reshaped])) countMachine(draft, machine, now);
 }
 
 /** The hub objects that changed, plus the Machines and groups whose cluster, owner or template did. */
-function inDoubt(draft: Draft): HubObject[] {
+function affectedObjects(draft: Draft): HubObject[] {
   const rearranged = draft
     .changes(entries)
     .filter(

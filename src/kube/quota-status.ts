@@ -95,13 +95,13 @@ function messageOn(quota: Quota): string {
   const objections = latest.verdicts
     .filter(({ validity }) => validity === "invalid")
     .map(({ validator, reason, message }) => `${validator}: ${message || reason}`);
-  return [whyNotValid(latest), whatHolds(enforcedOf(quota)), ...objections]
+  return [whyNotValid(latest), whatIsEnforced(enforcedOf(quota)), ...objections]
     .map((part) => shorten(part, LIMITS.messageLength))
     .slice(0, MOST_PARTS)
     .join("; ");
 }
 
-function whatHolds(enforced: Generation | undefined): string {
+function whatIsEnforced(enforced: Generation | undefined): string {
   if (!enforced) return "nothing is enforced";
   const { selector, limits } = enforced.spec;
   const amounts = sortedEntries(limits).map(([resource, limit]) => `${resource}=${limit}`);

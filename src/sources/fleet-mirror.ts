@@ -1,4 +1,4 @@
-import { clusterIdOf, noteContact, watchMembers, type Trouble } from "../fleet/inventory/contacts.js";
+import { clusterIdOf, noteContact, watchMembers, type ContactError } from "../fleet/inventory/contacts.js";
 import { forgetHub, hubObjects, keyOf, observeHub } from "../fleet/hub-objects.js";
 import type { HubKind, HubObject, HubReference } from "../fleet/observed.js";
 import type { Writer } from "../ledger/ledger.js";
@@ -56,8 +56,8 @@ export class FleetMirror {
     );
   }
 
-  async failedToReach(name: string, trouble: Trouble): Promise<void> {
-    await this.submit(noteContact(name, { trouble }));
+  async failedToReach(name: string, error: ContactError): Promise<void> {
+    await this.submit(noteContact(name, { error }));
   }
 
   private async submit<Answer>(command: Command<Answer>): Promise<Answer> {

@@ -10,8 +10,8 @@ import { both } from "../apiserver/both.js";
 import { Cache } from "../apiserver/cache.js";
 import { KubeClient } from "../apiserver/client.js";
 import type { ApiResource } from "../apiserver/discovery.js";
-import { Informer, type Progress, type Sink, type Surroundings } from "../apiserver/informer.js";
-import { Reporter, type Standing } from "./reporter.js";
+import { Informer, type Progress, type Sink, type InformerContext } from "../apiserver/informer.js";
+import { Reporter, type SyncStatus } from "./reporter.js";
 import { TIMINGS, type Timings } from "../apiserver/timings.js";
 
 const NO_QUOTA_CRD: Problem = {
@@ -27,14 +27,14 @@ export interface InformerOptions {
 }
 
 /** How much a resource matters to its cluster. */
-export interface Weight {
+export interface Importance {
   /** The cluster's problem while the resource is not served. */
   readonly ifMissing?: Problem;
-  /** The cluster can do without it: trouble with it is a problem with this reason, and no doubt. */
+  /** Makes it optional: a read error is a problem with this reason, and the cluster stays CURRENT. */
   readonly ifUnreadable?: string;
 }
 
-interface Watched extends Weight {
+interface Watched extends Importance {
   readonly informer: { readonly progress: Progress };
 }
 
@@ -61,16 +61,16 @@ export class Informers {
   readonly #watched: Watched[] = [];
   readonly #controllerProblems = new Map<string, readonly Problem[]>();
   readonly #running: Promise<void>[];
-  readonly #surroundings: Surroundings;
+  readonly #context: InformerContext;
 
   constructor({ config, mirror, log, ...options }: InformerOptions) {
     const timings = { ...TIMINGS, ...options.timings };
     const { signal } = this.#stopping;
     // Each informer listens, so their number is no sign of a leak.
     setMaxListeners(0, signal);
-    const reporter = new Reporter(() => this.#standing(), mirror, timings, log);
+    const reporter = new Reporter(() => this.#status(), mirror, timings, log);
     this.client = new KubeClient(config, timings.silence, signal);
-    this.#surroundings = {
+    this.#context = {
       client: this.client,
       timings,
       log,
@@ -82,23 +82,23 @@ export class Informers {
   }
 
   /** The cluster is not confirmed again until this resource has been read too. */
-  add<Item>(resource: ApiResource, sink: Sink<Item>, weight: Weight = {}): void {
-    const informer = new Informer(resource, sink, this.#surroundings);
-    this.#watched.push({ ...weight, informer });
+  add<Item>(resource: ApiResource, sink: Sink<Item>, importance: Importance = {}): void {
+    const informer = new Informer(resource, sink, this.#context);
+    this.#watched.push({ ...importance, informer });
     this.#running.push(informer.run());
   }
 
   readonly setProblems = (owner: string, problems: readonly Problem[]): void => {
     this.#controllerProblems.set(owner, problems);
-    this.#surroundings.onProgress();
+    this.#context.onProgress();
   };
 
-  isInDoubt(): boolean {
-    return this.#standing().state === "doubtful";
+  isFailing(): boolean {
+    return this.#status().state === "failing";
   }
 
-  #standing(): Standing {
-    return standingOf(this.#watched, [...this.#controllerProblems.values()].flat());
+  #status(): SyncStatus {
+    return statusOf(this.#watched, [...this.#controllerProblems.values()].flat());
   }
 
   /** Once it resolves, nothing more reaches the mirror. */
@@ -118,19 +118,19 @@ function sinkFor({ kind, project }: Resource, mirror: Mirror): Sink<Observed> {
 }
 
 /** A cluster is known only as well as its least known resource. */
-function standingOf(watched: readonly Watched[], ofControllers: readonly Problem[]): Standing {
-  const troubles = watched.flatMap(({ informer, ifUnreadable }) =>
-    ifUnreadable ? [] : (informer.progress.trouble ?? []),
+function statusOf(watched: readonly Watched[], ofControllers: readonly Problem[]): SyncStatus {
+  const errors = watched.flatMap(({ informer, ifUnreadable }) =>
+    ifUnreadable ? [] : (informer.progress.error ?? []),
   );
-  const doubt = troubles.find(({ blind }) => blind) ?? troubles[0];
-  if (doubt) return { state: "doubtful", doubt };
+  const error = errors.find(({ permanent }) => permanent) ?? errors[0];
+  if (error) return { state: "failing", error };
   if (watched.length === 0) return { state: "loading" };
 
   let time = Infinity;
   const problems: Problem[] = [];
   for (const { informer, ifMissing, ifUnreadable } of watched) {
-    const { known, trouble } = informer.progress;
-    if (trouble && ifUnreadable) problems.push({ reason: ifUnreadable, message: trouble.message });
+    const { known, error } = informer.progress;
+    if (error && ifUnreadable) problems.push({ reason: ifUnreadable, message: error.message });
     else if (!known) return { state: "loading" };
     else time = Math.min(time, known.time);
     if (ifMissing && known?.served === false) problems.push(ifMissing);

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { confirmMember } from "../fleet/inventory/confirming.js";
 import type { Writer } from "../ledger/ledger.js";
-import type { Problem } from "../model/problem.js";
+import type { Problem, SourceError } from "../model/problem.js";
 import type { Command } from "../model/records.js";
-import { confirmCluster, doubtCluster, HUB, type ClusterId, type Doubt } from "../quota/clusters/clusters.js";
+import { confirmCluster, recordSourceError, HUB, type ClusterId } from "../quota/clusters/clusters.js";
 import { forget, namesKnown, observe } from "../quota/observe.js";
 import type { Kind, Observed, Reference } from "../quota/observed.js";
 
@@ -52,8 +52,8 @@ export class Mirror {
   }
 
   /** Says why the cluster is not being confirmed. */
-  async doubt(doubt: Doubt): Promise<void> {
-    await this.submit(doubtCluster(this.cluster, doubt));
+  async reportError(error: SourceError): Promise<void> {
+    await this.submit(recordSourceError(this.cluster, error));
   }
 
   private async submit<Answer>(command: Command<Answer>): Promise<Answer> {

@@ -1,37 +1,36 @@
 import { equal } from "../model/equal.js";
 import type { Log } from "../runtime/logging.js";
-import type { Problem } from "../model/problem.js";
+import type { Problem, SourceError } from "../model/problem.js";
 import { messageOf } from "../model/refusal.js";
-import type { Doubt } from "../quota/clusters/clusters.js";
 import type { Mirror } from "./mirror.js";
 import { pause } from "../runtime/waiting.js";
 import { BackOff } from "../runtime/back-off.js";
 import type { Timings } from "../apiserver/timings.js";
 
-/** How well a cluster is known: not yet, up to a time, or with a doubt. */
-export type Standing =
+/** What the informers know of a cluster: nothing yet, everything up to a time, or only that reading it fails. */
+export type SyncStatus =
   | { readonly state: "loading" }
   | { readonly state: "known"; readonly time: number; readonly problems: readonly Problem[] }
-  | { readonly state: "doubtful"; readonly doubt: Doubt };
+  | { readonly state: "failing"; readonly error: SourceError };
 
 /**
- * Tells the mirror a cluster's standing: at once when there is news, and otherwise at intervals. One
- * loop does it, so that a confirmation never overtakes the doubt that came after it.
+ * Tells the mirror a cluster's sync status: at once when it changes, and otherwise at intervals. A single loop does
+ * it, so that an old confirmation cannot be committed after a newer error.
  */
 export class Reporter {
-  private reported: Standing = { state: "loading" };
+  private reported: SyncStatus = { state: "loading" };
   private alarm = new AbortController();
 
   constructor(
-    private readonly standing: () => Standing,
-    private readonly mirror: Pick<Mirror, "confirm" | "doubt">,
+    private readonly status: () => SyncStatus,
+    private readonly mirror: Pick<Mirror, "confirm" | "reportError">,
     private readonly timings: Timings,
     private readonly log: Log,
   ) {}
 
-  /** To be called whenever the standing may have changed. */
+  /** To be called whenever the status may have changed. */
   notice(): void {
-    if (!equal(timeless(this.standing()), timeless(this.reported))) this.alarm.abort();
+    if (!equal(withoutTime(this.status()), withoutTime(this.reported))) this.alarm.abort();
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -41,7 +40,7 @@ export class Reporter {
       this.alarm = new AbortController();
       let wait = this.timings.confirmation;
       try {
-        await this.report(this.standing());
+        await this.report(this.status());
         backOff.reset();
       } catch (error) {
         this.log.warn({ cause: messageOf(error) }, "cannot record how current the cluster is");
@@ -51,15 +50,15 @@ export class Reporter {
     }
   }
 
-  private async report(standing: Standing): Promise<void> {
-    this.reported = standing;
-    if (standing.state === "known") await this.mirror.confirm(standing.time, standing.problems);
-    // Repeating a doubt commits nothing, except the turn to STALE when its time has come.
-    if (standing.state === "doubtful") await this.mirror.doubt(standing.doubt);
+  private async report(status: SyncStatus): Promise<void> {
+    this.reported = status;
+    if (status.state === "known") await this.mirror.confirm(status.time, status.problems);
+    // Repeating the same error commits nothing, until it has lasted long enough to make the cluster STALE.
+    if (status.state === "failing") await this.mirror.reportError(status.error);
   }
 }
 
-/** A later time alone is no news. */
-function timeless(standing: Standing): object {
-  return { ...standing, time: 0 };
+/** For comparing: a status that differs only in its time need not be reported at once. */
+function withoutTime(status: SyncStatus): object {
+  return { ...status, time: 0 };
 }

@@ -16,7 +16,7 @@ describe("a client command", () => {
   const stage = aStage();
   const nowhere = async (count) => (await freePorts(count)).map((port) => `127.0.0.1:${port}`);
 
-  it("fails by itself with no server, and names the address and the cure", async () => {
+  it("fails by itself with no server, and names the address and the remedy", async () => {
     const [address] = await nowhere(1);
     const commands = [["get", "quotas"], ["watch"], ["watch", "--cluster", ""]];
     for (const result of await Promise.all(

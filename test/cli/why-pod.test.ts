@@ -73,7 +73,7 @@ describe("quorate why --pod, on a real API server", function () {
     const service = await stage.service();
     await service.cluster.register(aReporter("slow"));
     await service.cluster.apply(aQuota("new", { nodes: 5 }));
-    await service.cluster.mirror.doubt({ message: "nodes is forbidden", blind: true });
+    await service.cluster.mirror.reportError({ message: "nodes is forbidden", permanent: true });
     const { code, stdout } = await why(service, "shop/free", "-o", "json");
     assert.deepEqual(
       [code, JSON.parse(stdout).findings.map(({ reason }) => reason)],

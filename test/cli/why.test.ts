@@ -104,7 +104,7 @@ describe("quorate why", () => {
 
   it("names a stale source and what it complains of", async () => {
     const service = await stage.service([limit({ nodes: 10 })]);
-    await service.cluster.mirror.doubt({ message: "nodes is forbidden", blind: true });
+    await service.cluster.mirror.reportError({ message: "nodes is forbidden", permanent: true });
     assert.deepEqual(await why(service), [
       1,
       'Cluster "local" has been stale for TIME, so nothing is granted.',

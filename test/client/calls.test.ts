@@ -59,14 +59,14 @@ describe("the client's calls", () => {
   it("wait for a cluster that is loading, and say so if the time runs out", async () => {
     const { cluster, address } = await stage.service([general], { loading: true });
     const client = stage.client(address);
-    const patient = client.reserve({ asks: [anAsk(1)] });
+    const retrying = client.reserve({ asks: [anAsk(1)] });
     await client.getCluster({});
     await assert.rejects(client.reserve({ asks: [anAsk(1)] }, { timeoutMs: 500 }), {
       reason: "CLUSTER_NOT_CURRENT",
     });
 
     await cluster.confirm();
-    assert.equal((await patient).granted, true);
+    assert.equal((await retrying).granted, true);
   });
 
   it("end at their deadline, or when their signal aborts, if nothing answers", async () => {

@@ -51,7 +51,7 @@ describe("the client's feed", () => {
     );
   });
 
-  it("ends when its signal aborts, and throws what no retry would mend", async () => {
+  it("ends when its signal aborts, and throws what no retry would fix", async () => {
     const client = stage.client((await stage.service()).address);
     const stopping = new AbortController();
     const feed = client.watch({}, { signal: stopping.signal });

@@ -66,7 +66,7 @@ describe("a client with several addresses", () => {
 
   it("stays when a refusal is one that every replica would give", async () => {
     const { cluster, client, used, spare } = await twoReplicas();
-    await cluster.mirror.doubt({ message: "forbidden", blind: true });
+    await cluster.mirror.reportError({ message: "forbidden", permanent: true });
     let tries = 0;
     const submit = used.ledger.submit.bind(used.ledger);
     used.ledger.submit = (...command) => (tries++, submit(...command));

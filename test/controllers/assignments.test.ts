@@ -238,15 +238,15 @@ describe("namespace assignments, on a real hub and member", function () {
       await rig.ready("early", await rig.list("late/prod"));
     },
 
-    async "does not borrow the rights of another name of the cluster"() {
+    async "does not use the rights of another name of the cluster"() {
       await rig.list("eu/strong", rig.hub, "admin");
       await rig.hub.allow(LIMITED_USER, "identity", [
         { apiGroups: [""], resources: ["namespaces"], verbs: ["get"], resourceNames: ["kube-system"] },
       ]);
       const weak = await rig.list("kept/weak", rig.hub);
-      await rig.hub.create(aNamespace("borrower", { labels: asking(weak) }));
-      await rig.shows("borrower", weak, "PENDING Forbidden");
-      assert.deepEqual(await rig.namespacesOf("borrower", rig.hub), ["borrower"]);
+      await rig.hub.create(aNamespace("weak-user", { labels: asking(weak) }));
+      await rig.shows("weak-user", weak, "PENDING Forbidden");
+      assert.deepEqual(await rig.namespacesOf("weak-user", rig.hub), ["weak-user"]);
     },
 
     async "keeps the namespace when the policy goes, and when its inventory is deleted, which does not hang"() {

@@ -52,7 +52,7 @@ export const FAULTS = {
       if (!(await replica.path.catchAppend("after"))) return false;
       replica.path.sever({ silently: chance.oneIn(2) });
       await Promise.all([sleep(PAST_PATIENCE_MS), meanwhile(...ANY)]);
-      replica.path.mend();
+      replica.path.restore();
       return true;
     },
   },
@@ -100,7 +100,7 @@ export const FAULTS = {
     victim: (replicas) => replicas.find((replica) => replica.holdsLease()),
     inject({ deployment: { replicas }, replica, history, meanwhile }) {
       const isReplaced = () => replicas.some((other) => other !== replica && other.holdsLease());
-      const handOver = () => eventually(() => assert.ok(isReplaced()), history.patienceMs);
+      const handOver = () => eventually(() => assert.ok(isReplaced()), history.timeoutMs);
       return replica.pause(async () => {
         await meanwhile(...CUTS);
         await handOver().catch(() => Promise.reject(new Stall("another replica to take the lease")));

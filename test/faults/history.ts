@@ -32,8 +32,8 @@ export class History {
   events = [];
   #waiters = new Set();
 
-  constructor(patienceMs) {
-    this.patienceMs = patienceMs;
+  constructor(timeoutMs) {
+    this.timeoutMs = timeoutMs;
   }
 
   record(type, facts) {
@@ -55,7 +55,7 @@ export class History {
   within(awaited, promise) {
     let timer;
     const late = new Promise((_, reject) => {
-      timer = setTimeout(() => reject(new Stall(awaited)), this.patienceMs);
+      timer = setTimeout(() => reject(new Stall(awaited)), this.timeoutMs);
     });
     return Promise.race([promise, late]).finally(() => clearTimeout(timer));
   }

@@ -65,7 +65,7 @@ export async function openRedisPath(redis) {
     },
 
     sever: ({ silently }) => proxies.forEach((proxy) => (silently ? proxy.pause() : proxy.refuse())),
-    mend: () => proxies.forEach((proxy) => proxy.cut()),
+    restore: () => proxies.forEach((proxy) => proxy.cut()),
     stop: () => proxies.forEach((proxy) => proxy.stop()),
   };
 }

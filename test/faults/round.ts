@@ -22,9 +22,9 @@ export async function playRound({
   count,
   kinds = kindsFor(topology),
   main,
-  patienceMs = 60_000,
+  timeoutMs = 60_000,
 }) {
-  const history = new History(patienceMs);
+  const history = new History(timeoutMs);
   const deployment = await deploy({ topology, main, history });
   const chance = chanceFrom(seed);
   const [writers, readers] = [1, 2].map(() => new Crowd({ deployment, history, chance }));

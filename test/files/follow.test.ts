@@ -116,7 +116,7 @@ describe("follow", () => {
     assert.deepEqual(filesOf(snapshots[0]), { "a.txt": "read" });
   });
 
-  it("keeps a bad file's last good content until it is mended", async () => {
+  it("keeps a bad file's last good content until it is fixed", async () => {
     write("a.txt", "one");
     await start(at("a.txt"));
     write("a.txt", "bad");

@@ -38,7 +38,7 @@ function feedToHead(api, request, head) {
 
 /** A change to the cluster, which every filter here lets through, so that a reader knows when it has all. */
 async function markHead(cluster) {
-  await cluster.mirror.doubt({ message: "the end", blind: false });
+  await cluster.mirror.reportError({ message: "the end", permanent: false });
   return (await cluster.api.listQuotas({})).cursor;
 }
 

@@ -74,9 +74,10 @@ describe("informers, against a real API server", function () {
   }
 
   const sees = (kind, names) => eventually(() => assert.deepEqual(mirror.names(kind), names), 15_000);
-  const doubts = (pattern) => eventually(() => assert.match(mirror.report?.message ?? "", pattern), 15_000);
+  const reportsError = (pattern) =>
+    eventually(() => assert.match(mirror.report?.message ?? "", pattern), 15_000);
   const called = (times, matches) => eventually(() => assert.ok(proxy.calls.filter(matches).length >= times));
-  const doubtMessages = () => new Set(mirror.callsTo("doubt").map(({ message }) => message));
+  const errorMessages = () => new Set(mirror.callsTo("reportError").map(({ message }) => message));
 
   describe("when all is well", () => {
     afterEach(() => Promise.all([kube.call("DELETE", QUOTAS), kube.call("DELETE", NODE_CLAIMS)]));
@@ -109,7 +110,7 @@ describe("informers, against a real API server", function () {
       assert.deepEqual(mirror.names("Node"), ["b"]);
       assert.deepEqual(mirror.names("NodeClaim"), ["c"]);
       assert.equal(mirror.get("CapacityQuota", "q").spec.limits.get("nodes"), "2");
-      assert.deepEqual(mirror.callsTo("doubt"), []);
+      assert.deepEqual(mirror.callsTo("reportError"), []);
     });
 
     it("keeps every digit of a limit, in a list and in a watch", async () => {
@@ -194,7 +195,7 @@ describe("informers, against a real API server", function () {
         mirror.calls.findLastIndex(({ kinds }) => kinds?.includes("Node")),
       );
       assert.ok(before.every(({ time }) => time === undefined || time < createTime));
-      assert.ok([...doubtMessages()].some((message) => message.endsWith("the API server has gone silent")));
+      assert.ok([...errorMessages()].some((message) => message.endsWith("the API server has gone silent")));
       await caughtUp();
     });
 
@@ -206,7 +207,7 @@ describe("informers, against a real API server", function () {
         refused = call;
         return { status: 429, headers: { "retry-after": "1" } };
       };
-      await doubts(/^cannot watch nodes: the API server answered 429/);
+      await reportsError(/^cannot watch nodes: the API server answered 429/);
       await kube.create(nodeObject("meanwhile"));
 
       await sees("Node", ["meanwhile"]);
@@ -222,10 +223,10 @@ describe("informers, against a real API server", function () {
       await called(8, isNodeWatch);
 
       assert.deepEqual(
-        [...doubtMessages()],
+        [...errorMessages()],
         ["cannot watch nodes: the API server answered 500 Internal Server Error"],
       );
-      assert.equal(mirror.report.blind, false);
+      assert.equal(mirror.report.permanent, false);
       assert.deepEqual(mirror.callsTo("confirm"), []);
       proxy.intercept = () => undefined;
       await caughtUp();
@@ -238,7 +239,7 @@ describe("informers, against a real API server", function () {
       it(`does not take ${what} for an empty list`, async () => {
         proxy.intercept = (call) => (isNodeList(call) ? { status: 200, body } : undefined);
         start();
-        await doubts(/^cannot list nodes: the answer /);
+        await reportsError(/^cannot list nodes: the answer /);
         assert.ok(!mirror.callsTo("replace").some(({ kinds }) => kinds.includes("Node")));
       });
     }
@@ -296,7 +297,7 @@ describe("informers, against a real API server", function () {
         ],
       });
 
-    it("is blind while it is forbidden, and names the verb and resource to allow", async () => {
+    it("reports a permanent error while it is forbidden, and names the verb and resource to allow", async () => {
       await kube.kubectl(["create", "clusterrole", "reader", "--verb=get", "--resource=nodes"]);
       await kube.kubectl([
         "create",
@@ -307,28 +308,28 @@ describe("informers, against a real API server", function () {
       ]);
       await kube.create(nodeObject("a"));
       start(kube.limitedKubeconfig);
-      await doubts(/allow the verb "list" on "capacityquotas.autoscaling.x-k8s.io"$/);
+      await reportsError(/allow the verb "list" on "capacityquotas.autoscaling.x-k8s.io"$/);
       await allowOnNodes("get");
-      await doubts(/allow the verb "list" on "nodes"$/);
+      await reportsError(/allow the verb "list" on "nodes"$/);
       await allowOnNodes("list");
-      await doubts(/allow the verb "watch" on "nodes"$/);
+      await reportsError(/allow the verb "watch" on "nodes"$/);
       assert.deepEqual(mirror.callsTo("confirm"), []);
 
       await allowOnNodes("list", "watch");
       await caughtUp();
 
       await allowOnNodes("get");
-      await doubts(/allow the verb "watch" on "nodes"$/);
-      assert.ok(mirror.callsTo("doubt").every(({ blind }) => blind));
+      await reportsError(/allow the verb "watch" on "nodes"$/);
+      assert.ok(mirror.callsTo("reportError").every(({ permanent }) => permanent));
       assert.deepEqual(mirror.names("Node"), ["a"]);
     });
 
     it("picks up a token file that is rotated", async () => {
       const tokenFile = `${kube.kubeconfig}.token`;
       start(kube.writeKubeconfig({ user: { tokenFile } }));
-      await doubts(/credentials cannot be used$/);
+      await reportsError(/credentials cannot be used$/);
       writeFileSync(tokenFile, "expired\n");
-      await doubts(/401 Unauthorized; renew the credentials$/);
+      await reportsError(/401 Unauthorized; renew the credentials$/);
 
       writeFileSync(tokenFile, `${kube.tokenOf("admin")}\n`);
       await caughtUp();
@@ -336,7 +337,7 @@ describe("informers, against a real API server", function () {
 
     it("does not talk to a server whose certificate it cannot check", async () => {
       start(kube.writeKubeconfig({ cluster: { server: kube.url } }));
-      await doubts(/the connection to the API server failed \(SELF_SIGNED_CERT_IN_CHAIN\)$/);
+      await reportsError(/the connection to the API server failed \(SELF_SIGNED_CERT_IN_CHAIN\)$/);
       assert.deepEqual(mirror.callsTo("replace"), []);
     });
   });
@@ -368,7 +369,7 @@ describe("informers, against a real API server", function () {
       proxy.endWatches();
       await called(10, ({ path }) => path === "/readyz");
 
-      assert.equal(mirror.report.method, "doubt");
+      assert.equal(mirror.report.method, "reportError");
       assert.ok(!quotasWereWiped());
     });
 
@@ -398,7 +399,7 @@ describe("informers, against a real API server", function () {
       release();
       await sees("Node", ["new"]);
       assert.ok(proxy.calls.filter(isNodeWatch).some(expired));
-      assert.deepEqual(mirror.callsTo("doubt"), []);
+      assert.deepEqual(mirror.callsTo("reportError"), []);
     });
 
     it("starts a list again after its next page gets 410", async () => {
@@ -448,8 +449,8 @@ describe("informers, against a real API server", function () {
         { ...alpha, name: "v9", storage: true },
       ];
       await kube.call("PATCH", path, { spec: { versions } });
-      await doubts(/serves only v9; install a CRD that serves v1beta1 or v1alpha1$/);
-      assert.equal(mirror.report.blind, true);
+      await reportsError(/serves only v9; install a CRD that serves v1beta1 or v1alpha1$/);
+      assert.equal(mirror.report.permanent, true);
       assert.deepEqual(mirror.names("CapacityQuota"), ["q"]);
     });
   });

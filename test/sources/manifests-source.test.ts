@@ -151,7 +151,7 @@ describe("the manifest source", () => {
   });
 
   for (const [what, name] of Object.entries({ folder: "dir", file: "dir/q.yaml" })) {
-    it(`doubts the cluster, and keeps its content, while its ${what} is gone`, async () => {
+    it(`reports an error for the cluster, and keeps its content, while its ${what} is gone`, async () => {
       await start({ "dir/q.yaml": aQuota("general", 10) }, at(name));
       const { uid } = quota("general");
       fs.rmSync(at("dir"), { recursive: true });

@@ -30,8 +30,8 @@ export class RecordingMirror {
     await this.#record({ method: "confirm", time, problems });
   }
 
-  async doubt(doubt) {
-    await this.#record({ method: "doubt", ...doubt });
+  async reportError(error) {
+    await this.#record({ method: "reportError", ...error });
   }
 
   get(kind, name) {
@@ -46,9 +46,9 @@ export class RecordingMirror {
     return this.calls.filter(({ method }) => methods.includes(method));
   }
 
-  /** The latest confirmation or doubt. */
+  /** The latest confirmation or error. */
   get report() {
-    return this.callsTo("confirm", "doubt").at(-1);
+    return this.callsTo("confirm", "reportError").at(-1);
   }
 
   async #record(call) {

@@ -8,7 +8,7 @@ import { startProcess } from "./processes.js";
 import { tcpProxy } from "./tcp-proxy.js";
 
 /** The default is too short for a machine that is starting many commands at once. */
-const PATIENT = "10s";
+const LONG_TIMEOUT = "10s";
 
 /** Call it in a `describe`. All that a test gets from it is stopped after that test, in reverse order. */
 export function aStage() {
@@ -26,7 +26,7 @@ export function aStage() {
   async function served(cluster) {
     const { address, stop } = await listen(cluster);
     const run = (words, more) =>
-      quorate([...argumentsOf(words), "--server", address, "--timeout", PATIENT], more);
+      quorate([...argumentsOf(words), "--server", address, "--timeout", LONG_TIMEOUT], more);
     return { address, stop, run };
   }
 
@@ -59,7 +59,7 @@ export function aStage() {
     /** A command that goes on until it is stopped, with its two outputs apart. */
     start(words) {
       const running = startProcess(process.execPath, [QUORATE, ...argumentsOf(words)], {
-        env: cleanEnvironment({ QUORATE_TIMEOUT: PATIENT }),
+        env: cleanEnvironment({ QUORATE_TIMEOUT: LONG_TIMEOUT }),
       });
       const heard = { stdout: "", stderr: "" };
       for (const name in heard) running.child[name].on("data", (text) => (heard[name] += text));

@@ -28,8 +28,8 @@ export async function deleteCluster(name: string, flags: DeleteFlags): Promise<v
   const target = parseTarget(name, flags.namespace);
   await withHub(flags, async (hub) => {
     const shown = await survey(hub, target);
-    const doomed = doomedIn(shown, hub, target);
-    await print(planLines(hub, doomed, shown));
+    const toDelete = toDeleteIn(shown, hub, target);
+    await print(planLines(hub, toDelete, shown));
     if (!flags.yes && !(await consents(`Delete cluster ${quote(target.fullName)}?`))) {
       exitWithNo();
       return remark("Nothing was deleted.");
@@ -40,7 +40,7 @@ export async function deleteCluster(name: string, flags: DeleteFlags): Promise<v
   });
 }
 
-function doomedIn({ cluster, profile, parts }: Survey, hub: Hub, target: Target): Found[] {
+function toDeleteIn({ cluster, profile, parts }: Survey, hub: Hub, target: Target): Found[] {
   if (cluster && isStalled(cluster)) {
     throw new Error(
       `${titleOf(cluster.object)} is paused, so Cluster API would not take it down; unpause it first`,
@@ -62,15 +62,15 @@ function isStalled({ root }: Found): boolean {
   return isPaused && root.at("metadata").at("finalizers").items().length > 0;
 }
 
-function planLines(hub: Hub, doomed: readonly Found[], { profile, ambiguous }: Survey): Line[] {
-  const spared = [
+function planLines(hub: Hub, toDelete: readonly Found[], { profile, ambiguous }: Survey): Line[] {
+  const kept = [
     ...(profile ? [`${titleOf(profile.object)}, which is its cluster manager's`] : []),
     ...ambiguous.map(({ object }) => `${titleOf(object)}, which names no cluster`),
   ];
   return [
     styled("bold", `To be deleted from ${hub.title}, with whatever they own:`),
-    ...indented(doomed.map(({ object }) => titleOf(object))),
-    ...(spared.length > 0 ? [styled("bold", "Left alone:"), ...indented(spared)] : []),
+    ...indented(toDelete.map(({ object }) => titleOf(object))),
+    ...(kept.length > 0 ? [styled("bold", "Left alone:"), ...indented(kept)] : []),
   ];
 }
 
@@ -79,11 +79,11 @@ async function remove({ client }: Hub, { object, path, uid }: Found): Promise<bo
   const title = titleOf(object);
   try {
     const answer = new Field(await client.delete(path, { uid }));
-    const isHeld = isDeleting(answer);
+    const isTerminating = isDeleting(answer);
     await print([
-      isHeld ? `${title} is being deleted, and waits for ${finalizersOf(answer)}` : `${title} deleted`,
+      isTerminating ? `${title} is being deleted, and waits for ${finalizersOf(answer)}` : `${title} deleted`,
     ]);
-    return !isHeld;
+    return !isTerminating;
   } catch (cause) {
     if (hasStatus(cause, 404)) return true;
     const reason = hasStatus(cause, 409) ? "it has been replaced by another of that name" : reasonOf(cause);

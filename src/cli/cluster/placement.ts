@@ -28,7 +28,7 @@ export async function place(
     ...object,
     namespace: namespaced ? legalNamespace(namespaceOf(object, given, [...named])) : "",
   }));
-  refuseTwins(placed);
+  refuseDuplicates(placed);
   return placed;
 }
 
@@ -79,13 +79,16 @@ function namespaceOf(
 }
 
 /** A dry run stores nothing, so it would pass both. */
-function refuseTwins(objects: readonly Placed[]): void {
+function refuseDuplicates(objects: readonly Placed[]): void {
   const seen = new Map<string, Placed>();
   for (const object of objects.filter(({ name }) => name !== "")) {
     const key = `${groupOf(object)} ${titleOf(object)}`;
-    const twin = seen.get(key);
-    if (twin)
-      throw new FileError(object.place, `${titleOf(object)} is also at ${formatPlace(twin.place)}; keep one`);
+    const duplicate = seen.get(key);
+    if (duplicate)
+      throw new FileError(
+        object.place,
+        `${titleOf(object)} is also at ${formatPlace(duplicate.place)}; keep one`,
+      );
     seen.set(key, object);
   }
 }

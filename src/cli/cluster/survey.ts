@@ -11,7 +11,7 @@ import { firstCursor } from "../../ledger/cursor.js";
 import { State } from "../../ledger/state.js";
 import type { View } from "../../model/records.js";
 import { quote } from "../../model/text.js";
-import { discoverFirmly, fullName } from "../../apiserver/discovery.js";
+import { discoverWithRetries, fullName } from "../../apiserver/discovery.js";
 import { list } from "../../apiserver/list-watch.js";
 import { TIMINGS } from "../../apiserver/timings.js";
 import { reasonOf, type Hub } from "./hub.js";
@@ -78,7 +78,7 @@ async function listIn(
   namespace: string,
 ): Promise<Found[]> {
   try {
-    const everywhere = await discoverFirmly(client, resource, TIMINGS.absence, signal);
+    const everywhere = await discoverWithRetries(client, resource, TIMINGS.absence, signal);
     if (everywhere === undefined) return [];
     const path = everywhere.replace(/[^/]+$/, `namespaces/${namespace}/${resource.plural}`);
     const { items } = await list(client, { path }, (json) => {

@@ -1,14 +1,14 @@
 import { assignments } from "../../fleet/assignments/records.js";
 import type { State } from "../../ledger/state.js";
 import { pause } from "../../runtime/waiting.js";
-import { WorkQueue, type Surroundings } from "./work-queue.js";
+import { WorkQueue, type Context } from "./work-queue.js";
 
 /** So that a large fleet does not call the hub all in one instant. */
 const STARTS_IN_A_ROUND = 20;
 
 /** Keeps every assignment right until the signal aborts. Each cluster has a lane, so a slow one holds up no other. */
-export async function keepAssigning(surroundings: Surroundings): Promise<void> {
-  const { ledger, timings, signal } = surroundings;
+export async function keepAssigning(context: Context): Promise<void> {
+  const { ledger, timings, signal } = context;
   const queues = new Map<string, WorkQueue>();
   const busy = new Map<WorkQueue, Promise<unknown>>();
   let clusters = new Set<string>();
@@ -19,7 +19,7 @@ export async function keepAssigning(surroundings: Surroundings): Promise<void> {
     if (!seen || state.differsFrom(seen, assignments))
       clusters = new Set(Array.from(state.scan(assignments, []), ({ cluster }) => cluster));
     seen = state;
-    for (const name of clusters) if (!queues.has(name)) queues.set(name, new WorkQueue(name, surroundings));
+    for (const name of clusters) if (!queues.has(name)) queues.set(name, new WorkQueue(name, context));
 
     let starts = 0;
     for (const [name, queue] of [...queues]) {

@@ -2,7 +2,7 @@ import { Field } from "../../kube/fields.js";
 import { NAMESPACES } from "../../kube/resources.js";
 import { Cache } from "../../apiserver/cache.js";
 import type { KubeClient } from "../../apiserver/client.js";
-import { Informer, type Surroundings } from "../../apiserver/informer.js";
+import { Informer, type InformerContext } from "../../apiserver/informer.js";
 
 /** Follows the versions of a member's namespaces, to tell when one of ours needs another look. */
 export class NamespaceWatch {
@@ -14,11 +14,11 @@ export class NamespaceWatch {
 
   constructor(
     readonly client: KubeClient,
-    { timings, log, now }: Pick<Surroundings, "timings" | "log" | "now">,
+    { timings, log, now }: Pick<InformerContext, "timings" | "log" | "now">,
   ) {
     const { signal } = this.#stopping;
-    const surroundings = { client, timings, log, now, signal, onProgress: () => undefined };
-    void new Informer(NAMESPACES, this.versions, surroundings).run();
+    const context = { client, timings, log, now, signal, onProgress: () => undefined };
+    void new Informer(NAMESPACES, this.versions, context).run();
   }
 
   /** It feeds nothing but its own cache, so nobody need wait for its last call to end. */

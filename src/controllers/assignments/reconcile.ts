@@ -22,7 +22,7 @@ import { isStillListed, readHub, readMember, type HubReading, type MemberReading
 const MOST_STEPS = 16;
 const REMEDY = '; allow the verbs "list", "watch", "create", "patch" and "delete" on "namespaces"';
 
-export interface Means {
+export interface Dependencies {
   readonly ledger: Pick<Writer, "state">;
   readonly hub: KubeClient;
   /** With the credentials of this very name. Undefined while they lead nowhere. */
@@ -31,24 +31,24 @@ export interface Means {
 }
 
 /** Gives the facts on which it came to rest, or nothing if it is worth another try. Throws if a call fails. */
-export async function reconcile(pair: Pair, means: Means): Promise<Facts | undefined> {
+export async function reconcile(pair: Pair, deps: Dependencies): Promise<Facts | undefined> {
   for (let steps = 0; steps < MOST_STEPS; steps++) {
-    const hub = await readHub(means.hub, means.ledger.state, pair);
+    const hub = await readHub(deps.hub, deps.ledger.state, pair);
     const step = nextStep(hub.facts);
-    const taken = await (step.do === "read member" ? visit(step.names, hub, means) : onHub(step, hub, means));
+    const taken = await (step.do === "read member" ? visit(step.names, hub, deps) : onHub(step, hub, deps));
     if (taken.do === "rest") return hub.facts;
     // Without a client, only the coming of one can help.
-    if (taken.do === "wait") return means.member ? undefined : hub.facts;
+    if (taken.do === "wait") return deps.member ? undefined : hub.facts;
   }
   return undefined;
 }
 
-async function visit(names: readonly string[], hub: HubReading, means: Means): Promise<Step> {
-  const { member: client, ledger } = means;
-  const report = (member: Problem) => onHub(nextStep({ ...hub.facts, member }), hub, means);
+async function visit(names: readonly string[], hub: HubReading, deps: Dependencies): Promise<Step> {
+  const { member: client, ledger } = deps;
+  const report = (member: Problem) => onHub(nextStep({ ...hub.facts, member }), hub, deps);
   if (!client) {
-    const trouble = ledger.state.get(contacts, [hub.facts.pair.cluster])?.trouble;
-    return trouble ? report({ reason: trouble.reason, message: trouble.message }) : { do: "wait" };
+    const error = ledger.state.get(contacts, [hub.facts.pair.cluster])?.trouble;
+    return error ? report({ reason: error.reason, message: error.message }) : { do: "wait" };
   }
   const reporting = (action: string) => async (error: unknown) => {
     if (error instanceof KubeError && !hasStatus(error, 409)) await report(memberProblem(action, error));
@@ -59,11 +59,11 @@ async function visit(names: readonly string[], hub: HubReading, means: Means): P
     reporting("read namespaces"),
   );
   const step = nextStep({ ...hub.facts, member: member.facts });
-  if (!isInMember(step)) return onHub(step, hub, means);
-  if (step.do === "delete namespace" && !(await isStillDue(step, hub, member, means))) return { do: "wait" };
+  if (!isInMember(step)) return onHub(step, hub, deps);
+  if (step.do === "delete namespace" && !(await isStillDue(step, hub, member, deps))) return { do: "wait" };
   await send(client, memberCall(step, member.stored)).catch(reporting(step.do));
-  if (step.do === "create namespace") means.log.info({}, `made the namespace ${quote(step.name)}`);
-  if (step.do === "delete namespace") means.log.info({}, `deleted the namespace ${quote(step.target.name)}`);
+  if (step.do === "create namespace") deps.log.info({}, `made the namespace ${quote(step.name)}`);
+  if (step.do === "delete namespace") deps.log.info({}, `deleted the namespace ${quote(step.target.name)}`);
   return step;
 }
 
@@ -72,14 +72,14 @@ async function isStillDue(
   step: MemberWrite,
   { facts: { pair } }: HubReading,
   member: MemberReading,
-  { hub, ledger }: Means,
+  { hub, ledger }: Dependencies,
 ): Promise<boolean> {
   if (!(await isStillListed(hub, ledger.state, pair.cluster))) return false;
   const { facts } = await readHub(hub, ledger.state, pair);
   return equal(step, nextStep({ ...facts, member: member.facts }));
 }
 
-async function onHub(step: Step, { facts, stored }: HubReading, { hub, log }: Means): Promise<Step> {
+async function onHub(step: Step, { facts, stored }: HubReading, { hub, log }: Dependencies): Promise<Step> {
   if (!isOnHub(step)) return step;
   await send(hub, hubCall(step, facts.pair, stored));
   if ("leaves" in step && step.leaves) {

@@ -16,7 +16,7 @@ import type { Timings } from "../../apiserver/timings.js";
 import { NamespaceWatch } from "./namespace-watch.js";
 import { reconcile } from "./reconcile.js";
 
-export interface Surroundings {
+export interface Context {
   readonly ledger: Pick<Writer, "state" | "now">;
   readonly connections: Connections;
   readonly timings: Timings;
@@ -48,14 +48,14 @@ export class WorkQueue {
 
   constructor(
     private readonly cluster: string,
-    private readonly surroundings: Surroundings,
+    private readonly context: Context,
   ) {
-    this.#log = logAbout(surroundings.log, { cluster });
+    this.#log = logAbout(context.log, { cluster });
   }
 
   /** Those that need a look. It is cheap while nothing changes. */
   due(): Pair[] {
-    const { ledger } = this.surroundings;
+    const { ledger } = this.context;
     const [{ state }, now] = [ledger, ledger.now()];
     this.#followMember();
     const [seen, version] = [this.#seen, this.#watch?.versions.version];
@@ -83,8 +83,7 @@ export class WorkQueue {
 
   /** Never throws. */
   async work(pairs: readonly Pair[]): Promise<void> {
-    for (const pair of pairs)
-      if (!this.surroundings.signal.aborted && this.#mayAct(pair)) await this.#try(pair);
+    for (const pair of pairs) if (!this.context.signal.aborted && this.#mayAct(pair)) await this.#try(pair);
   }
 
   stop(): void {
@@ -92,7 +91,7 @@ export class WorkQueue {
   }
 
   async #try(pair: Pair): Promise<void> {
-    const { ledger, connections, timings, signal } = this.surroundings;
+    const { ledger, connections, timings, signal } = this.context;
     const [hub, member] = [connections.of(HUB)?.client, connections.ownClientOf(this.cluster)];
     if (!hub) return;
     const log = logAbout(this.#log, { namespace: pair.namespace });
@@ -118,7 +117,7 @@ export class WorkQueue {
 
   /** While a list of the hub fails, what seems to have gone may not have. An inventory's deletion need not wait for it. */
   #mayAct(pair: Pair): boolean {
-    const { ledger } = this.surroundings;
+    const { ledger } = this.context;
     const { state } = ledger;
     const setting = settingOf(state, pair);
     if (!objectOf(state, pair) && (!askerIn(setting) || obstacleIn(setting))) return false;
@@ -127,7 +126,7 @@ export class WorkQueue {
   }
 
   #knownOf(pair: Pair): Known {
-    const { state } = this.surroundings.ledger;
+    const { state } = this.context.ledger;
     const [{ namespace, inventory, entry }, object] = [settingOf(state, pair), objectOf(state, pair)];
     const version = this.#watch?.versions.get(object?.status.namespace?.name ?? "");
     return {
@@ -138,7 +137,7 @@ export class WorkQueue {
 
   /** Only a lane with work watches. With another client, or none, every assignment needs another look. */
   #followMember(): void {
-    const { connections, timings, ledger } = this.surroundings;
+    const { connections, timings, ledger } = this.context;
     const client = this.#attempts.size > 0 ? connections.ownClientOf(this.cluster) : undefined;
     if (client === this.#watch?.client) return;
     this.stop();

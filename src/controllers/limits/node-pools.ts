@@ -59,7 +59,7 @@ export class PoolPublisher implements Publisher {
     const problems = isSame && this.#demand.isEmpty ? last.problems : await this.#round(pools, isEnforced);
     this.#settled = { state, inputs, problems };
 
-    const errors = [...this.#informers.values()].flatMap(({ progress }) => progress.trouble ?? []);
+    const errors = [...this.#informers.values()].flatMap(({ progress }) => progress.error ?? []);
     return [...errors.map(({ message }) => ({ reason: "LimitsNotPublished", message })), ...problems];
   }
 

@@ -19,13 +19,13 @@ import { causeOf, hasStatus, retryAfterOf } from "../../apiserver/kube-error.js"
 
 const RETRIES = { firstRetry: SECOND / 2, longestRetry: MINUTE };
 /** A condition that has stood for this long is no longer being fought over. */
-const CALM = 5 * MINUTE;
+const CONTESTED_FOR = 5 * MINUTE;
 const REMEDY = '; allow the verb "patch" on "capacityquotas/status" in the group "autoscaling.x-k8s.io"';
 
 /** Our last try at one object. */
 interface Attempt {
   /** The version that it was made on. Until the informer brings another, there is nothing new to act on. */
-  readonly spentVersion: string | undefined;
+  readonly writtenVersion: string | undefined;
   readonly condition: OwnCondition;
   /** The same report is not sent again before this. */
   readonly notBefore: number;
@@ -83,19 +83,19 @@ export class StatusWriter {
     const report = quota && reportOn(quota, stored);
     const last = this.#attempts.get(stored.uid);
     if (!report || equal(report, stored.condition?.report)) return true;
-    if (last?.spentVersion === stored.resourceVersion || this.term.signal.aborted) return true;
+    if (last?.writtenVersion === stored.resourceVersion || this.term.signal.aborted) return true;
 
     const now = this.term.now();
-    const isRepeat = last && equal(report, last.condition.report) && now < last.notBefore + CALM;
+    const isRepeat = last && equal(report, last.condition.report) && now < last.notBefore + CONTESTED_FOR;
     if (isRepeat && now < last.notBefore) return false;
     const backOff = isRepeat ? last.backOff : new BackOff(RETRIES);
     const condition = conditionOf(report, [stored.condition, last?.condition], now);
-    const attempt = { spentVersion: undefined, condition, notBefore: now + backOff.next(), backOff };
+    const attempt = { writtenVersion: undefined, condition, notBefore: now + backOff.next(), backOff };
     this.#attempts.set(stored.uid, attempt);
 
-    const isSpent = await this.#write(stored, condition);
-    if (isSpent) this.#attempts.set(stored.uid, { ...attempt, spentVersion: stored.resourceVersion });
-    return isSpent;
+    const isWritten = await this.#write(stored, condition);
+    if (isWritten) this.#attempts.set(stored.uid, { ...attempt, writtenVersion: stored.resourceVersion });
+    return isWritten;
   }
 
   /** Says whether the object has moved on from this version. Throws for a fault that is not this object's own. */

@@ -79,14 +79,14 @@ export function objectOf(view: View, pair: Pair): AssignmentObject | undefined {
 
 export function deriveAssignments(draft: Draft): void {
   const standing = (entry: Entry | undefined) => entry && [entry.deleting, entry.identity];
-  const inDoubt = [
+  const affected = [
     ...touched(draft, hubObjects).flatMap((object) => pairsOfObject(draft, object)),
     ...draft
       .changes(entries)
       .filter(({ before, after }) => !equal(standing(before), standing(after)))
       .flatMap(({ before, after }) => pairsOfCluster(draft, (after ?? before)?.name ?? "")),
   ];
-  for (const { namespace, cluster } of inDoubt)
+  for (const { namespace, cluster } of affected)
     putOrRemove(draft, assignments, [namespace, cluster], assignmentOf(draft, { namespace, cluster }));
 }
 

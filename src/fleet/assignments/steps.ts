@@ -28,7 +28,7 @@ export interface Facts extends Setting {
 /** `leaves` names a namespace that stays behind in a member, with no assignment. */
 export type HubWrite =
   | { readonly do: "create object"; readonly hubUid: string; readonly labels: Labels }
-  | { readonly do: "mend object"; readonly labels: Labels }
+  | { readonly do: "update object"; readonly labels: Labels }
   | { readonly do: "report"; readonly status: AssignmentStatus; readonly leaves?: string }
   | { readonly do: "delete object" }
   | { readonly do: "release object"; readonly leaves?: string };
@@ -36,7 +36,7 @@ export type HubWrite =
 export type MemberWrite =
   | { readonly do: "create namespace"; readonly name: string; readonly marks: Marks; readonly labels: Labels }
   | {
-      readonly do: "mend namespace";
+      readonly do: "update namespace";
       readonly target: MemberNamespace;
       readonly marks: Marks;
       readonly labels: Labels;
@@ -67,7 +67,7 @@ function provide(
   object: AssignmentObject,
   { uid: hubUid, labels }: Namespace,
 ): Step {
-  if (!object.held || !equal(object.labels, labels)) return { do: "mend object", labels };
+  if (!object.held || !equal(object.labels, labels)) return { do: "update object", labels };
   const names = namesFor(pair, hubUid);
   if (!member) return { do: "read member", names };
 
@@ -86,7 +86,7 @@ function provide(
   if (target?.deleting) return report(object, { ...pending, problem: STILL_TERMINATING }) ?? WAIT;
   if (target) {
     const isInStep = equal([target.seal, target.marks, target.labels], [target.uid, marks, labels]);
-    if (!isInStep) return { do: "mend namespace", target, marks, labels };
+    if (!isInStep) return { do: "update namespace", target, marks, labels };
     return report(object, { phase: "ready", identity, namespace: referenceTo(target) }) ?? REST;
   }
 

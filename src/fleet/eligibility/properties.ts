@@ -6,10 +6,10 @@ import { selects, type Requirement } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
 
 export const COMPARISONS = {
-  Gt: { words: "more than", holds: (a: Quantity, b: Quantity) => a > b },
-  Ge: { words: "at least", holds: (a: Quantity, b: Quantity) => a >= b },
-  Lt: { words: "less than", holds: (a: Quantity, b: Quantity) => a < b },
-  Le: { words: "at most", holds: (a: Quantity, b: Quantity) => a <= b },
+  Gt: { words: "more than", compare: (a: Quantity, b: Quantity) => a > b },
+  Ge: { words: "at least", compare: (a: Quantity, b: Quantity) => a >= b },
+  Lt: { words: "less than", compare: (a: Quantity, b: Quantity) => a < b },
+  Le: { words: "at most", compare: (a: Quantity, b: Quantity) => a <= b },
 };
 
 export interface Comparison extends Requirement<keyof typeof COMPARISONS> {
@@ -48,8 +48,8 @@ export function unmetBy(properties: Labels, requirement: PropertyRequirement): P
     const amount = amountOfProperty(properties, key);
     if (amount === undefined)
       return problem("PropertyUnreadable", `is ${quote(value)}, which is not a number`);
-    const { words, holds } = COMPARISONS[requirement.operator];
-    return holds(amount, requirement.bound)
+    const { words, compare } = COMPARISONS[requirement.operator];
+    return compare(amount, requirement.bound)
       ? undefined
       : problem("PropertyMismatch", `is ${value}, and must be ${words} ${values.join("")}`);
   }

@@ -4,7 +4,7 @@ import { first, type Command, type View } from "../../model/records.js";
 import {
   confirmCluster,
   confirmedTime,
-  doubtCluster,
+  recordSourceError,
   getCluster,
   HUB,
   isRead,
@@ -23,7 +23,8 @@ export function confirmMember(id: ClusterId, time: number, problems: readonly Pr
     const hub = syncOf(draft, getCluster(draft, HUB), now);
     // Until the hub's first listing ends, any member may turn out to have Machines.
     if (isRead(hub) && !hasClusterApiObjects(draft, id)) confirmCluster(id, time, problems)(draft, now);
-    else if (hub.state !== "current") doubtCluster(id, { message: HUB_IS_BEHIND, blind: false })(draft, now);
+    else if (hub.state !== "current")
+      recordSourceError(id, { message: HUB_IS_BEHIND, permanent: false })(draft, now);
     else confirmCluster(id, Math.min(time, confirmedTime(draft, HUB)), problems)(draft, now);
   };
 }

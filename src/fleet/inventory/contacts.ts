@@ -7,7 +7,7 @@ import { inventoryOf } from "../../model/scope.js";
 import {
   clusters,
   clustersByName,
-  doubtCluster,
+  recordSourceError,
   HUB,
   loadingSince,
   type ClusterId,
@@ -19,7 +19,7 @@ import { LISTING_KINDS, type Listing } from "../observed.js";
 
 const REPORT_CHANGE_FOR = 24 * HOUR;
 
-export interface Trouble extends Problem {
+export interface ContactError extends Problem {
   /** There are no credentials that could be tried, so the cluster is not watched. */
   readonly lasting: boolean;
 }
@@ -29,7 +29,7 @@ export interface Contact {
   /** The uid of the cluster's kube-system namespace. Empty until it has been read, and kept after later errors. */
   readonly identity: string;
   /** The error from the latest attempt. The name is stored, as is the kind "contact". */
-  readonly trouble?: Trouble;
+  readonly trouble?: ContactError;
   readonly change?: { readonly from: string; readonly time: number };
 }
 
@@ -46,7 +46,7 @@ export const watching: Table<{ readonly members: true }> = {
   key: () => [],
 };
 
-export type News = { readonly identity: string } | { readonly trouble: Trouble };
+export type Outcome = { readonly identity: string } | { readonly error: ContactError };
 
 /** The Cluster API Cluster and then the ClusterProfile of this name. Where they differ, callers let the later win. */
 export function listingsOf(view: View, name: string): Listing[] {
@@ -64,11 +64,11 @@ export function clusterIdOf(view: View, identity: string): ClusterId {
   return identity === hubIdentity(view) ? HUB : identity;
 }
 
-function contactAfter(view: View, name: string, news: News, now: number): Contact {
+function contactAfter(view: View, name: string, outcome: Outcome, now: number): Contact {
   const { identity = "", change } = view.get(contacts, [name]) ?? {};
-  if ("trouble" in news) return { name, identity, change, trouble: news.trouble };
-  const hasChanged = identity !== "" && identity !== news.identity;
-  return { name, identity: news.identity, change: hasChanged ? { from: identity, time: now } : change };
+  if ("error" in outcome) return { name, identity, change, trouble: outcome.error };
+  const hasChanged = identity !== "" && identity !== outcome.identity;
+  return { name, identity: outcome.identity, change: hasChanged ? { from: identity, time: now } : change };
 }
 
 export function forgetOldChange(draft: Draft, name: string, now: number): void {
@@ -78,10 +78,10 @@ export function forgetOldChange(draft: Draft, name: string, now: number): void {
 }
 
 /** Returns false, and records nothing, if the hub no longer lists the name. */
-export function noteContact(name: string, news: News): Command<boolean> {
+export function noteContact(name: string, outcome: Outcome): Command<boolean> {
   return (draft, now) => {
     if (listingsOf(draft, name).length === 0) return false;
-    const contact = contactAfter(draft, name, news, now);
+    const contact = contactAfter(draft, name, outcome, now);
     draft.put(contacts, contact);
 
     const cluster =
@@ -90,7 +90,7 @@ export function noteContact(name: string, news: News): Command<boolean> {
       // The error names one inventory. If the cluster is in several, readers of the others must not see that name.
       const message =
         cluster.names.length === 1 ? contact.trouble.message : "it cannot be reached; see its problems";
-      doubtCluster(cluster.id, { message, blind: false })(draft, now);
+      recordSourceError(cluster.id, { message, permanent: false })(draft, now);
     }
     return true;
   };
@@ -135,8 +135,8 @@ export function deriveNaming(draft: Draft, name: string, now: number): void {
   });
 }
 
-function syncOfUnknown(view: View, trouble: Trouble | undefined, since: number): Sync {
-  if (trouble) return { state: trouble.lasting ? "unwatched" : "loading", since, message: trouble.message };
+function syncOfUnknown(view: View, error: ContactError | undefined, since: number): Sync {
+  if (error) return { state: error.lasting ? "unwatched" : "loading", since, message: error.message };
   if (view.get(watching, [])) return loadingSince(since);
   const message =
     "its nodes and quotas are not read; serve with --watch-members, or give it manifests under members/";

@@ -41,7 +41,7 @@ export function hubCall(step: HubWrite, pair: Pair, stored: JsonObject = {}): Ca
       const body = { apiVersion: API_VERSION, kind: ASSIGNMENTS.kind, metadata, spec };
       return { verb: "create", path: assignmentsPath(inventory), body };
     }
-    case "mend object": {
+    case "update object": {
       const labels = labelPatch(projectAssignment(stored).labels, step.labels);
       return patch(path, stored, { labels, finalizers: [...others, FINALIZER] });
     }

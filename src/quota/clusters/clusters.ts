@@ -1,7 +1,7 @@
 // The record of a cluster, and whether our view of it is current. Nothing is granted in a cluster that is not.
 import { fields } from "../../model/codec.js";
 import { SECOND } from "../../model/limits.js";
-import type { Problem } from "../../model/problem.js";
+import type { Problem, SourceError } from "../../model/problem.js";
 import { type Command, type Index, type Table, type View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { LOCAL } from "../../model/scope.js";
@@ -158,18 +158,12 @@ export function confirmCluster(id: ClusterId, time: number, problems: readonly P
   };
 }
 
-export interface Doubt {
-  readonly message: string;
-  /** The source can see nothing until somebody acts, as after a 403. The cluster then turns stale at once. */
-  readonly blind: boolean;
-}
-
-export function doubtCluster(id: ClusterId, { message, blind }: Doubt): Command<void> {
+export function recordSourceError(id: ClusterId, { message, permanent }: SourceError): Command<void> {
   return (draft, now) => {
     const cluster = getNamedCluster(draft, id);
     const was = syncOf(draft, cluster, now);
     const sync: Sync =
-      blind && was.state === "current" ? { state: "stale", since: now, message } : { ...was, message };
+      permanent && was.state === "current" ? { state: "stale", since: now, message } : { ...was, message };
     draft.put(clusters, { ...cluster, sync });
   };
 }

@@ -85,7 +85,7 @@ export class Publisher {
 
     const clusterOf = ({ file }: FileError) => clusters.get(memberOf(this.root, file)) ?? HUB;
     const tell = (id: ClusterId) => {
-      if (lost) return mirror.cluster(id).doubt({ message: lost.message, blind: true });
+      if (lost) return mirror.cluster(id).reportError({ message: lost.message, permanent: true });
       const bad = errors
         .filter((error) => clusterOf(error) === id)
         .map(({ message }) => ({ reason: "BadManifest", message }));

@@ -1,6 +1,6 @@
 // Each member's credentials, as the hub's informers bring them. They stay in this process.
 import type { KubeConfig } from "@kubernetes/client-node";
-import type { Trouble } from "../../fleet/inventory/contacts.js";
+import type { ContactError } from "../../fleet/inventory/contacts.js";
 import type { Listing } from "../../fleet/observed.js";
 import { projectEndpoints, projectKubeconfig } from "../../kube/access.js";
 import { quote } from "../../model/text.js";
@@ -18,7 +18,7 @@ export interface Credentials {
   open(signal: AbortSignal): KubeConfig;
 }
 
-export type Access = Credentials | Trouble;
+export type Access = Credentials | ContactError;
 
 export class Directory {
   readonly endpoints = new Cache(projectEndpoints);

@@ -1,5 +1,5 @@
 import type { KubeConfig } from "@kubernetes/client-node";
-import type { Trouble } from "../../fleet/inventory/contacts.js";
+import type { ContactError } from "../../fleet/inventory/contacts.js";
 import { MINUTE } from "../../model/limits.js";
 import { logAbout, LogOnce, type Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
@@ -55,24 +55,24 @@ export class Member {
     const { access } = this;
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      const trouble = "open" in access ? await this.#connect(access) : access;
-      const isSettled = trouble && (await this.#report(trouble)) && trouble.lasting;
+      const error = "open" in access ? await this.#connect(access) : access;
+      const isSettled = error && (await this.#report(error)) && error.lasting;
       await pause(isSettled ? MINUTE : this.#backOff.next(), signal);
     }
   }
 
   /** False if it could not be recorded. */
-  async #report(trouble: Trouble): Promise<boolean> {
+  async #report(error: ContactError): Promise<boolean> {
     if (this.#stopping.signal.aborted) return false;
-    this.#errors.write({}, trouble.message);
-    return this.fleet.mirror.failedToReach(this.name, trouble).then(
+    this.#errors.write({}, error.message);
+    return this.fleet.mirror.failedToReach(this.name, error).then(
       () => true,
       () => false,
     );
   }
 
   /** Each try opens the credentials afresh, so a provider's program is asked again after any failure. */
-  async #connect(credentials: Credentials): Promise<Trouble | undefined> {
+  async #connect(credentials: Credentials): Promise<ContactError | undefined> {
     const ending = new AbortController();
     const end = () => ending.abort();
     this.#stopping.signal.addEventListener("abort", end, { signal: ending.signal });
@@ -80,10 +80,10 @@ export class Member {
       await this.#follow(credentials.open(ending.signal), ending.signal);
       return undefined;
     } catch (error) {
-      const trouble = troubleOf(error, credentials);
-      if (!trouble && !ending.signal.aborted)
+      const described = contactErrorOf(error, credentials);
+      if (!described && !ending.signal.aborted)
         this.#log.warn({ cause: messageOf(error) }, "cannot record a contact");
-      return trouble;
+      return described;
     } finally {
       end();
     }
@@ -103,7 +103,7 @@ export class Member {
     connections.setOwnClient(this.name, client);
     try {
       do {
-        if (informers?.isInDoubt() && turns.isAwaited(id)) return;
+        if (informers?.isFailing() && turns.isAwaited(id)) return;
         if (id !== HUB && turns.ask(id, this.name) && !informers) {
           informers = startInformers({
             config,
@@ -141,7 +141,7 @@ export class Member {
 }
 
 /** Undefined for a failure that is ours, and says nothing of the member. */
-function troubleOf(error: unknown, { origin }: Credentials): Trouble | undefined {
+function contactErrorOf(error: unknown, { origin }: Credentials): ContactError | undefined {
   if (error instanceof RefusedCredentials) {
     return { reason: "CredentialsRefused", message: `${origin} is refused: ${error.message}`, lasting: true };
   }

@@ -39,7 +39,7 @@ async function setUp(objects, { limits = { nodes: 10 }, enforce } = {}) {
   return { fleet, prod, admission, scale };
 }
 
-describe("admitting a rise in replicas", () => {
+describe("admitting a scale-up", () => {
   it("holds room up to the new number once, however often it is asked, and refuses beyond the quota", async () => {
     const { fleet, prod, scale } = await setUp([
       workers(4),
@@ -77,7 +77,7 @@ describe("admitting a rise in replicas", () => {
     });
   }
 
-  it("gives room back when a lowering is seen, or after 30 seconds if the rise never is", async () => {
+  it("gives room back when a lowering is seen, or after 30 seconds if the scale-up never is", async () => {
     const { fleet, prod, scale } = await setUp([workers(0)]);
     await scale(0, 8);
     await fleet.apply(workers(8));
@@ -92,7 +92,7 @@ describe("admitting a rise in replicas", () => {
     assert.deepEqual(await prod.usage("all"), [0, 0]);
   });
 
-  it("keeps the room of a rise through a lowering that came before it and is seen after", async () => {
+  it("keeps the room of a scale-up through a lowering that came before it and is seen after", async () => {
     const { fleet, prod, scale } = await setUp([workers(10)]);
     await scale(5, 10);
     await fleet.apply(workers(5));
@@ -121,7 +121,7 @@ describe("admitting a rise in replicas", () => {
     assert.ok((await admission.scale(workers(5), { oldObject: workers(3) })).refusal);
   });
 
-  it("lets no rise ride on an earlier one for smaller machines", async () => {
+  it("lets no scale-up use the room of an earlier one for smaller machines", async () => {
     const { prod, admission } = await setUp([workers(0)], { limits: { cpu: 30 } });
     const raise = (replicas, cpu) =>
       admission.scale(workers(replicas, { shape: { cpu } }), { oldObject: workers(0) });

@@ -112,7 +112,7 @@ describe("a ClusterSet", () => {
     assert.deepEqual(await fleet.eligible({ clusterSet: "prod" }), ["eu/a", "us/a"]);
   });
 
-  it("does not offer a watched cluster that is also in another, until that is mended", async () => {
+  it("does not offer a watched cluster that is also in another, until that is fixed", async () => {
     const fleet = await inSets({ eu: "prod", us: "test" });
     for (const name of ["eu/a", "us/a"]) await fleet.watch(name, [], { identity: "same" });
     assert.deepEqual(await fleet.problems("us/a"), ["ClusterSetConflict"]);

@@ -61,7 +61,7 @@ describe("a Redis URL", () => {
 });
 
 describe("a server that cannot hold the ledger", () => {
-  it("is refused with the cure", () => {
+  it("is refused with the remedy", () => {
     assert.throws(() => inspectServer("redis_version:6.2.14\r\n", QUIET), /6\.2\.14; use 7 or later/);
     assert.throws(() => inspectServer("redis_mode:sentinel\r\n", QUIET), /write redis\+sentinel:/);
     assert.throws(() => inspectServer("redis_mode:cluster\r\n", QUIET), /Redis Cluster/);

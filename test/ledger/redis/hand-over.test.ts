@@ -79,14 +79,14 @@ describe("the lease, between real replicas", function () {
       contexts: [{ name: "away", context: { cluster: "away", user: "away" } }],
       "current-context": "away",
     });
-    const blind = await rig.replica(redis, { source: ["--kubeconfig", kubeconfig] });
-    await logged(blind, /took the lease/);
-    const sighted = await rig.replica(redis);
-    for (const replica of [blind, sighted])
+    const cutOff = await rig.replica(redis, { source: ["--kubeconfig", kubeconfig] });
+    await logged(cutOff, /took the lease/);
+    const connected = await rig.replica(redis);
+    for (const replica of [cutOff, connected])
       await refused(reserve(replica, "a", 10), "Unavailable", "CLUSTER_NOT_CURRENT", /STALE/);
 
-    await blind.stop("SIGTERM");
-    assert.equal((await eventually(() => reserve(sighted, "a", 10))).granted, false);
-    assert.equal((await sighted.quota.getQuota({ cluster, name: "all" })).quota.enforced.number, 2n);
+    await cutOff.stop("SIGTERM");
+    assert.equal((await eventually(() => reserve(connected, "a", 10))).granted, false);
+    assert.equal((await connected.quota.getQuota({ cluster, name: "all" })).quota.enforced.number, 2n);
   });
 });

@@ -40,21 +40,21 @@ describe("replacing a node in a full quota", () => {
     assert.equal(await cluster.granted(replacing("node-1")), 1);
   });
 
-  it("has a node lend to one slot at a time, and at most N nodes lend", async () => {
+  it("lets one slot at a time surge for a node, and surges for at most N nodes", async () => {
     const cluster = await full(2);
     assert.equal(await cluster.granted(anAsk(2, { minCount: 1, replaces: ["node-0", "node-0"] })), 1);
     assert.equal(await cluster.granted(replacing("node-0")), 0);
     assert.equal(await cluster.granted(anAsk(2, { minCount: 1, replaces: ["node-1", "node-2"] })), 1);
   });
 
-  it("borrows no more than the old nodes have", async () => {
+  it("surges by no more than the old nodes have", async () => {
     const cluster = await full(2);
     const large = (...replaces) => anAsk(1, { capacity: { cpu: 8 }, replaces });
     assert.equal(await cluster.granted(large("node-0")), 0);
     assert.equal(await cluster.granted(large("node-0", "node-1")), 1);
   });
 
-  it("borrows from the node that can lend most, whatever their order", async () => {
+  it("surges for the node that frees most, whatever their order", async () => {
     const sized = (cpu) => ({ capacity: { cpu } });
     const cluster = await aCluster(
       [aQuota("all", { cpu: 10 }), aNode("small", sized(2)), aNode("large", sized(8))],
@@ -63,7 +63,7 @@ describe("replacing a node in a full quota", () => {
     assert.equal(await cluster.granted(anAsk(1, { ...sized(8), replaces: ["small", "large"] })), 1);
   });
 
-  it("borrows nothing from a node that is unknown or outside the quota", async () => {
+  it("does not surge for a node that is unknown or outside the quota", async () => {
     const labels = { pool: "a" };
     const cluster = await aCluster([aQuota("a", { nodes: 0 }, { select: labels }), aNode("outside")], {
       maxSurge: 5,
@@ -71,14 +71,14 @@ describe("replacing a node in a full quota", () => {
     assert.equal(await cluster.granted(anAsk(1, { labels, replaces: ["outside", "unknown"] })), 0);
   });
 
-  it("never turns a loan into room for an ordinary ask", async () => {
+  it("never turns a surge into room for an ordinary ask", async () => {
     const cluster = await full(1);
     await cluster.reserve(replacing("node-0"));
     await cluster.delete("Node", "node-2");
     assert.equal(await cluster.granted(anAsk(1)), 0);
   });
 
-  it("leaves the free room to an ask that cannot borrow", async () => {
+  it("leaves the free room to an ask that cannot surge", async () => {
     const cluster = await full(1);
     await cluster.delete("Node", "node-2");
     assert.deepEqual(await cluster.granted([replacing("node-0"), anAsk(1)]), [1, 1]);

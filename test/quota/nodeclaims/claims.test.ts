@@ -319,7 +319,7 @@ describe("the hold of an admitted NodeClaim", () => {
     assert.deepEqual(await cluster.usage("one"), [1, 0]);
   });
 
-  it("borrows from a node of its pool that is marked for disruption", async () => {
+  it("surges for a node of its pool that is marked for disruption", async () => {
     const old = launched(named(aNewClaim(["c8"])), { [TYPE]: "c8" }, { cpu: 8 });
     const { cluster, admission } = await setUp([aQuota("cpus", { cpu: 8 }), old], { maxSurge: 1 });
     assert.ok((await admission.claim(aNewClaim(ALL))).refusal);

@@ -171,7 +171,7 @@ describe("a new node", () => {
     assert.deepEqual(await cluster.usage("all"), [1, 2]);
   });
 
-  it("gives a resembling slot back when it comes to name its own", async () => {
+  it("gives a matched slot back when it comes to name its own", async () => {
     const cluster = await aCluster([ALL]);
     for (const id of ["a", "b"]) await cluster.reserve(anAsk(1), { id });
     await cluster.apply(aNode("node"));

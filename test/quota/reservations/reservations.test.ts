@@ -162,9 +162,9 @@ describe("a cluster that is not current", () => {
     assert.equal(await cluster.granted(anAsk(1)), 1);
   });
 
-  it("is stale at once when its source is blind, and says why", async () => {
+  it("is stale at once when its source's error is permanent, and says why", async () => {
     const cluster = await aCluster([TEN]);
-    await cluster.mirror.doubt({ message: "allow list on nodes", blind: true });
+    await cluster.mirror.reportError({ message: "allow list on nodes", permanent: true });
     await refuses(cluster.reserve(anAsk(1)), "CLUSTER_NOT_CURRENT", /allow list on nodes/);
   });
 });

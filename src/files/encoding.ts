@@ -1,5 +1,8 @@
+import { isUtf8 } from "node:buffer";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { LIMITS, MIB } from "../model/limits.js";
 import { FileError } from "./file-error.js";
+import { lineFinder } from "./lines.js";
 
 export function requireReadableSize(size: number, file: string): void {
   if (size <= LIMITS.manifestBytes) return;
@@ -9,26 +12,14 @@ export function requireReadableSize(size: number, file: string): void {
 /** The text of a file in UTF-8 or UTF-16, without a byte-order mark and with "\n" ending each line. */
 export function decode(bytes: Uint8Array, file: string): string {
   requireReadableSize(bytes.length, file);
-  const encoding = encodingOf(bytes);
-  if (encoding === "UTF-32") throw new FileError({ file }, "is in UTF-32; save it as UTF-8");
-  try {
-    return withPlainLineEnds(new TextDecoder(encoding, { fatal: true }).decode(bytes));
-  } catch {
-    const [sound = ""] = new TextDecoder(encoding).decode(bytes).split("\ufffd", 1);
-    const line = withPlainLineEnds(sound).split("\n").length;
-    throw new FileError({ file, line }, `is not valid ${encoding}; save the file as UTF-8`);
-  }
-}
-
-/** Without a byte-order mark, the zero bytes of the first character tell, as in the YAML specification. */
-function encodingOf(bytes: Uint8Array): string {
-  const start = Buffer.from(bytes.subarray(0, 4)).toString("hex");
-  if (/^(0000feff|fffe0000|000000(?!00)|(?!00)..000000)/.test(start)) return "UTF-32";
-  if (/^(feff|00)/.test(start)) return "UTF-16BE";
-  if (/^(fffe|..00)/.test(start)) return "UTF-16LE";
-  return "UTF-8";
-}
-
-function withPlainLineEnds(text: string): string {
-  return text.replace(/\r\n?/g, "\n");
+  // Without a byte-order mark, a zero byte in the first character means UTF-16, as in the YAML specification.
+  const encoding =
+    getBOMEncoding(bytes) ?? (bytes[0] === 0 ? "utf-16be" : bytes[1] === 0 ? "utf-16le" : "utf-8");
+  const text = legacyHookDecode(bytes, encoding).replace(/\r\n?/g, "\n");
+  if (text.slice(0, 2).includes("\0"))
+    throw new FileError({ file }, "is in UTF-32, or is not text; save it as UTF-8");
+  if (encoding === "utf-8" ? isUtf8(bytes) : bytes.length % 2 === 0) return text;
+  // The decoder has put U+FFFD where it could not read.
+  const line = lineFinder(text)(text.indexOf("\ufffd"));
+  throw new FileError({ file, line }, `is not valid ${encoding.toUpperCase()}; save the file as UTF-8`);
 }

@@ -67,6 +67,14 @@ describe("readDocuments", () => {
     assert.deepEqual(Object.entries(valuesOf("__proto__: {a: b}")[0]), [["__proto__", { a: "b" }]]);
   });
 
+  it("keeps a U+FFFD that the file really has, in each encoding, with and without a mark", () => {
+    for (const text of ["a: é\ufffd\n", "\ufeffa: é\ufffd\n"]) {
+      const utf16 = () => Buffer.from(text, "utf16le");
+      for (const bytes of [text, utf16(), utf16().swap16()])
+        assert.deepEqual(valuesOf(bytes), [{ a: "é\ufffd" }]);
+    }
+  });
+
   const doublings = Array.from({ length: 40 }, (_, n) => `- &a${n + 1} [*a${n}, *a${n}]`).join("\n");
   const faults = {
     "a duplicate key": ["a: 1\nb: 2\na: 1\n", /^a\.yaml:3: the key "a" is given twice/],

@@ -1,23 +1,12 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../model/refusal.js";
-import { addCapacity } from "./commands/capacity.js";
-import { addCluster } from "./commands/cluster.js";
-import { addDescribe } from "./commands/describe.js";
-import { addEligible } from "./commands/eligible.js";
-import { addExpander } from "./commands/expander.js";
-import { addGet } from "./commands/get.js";
-import { addProxy } from "./commands/proxy.js";
-import { addInstanceTypes } from "./commands/instance-types.js";
-import { addUnpublish } from "./commands/unpublish.js";
-import { addValidate } from "./commands/validate.js";
-import { addValidator } from "./commands/validator.js";
-import { addWatch } from "./commands/watch.js";
-import { addWebhookUrl } from "./commands/webhook-url.js";
-import { addWhy } from "./commands/why.js";
+import { COMMANDS } from "./commands.js";
 import { print, remark } from "./output/terminal.js";
 import { VERSION } from "./package.js";
-import { addServe } from "./commands/serve.js";
+
+// Stack traces then name lines of the source, for all that is loaded from here on.
+process.setSourceMapsEnabled(true);
 
 const EXAMPLES = `
 Examples:
@@ -39,24 +28,10 @@ const program = new Command("quorate")
     writeErr: (text) => void remark(...linesOf(text)),
   })
   .exitOverride();
-for (const add of [
-  addServe,
-  addGet,
-  addDescribe,
-  addWhy,
-  addValidate,
-  addValidator,
-  addCapacity,
-  addEligible,
-  addWatch,
-  addCluster,
-  addInstanceTypes,
-  addExpander,
-  addProxy,
-  addWebhookUrl,
-  addUnpublish,
-])
-  add(program);
+for (const [name, [description, load]] of Object.entries(COMMANDS)) {
+  const command = program.command(name).description(description);
+  if (process.argv.includes(name)) (await load()).define(command);
+}
 
 try {
   await program.parseAsync();

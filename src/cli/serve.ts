@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import { DEFAULT_ADDRESS } from "../../clients/typescript/index.js";
 import { SECOND } from "../model/limits.js";
 import { aborted } from "../runtime/waiting.js";
 import { formatAddress } from "../runtime/listener.js";
+import { print } from "./output/terminal.js";
 import { shellWord } from "./output/words.js";
 import { PACKAGE_ROOT } from "./package.js";
 import { createLog } from "../runtime/log.js";
@@ -15,7 +17,7 @@ export async function serve(given: Settings): Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
   for (const name of ["SIGTERM", "SIGINT"]) process.on(name, () => stopping.abort(name));
-  const log = createLog(given.logLevel);
+  const log = createLog(given.logLevel, given.logFormat);
   const hasSource =
     given.manifests ?? given.kubeconfig ?? given.context ?? process.env.KUBERNETES_SERVICE_HOST;
 
@@ -26,8 +28,8 @@ export async function serve(given: Settings): Promise<void> {
     if (error === signal.reason) return;
     throw error;
   }
-  if (hasSource === undefined)
-    void service.ready.then((ready) => ready && console.log(callsToTry(service, given)));
+  if (hasSource === undefined || given.logFormat === "text")
+    void service.ready.then((ready) => ready && print(greeting(service, given, hasSource === undefined)));
   await aborted(signal);
   log.info({ signal: signal.reason as string }, "stopping");
   setTimeout(() => {
@@ -47,24 +49,20 @@ function withExample(given: Settings): Settings {
   };
 }
 
-function callsToTry({ grpc, http }: Service, { tlsCert }: Settings): string {
-  const trust = tlsCert && `-cacert ${shellWord(tlsCert)}`;
-  const curl = trust ? `curl -${trust} https` : "curl http";
-  const grpcurl = `grpcurl ${trust ?? "-plaintext"}`;
-  const ask =
-    '{"node": {"labels": {"node.kubernetes.io/instance-type": "c5.large"}, "capacity": {"cpu": "2"}}, "count": 4}';
-  return `
-Quorate is serving the example fleet. Try:
-
-  # The quotas, and how full they are
-  ${curl}://${formatAddress(http)}/quorate.v1.QuotaService/ListQuotas \\
-    -H 'Content-Type: application/json' -d '{"cluster": "local"}'
-
-  # Reserve four nodes
-  ${grpcurl} -d '{"cluster": "local", "id": "first", "autoscaler": "me", "asks": [${ask}]}' \\
-    ${formatAddress(grpc)} quorate.v1.CapacityService/Reserve
-
-  # Follow every change
-  ${grpcurl} ${formatAddress(grpc)} quorate.v1.FeedService/Watch
-`;
+function greeting({ grpc, http }: Service, { tlsCert }: Settings, isExample: boolean): string[] {
+  const [server, url] = [formatAddress(grpc), `${tlsCert ? "https" : "http"}://${formatAddress(http)}`];
+  // In a checkout, the program is not on the PATH.
+  const quorate = process.env.npm_lifecycle_event ? "npx quorate" : "quorate";
+  const trust = (flag: string) => (tlsCert ? ` ${flag} ${shellWord(tlsCert)}` : "");
+  const aim = (server === DEFAULT_ADDRESS ? "" : ` --server ${shellWord(server)}`) + trust("--ca");
+  const reserve = "reserve --like general-1 --count 8 --min-count 1";
+  return [
+    `Quorate is serving${isExample ? " the example fleet" : ""}: gRPC on ${server}, JSON on ${url}.`,
+    "Ctrl-C stops it. In another terminal, try:",
+    "",
+    ...["get quotas", ...(isExample ? [reserve] : []), "why", "watch"].map(
+      (call) => `  ${quorate} ${call}${aim}`,
+    ),
+    `  curl${trust("--cacert")} ${url}/quorate.v1.QuotaService/ListQuotas -H 'Content-Type: application/json' -d '{}'`,
+  ];
 }

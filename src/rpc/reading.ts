@@ -6,7 +6,7 @@ import {
   type MessageInitShape,
   type MessageShape,
 } from "@bufbuild/protobuf";
-import { z } from "zod";
+import * as z from "zod";
 import { formatCursor, parseCursor } from "../ledger/cursor.js";
 import type { Replica } from "../ledger/replica.js";
 import type { State } from "../ledger/state.js";

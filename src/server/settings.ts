@@ -29,4 +29,5 @@ export interface Settings {
   readonly maxSurge: number;
   readonly historySize: number;
   readonly logLevel: string;
+  readonly logFormat?: "text" | "json";
 }

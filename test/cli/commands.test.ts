@@ -1,13 +1,6 @@
 import assert from "node:assert/strict";
 import { Command } from "commander";
-import { addCapacity } from "../../src/cli/commands/capacity.js";
-import { addDescribe } from "../../src/cli/commands/describe.js";
-import { addEligible } from "../../src/cli/commands/eligible.js";
-import { addGet } from "../../src/cli/commands/get.js";
-import { addValidate } from "../../src/cli/commands/validate.js";
-import { addValidator } from "../../src/cli/commands/validator.js";
-import { addWatch } from "../../src/cli/commands/watch.js";
-import { addWhy } from "../../src/cli/commands/why.js";
+import { COMMANDS } from "../../src/cli/commands.js";
 import { aNode, aQuota, someNodes, TYPE, ZONE } from "../support/builders.js";
 import { aStage } from "../support/stage.js";
 
@@ -92,23 +85,13 @@ describe("the client commands", () => {
     ]);
   });
 
-  it("each show examples in their help", () => {
+  it("each show examples in their help", async () => {
     let help = "";
     const program = new Command().configureOutput({ writeOut: (text) => (help = text) });
-    for (const add of [
-      addGet,
-      addDescribe,
-      addWhy,
-      addValidate,
-      addValidator,
-      addCapacity,
-      addEligible,
-      addWatch,
-    ])
-      add(program);
+    for (const [name, [, load]] of Object.entries(COMMANDS)) (await load()).define(program.command(name));
     for (const command of program.commands.flatMap((each) => [each, ...each.commands])) {
       command.outputHelp();
-      assert.match(help, new RegExp(`Examples:\\n  quorate (validator )?${command.name()}`));
+      assert.match(help, new RegExp(`Examples:\\n  quorate (validator |cluster )?${command.name()}`));
     }
   });
 });

@@ -54,8 +54,8 @@ describe("the manual's commands", function () {
     );
     const env = cleanEnvironment({ QUORATE_GRPC_LISTEN: "127.0.0.1:0", QUORATE_HTTP_LISTEN: "127.0.0.1:0" });
     service = startProcess("sh", ["-c", script], { cwd: folder.path(), env });
-    addresses = await service.until(() => JSON.parse(/^.*"msg":"listening".*$/m.exec(service.output())[0]));
-    await service.until(() => assert.match(service.output(), /"msg":"ready"/));
+    const greeting = /^Quorate is serving.*: gRPC on (?<grpc>\S+), JSON on http:\/\/(?<http>\S+)\.$/m;
+    addresses = await service.until(() => greeting.exec(service.output()).groups);
   }
 
   /** Gives all that a command prints. It calls this service's ports, and its `npx` only runs the program. */
@@ -103,6 +103,17 @@ describe("the manual's commands", function () {
   it("include an example that prints what the README shows", async () => {
     assert.ok(blocksOf("README.md", "sh").includes("npm run example\n"));
     assert.equal(await runExample("example"), blocksOf("README.md", "text")[0]);
+  });
+
+  it("begin with a greeting that has no JSON, and whose commands work", async () => {
+    await start("npm start");
+    await service.until(() => assert.match(service.output(), /curl.*\n/));
+    assert.doesNotMatch(service.output(), /\{"/);
+    const [quotas, reserve, why, , curl] = service.output().match(/^ {2}\S.*/gm);
+    assert.match(await run(quotas), /^c5-large .* Valid/m);
+    assert.match(await run(reserve), /^Reserved 6 of 8 nodes/);
+    assert.match(await run(why), /"c5-large" is full/);
+    assert.match(await run(curl), /\{"quotas":.*"name":"c5-large"/);
   });
 
   it("need no .proto files for grpcurl, also for health and for an error's details", async () => {

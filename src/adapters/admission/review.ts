@@ -1,5 +1,5 @@
 // admission.k8s.io/v1, in and out.
-import { z } from "zod";
+import * as z from "zod";
 import type { PatchStep } from "../../kube/karpenter/node-claim.js";
 import { LIMITS } from "../../model/limits.js";
 import { invalid } from "../../model/refusal.js";

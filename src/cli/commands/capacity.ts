@@ -42,15 +42,20 @@ const RELEASE_EXAMPLES = `
   quorate release launch-day
   quorate release launch-day --keep-open 1`;
 
-export function addCapacity(program: Command): void {
-  const checking = withAskFlags(
-    program.command("check").description("Say whether new nodes would fit, and hold nothing"),
-  );
-  asClient(checking, CHECK_EXAMPLES).action((flags: ClientFlags & AskFlags) =>
+export function define(command: Command): void {
+  if (command.name() === "check") defineCheck(command);
+  else if (command.name() === "reserve") defineReserve(command);
+  else defineRelease(command);
+}
+
+function defineCheck(command: Command): void {
+  asClient(withAskFlags(command), CHECK_EXAMPLES).action((flags: ClientFlags & AskFlags) =>
     withClient(flags, (client) => check(client, flags)),
   );
+}
 
-  const reserving = withAskFlags(program.command("reserve").description("Hold room for new nodes"))
+function defineReserve(command: Command): void {
+  withAskFlags(command)
     .addOption(
       flag("--id <id>", "the reservation's id, which makes the command safe to repeat (default: a new one)"),
     )
@@ -61,20 +66,20 @@ export function addCapacity(program: Command): void {
     )
     .addOption(flag("--claimable", "let autoscalers take the slots over"))
     .addOption(flag("--dry-run", "decide, and record a denial, but hold nothing"));
-  asClient(reserving, RESERVE_EXAMPLES).action((flags: ReserveFlags) =>
+  asClient(command, RESERVE_EXAMPLES).action((flags: ReserveFlags) =>
     withClient(flags, (client) => reserve(client, flags)),
   );
+}
 
-  const releasing = program
-    .command("release")
-    .description("Give back the slots that no node has filled")
+function defineRelease(command: Command): void {
+  command
     .argument("<id>")
     .addOption(
       flag("--keep-open <counts>", "for each ask, the most slots to leave open").argParser((text) =>
         parseList(text).map(parseCount),
       ),
     );
-  asClient(releasing, RELEASE_EXAMPLES).action((id: string, flags: ClientFlags & { keepOpen?: number[] }) =>
+  asClient(command, RELEASE_EXAMPLES).action((id: string, flags: ClientFlags & { keepOpen?: number[] }) =>
     withClient(flags, (client) => release(client, id, flags)),
   );
 }

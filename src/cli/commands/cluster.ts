@@ -34,11 +34,8 @@ Exits with 0 if all is well, 1 if not, and 2 if there is no such cluster or it c
 const NAME = "the cluster: NAME with -n, or NAMESPACE/NAME";
 
 /** Each action loads its own code, since the Kubernetes client takes a second to. */
-export function addCluster(program: Command): void {
-  const cluster = program
-    .command("cluster")
-    .description("Create, delete and validate Cluster API clusters, through your own kubeconfig")
-    .addHelpText("after", EXAMPLES);
+export function define(cluster: Command): void {
+  cluster.addHelpText("after", EXAMPLES);
 
   const create = cluster
     .command("create")

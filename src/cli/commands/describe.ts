@@ -24,12 +24,8 @@ const EXAMPLES = `
   quorate describe quota c5-large   Its verdicts by generation, its usage and who holds it
   quorate describe cluster eu/prod  Its health, properties, capacity, quotas and machine groups`;
 
-export function addDescribe(program: Command): void {
-  const command = program
-    .command("describe")
-    .description("Show all that is known of a quota or a cluster")
-    .addArgument(kindArgument(["quota", "cluster"]))
-    .argument("<name>");
+export function define(command: Command): void {
+  command.addArgument(kindArgument(["quota", "cluster"])).argument("<name>");
   asClient(command, EXAMPLES).action((kind: string, name: string, flags: ClientFlags) =>
     kind === "quota"
       ? withClient(flags, (client) => describeQuota(client, name, flags))

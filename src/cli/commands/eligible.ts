@@ -42,10 +42,8 @@ const EXAMPLES = `
 
 Exits with 1 if no cluster is eligible. --cluster only says where the node of --like is.`;
 
-export function addEligible(program: Command): void {
-  const command = program
-    .command("eligible")
-    .description("List the clusters that meet every requirement, best first")
+export function define(command: Command): void {
+  command
     .optionsGroup("Requirements:")
     .addOption(setFlag())
     .addOption(selectorFlag("only clusters with these labels"))

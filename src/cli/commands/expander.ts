@@ -17,10 +17,8 @@ interface Flags extends PlugInFlags, Omit<HoldSettings, "readConfigMap"> {
   readonly namespace: string;
 }
 
-export function addExpander(program: Command): void {
-  const command = program
-    .command("expander")
-    .description("Hold Cluster Autoscaler to the quotas, as its gRPC expander")
+export function define(command: Command): void {
+  command
     .addOption(flag("--hold", "answer with one option, and reserve all that the autoscaler will add"))
     .addOption(
       flag("--prefer <expanders>", `how --hold picks, with commas between: ${PREFERENCES.join(", ")}`)

@@ -21,10 +21,8 @@ const EXAMPLES = `
   quorate get clusters -n eu             One inventory
   quorate get reservation up-1 -o json   One object, for a program`;
 
-export function addGet(program: Command): void {
-  const command = program
-    .command("get")
-    .description("List quotas, reservations, nodes, clusters and the other kinds")
+export function define(command: Command): void {
+  command
     .addArgument(kindArgument(Object.keys(LISTINGS)))
     .argument("[name]", "only the one with this name")
     .addOption(selectorFlag("only those with these labels"))

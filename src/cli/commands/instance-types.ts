@@ -8,16 +8,12 @@ const EXAMPLES = `
   kubectl get nodes,nodeclaims -o json | quorate instance-types -f -
   aws ec2 describe-instance-types | quorate instance-types -f -`;
 
-export function addInstanceTypes(program: Command): void {
-  const command = program
-    .command("instance-types")
-    .description('Print a catalogue for "serve --instance-types"')
-    .addOption(
-      flag(
-        "-f, --filename <path>",
-        'read a file, a folder or "-", with no service; may be repeated',
-      ).argParser(repeated),
-    );
+export function define(command: Command): void {
+  command.addOption(
+    flag("-f, --filename <path>", 'read a file, a folder or "-", with no service; may be repeated').argParser(
+      repeated,
+    ),
+  );
   asClient(command, EXAMPLES, ["yaml", "json"]).action(async (flags: InstanceTypesFlags) => {
     // The readers of files take a while to load, and most commands need none.
     await (await import("../instance-types/gather.js")).printInstanceTypes(flags);

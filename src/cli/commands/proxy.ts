@@ -12,10 +12,8 @@ interface Flags extends PlugInFlags, ProviderFlags {
   readonly ttl: number;
 }
 
-export function addProxy(program: Command): void {
-  const command = program
-    .command("proxy")
-    .description("Hold Cluster Autoscaler to the quotas, in front of its externalgrpc provider")
+export function define(command: Command): void {
+  command
     .addOption(
       flag("--provider <host:port>", "the provider's address").argParser(parseProvider).makeOptionMandatory(),
     )

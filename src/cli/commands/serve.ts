@@ -31,13 +31,11 @@ function parseScopes(text: string, earlier?: readonly string[]): string[] {
   throw new InvalidArgumentError('Use "local", INVENTORY/NAME, INVENTORY/* or *.');
 }
 
-export function addServe(program: Command): void {
+export function define(command: Command): void {
   const address = (flags: string, description: string, text: string) =>
     flag(flags, description).argParser(parseAddress).default(parseAddress(text), text);
 
-  program
-    .command("serve")
-    .description("Run the service")
+  command
     .addOption(address("--grpc-listen <host:port>", "gRPC, with health and reflection", "127.0.0.1:7420"))
     .addOption(
       address("--http-listen <host:port>", "Connect, gRPC-Web, the probes and /metrics", "127.0.0.1:7421"),
@@ -109,6 +107,9 @@ export function addServe(program: Command): void {
       flag("--log-level <level>", "the least that is logged")
         .choices(["info", "warn", "error"])
         .default("info"),
+    )
+    .addOption(
+      flag("--log-format <format>", "the default is text on a terminal, else json").choices(["text", "json"]),
     )
     .addHelpText("after", EXAMPLES)
     .action(async (settings: Settings) => {

@@ -10,10 +10,8 @@ Examples:
 
 A service that is still running with --publish-limits publishes them again.`;
 
-export function addUnpublish(program: Command): void {
-  program
-    .command("unpublish")
-    .description("Remove all that --publish-limits has written to one cluster; needs no service")
+export function define(command: Command): void {
+  command
     .addOption(
       flag("--kubeconfig <file>", "the cluster's kubeconfig (default: $KUBECONFIG, or ~/.kube/config)"),
     )

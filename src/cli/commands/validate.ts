@@ -10,10 +10,8 @@ const EXAMPLES = `
 
 Exits with 0 if no quota is rejected, 1 if one is, and 2 if the files cannot be read or have no quota.`;
 
-export function addValidate(program: Command): void {
-  const command = program
-    .command("validate")
-    .description("Judge quotas before they are applied")
+export function define(command: Command): void {
+  command
     .addOption(
       flag("-f, --filename <path>", 'a file, a folder or "-"; may be repeated')
         .argParser(repeated)

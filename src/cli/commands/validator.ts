@@ -29,14 +29,11 @@ const DELETE_EXAMPLES = `
   quorate validator delete old-autoscaler
   quorate validator delete karpenter --cluster 'eu/*'   When the name is registered more than once`;
 
-export function addValidator(program: Command): void {
-  const group = program
-    .command("validator")
-    .description("Register or remove validators")
-    .addHelpText(
-      "after",
-      "\nExamples:\n  quorate validator apply -f validators.yaml\n  quorate validator delete old-autoscaler",
-    );
+export function define(group: Command): void {
+  group.addHelpText(
+    "after",
+    "\nExamples:\n  quorate validator apply -f validators.yaml\n  quorate validator delete old-autoscaler",
+  );
 
   const applying = group
     .command("apply")

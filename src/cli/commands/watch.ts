@@ -44,14 +44,12 @@ const EXAMPLES = `
   quorate watch clusters machines -n eu                One inventory
   quorate watch -o json --cursor-file place >> feed    One change to a line, resuming where it stopped`;
 
-export function addWatch(program: Command): void {
+export function define(command: Command): void {
   const parseKinds = (text: string, earlier: Kind[] = []) => [
     ...earlier,
     ...parseList(text).flatMap((each) => KINDS.get(matchKind(each, [...KINDS.keys()])) ?? []),
   ];
-  const command = program
-    .command("watch")
-    .description("Follow every change, through outages and restarts")
+  command
     .argument("[kinds...]", `only some of ${[...KINDS.keys()].join(", ")}`, parseKinds)
     .addOption(selectorFlag("only nodes, quotas and clusters with these labels"))
     .addOption(allFlag())

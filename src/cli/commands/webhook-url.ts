@@ -20,10 +20,8 @@ function parseOrigin(text: string): string {
   throw new InvalidArgumentError("Use a URL like https://quorate.example.com:7422.");
 }
 
-export function addWebhookUrl(program: Command): void {
-  program
-    .command("webhook-url")
-    .description("Print a cluster's webhook paths, with its token")
+export function define(command: Command): void {
+  command
     .argument("<cluster>", "local, or INVENTORY/NAME", parseCluster)
     .addOption(flag("--webhook-key <file>", "the service's key").makeOptionMandatory())
     .addOption(

@@ -36,10 +36,8 @@ interface WhyFlags extends ClientFlags {
   readonly context?: string;
 }
 
-export function addWhy(program: Command): void {
-  const command = program
-    .command("why")
-    .description("Say why a cluster is not growing, and what to do about it")
+export function define(command: Command): void {
+  command
     .addOption(flag("--pod <namespace/name>", "say only what keeps this pod from a node").argParser(parsePod))
     .addOption(flag("--kubeconfig <file>", "to read the pod with (default: $KUBECONFIG, or ~/.kube/config)"))
     .addOption(flag("--context <name>", "the context in it (default: the current one)"));

@@ -1,6 +1,6 @@
 // The operator's file of access providers, which is the only place that a program to run comes from.
 import { readFile } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../model/refusal.js";
 import { readDocuments } from "../../files/documents.js";
 import { FileError } from "../../files/file-error.js";

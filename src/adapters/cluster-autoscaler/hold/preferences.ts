@@ -1,6 +1,6 @@
 // An expander that leaves one option ends the autoscaler's chain of them, so it must do the work of the others.
 import { load } from "js-yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { sizeOf, type Expansion } from "./options.js";
 
 export type Preference = "least-waste" | "priority" | "most-pods" | "least-nodes" | "random";

@@ -35,12 +35,7 @@ export class HubAuthority implements Authority {
     return this.#principals.get(hash("sha256", token), async () => {
       const audiences = this.audience === undefined ? undefined : [this.audience];
       const status = await this.#review("authentication.k8s.io", "TokenReview", { token, audiences });
-      const isForUs =
-        !audiences ||
-        status
-          .at("audiences")
-          .items()
-          .some((each) => each.text() === this.audience);
+      const isForUs = this.audience === undefined || status.at("audiences").texts().includes(this.audience);
       if (status.at("authenticated").value !== true || !isForUs)
         return { answer: undefined, keep: this.keep.no };
       return {

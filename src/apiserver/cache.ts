@@ -1,10 +1,6 @@
+import type { Named } from "../kube/access.js";
 import type { JsonObject } from "../kube/fields.js";
 import type { Sink } from "./informer.js";
-
-interface Named<V> {
-  readonly name: string;
-  readonly value: V;
-}
 
 /** What one resource says under each name, kept in this process and out of the ledger. */
 export class Cache<V> implements Sink<Named<V> | undefined> {

@@ -32,7 +32,7 @@ export interface InformerContext {
   readonly log: Log;
   readonly signal: AbortSignal;
   readonly now: () => number;
-  readonly onProgress: () => void;
+  readonly onProgress?: () => void;
 }
 
 /** Keeps a sink equal to one resource of one cluster, through every fault, until the signal aborts. */
@@ -136,7 +136,7 @@ export class Informer<Item> {
     }
     this.listTime = undefined;
     this.progress = { known: { time, served } };
-    this.context.onProgress();
+    this.context.onProgress?.();
   }
 
   private async recover(error: unknown): Promise<void> {
@@ -154,7 +154,7 @@ export class Informer<Item> {
       const cause = error instanceof KubeError ? error.cause : error;
       this.errors.write(cause ? { cause: messageOf(cause) } : {}, described.message);
       this.progress = { ...this.progress, error: described };
-      onProgress();
+      onProgress?.();
     }
     await pause(this.backOff.next() + retryAfterOf(error), signal);
   }

@@ -5,7 +5,7 @@ import type { Certificate, KeyPair } from "../runtime/certificate.js";
 import { equal } from "../model/equal.js";
 import { SECOND } from "../model/limits.js";
 import { LogOnce, type Log } from "../runtime/logging.js";
-import { messageOf } from "../model/refusal.js";
+import { messageOf, orComplain } from "../model/refusal.js";
 import { pause } from "../runtime/waiting.js";
 import { readPem } from "./pem.js";
 
@@ -81,21 +81,13 @@ class CertificateFiles implements FollowedCertificate {
   /** Logs that the pair will be served, or throws if it cannot be. */
   #accept(pair: KeyPair): void {
     const { certFile, keyFile } = this;
-    const leaf = orSay(`${certFile}: is not a certificate in PEM`, () => new X509Certificate(pair.cert));
-    const key = orSay(`${keyFile}: is not an unencrypted key in PEM`, () => createPrivateKey(pair.key));
+    const leaf = orComplain(`${certFile}: is not a certificate in PEM`, () => new X509Certificate(pair.cert));
+    const key = orComplain(`${keyFile}: is not an unencrypted key in PEM`, () => createPrivateKey(pair.key));
     if (!leaf.checkPrivateKey(key)) throw new Error(`${keyFile}: is not the key of ${certFile}`);
-    orSay(`${certFile}: cannot be served`, () => createSecureContext(pair));
+    orComplain(`${certFile}: cannot be served`, () => createSecureContext(pair));
     const expires = new Date(leaf.validTo);
     const fields = { names: leaf.subjectAltName, expires: expires.toISOString() };
     if (expires.getTime() > Date.now()) this.log.info(fields, `serving the certificate ${certFile}`);
     else this.log.warn(fields, `serving the certificate ${certFile}, which has expired`);
-  }
-}
-
-function orSay<T>(complaint: string, step: () => T): T {
-  try {
-    return step();
-  } catch (cause) {
-    throw new Error(`${complaint} (${messageOf(cause)})`, { cause });
   }
 }

@@ -12,7 +12,7 @@ export const KUBECONFIG_SECRETS = {
 };
 
 /** A value that was read for the member with this name. */
-export interface Clue<V> {
+export interface Named<V> {
   readonly name: string;
   readonly value: V;
 }
@@ -20,7 +20,7 @@ export interface Clue<V> {
 /** Each provider's kubeconfig-style `cluster`, by the provider's name. */
 export type Endpoints = ReadonlyMap<string, unknown>;
 
-export function projectEndpoints(profile: JsonObject): Clue<Endpoints> {
+export function projectEndpoints(profile: JsonObject): Named<Endpoints> {
   const root = new Field(profile);
   const { namespace, name } = placeOf(root);
   // `credentialProviders` is the older field. It comes first, so that `accessProviders` wins for the same name.
@@ -32,7 +32,7 @@ export function projectEndpoints(profile: JsonObject): Clue<Endpoints> {
 }
 
 /** Undefined for a cluster's other Secrets, such as its CA's key, which have the same type. */
-export function projectKubeconfig(secret: JsonObject): Clue<string> | undefined {
+export function projectKubeconfig(secret: JsonObject): Named<string> | undefined {
   const root = new Field(secret);
   const { namespace, name } = placeOf(root);
   if (!name.endsWith(SECRET_SUFFIX)) return undefined;

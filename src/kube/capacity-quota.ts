@@ -1,6 +1,7 @@
 // Reads a CapacityQuota into the fields that we keep.
 import { LIMITS } from "../model/limits.js";
 import { OWN_CONDITION } from "../model/names.js";
+import type { Requirement } from "../model/selector.js";
 import { compareText, shorten } from "../model/text.js";
 import type { Condition, ObservedQuota } from "../quota/observed.js";
 import type { QuotaSpec } from "../quota/validity/spec.js";
@@ -38,13 +39,12 @@ function projectSpec(object: JsonObject): QuotaSpec {
   };
 }
 
-function projectRequirement(field: Field) {
+export function projectRequirement(field: Field): Requirement<string> {
   field.only("key", "operator", "values");
-  const values = field.at("values").items();
   return {
     key: field.at("key").text(),
     operator: field.at("operator").text(),
-    values: values.map((value) => value.text()),
+    values: field.at("values").texts(),
   };
 }
 

@@ -59,6 +59,6 @@ export function repeatPatch(stored: JsonObject, { message, count, lastTime }: Oc
   };
 }
 
-function timestampOf(time: number): string {
+export function timestampOf(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 }

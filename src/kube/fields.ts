@@ -53,6 +53,11 @@ export class Field {
     return [];
   }
 
+  /** The items of a list whose `key` has one of these values, such as the conditions of one type. */
+  where(key: string, ...values: readonly string[]): Field[] {
+    return this.items().filter((item) => values.includes(item.at(key).text()));
+  }
+
   /** A number or a boolean reads as its text, since people leave the quotes off. */
   text(): string {
     const { value } = this;
@@ -60,6 +65,10 @@ export class Field {
     if (typeof value === "number" || typeof value === "boolean") return String(value);
     if (!this.missing) this.complain("must be a single value");
     return "";
+  }
+
+  texts(): string[] {
+    return this.items().map((item) => item.text());
   }
 
   textMap(): Map<string, string> {

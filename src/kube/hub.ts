@@ -48,10 +48,7 @@ export function projectClusterProfile(object: JsonObject): Listing {
 }
 
 export function healthBy(status: Field, types: readonly string[]): Health[] {
-  const conditions = status
-    .at("conditions")
-    .items()
-    .filter((each) => types.includes(each.at("type").text()));
+  const conditions = status.at("conditions").where("type", ...types);
   return conditions.map((each) => {
     const said = each.at("status").text().toLowerCase();
     return said === "true" ? "healthy" : said === "false" ? "unhealthy" : "unknown";

@@ -2,6 +2,7 @@
 import { amountOf, largestOf, type Resources } from "../model/resources.js";
 import type { Requirement } from "../model/selector.js";
 import type { PodNeeds } from "../explain/pod-obstacles.js";
+import { projectRequirement } from "./capacity-quota.js";
 import { Field, type JsonObject } from "./fields.js";
 import { projectResources } from "./machine.js";
 
@@ -69,19 +70,10 @@ function termsOf(spec: Field): Requirement<string>[][] {
   if (required.missing) return [always];
   const terms = required.at("nodeSelectorTerms").items();
   return terms.flatMap((term) => {
-    const onLabels = term.at("matchExpressions").items().map(requirementOf);
-    const onName = term.at("matchFields").items().map(requirementOf);
+    const onLabels = term.at("matchExpressions").items().map(projectRequirement);
+    const onName = term.at("matchFields").items().map(projectRequirement);
     // An empty term matches no node, and one that names its node, as a DaemonSet's does, matches no new one.
     if (onLabels.length + onName.length === 0 || onName.some(({ operator }) => operator === "In")) return [];
     return [[...always, ...onLabels]];
   });
-}
-
-function requirementOf(field: Field): Requirement<string> {
-  const values = field.at("values").items();
-  return {
-    key: field.at("key").text(),
-    operator: field.at("operator").text(),
-    values: values.map((value) => value.text()),
-  };
 }

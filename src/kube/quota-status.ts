@@ -8,6 +8,7 @@ import { enforcedOf, latestOf, whyNotValid, type Quota } from "../quota/validity
 import type { QuotaSpec } from "../quota/validity/spec.js";
 import { combine, type Generation } from "../quota/validity/verdicts.js";
 import { projectQuota } from "./capacity-quota.js";
+import { timestampOf } from "./event.js";
 import { Field, type JsonObject } from "./fields.js";
 import { storedTrimOf, type StoredTrim } from "./trim-quota.js";
 
@@ -50,8 +51,7 @@ export function projectStoredQuota(object: JsonObject): StoredQuota {
   const root = new Field(object);
   const quota = projectQuota(object);
   const { name, uid, generation, spec } = quota;
-  const conditions = root.at("status").at("conditions").items();
-  const own = conditions.find((each) => each.at("type").text() === OWN_CONDITION);
+  const [own] = root.at("status").at("conditions").where("type", OWN_CONDITION);
   return {
     apiVersion: root.at("apiVersion").text(),
     name,
@@ -116,8 +116,7 @@ export function conditionOf(
   now: number,
 ): OwnCondition {
   const unchanged = earlier.find((each) => each?.report.status === report.status);
-  const lastTransitionTime =
-    unchanged?.lastTransitionTime ?? new Date(now).toISOString().replace(/\.\d+/, "");
+  const lastTransitionTime = unchanged?.lastTransitionTime ?? timestampOf(now);
   return { report, lastTransitionTime };
 }
 

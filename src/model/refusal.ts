@@ -54,3 +54,12 @@ export function invalid(field: string, complaint: string): Refusal {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Runs `step`. If it throws, the error reads "COMPLAINT (the original message)". */
+export function orComplain<T>(complaint: string, step: () => T): T {
+  try {
+    return step();
+  } catch (cause) {
+    throw new Error(`${complaint} (${messageOf(cause)})`, { cause });
+  }
+}

@@ -1,4 +1,4 @@
-import type { Quantity } from "./quantity.js";
+import { formatQuantity, type Quantity } from "./quantity.js";
 
 /** Amounts by resource name. A resource that is missing is zero. */
 export type Resources = ReadonlyMap<string, Quantity>;
@@ -19,4 +19,9 @@ export function largestOf(all: Iterable<Resources>): Resources {
     }
   }
   return largest;
+}
+
+/** As Kubernetes writes them, such as `{ cpu: "4", memory: "16Gi" }`. */
+export function formatResources(resources: Iterable<readonly [string, Quantity]>): Record<string, string> {
+  return Object.fromEntries(Array.from(resources, ([name, amount]) => [name, formatQuantity(amount, name)]));
 }

@@ -69,6 +69,11 @@ function accepts({ operator, values }: Requirement, value: string | undefined): 
   }
 }
 
+/** A copy as a LabelSelector of the API, whose generated types take no readonly lists. */
+export function wireSelector(selector: readonly Requirement<string>[] = []) {
+  return { matchExpressions: selector.map((each) => ({ ...each, values: [...each.values] })) };
+}
+
 export function selects(selector: Selector, labels: Pick<Labels, "get">): boolean {
   return selector.every((requirement) => accepts(requirement, labels.get(requirement.key)));
 }

@@ -2,8 +2,7 @@
 import { Field } from "../kube/fields.js";
 import { projectResources } from "../kube/machine.js";
 import { checkLabelValue, checkQualifiedName, SET_AT_LAUNCH } from "../model/names.js";
-import { formatQuantity } from "../model/quantity.js";
-import { amountOf, NODES, type Resources } from "../model/resources.js";
+import { amountOf, formatResources, NODES, type Resources } from "../model/resources.js";
 import { quote, sortedEntries } from "../model/text.js";
 import { isSetByType, type InstanceType } from "../quota/counting/instance-types.js";
 import { readDocuments } from "../files/documents.js";
@@ -66,9 +65,5 @@ export function isSized(capacity: Resources): boolean {
 /** As an entry of the file. */
 export function showType({ name, capacity, labels }: InstanceType) {
   const amounts = sortedEntries(capacity).filter(([, amount]) => amount > 0n);
-  return {
-    name,
-    capacity: Object.fromEntries(amounts.map(([key, amount]) => [key, formatQuantity(amount, key)])),
-    labels: Object.fromEntries(sortedEntries(labels)),
-  };
+  return { name, capacity: formatResources(amounts), labels: Object.fromEntries(sortedEntries(labels)) };
 }

@@ -1,15 +1,12 @@
 import type { StoredQuota } from "../kube/quota-status.js";
 import type { Problem } from "../model/problem.js";
-import { first, type View } from "../model/records.js";
-import { clustersByName, type ClusterId } from "../quota/clusters/clusters.js";
+import type { ClusterId } from "../quota/clusters/clusters.js";
 import type { Cache } from "../apiserver/cache.js";
 import type { KubeClient } from "../apiserver/client.js";
 
 /** The way to a cluster that is being watched. Its client fails every call once the watching has ended. */
 export interface Connection {
   readonly client: KubeClient;
-  /** The uid of the kube-system namespace that the client was last seen to lead to. Empty until the hub's is read. */
-  readonly identity: string;
   /** As the cluster has them now, with what the ledger does not keep. */
   readonly quotas: Pick<Cache<StoredQuota>, "version" | "values">;
   /** Shows these on the cluster, in the place of the last that this `owner` gave. */
@@ -23,12 +20,6 @@ export class Connections {
 
   of(id: ClusterId): Connection | undefined {
     return this.#byId.get(id);
-  }
-
-  /** By any of the cluster's names. */
-  named(view: View, name: string): Connection | undefined {
-    const cluster = first(view.scan(clustersByName, [name]));
-    return cluster && this.of(cluster.id);
   }
 
   /** Unlike a cluster's connection, it never has the credentials of another name, and so none of its rights. */

@@ -1,18 +1,16 @@
 // The hub as a source: its own nodes and quotas, the fleet that it lists, and through that the members.
 import type { KubeConfig } from "@kubernetes/client-node";
-import { hubIdentity } from "../fleet/inventory/contacts.js";
 import type { HubObject } from "../fleet/observed.js";
 import { KUBECONFIG_SECRETS } from "../kube/access.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
-import { ASSIGNMENTS, HUB_RESOURCES, isTemplate, type Resource } from "../kube/resources.js";
+import { ASSIGNMENTS, HUB_RESOURCES, isTemplate } from "../kube/resources.js";
 import type { Log } from "../runtime/logging.js";
 import { aborted } from "../runtime/waiting.js";
 import { HUB } from "../quota/clusters/clusters.js";
 import { Connections } from "./connections.js";
 import type { FleetMirror } from "./fleet-mirror.js";
 import { both } from "../apiserver/both.js";
-import type { Sink } from "../apiserver/informer.js";
-import { startInformers, type Informers } from "./informers.js";
+import { sinkFor, startInformers, type Informers } from "./informers.js";
 import { TIMINGS, type Timings } from "../apiserver/timings.js";
 import { Directory } from "./members/directory.js";
 import { Members } from "./members/members.js";
@@ -42,17 +40,10 @@ export async function mirrorHub(
   const directory = providers && new Directory(providers);
 
   const informers = startInformers({ config, mirror: mirror.cluster(HUB), log, timings });
-  connections.add(HUB, {
-    client: informers.client,
-    quotas: informers.quotas,
-    setProblems: informers.setProblems,
-    get identity() {
-      return hubIdentity(mirror.state);
-    },
-  });
-  const watchTemplatesOf = templateWatcher(informers, mirror);
+  connections.add(HUB, informers);
+  const watchTemplateOf = templateWatcher(informers, mirror);
   for (const resource of HUB_RESOURCES) {
-    const sink = hubSink(resource, mirror, watchTemplatesOf);
+    const sink = sinkFor(mirror, { ...resource, project: (json) => watchTemplateOf(resource.project(json)) });
     if (directory && resource.kind === "ClusterProfile")
       informers.add(resource, both(directory.endpoints, sink));
     // No grant depends on assignments.
@@ -69,39 +60,17 @@ export async function mirrorHub(
   await Promise.all([informers.stop(), members]);
 }
 
-function hubSink(
-  { kind, project }: Resource<HubObject>,
-  mirror: FleetMirror,
-  onSeen: (object: HubObject) => void,
-): Sink<HubObject> {
-  return {
-    project(json) {
-      const object = project(json);
-      onSeen(object);
-      return object;
-    },
-    replace: (objects) => mirror.replace([kind], objects),
-    put: (objects) => mirror.put(objects),
-    remove: (objects) => mirror.remove(objects),
-  };
-}
-
-/** Each provider has its own kinds of template, so one is watched from when a group first names it. */
-function templateWatcher(informers: Informers, mirror: FleetMirror): (object: HubObject) => void {
+/** Each infrastructure provider has its own template kinds, so a kind is watched once a group names it. */
+function templateWatcher(informers: Informers, mirror: FleetMirror): (object: HubObject) => HubObject {
   const kinds = new Set<string>();
   return (object) => {
-    if (!("template" in object)) return;
+    if (!("template" in object)) return object;
     const { kind, group } = typeOfTemplate(object.template);
-    if (!isTemplate(group, kind) || kinds.has(kind) || kinds.size >= MOST_TEMPLATE_KINDS) return;
+    if (!isTemplate(group, kind) || kinds.has(kind) || kinds.size >= MOST_TEMPLATE_KINDS) return object;
     kinds.add(kind);
-    const sink: Sink<HubObject> = {
-      project: projectTemplate,
-      replace: (objects) => mirror.replace(["Template"], objects, `${kind}.${group}/`),
-      put: (objects) => mirror.put(objects),
-      remove: (objects) => mirror.remove(objects),
-    };
-    informers.add({ group, versions: [], plural: `${kind.toLowerCase()}s` }, sink, {
-      ifUnreadable: "TemplatesUnreadable",
-    });
+    const resource = { group, versions: [], plural: `${kind.toLowerCase()}s` };
+    const sink = sinkFor(mirror, { kind: "Template", project: projectTemplate }, `${kind}.${group}/`);
+    informers.add(resource, sink, { ifUnreadable: "TemplatesUnreadable" });
+    return object;
   };
 }

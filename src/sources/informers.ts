@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { KubeConfig } from "@kubernetes/client-node";
+import type { JsonObject } from "../kube/fields.js";
 import { projectStoredQuota } from "../kube/quota-status.js";
-import { RESOURCES, type Resource } from "../kube/resources.js";
+import { RESOURCES } from "../kube/resources.js";
 import type { Log } from "../runtime/logging.js";
 import type { Problem } from "../model/problem.js";
-import type { Observed } from "../quota/observed.js";
 import type { Mirror } from "./mirror.js";
 import { both } from "../apiserver/both.js";
 import { Cache } from "../apiserver/cache.js";
@@ -42,7 +42,7 @@ interface Watched extends Importance {
 export function startInformers(options: InformerOptions): Informers {
   const informers = new Informers(options);
   for (const resource of RESOURCES) {
-    const sink = sinkFor(resource, options.mirror);
+    const sink = sinkFor(options.mirror, resource);
     if (resource.kind === "CapacityQuota")
       informers.add(resource, both(sink, informers.quotas), { ifMissing: NO_QUOTA_CRD });
     else informers.add(resource, sink);
@@ -90,7 +90,7 @@ export class Informers {
 
   readonly setProblems = (owner: string, problems: readonly Problem[]): void => {
     this.#controllerProblems.set(owner, problems);
-    this.#context.onProgress();
+    this.#context.onProgress?.();
   };
 
   isFailing(): boolean {
@@ -108,10 +108,19 @@ export class Informers {
   }
 }
 
-function sinkFor({ kind, project }: Resource, mirror: Mirror): Sink<Observed> {
+interface AnyMirror<Kind, Item> extends Pick<Sink<Item>, "put" | "remove"> {
+  replace(kinds: readonly Kind[], objects: readonly Item[], prefix?: string): Promise<void>;
+}
+
+/** Feeds a mirror from an informer. A new list replaces the objects of its kind whose names have the `prefix`. */
+export function sinkFor<Kind, Item>(
+  mirror: AnyMirror<Kind, Item>,
+  { kind, project }: { kind: Kind; project: (json: JsonObject) => Item },
+  prefix?: string,
+): Sink<Item> {
   return {
     project,
-    replace: (objects) => mirror.replace([kind], objects),
+    replace: (objects) => mirror.replace([kind], objects, prefix),
     put: (objects) => mirror.put(objects),
     remove: (objects) => mirror.remove(objects),
   };

@@ -5,8 +5,8 @@ import { scaleUps } from "../fleet/cluster-api/scale-ups.js";
 import type { Commit } from "../ledger/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { equal } from "../model/equal.js";
+import { formatResources } from "../model/resources.js";
 import { logAbout, type Log } from "../runtime/logging.js";
-import { formatQuantity } from "../model/quantity.js";
 import type { Change, Table, View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
 import type { Shape } from "../model/shape.js";
@@ -59,7 +59,7 @@ function audit({ actor, changes }: Commit, view: View, log: Log): void {
       {
         group: `${namespace}/${name}`,
         replicas,
-        each: eachOf(shape),
+        each: formatResources(shape.capacity),
         quotas: quotasOver(view, countsIn, shape),
       },
       "granted a rise in replicas",
@@ -132,7 +132,7 @@ function grant(
 ): void {
   const granted = slots.map(({ ask: { shape }, granted }) => ({
     count: granted.count,
-    each: eachOf(shape),
+    each: formatResources(shape.capacity),
     quotas: quotasOver(view, cluster, shape),
   }));
   log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, "granted a reservation");
@@ -149,7 +149,7 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
   const fields = {
     node: shownName(after.parts),
     group: group && `${group.namespace}/${group.name}`,
-    each: eachOf(after.shape),
+    each: formatResources(after.shape.capacity),
     quotas: entered,
   };
   log().info(fields, "a node arrived without a reservation");
@@ -159,10 +159,4 @@ function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
   return limitsOver(view, cluster)
     .filter(({ selector }) => maySelect(selector, shape))
     .map(({ quota }) => quota);
-}
-
-function eachOf({ capacity }: Shape): Record<string, string> {
-  return Object.fromEntries(
-    Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]),
-  );
 }

@@ -119,9 +119,7 @@ describe("--write-status, on a real API server", function () {
 
   it("aims a write at one object, by that object's own generation", async () => {
     service = await watchHub(kube.kubeconfig);
-    const { client } = await eventually(
-      () => service.connections.named(service.ledger.state, "local") ?? assert.fail(),
-    );
+    const { client } = await eventually(() => service.connections.of(HUB) ?? assert.fail());
     const stored = projectStoredQuota(await client.create(QUOTAS, quota));
     const known = await eventually(() => getQuota(service.ledger.state, HUB, "q"));
     const report = reportOn({ ...known, generations: [{ ...known.generations[0], number: 7 }] }, stored);

@@ -3,6 +3,8 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
+import { clusterNamed } from "../../src/quota/clusters/clusters.js";
+import { identityOf } from "../../src/sources/members/identity.js";
 import { readProviders } from "../../src/sources/members/providers.js";
 import { anAsk, aPolicy } from "../support/builders.js";
 import { aCertificate } from "../support/certificates.js";
@@ -122,7 +124,8 @@ describe("a hub and two members, all real API servers", function () {
         const statusOf = async () => (await kube.get(quotaObject("all", {}))).status.conditions[0].status;
         await eventually(async () => assert.equal(await statusOf(), "True"), 20_000);
         const { metadata } = await kube.call("GET", "/api/v1/namespaces/kube-system");
-        assert.equal(writer.connections.named(writer.ledger.state, name).identity, metadata.uid);
+        const { client } = writer.connections.of(clusterNamed(writer.ledger.state, name).id);
+        assert.equal(await identityOf(client), metadata.uid);
       }
     } finally {
       await writer.stop();

@@ -2,10 +2,9 @@ import { once } from "node:events";
 import type { RequestListener } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
-import type { Certificate } from "../../runtime/certificate.js";
+import { presenting, type Certificate } from "../../runtime/certificate.js";
 import { SECOND } from "../../model/limits.js";
 import type { Address, Listener } from "../../runtime/listener.js";
-import { presenting } from "../../runtime/https.js";
 
 /** An API server gives a webhook 30 seconds at most, and keeps an idle connection for 90. */
 const TIMEOUTS = { requestTimeout: 30 * SECOND, headersTimeout: 30 * SECOND, keepAliveTimeout: 120 * SECOND };

@@ -60,6 +60,11 @@ export class Gate {
     return this.client.reserve(request, { timeoutMs: timeout() });
   }
 
+  /** Gives back all but `keepOpen` of a reservation's open slots. If the call fails, they expire. */
+  async release(id: string, keepOpen: number, timeoutMs = STEP): Promise<void> {
+    await this.client.releaseReservation({ id, keepOpen: [keepOpen] }, { timeoutMs }).catch(() => undefined);
+  }
+
   /** Leaves a denial for `quorate why`, unless this group has lately left one for the same limits. */
   recordDenial(growth: Growth, { shortfalls }: Room): void {
     const now = Date.now();

@@ -92,8 +92,7 @@ async function remove({ client }: Hub, { object, path, uid }: Found): Promise<bo
 }
 
 function finalizersOf(root: Field): string {
-  const finalizers = root.at("metadata").at("finalizers").items();
-  return finalizers.map((each) => each.text()).join(", ");
+  return root.at("metadata").at("finalizers").texts().join(", ");
 }
 
 async function awaitRemoval(

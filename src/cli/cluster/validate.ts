@@ -52,8 +52,7 @@ function complaintsOf({ object, root }: Found): string {
   const said = root
     .at("status")
     .at("conditions")
-    .items()
-    .filter((each) => types.includes(each.at("type").text()));
+    .where("type", ...types);
   if (said.length === 0) return `it does not report ${types.join(" or ")} yet`;
   const complaints = said
     .filter((each) => each.at("status").text() !== "True")

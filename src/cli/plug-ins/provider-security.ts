@@ -1,6 +1,6 @@
 import { createSecureContext } from "node:tls";
 import { securityOf } from "../../../clients/typescript/tls.js";
-import { messageOf } from "../../model/refusal.js";
+import { orComplain } from "../../model/refusal.js";
 import { readPem } from "../../files/pem.js";
 import { trustOf } from "../flags/tls.js";
 
@@ -19,13 +19,7 @@ export function providerSecurity({ provider, providerCa, providerCert, providerK
     throw new Error("give --provider-cert, --provider-key and --provider-ca together");
 
   const identity = { cert: readPem(providerCert), key: readPem(providerKey) };
-  try {
-    createSecureContext(identity);
-  } catch (cause) {
-    throw new Error(
-      `${providerCert} and ${providerKey} are not a certificate and its key (${messageOf(cause)})`,
-      { cause },
-    );
-  }
+  const complaint = `${providerCert} and ${providerKey} are not a certificate and its key`;
+  orComplain(complaint, () => createSecureContext(identity));
   return securityOf(provider, trust, identity);
 }

@@ -17,8 +17,7 @@ export class NamespaceWatch {
     { timings, log, now }: Pick<InformerContext, "timings" | "log" | "now">,
   ) {
     const { signal } = this.#stopping;
-    const context = { client, timings, log, now, signal, onProgress: () => undefined };
-    void new Informer(NAMESPACES, this.versions, context).run();
+    void new Informer(NAMESPACES, this.versions, { client, timings, log, now, signal }).run();
   }
 
   /** It feeds nothing but its own cache, so nobody need wait for its last call to end. */

@@ -8,6 +8,7 @@ import {
   type Occurrences,
 } from "../../kube/event.js";
 import { Field } from "../../kube/fields.js";
+import { NODE_POOLS } from "../../kube/karpenter/node-pool.js";
 import { HUB_RESOURCES } from "../../kube/resources.js";
 import { first, type View } from "../../model/records.js";
 import { findQuota } from "../../quota/validity/quotas.js";
@@ -28,12 +29,7 @@ export async function findObject(
     const uid = findQuota(view, cluster, name)?.uid;
     return uid ? { apiVersion, kind, namespace, name, uid } : undefined;
   }
-  const resource = HUB_RESOURCES.find((each) => each.kind === kind);
-  const { group, versions, plural } = resource ?? {
-    group: "karpenter.sh",
-    versions: ["v1"],
-    plural: "nodepools",
-  };
+  const { group, versions, plural } = HUB_RESOURCES.find((each) => each.kind === kind) ?? NODE_POOLS;
   for (const apiVersion of versions.map((version) => `${group}/${version}`)) {
     const place = namespace ? `/namespaces/${namespace}` : "";
     const object = await client.get(`/apis/${apiVersion}${place}/${plural}/${name}`).catch(ignoreStatus(404));

@@ -98,14 +98,8 @@ export class PoolPublisher implements Publisher {
   #watch<Item>(resource: ApiResource, sink: Sink<Item>): void {
     if (this.#informers.has(resource)) return;
     const { connection, term, log, signal } = this.target;
-    const informer = new Informer(resource, sink, {
-      client: connection.client,
-      timings: TIMINGS,
-      log,
-      signal,
-      now: () => term.now(),
-      onProgress: () => undefined,
-    });
+    const context = { client: connection.client, timings: TIMINGS, log, signal, now: () => term.now() };
+    const informer = new Informer(resource, sink, context);
     this.#informers.set(resource, informer);
     void informer.run();
   }

@@ -1,10 +1,9 @@
 // A scheduler's CEL condition on `cluster`.
 import { LIMITS } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
-import { formatQuantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
-import type { Resources } from "../../model/resources.js";
+import { formatResources, type Resources } from "../../model/resources.js";
 import { inventoryOf } from "../../model/scope.js";
 import { bind, type Bindings } from "../../cel/bindings.js";
 import { Budget } from "../../cel/budget.js";
@@ -63,9 +62,7 @@ function bindingsOf(entry: Entry, capacity: Resources): Bindings {
     clusterSet: onlySet(entry.sets),
     kubernetesVersion: entry.version,
     health: entry.health.toUpperCase(),
-    capacity: new Map(
-      Array.from(capacity, ([resource, amount]) => [resource, formatQuantity(amount, resource)]),
-    ),
+    capacity: new Map(Object.entries(formatResources(capacity))),
   };
   return bind({ cluster });
 }

@@ -28,8 +28,7 @@ export function projectAssignment(object: JsonObject): AssignmentObject {
 }
 
 export function finalizersOf(object: JsonObject): string[] {
-  const finalizers = new Field(object).at("metadata").at("finalizers");
-  return finalizers.items().map((each) => each.text());
+  return new Field(object).at("metadata").at("finalizers").texts();
 }
 
 function statusOf(status: Field): AssignmentStatus {

@@ -1,7 +1,6 @@
 // Karpenter's NodePools, and the keys of `spec.limits` that are ours.
 import { BYPASS, NODE_POOL } from "../../model/names.js";
-import { formatQuantity } from "../../model/quantity.js";
-import type { Resources } from "../../model/resources.js";
+import { formatResources, type Resources } from "../../model/resources.js";
 import type { PoolLimits } from "../../quota/nodepools/limits.js";
 import type { NodePool } from "../../quota/nodepools/room.js";
 import { FIELD_MANAGER } from "../field-manager.js";
@@ -65,17 +64,13 @@ export function limitsPatch(
   { name, uid }: StoredPool,
   limits: Resources,
 ): { path: string; object: JsonObject } {
-  const texts = Array.from(
-    limits,
-    ([resource, amount]) => [resource, formatQuantity(amount, resource)] as const,
-  );
   return {
     path: `/apis/karpenter.sh/v1/nodepools/${name}`,
     object: {
       apiVersion: "karpenter.sh/v1",
       kind: "NodePool",
       metadata: { name, uid },
-      ...(limits.size > 0 && { spec: { limits: Object.fromEntries(texts) } }),
+      ...(limits.size > 0 && { spec: { limits: formatResources(limits) } }),
     },
   };
 }

@@ -23,6 +23,7 @@ import { NodeSchema } from "../../gen/quorate/v1/node_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { smaller } from "../../model/quantity.js";
+import { formatResources } from "../../model/resources.js";
 import { LOCAL } from "../../model/scope.js";
 import { selects } from "../../model/selector.js";
 import { isRead, requireHubRead } from "../../quota/clusters/clusters.js";
@@ -34,14 +35,7 @@ import { listInCluster, Page, PAGE_BYTES, parseSize, stateFor, takeSome } from "
 import { showAssignment } from "../wire/assignments.js";
 import { showClusterNow, showInventory } from "../wire/clusters.js";
 import { parseQuery } from "../wire/eligibility.js";
-import {
-  parseClusterName,
-  parseFilter,
-  parseInventory,
-  parseNamespace,
-  parseText,
-  showResources,
-} from "../wire/fields.js";
+import { parseClusterName, parseFilter, parseInventory, parseNamespace, parseText } from "../wire/fields.js";
 import { showGroup, showMachine } from "../wire/machines.js";
 import { showNode } from "../wire/nodes.js";
 import { showQuota } from "../wire/quotas.js";
@@ -78,7 +72,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       return {
         clusters: items.flatMap((item) => item.clusters),
         quotas: items.flatMap((item) => item.quotas),
-        totalCapacity: showResources(capacityOf(state, [...new Set(read.map(({ cluster }) => cluster))])),
+        totalCapacity: formatResources(capacityOf(state, [...new Set(read.map(({ cluster }) => cluster))])),
         ...rest,
       };
     },

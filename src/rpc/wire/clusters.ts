@@ -7,10 +7,11 @@ import {
   type InventorySchema,
 } from "../../gen/quorate/v1/inventory_pb.js";
 import type { View } from "../../model/records.js";
+import { formatResources } from "../../model/resources.js";
 import { inventoryOf } from "../../model/scope.js";
 import { getCluster, isRead, syncOf } from "../../quota/clusters/clusters.js";
 import { capacityOf } from "../../quota/counting/usage.js";
-import { showResources, showTime, type Wire } from "./fields.js";
+import { showTime, type Wire } from "./fields.js";
 
 const SYNC_STATES = {
   unwatched: SyncState.NOT_WATCHED,
@@ -43,7 +44,7 @@ export function showCluster(entry: Entry, sync = entry.sync) {
 export function showClusterNow(view: View, entry: Entry, now: number): Wire<typeof ClusterSchema> {
   return {
     ...showCluster(entry, syncOf(view, getCluster(view, entry.cluster), now)),
-    capacity: isRead(entry.sync) ? showResources(capacityOf(view, [entry.cluster])) : {},
+    capacity: isRead(entry.sync) ? formatResources(capacityOf(view, [entry.cluster])) : {},
   };
 }
 

@@ -1,12 +1,10 @@
 // Small fields that many messages have, in and out.
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import { timestampFromMs, type Duration, type Timestamp } from "@bufbuild/protobuf/wkt";
-import type { LabelSelector, LabelSelectorSchema } from "../../gen/quorate/v1/selector_pb.js";
+import type { LabelSelector } from "../../gen/quorate/v1/selector_pb.js";
 import { LIMITS, requireAtMost, SECOND } from "../../model/limits.js";
 import { isDnsLabel } from "../../model/names.js";
-import { formatQuantity } from "../../model/quantity.js";
 import { invalid, Refusal } from "../../model/refusal.js";
-import type { Resources } from "../../model/resources.js";
 import { isClusterName, isScope, type Scope } from "../../model/scope.js";
 import { parseSelector, type Selector, type WrittenSelector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
@@ -86,24 +84,6 @@ export function parseFilter(written: LabelSelector | undefined, field = "selecto
   const [complaint] = complaints;
   if (complaint !== undefined) throw new Refusal("INVALID_FIELD", complaint);
   return selector;
-}
-
-export function showSelector({
-  matchLabels,
-  matchExpressions,
-}: WrittenSelector): Wire<typeof LabelSelectorSchema> {
-  return {
-    matchLabels: Object.fromEntries(matchLabels),
-    matchExpressions: matchExpressions.map(({ key, operator, values }) => ({
-      key,
-      operator,
-      values: [...values],
-    })),
-  };
-}
-
-export function showResources(resources: Resources): Record<string, string> {
-  return Object.fromEntries(Array.from(resources, ([name, amount]) => [name, formatQuantity(amount, name)]));
 }
 
 export function showTime(time: number): Timestamp {

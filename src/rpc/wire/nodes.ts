@@ -8,12 +8,12 @@ import { LIMITS, requireAtMost } from "../../model/limits.js";
 import { checkLabelValue, checkQualifiedName } from "../../model/names.js";
 import { parseQuantity, type Quantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
-import { NODES } from "../../model/resources.js";
+import { formatResources, NODES } from "../../model/resources.js";
 import { plainChoices } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
 import { partField, phaseOf, shownName, type Node } from "../../quota/counting/nodes.js";
-import { check, showResources, type Wire } from "./fields.js";
+import { check, type Wire } from "./fields.js";
 
 export function parseShape(field: string, shape: NodeShape): Shape {
   const labels = new Map(Object.entries(shape.labels));
@@ -54,7 +54,7 @@ function parseCapacity(field: string, written: Record<string, string>): Map<stri
 export function showShape(shape: Shape): Wire<typeof NodeShapeSchema> {
   return {
     labels: Object.fromEntries(shape.allLabels()),
-    capacity: showResources(shape.capacity),
+    capacity: formatResources(shape.capacity),
     undecidedLabels: Array.from(shape.undecided, ([key, values]) => ({
       key,
       values: [...plainChoices(values)],

@@ -8,11 +8,13 @@ import {
 } from "../../gen/quorate/v1/quota_pb.js";
 import { larger } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
+import { formatResources } from "../../model/resources.js";
+import { wireSelector } from "../../model/selector.js";
 import { enforcedOf, latestOf, problemsOf, type Quota } from "../../quota/validity/quotas.js";
 import type { QuotaSpec } from "../../quota/validity/spec.js";
 import { leftOf, usages, type Usage } from "../../quota/counting/usage.js";
 import { combine, type Generation } from "../../quota/validity/verdicts.js";
-import { showResources, showSelector, showTime, writtenSelector, type Wire } from "./fields.js";
+import { showTime, writtenSelector, type Wire } from "./fields.js";
 
 const VALIDITIES = { pending: Validity.PENDING, valid: Validity.VALID, invalid: Validity.INVALID };
 
@@ -22,7 +24,13 @@ export function writtenSpec(spec: WireSpec): QuotaSpec {
 }
 
 export function showSpec({ selector, limits }: QuotaSpec): Wire<typeof QuotaSpecSchema> {
-  return { selector: showSelector(selector), limits: { resources: Object.fromEntries(limits) } };
+  return {
+    selector: {
+      ...wireSelector(selector.matchExpressions),
+      matchLabels: Object.fromEntries(selector.matchLabels),
+    },
+    limits: { resources: Object.fromEntries(limits) },
+  };
 }
 
 export function showGeneration(generation: Generation): Wire<typeof GenerationSchema> {
@@ -65,12 +73,12 @@ export function showUsage(usage: Usage, cluster: string): Wire<typeof UsageSchem
   return {
     cluster,
     quota: usage.quota,
-    limits: showResources(usage.limits),
-    used: showResources(usage.used),
-    reserved: showResources(usage.reserved),
-    headroom: showResources(new Map(left.map(([resource, amount]) => [resource, larger(amount, 0n)]))),
-    overage: showResources(
-      new Map(left.flatMap(([resource, amount]) => (amount < 0n ? [[resource, -amount]] : []))),
+    limits: formatResources(usage.limits),
+    used: formatResources(usage.used),
+    reserved: formatResources(usage.reserved),
+    headroom: formatResources(left.map(([resource, amount]) => [resource, larger(amount, 0n)])),
+    overage: formatResources(
+      left.flatMap(([resource, amount]) => (amount < 0n ? [[resource, -amount]] : [])),
     ),
   };
 }

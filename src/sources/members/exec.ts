@@ -73,10 +73,7 @@ async function run({ name, execConfig }: Provider, cluster: Field, signal: Abort
 }
 
 function clusterInfo(cluster: Field): JsonObject {
-  const extension = cluster
-    .at("extensions")
-    .items()
-    .find((each) => each.at("name").text() === EXEC_EXTENSION);
+  const [extension] = cluster.at("extensions").where("name", EXEC_EXTENSION);
   return {
     ...(cluster.value as JsonObject),
     extensions: undefined,

@@ -30,9 +30,8 @@ export function inlineKubeconfig(text: string): KubeConfig {
 
   const named = (kind: string, name: Field) => {
     const all = entries(kind);
-    const found =
-      all.find((each) => each.at("name").text() === name.text()) ??
-      (name.text() === "" && all.length === 1 ? all[0] : undefined);
+    const [found] =
+      name.text() === "" && all.length === 1 ? all : root.at(`${kind}s`).where("name", name.text());
     if (!found) throw new RefusedCredentials(`it does not say which ${kind} to use`);
     return found.at(kind);
   };

@@ -111,12 +111,7 @@ export class Member {
             log: this.#log,
             timings,
           });
-          connections.add(id, {
-            client,
-            identity,
-            quotas: informers.quotas,
-            setProblems: informers.setProblems,
-          });
+          connections.add(id, { client, quotas: informers.quotas, setProblems: informers.setProblems });
         }
       } while (
         (await pause(timings.confirmation, signal)) &&

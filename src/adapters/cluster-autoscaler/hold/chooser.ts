@@ -4,9 +4,9 @@ import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { QuorateError, type NodeShape } from "../../../../clients/typescript/index.js";
 import type { Candidates } from "../../../gen/autoscaler/expander_pb.js";
 import { LIMITS, MINUTE, SECOND } from "../../../model/limits.js";
-import type { Selector } from "../../../model/selector.js";
+import { wireSelector } from "../../../model/selector.js";
 import { nameOf, type Gate } from "../gate.js";
-import { STEP, type Timeout } from "../timeout.js";
+import type { Timeout } from "../timeout.js";
 import { shapeOfAny, shapeOfTemplate } from "../shape.js";
 import { expansionsOf, type Expansion } from "./options.js";
 import { isSelected, plan, selectorsOf, withoutBalancing, type Plan } from "./plan.js";
@@ -58,7 +58,7 @@ export class Holder {
       if (option && trim.isKnown) return this.#letThrough(trim, option, call);
       if (option && (await this.#keepWaiting(trim, call))) return undefined;
       this.#trim = undefined;
-      await this.#release(trim.request.id, 0, call.timeout());
+      await this.gate.release(trim.request.id, 0, call.timeout());
     }
     return this.#reserve(expansions, nodeOf, call);
   }
@@ -68,7 +68,7 @@ export class Holder {
     const trim = this.#trim;
     if (!trim || time <= this.#lastCall) return;
     this.#trim = undefined;
-    await this.#release(trim.request.id, 0);
+    await this.gate.release(trim.request.id, 0);
   }
 
   async #reserve(
@@ -87,7 +87,7 @@ export class Holder {
         return this.#reserve(options, nodeOf, call);
       }
       // It may be only the answer that was lost. If the autoscaler goes on regardless, the slots are of use.
-      if (this.gate.failsClosed || chosen.needsTrim) void this.#release(request.id, 0);
+      if (this.gate.failsClosed || chosen.needsTrim) void this.gate.release(request.id, 0);
       throw error;
     }
     if (!chosen.needsTrim) return this.#granted(request.id, chosen, chosen.count, call);
@@ -130,7 +130,7 @@ export class Holder {
       asks: [{ node: shapeOfAny(open.map(({ node }) => node)), count, minCount: needsTrim ? 1 : count }],
       ttl: durationFromMs(needsTrim ? TRIM_TTL : this.settings.ttl),
       trim: needsTrim
-        ? { selector: onTheWire(selector), excluded: excluded.map(onTheWire), upcoming }
+        ? { selector: wireSelector(selector), excluded: excluded.map(wireSelector), upcoming }
         : undefined,
     };
   }
@@ -157,11 +157,11 @@ export class Holder {
         timeoutMs: call.timeout(),
       });
       const held = reservation?.slots[0]?.open ?? 0;
-      if (option.count < held) void this.#release(id, option.count);
+      if (option.count < held) void this.gate.release(id, option.count);
       return this.#granted(id, trim.plan, Math.min(option.count, held), call);
     } catch (error) {
       this.gate.cannotDecide(error);
-      void this.#release(id, 0);
+      void this.gate.release(id, 0);
       return undefined;
     }
   }
@@ -172,19 +172,8 @@ export class Holder {
     return group;
   }
 
-  /** If this fails, the slots expire. */
-  async #release(id: string, keepOpen: number, timeoutMs = STEP): Promise<void> {
-    await this.gate.client
-      .releaseReservation({ id, keepOpen: [keepOpen] }, { timeoutMs })
-      .catch(() => undefined);
-  }
-
   #stopTrimming(cause: string): void {
     this.#noTrimsUntil = Date.now() + TRY_TRIMS_AGAIN;
     this.gate.log.warn({ cause }, "cannot trim scale-ups, so those that fit only in part are vetoed");
   }
-}
-
-function onTheWire(selector: Selector) {
-  return { matchExpressions: selector.map((each) => ({ ...each, values: [...each.values] })) };
 }

@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import { status } from "@grpc/grpc-js";
 import type { Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
-import { reasonFor, type Gate } from "../gate.js";
-import { STEP, FULL_TIMEOUT, within } from "../timeout.js";
+import { reasonFor } from "../gate.js";
+import { FULL_TIMEOUT, within } from "../timeout.js";
 import type { Context } from "./context.js";
 import { failure, type Outcome } from "./relay.js";
 
@@ -30,7 +30,7 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
     gate.cannotDecide(error);
     if (gate.failsClosed) {
       // It may be only the answer that was lost.
-      void release(gate, id, 0);
+      void gate.release(id, 0);
       return failure(status.UNAVAILABLE, `Quorate cannot decide: ${messageOf(error)}`);
     }
   }
@@ -40,15 +40,10 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
   if (before !== undefined && outcome.code !== status.OK && !INCONCLUSIVE.includes(outcome.code)) {
     // Most providers give every error the code UNKNOWN, also after adding some of the nodes. Their size tells.
     const settling = provider.targetSize(group, FULL_TIMEOUT).then(
-      (after) => release(gate, id, Math.max(0, after - before)),
+      (after) => gate.release(id, Math.max(0, after - before)),
       () => undefined,
     );
     await within(timeout, settling);
   }
   return outcome;
-}
-
-/** If this fails, the slots expire. */
-async function release({ client }: Gate, id: string, keepOpen: number): Promise<void> {
-  await client.releaseReservation({ id, keepOpen: [keepOpen] }, { timeoutMs: STEP }).catch(() => undefined);
 }

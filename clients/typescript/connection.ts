@@ -95,7 +95,7 @@ export class Connection {
         if (!isTransient(error)) throw error;
         if (error.ofReplica) this.#replicas.moveOnFrom(channel);
         if (error.code === "DEADLINE_EXCEEDED") timeOuts++;
-        // That the last attempt ran out of time tells least.
+        // Keep the most useful error: the service's own refusal, or else each replica's first failure.
         if (!error.unanswered) refusal = error;
         else if (!unanswered.has(channel.address)) unanswered.set(channel.address, error);
         const wait = backOff.next(error);
@@ -174,7 +174,7 @@ export class Connection {
     this.#replicas.close();
   }
 
-  /** Leaves every replica its turn. It doubles once all have timed out, in case the service is only slow. */
+  /** Splits the timeout so that every replica gets a try. It doubles once all have timed out, in case they are slow. */
   #attemptTimeout(timeoutMs: number, timeOuts: number): number {
     const { length } = this.#replicas.addresses;
     return Math.min(ATTEMPT_MS, timeoutMs / length) * 2 ** Math.floor(timeOuts / length);

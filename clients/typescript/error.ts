@@ -67,7 +67,7 @@ export function noAnswer(code: Code, address: string, cause: string, fault?: Tls
   return new QuorateError(code, "", `no answer from ${address} (${cause})`, fault);
 }
 
-/** One error for the silences of several replicas. */
+/** Joins the errors of several replicas that did not answer. */
 export function together(code: Code, errors: readonly QuorateError[]): QuorateError {
   const message = errors.map((each) => each.message).join("; ");
   return new QuorateError(code, "", message, errors.find((each) => each.tlsFault)?.tlsFault);

@@ -8,7 +8,7 @@ export interface Update {
   /** Empty in a bookmark, which only moves the cursor on. */
   readonly changes: readonly Change[];
   readonly cursor: string;
-  /** These changes are the whole present state: forget whatever you held before them. */
+  /** These changes are the whole present state: forget whatever you had before them. */
   readonly reset: boolean;
 }
 
@@ -30,7 +30,7 @@ export async function* watch(
   const backOff = connection.backOff();
   let { cursor = "", changesOnly = false } = request;
   while (!signal.aborted && !connection.closed.aborted) {
-    // What a broken stream sent after its last cursor comes again, so it is held back until there is one.
+    // After a reconnect, changes since the last cursor are sent again. So buffer them until a cursor arrives.
     let changes: Change[] = [];
     let reset = cursor === "" && !changesOnly;
     try {

@@ -13,14 +13,14 @@ interface Attempt {
 }
 
 /**
- * Keeps a read from being older than an earlier answer, on whichever replica. Cursors are opaque, so
- * one is taken only from an answer that cannot be older than the one that is known.
+ * Sends the last answer's cursor as `at_least`, so that no replica answers from an older state. Cursors cannot be
+ * compared, so we keep one only from an answer that is sure to be no older than the one we have.
  */
 export class Freshness {
   #cursor = "";
 
   prepare(request: Request): Attempt {
-    // The caller's own cursor has the last word, a page token has one inside, and a dry run may be behind.
+    // Leave alone a request with its own cursor or a page token, and a dry run, whose cursor may be behind.
     if (request.atLeast || request.pageToken || request.dryRun)
       return { request, answered: () => undefined, recovers: () => false };
     const isRead = request.atLeast !== undefined;

@@ -52,9 +52,9 @@ function open(address: string, tls: Tls): Channel {
     "grpc.max_receive_message_length": -1,
     // Or a new channel would be handed the very connection that we have given up on.
     "grpc.use_local_subchannel_pool": 1,
-    // A proxy's loopback is not ours.
+    // Through an HTTP proxy, 127.0.0.1 would mean the proxy's own machine.
     "grpc.enable_http_proxy": Number(!isOnThisMachine(address)),
-    // We have none in DNS, and the look-up can be slow.
+    // Quorate publishes no service config in DNS, and the look-up can be slow.
     "grpc.service_config_disable_resolution": 1,
   });
   return { address, secure: tls !== false, client };

@@ -156,7 +156,7 @@ export class RunningValidator {
   }
 }
 
-/** A judge that ignores its signal must not hold up `stop`. */
+/** So that a judge that ignores its signal cannot block `stop`. */
 function unlessAborted<T>(work: T | Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason as Error);

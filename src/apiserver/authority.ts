@@ -9,7 +9,7 @@ import type { KubeClient } from "./client.js";
 import { parseObject } from "./json.js";
 import { hasStatus } from "./kube-error.js";
 
-/** A "no" is kept more briefly, so that mending a role shows soon. */
+/** How long answers are cached. A "no" expires sooner, so that a fixed RBAC role takes effect quickly. */
 const KEEP = { yes: 60 * SECOND, no: 10 * SECOND };
 /** Callers who have no valid token must not be able to flood the hub through us. */
 const MOST_REVIEWS = 256;
@@ -116,7 +116,7 @@ class Answers<Answer> {
   }
 }
 
-/** Only to forget a token sooner, so nothing here needs to be trusted. */
+/** Reads a JWT's expiry without verifying it. That is safe, since it can only shorten the time in the cache. */
 function timeLeftOf(token: string): number {
   const expiry = parseObject(Buffer.from(token.split(".")[1] ?? "", "base64url").toString())?.exp;
   return typeof expiry === "number" ? Math.max(SECOND, expiry * SECOND - Date.now()) : Infinity;

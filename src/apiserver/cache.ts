@@ -4,7 +4,7 @@ import type { Sink } from "./informer.js";
 
 /** What one resource says under each name, kept in this process and out of the ledger. */
 export class Cache<V> implements Sink<Named<V> | undefined> {
-  /** Rises with every change. */
+  /** Increases with every change. */
   version = 0;
   listed = false;
   readonly #values = new Map<string, V>();

@@ -45,7 +45,7 @@ export class KubeClient {
     if (!cluster) throw new Error("the kubeconfig's context has no cluster");
     this.server = cluster.server;
     this.transport = cluster.server.startsWith("http:") ? http : https;
-    // Idle connections go as soon as a silent one does, since what killed it has likely killed them.
+    // Idle connections get the same timeout, since a network fault that kills one has probably killed them all.
     const pooling = { keepAlive: true, timeout: silence, highWaterMark: BUFFER_BYTES };
     this.pool = cluster.proxyUrl ? undefined : new this.transport.Agent(pooling);
     signal.addEventListener("abort", () => this.pool?.destroy());

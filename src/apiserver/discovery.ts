@@ -42,8 +42,8 @@ export async function discover(client: KubeClient, resource: ApiResource): Promi
 }
 
 /**
- * The same, for when "not served" would have objects forgotten. A server that is starting, or a proxy with
- * none behind it, answers 404 too; so it must be said for `duration`, by a server that says it is ready.
+ * Like `discover`, for when "not served" would make us forget objects. An API server that is starting, or a proxy
+ * with no backend, answers 404 too. So the 404 must last for `duration`, while /readyz succeeds.
  */
 export async function discoverWithRetries(
   client: KubeClient,

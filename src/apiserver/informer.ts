@@ -41,7 +41,7 @@ export class Informer<Item> {
   private readonly backOff: BackOff;
   private readonly errors: LogOnce;
   private step: Step = "discover";
-  /** Once shown, that the resource is not served needs no more proof. */
+  /** True while the resource is known not to be served. One 404 is then enough to confirm that. */
   private absent = false;
   /** How far the sink has been fed. Undefined when it takes a list to find out. */
   private position: Position | undefined;
@@ -96,7 +96,7 @@ export class Informer<Item> {
     this.position = position;
   }
 
-  /** Watches are short, because only one that the server ends on time is proof that it was alive. */
+  /** Watches are short: a quiet watch looks like a dead one until the server ends it on time. */
   private async watch(from: Position): Promise<void> {
     const { client, timings, now } = this.context;
     const time = now();
@@ -104,7 +104,7 @@ export class Informer<Item> {
 
     this.step = "watch";
     const batches = await watch(client, from, timings.watch);
-    // Not before now, or a cluster that can be listed and not watched would recover at every retry.
+    // The list counts only once a watch has opened. Otherwise RBAC without "watch" would flap to CURRENT.
     if (this.listTime !== undefined) this.markSynced(this.listTime, true);
 
     let busy = 0;
@@ -115,7 +115,7 @@ export class Informer<Item> {
     }
 
     if (performance.now() - start < timings.watch * 0.9) throw new CutShortError();
-    // While we were busy the server may have been held up, and what it had not sent by the end comes next time.
+    // Time spent in the sink is subtracted: the server may have been waiting for us, with events still unsent.
     this.markSynced(time + Math.max(0, timings.watch - Math.ceil(busy)), true);
     this.backOff.reset();
   }
@@ -143,7 +143,7 @@ export class Informer<Item> {
     const { log, signal, onProgress } = this.context;
     if (signal.aborted) return;
 
-    // After any other fault the server may be back from a backup, and would watch from our version in silence.
+    // After other errors, list again. If etcd was restored from a backup, a watch from our version stays silent.
     const resumable = error instanceof CutShortError || hasStatus(error, 401, 403, 429);
     if (!resumable) this.position = undefined;
 

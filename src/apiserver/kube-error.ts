@@ -56,7 +56,7 @@ export function causeOf(error: unknown): object {
   return error instanceof KubeError && error.cause ? { cause: messageOf(error.cause) } : {};
 }
 
-/** Names the fault by its code, since its message may hold an address that differs from try to try. */
+/** Uses the error code, such as ECONNREFUSED, because the message may contain an address that keeps changing. */
 export function connectionError(cause: unknown): KubeError {
   if (cause instanceof KubeError) return cause;
   const code = new Field(cause).at("code").text() || "unknown cause";

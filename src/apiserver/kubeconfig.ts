@@ -14,8 +14,8 @@ export interface KubeConfigChoice {
 }
 
 /**
- * The named file, or else the pod's own cluster. Never $KUBECONFIG, ~/.kube/config or localhost:8080:
- * a service that holds quotas should not watch whichever cluster its operator last looked at.
+ * The named file, or else the pod's own cluster. Never $KUBECONFIG, ~/.kube/config or localhost:8080: a service that
+ * enforces quotas should not watch whichever cluster its operator last looked at.
  */
 export function loadKubeConfig({ file, context }: KubeConfigChoice): KubeConfig {
   if (file !== undefined) return mergeKubeConfigs([file], context);

@@ -21,7 +21,7 @@ export interface WatchEvent {
   readonly object: JsonObject;
 }
 
-/** Projects page by page, so that no more than one page of whole objects is ever held. */
+/** Projects page by page, so that only one page of whole objects is in memory at a time. */
 export async function list<Item>(
   client: KubeClient,
   collection: Collection,

@@ -12,7 +12,7 @@ export interface Timings {
   readonly rediscovery: number;
   /** How long a CRD must stay missing to be taken as not installed. Every start without one waits for this. */
   readonly absence: number;
-  /** The same for a CRD that was there before, which is far less likely to be true. */
+  /** The same for a CRD that was there before. It is longer, because a glitch is likelier than an uninstall. */
   readonly removal: number;
   readonly confirmation: number;
 }

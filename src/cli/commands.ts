@@ -27,11 +27,11 @@ export const COMMANDS: Record<string, Entry> = {
     () => import("./commands/instance-types.js"),
   ],
   expander: [
-    "Hold Cluster Autoscaler to the quotas, as its gRPC expander",
+    "Keep Cluster Autoscaler within the quotas, as its gRPC expander",
     () => import("./commands/expander.js"),
   ],
   proxy: [
-    "Hold Cluster Autoscaler to the quotas, in front of its externalgrpc provider",
+    "Keep Cluster Autoscaler within the quotas, in front of its externalgrpc provider",
     () => import("./commands/proxy.js"),
   ],
   "webhook-url": [

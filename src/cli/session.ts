@@ -4,10 +4,10 @@ import { DEFAULT_ADDRESS, Quorate, QuorateError, type TlsFault } from "../../cli
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
 import { lookUp, qualified } from "./flags/cluster-names.js";
-import { flag, parseDuration, parseServers } from "./flags/parsers.js";
+import { flag, parseDuration } from "./flags/parsers.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";
-import { caFlag, tlsFlag, tokenFlag, trustOf, trustWords, type TrustFlags } from "./flags/tls.js";
+import { serviceFlags, trustOf, trustWords, type TrustFlags } from "./flags/tls.js";
 
 export interface ClientFlags extends TrustFlags {
   readonly server: readonly string[];
@@ -30,16 +30,9 @@ export function exitWithNo(): void {
 
 /** Adds the flags of all client commands, and examples for its help. */
 export function asClient(command: Command, examples: string, formats: readonly Format[] = FORMATS): Command {
+  command.optionsGroup("Common options:");
+  for (const option of serviceFlags()) command.addOption(option);
   return command
-    .optionsGroup("Common options:")
-    .addOption(
-      flag("--server <host:port>", "the service's gRPC address, or its replicas' with commas between")
-        .argParser(parseServers)
-        .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
-    )
-    .addOption(caFlag())
-    .addOption(tlsFlag())
-    .addOption(tokenFlag())
     .addOption(flag("--cluster <name>", "the cluster: local, INVENTORY/NAME, or a name that only one has"))
     .addOption(flag("-n, --namespace <inventory>", "the inventory, which is a namespace of the hub"))
     .addOption(flag("-o, --output <format>", "how to print the answer").choices(formats).default(formats[0]))
@@ -52,9 +45,9 @@ export function asClient(command: Command, examples: string, formats: readonly F
 }
 
 /** Does the work with a client for the one cluster that the flags name. */
-export async function withClient(
-  flags: ClientFlags,
-  work: (client: Quorate, aimed: Aimed) => Promise<void>,
+export async function withClient<Flags extends ClientFlags>(
+  flags: Flags,
+  work: (client: Quorate, aimed: Flags & Aimed) => Promise<void>,
 ): Promise<void> {
   const name = clusterGiven(flags);
   const cluster =

@@ -10,7 +10,7 @@ export function formatPlace({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-/** A fault in a user's file, which is theirs to mend. */
+/** A mistake in a user's file, with the place to fix it. */
 export class FileError extends Error implements Place {
   override readonly name = "FileError";
   readonly file: string;

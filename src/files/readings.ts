@@ -9,7 +9,7 @@ export type Parse<Content> = (bytes: Uint8Array, file: string) => Content;
 export interface Reading<Content> {
   /** From the last version that parsed. It is the same object until another does. */
   readonly content?: Content;
-  /** Why `content` is not what the file holds now. */
+  /** Why `content` is out of date, such as a syntax error in the latest version. */
   readonly error?: FileError;
   /** Of the version that was parsed. Missing if the file could not be read, so that it is tried again. */
   readonly stamp?: string;

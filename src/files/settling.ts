@@ -17,7 +17,7 @@ interface Change {
   readonly entry: Entry;
   /** When the path was first seen as `entry`. */
   readonly since: number;
-  /** When it was first seen to differ from what is accepted. */
+  /** When it was first seen to differ from the accepted listing. */
   readonly began: number;
 }
 
@@ -27,7 +27,7 @@ export interface Settled {
   readonly asOf: number;
 }
 
-/** Decides what to accept of listings that may have been taken in the middle of a save. */
+/** Debounces listings, so that a file is not read, or taken as deleted, in the middle of a save. */
 export class Settling {
   private readonly accepted = new Map<string, Version | FileError>();
   private changes = new Map<string, Change>();

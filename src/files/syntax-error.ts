@@ -3,7 +3,7 @@ import { FileError } from "./file-error.js";
 
 type Mistake = readonly [sign: RegExp, hint: string];
 
-/** Slips that the parser trips on only further down, or in words that do not point to them. */
+/** Common mistakes that the parser reports on a later line, or with a message that does not point to them. */
 const MISTAKES: readonly Mistake[] = [
   [/^```/, "has a Markdown code fence"],
   [/^(<{7}|>{7}) /, "has a merge conflict marker"],
@@ -16,10 +16,10 @@ const JSON_MISTAKES: readonly Mistake[] = [
   ...MISTAKES,
 ];
 
-/** How many lines above the parser's complaint a slip is still its likely cause. */
+/** How many lines above the parser's error to look for one of those mistakes. */
 const REACH = 3;
 
-/** Never quotes the file, which may hold a Secret, since whoever reads the cluster sees its problems. */
+/** Never quotes the file: it may contain a Secret, and anyone who can read the cluster sees this message. */
 export function explain({ reason, mark }: YAMLException, file: string, json: boolean): FileError {
   const complaint = `is not valid ${json ? "JSON" : "YAML"}: ${reason}`;
   if (!mark) return new FileError({ file }, complaint);

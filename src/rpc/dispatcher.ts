@@ -46,7 +46,7 @@ export class Dispatcher {
       const authorizer = access && (await this.#admit(route, request, incoming, call, access));
       for (;;) {
         const response = await (route.handle(request, call) as Promise<AnyResponse>);
-        // Every call is safe to repeat.
+        // If the answer hid an inventory that the caller may see, run the call again. Every call is idempotent.
         if (!authorizer || !(await authorizer.hasMissedAny())) return response;
       }
     } catch (error) {
@@ -78,7 +78,7 @@ export class Dispatcher {
     }
   }
 
-  /** A web page can be made to send requests to loopback, but only under its own host name. */
+  /** Stops DNS rebinding: a web page can reach loopback, but its requests carry its own host name. */
   requireAllowedHost(authority: string): void {
     if (!this.options.localOnly || isLoopbackAuthority(authority)) return;
     throw new Refusal(

@@ -35,7 +35,7 @@ export class FeedFilter {
     this.key = visibility.sees(LOCAL) ? hash("sha256", all, "base64") : "";
   }
 
-  /** The scopes that `present` would show to a reader who sees all. Its sight must look at them first. */
+  /** The scopes that `present` could show. Pass them to `visibility.lookAt` before calling it. */
   *scopesOfPresent(view: View): Iterable<Scope> {
     for (const kind of this.#kinds)
       for (const record of view.scan(kind.table, [])) yield* this.#wanted(kind, record, namesAt(view));
@@ -117,7 +117,7 @@ function namesAt(view: View): NamesOf {
   return (id) => view.get(clusters, [id])?.names ?? [];
 }
 
-/** A commit has the record of each cluster whose objects it changes, so an old one shows under the names of its time. */
+/** Reads clusters' names from the commit itself, so that an old change shows under the name it had then. */
 function namesIn({ changes }: Commit, side: "before" | "after"): NamesOf {
   const found = changes.flatMap((change) =>
     change.table === clusters ? ((change[side] as Cluster | undefined) ?? []) : [],

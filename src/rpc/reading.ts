@@ -120,11 +120,11 @@ function decodeToken(text: string): z.infer<typeof Token> | undefined {
 interface ClusterList<V, D> {
   readonly table: Table<V>;
   readonly schema: D;
-  /** The records come from the cluster's source, so half of them must not pass for all. */
+  /** Refuse while the cluster is still loading, so that a partial list is not taken for the whole. */
   readonly whole?: boolean;
 }
 
-/** A page of one cluster's records or, when the request names none, of every cluster's under its first name in sight. */
+/** A page of one cluster's records, or of all clusters', each under the first name that the caller may see. */
 export async function listInCluster<V extends { readonly cluster: ClusterId }, D extends DescMessage>(
   replica: Replica,
   request: PageRequest & { readonly cluster: string },
@@ -134,7 +134,7 @@ export async function listInCluster<V extends { readonly cluster: ClusterId }, D
 ) {
   const page = await Page.open(replica, request, request.cluster);
   const { state } = page;
-  // A list of every cluster's is as incomplete as the local one, until that has been read.
+  // A list of all clusters is refused too while the local one is loading.
   const { id } = (whole ? requireLoaded : clusterNamed)(state, parseClusterName(request.cluster || LOCAL));
   return page.fill(table, request.cluster === "" ? [] : [id], schema, (record) => {
     const { names, sync } = getCluster(state, record.cluster);

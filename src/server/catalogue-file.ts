@@ -11,7 +11,7 @@ import { FileError } from "../files/file-error.js";
 /** Reads a list of types, or one to a document. Throws FileError. */
 export function readCatalogue(bytes: Uint8Array, file: string): InstanceType[] {
   const documents = readDocuments(bytes, file);
-  // Taken as "none", a failed export would empty the catalogue.
+  // A failed export leaves an empty file. Reading that as "no types" would wipe the catalogue.
   if (documents.length === 0) throw new FileError({ file }, "is empty; write [] for no instance types");
 
   const lines = new Map<string, number>();

@@ -18,7 +18,7 @@ export interface FileValidator {
 /** Reads a list of the API's `Validator`, or one to a document. Throws FileError. */
 export function readValidators(bytes: Uint8Array, file: string, defaultScope = "*"): FileValidator[] {
   const documents = readDocuments(bytes, file);
-  // Taken as "none", a failed export would let every rejected edit through.
+  // A failed export leaves an empty file. Reading that as "no validators" would let rejected edits through.
   if (documents.length === 0) throw new FileError({ file }, "is empty; write [] for no validators");
 
   const read: FileValidator[] = [];

@@ -18,7 +18,7 @@ export async function startWebhooks(
 ): Promise<() => Promise<void>> {
   const { webhookListen: address, webhookKey = [], enforce = [], maxSurge } = settings;
   if (!address) {
-    // An operator who thinks that limits are enforced must not be left to think so.
+    // Fail, or the operator would believe that limits are enforced when no webhook is running.
     if (enforce.length > 0) throw new Error("--enforce is for the webhooks, so it needs --webhook-listen");
     return () => Promise.resolve();
   }

@@ -22,7 +22,7 @@ export class Connections {
     return this.#byId.get(id);
   }
 
-  /** Unlike a cluster's connection, it never has the credentials of another name, and so none of its rights. */
+  /** A client with this name's own credentials. The cluster's connection may use another inventory's. */
   ownClientOf(name: string): KubeClient | undefined {
     return this.#ownClients.get(name);
   }

@@ -7,7 +7,7 @@ import type { Command } from "../model/records.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
 import { inCommits, Mirror } from "./mirror.js";
 
-/** What a Mirror is to one cluster, for the hub's own objects and for which cluster each name leads to. */
+/** Like Mirror, but for the hub's fleet objects, and for which real cluster each member's name leads to. */
 export class FleetMirror {
   constructor(
     private readonly ledger: Writer,

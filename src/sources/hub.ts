@@ -16,7 +16,7 @@ import { Directory } from "./members/directory.js";
 import { Members } from "./members/members.js";
 import type { Provider } from "./members/providers.js";
 
-/** Whoever may write a group chooses its template's kind, and each kind costs a watch. */
+/** Anyone who can edit a machine group can name a new template kind, and each kind costs us a watch. */
 const MOST_TEMPLATE_KINDS = 32;
 
 export interface HubOptions {

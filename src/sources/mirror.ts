@@ -7,7 +7,7 @@ import { confirmCluster, recordSourceError, HUB, type ClusterId } from "../quota
 import { forget, namesKnown, observe } from "../quota/observe.js";
 import type { Kind, Observed, Reference } from "../quota/observed.js";
 
-/** Few enough that a commit holds up other calls only briefly. */
+/** Few enough that a commit delays other calls only briefly. */
 const OBJECTS_IN_A_COMMIT = 200;
 
 /**
@@ -19,7 +19,7 @@ export class Mirror {
     private readonly ledger: Writer,
     private readonly cluster: ClusterId,
     private readonly actor: string,
-    /** Runs before a whole list is believed, and throws if it must not be. */
+    /** Runs before a whole list is accepted, and throws if the list may be from the wrong cluster. */
     private readonly checkList?: () => Promise<void>,
   ) {}
 

@@ -138,7 +138,7 @@ function grant(
   log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, "granted a reservation");
 }
 
-/** Also when late labels bring a node under a quota. Those of a cluster's first listing were there before we looked. */
+/** Logs a node that enters a quota with no reservation, even by a late label. Skips a cluster's first list. */
 function arrival(before: Node | undefined, after: Node, view: View, log: () => Log): void {
   const cluster = view.get(clusters, [after.cluster]);
   if (after.fill || equal(before?.shape, after.shape) || !cluster || !isRead(cluster.sync)) return;

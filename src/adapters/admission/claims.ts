@@ -15,7 +15,7 @@ export async function narrowClaim(gate: Gate, cluster: string, request: Request)
 }
 
 export function validateClaim(gate: Gate, cluster: string, request: Request): Promise<Reply> {
-  // In shadow mode nothing has narrowed the claim, and that must not be held against it.
+  // In shadow mode the mutating webhook has not narrowed the claim, so judge it as if it still could be.
   return ruleOn(gate, cluster, request, !gate.enforces(cluster));
 }
 

@@ -1,4 +1,4 @@
-// What enforcing, shadow mode and a dry run each make of a ruling.
+// Runs an admission decision: for real in an enforced cluster, and as a preview in shadow mode or a dry run.
 import { entriesIn } from "../../fleet/inventory/entries.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Log } from "../../runtime/logging.js";
@@ -13,7 +13,7 @@ import { authorOf, type Request } from "./review.js";
 
 export interface Case<R> {
   readonly cluster: string;
-  /** If not, it is admitted from memory. */
+  /** False if no quota can apply. The request is then admitted without a round trip to the store. */
   readonly mayBeLimited: (view: View, now: number) => boolean;
   readonly command: Command<R>;
 }
@@ -27,7 +27,7 @@ export class Gate {
     readonly meters?: Meters,
   ) {}
 
-  /** A cluster is enforced under all its names or none. */
+  /** A cluster that has several names is enforced if `--enforce` covers any of them. */
   enforces(name: string): boolean {
     const names = first(this.ledger.state.scan(clustersByName, [name]))?.names ?? [name];
     return isCovered(names, this.enforced);
@@ -68,7 +68,7 @@ export class Gate {
     }
   }
 
-  /** The request does not wait for it, so shadow mode costs nothing while the store is away. */
+  /** Records the denial in the background, so that shadow mode does not slow requests when Redis is down. */
   #note(denial: Denial): void {
     if (!isNews(this.ledger.state, denial)) return;
     this.ledger.submit((draft) => recordDenial(draft, denial), denial.autoscaler).catch(() => undefined);

@@ -36,7 +36,7 @@ class HttpError extends Error {
   }
 }
 
-/** With no `keys` it takes no tokens, and so only requests for a local host. No path is logged or echoed: it may hold a token. */
+/** Without `keys` it checks no tokens, and serves only local hosts. Paths carry tokens, so none is logged. */
 export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestListener {
   async function answer(incoming: IncomingMessage, target: Target | undefined): Promise<object> {
     if (!target)
@@ -53,7 +53,7 @@ export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestLi
     if (keys.length === 0 && !isLoopbackAuthority(incoming.headers.host ?? ""))
       throw new HttpError(403, "without --webhook-key, only local hosts are served");
     if (incoming.method !== "POST") throw new HttpError(405, "POST an AdmissionReview");
-    // A web page can send any other type without asking first.
+    // A browser sends a cross-site text/plain POST with no CORS preflight, but not a JSON one.
     if (!incoming.headers["content-type"]?.startsWith("application/json"))
       throw new HttpError(415, "send application/json");
 

@@ -5,7 +5,7 @@ import { isClusterName, LOCAL } from "../../model/scope.js";
 export const WEBHOOKS = ["capacityquotas", "nodeclaims/narrow", "nodeclaims", "scale"] as const;
 export type Webhook = (typeof WEBHOOKS)[number];
 
-/** The member's part has two segments, so an inventory called "narrow" is no trouble. */
+/** A member takes two segments, so /nodeclaims/narrow/prod clearly means the member "narrow/prod". */
 const PATH = new RegExp(
   `^(?:/(?<token>[^/]+))?/admission/(?<webhook>${WEBHOOKS.join("|")})(?:/(?<member>[^/]+/[^/]+))?$`,
 );

@@ -32,7 +32,7 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
     .join("; ");
   if (refusal !== "" && gate.enforces(clusterName)) return { refusal };
 
-  // The stored object names only the program that changed it.
+  // Only admission sees the user who made the change. The stored object names just the field manager.
   const change = {
     actor: authorOf(request),
     cluster: clusterName,

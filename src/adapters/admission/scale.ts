@@ -11,7 +11,7 @@ import { getCluster, HUB, requireCurrent } from "../../quota/clusters/clusters.j
 import type { Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 
-/** A group or its cluster may have been made a moment ago. */
+/** How long to wait for the informers to show a group, or its cluster, that was created a moment ago. */
 const NEWS_WITHIN = SECOND;
 
 const MANAGED_BY = `${CLUSTER_API}/replicas-managed-by`;
@@ -40,7 +40,7 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   }
 
   if (!mayEnforce) return {};
-  // Only a current view of the hub shows that nobody watches the group's cluster.
+  // If our view of the hub is stale, the cluster may be watched after all, so do not admit unchecked.
   requireCurrent(state, hub, ledger.now());
   if (scaled)
     return unchecked(
@@ -52,7 +52,7 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   );
 }
 
-/** Such a pool's provider writes down the size that the cloud has already. To refuse that would stop only its controller. */
+/** Replicas of an externally managed pool only report the cloud's size. Refusing them would stop no node. */
 function isOnlyReported({ operation, resource, object }: Request): boolean {
   const manager = new Field(object).at("metadata").at("annotations").at(MANAGED_BY);
   return (
@@ -79,7 +79,7 @@ function scaleUpIn(request: Request): Scaling | undefined {
   const kind = SCALED.get(request.resource.resource) as GroupKind;
   const project = (json: JsonObject) =>
     subResource === "" ? { ...projectGroup(kind, json), namespace } : undefined;
-  // A Scale leaves out a zero.
+  // A Scale object omits `spec.replicas` when it is zero.
   const replicasOf = (json: JsonObject) =>
     project(json)?.replicas ?? countOf(new Field(json).at("spec").at("replicas"));
 

@@ -1,4 +1,4 @@
-// Tells the autoscaler which of its options fit. To hold room it must leave just one, or it could not know which is taken.
+// Tells the autoscaler which of its options fit. With --hold it returns just one, and reserves room for it.
 import { fromBinary } from "@bufbuild/protobuf";
 import type { sendUnaryData, ServerUnaryCall } from "@grpc/grpc-js";
 import { Expander, type Candidates, type Choice, type Option } from "../../gen/autoscaler/expander_pb.js";

@@ -6,11 +6,11 @@ import type { Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
 import { STEP, type Timeout } from "./timeout.js";
 
-/** The autoscaler runs into the same limit on every loop. This keeps it among the latest denials. */
+/** The autoscaler hits the same limit on every loop, so the same denial is recorded only this often. */
 const REMIND_AFTER = 5 * MINUTE;
 
 export interface Mode {
-  /** Without it the plug-in is a shadow: it changes, holds and refuses nothing. */
+  /** False is shadow mode, in which the plug-in only records what it would have refused. */
   readonly enforce: boolean;
   readonly whenUnavailable: "allow" | "deny";
   /** The name on its reservations and denials. */
@@ -29,7 +29,7 @@ export interface Room {
   readonly shortfalls: readonly Shortfall[];
 }
 
-/** The service, as a plug-in puts its questions to it. */
+/** The calls that the expander and the proxy make to the service. */
 export class Gate {
   /** When each denial was last recorded, oldest first. */
   readonly #recorded = new Map<string, number>();
@@ -54,7 +54,7 @@ export class Gate {
     return { count: shortfalls.length === 0 ? count : (allowance?.count ?? 0), shortfalls };
   }
 
-  /** Holds room for all of these nodes or for none. A shadow only finds out. */
+  /** Reserves all of these nodes or none. In shadow mode it is a dry run. */
   reserve(id: string, growth: Growth, ttl: number, timeout: Timeout) {
     const request = { ...this.#request(growth), id, ttl: durationFromMs(ttl), dryRun: !this.mode.enforce };
     return this.client.reserve(request, { timeoutMs: timeout() });
@@ -122,7 +122,7 @@ export function reasonFor(shortfalls: readonly Shortfall[]): string {
   return reasons.join("; ");
 }
 
-/** Some providers' ids are URLs, whose ends tell them apart. */
+/** A group's id, cut to the API's limit. The end is kept, because GCE's ids are URLs that differ only there. */
 export function nameOf(group: string): string {
   return group.slice(-LIMITS.nameLength);
 }

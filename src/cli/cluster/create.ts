@@ -75,7 +75,7 @@ async function isThere(client: KubeClient, object: Placed): Promise<boolean> {
   }
 }
 
-/** Says each as it is made, so that the account is exact however the command ends. */
+/** Prints each object as soon as it is created, so that the output is right even after Ctrl-C. */
 async function createAll(client: KubeClient, objects: readonly Placed[]): Promise<void> {
   for (const [made, object] of objects.entries()) {
     try {

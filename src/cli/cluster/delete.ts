@@ -1,6 +1,6 @@
-// The Cluster goes first, and nothing else is touched until it has gone. Cluster API holds it with a
-// finalizer while it removes the workers, then the control plane, then the infrastructure. Deleting Machines
-// ourselves in that time would break this order; deleting them earlier would have them made again.
+// The Cluster goes first, and nothing else is touched until it has gone. Cluster API's finalizer keeps it while the
+// workers, then the control plane, then the infrastructure are removed. Deleting Machines ourselves in that time would
+// break this order; deleting them earlier would have them created again.
 import { Field } from "../../kube/fields.js";
 import { isDeleting } from "../../kube/hub.js";
 import { SECOND } from "../../model/limits.js";
@@ -74,7 +74,7 @@ function planLines(hub: Hub, toDelete: readonly Found[], { profile, ambiguous }:
   ];
 }
 
-/** Deletes this very object and no namesake. True if it has gone, and false if finalizers hold it. */
+/** Deletes by uid, so never a newer object of the same name. Returns false if finalizers are still pending. */
 async function remove({ client }: Hub, { object, path, uid }: Found): Promise<boolean> {
   const title = titleOf(object);
   try {
@@ -118,7 +118,7 @@ async function awaitRemoval(
   await print([`${titleOf(object)} deleted`]);
 }
 
-/** Much time may have passed, so it takes only what was shown and has not since become another cluster's. */
+/** The wait may have been long, so list again, and delete only what the user was shown and agreed to. */
 async function removeParts(hub: Hub, target: Target, shown: Survey): Promise<void> {
   const { cluster, parts } = await survey(hub, target, shown.cluster);
   if (cluster)

@@ -32,7 +32,7 @@ async function refusalHere(client: KubeClient, object: Placed): Promise<string |
 async function refusalElsewhere(client: KubeClient, object: Placed): Promise<string | undefined> {
   const body = moved(object.body, object.namespace) as JsonObject;
   const refusal = await dryRun(client, { ...object, body, namespace: STAND_IN });
-  // A name is found to be taken only after every other check, and in a new namespace it will be free.
+  // A 409 means that all other checks passed, and the name will be free in the new namespace.
   if (!refusal || hasStatus(refusal, 409)) return undefined;
   const remedy = `make the namespace ${quote(object.namespace)} first to have it tried there`;
   return `${reasonOf(refusal)} (tried in ${quote(STAND_IN)}; ${remedy})`;

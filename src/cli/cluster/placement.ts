@@ -78,7 +78,7 @@ function namespaceOf(
   throw new FileError(place, `this ${kind} has no namespace, and others have ${others}; give it one`);
 }
 
-/** A dry run stores nothing, so it would pass both. */
+/** A dry run stores nothing, so it would accept two objects with the same name. */
 function refuseDuplicates(objects: readonly Placed[]): void {
   const seen = new Map<string, Placed>();
   for (const object of objects.filter(({ name }) => name !== "")) {

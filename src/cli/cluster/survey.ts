@@ -1,4 +1,4 @@
-// What a namespace holds of one cluster, by the service's own rules.
+// Finds one cluster's objects in a namespace, by the same rules as the service.
 import { belongingOf, clusterNamedBy } from "../../fleet/cluster-api/belonging.js";
 import { entries, type Entry } from "../../fleet/inventory/entries.js";
 import { observeHub } from "../../fleet/hub-objects.js";
@@ -17,7 +17,7 @@ import { TIMINGS } from "../../apiserver/timings.js";
 import { reasonOf, type Hub } from "./hub.js";
 import type { Target } from "./target.js";
 
-/** Each comes before those that it would make again. */
+/** In the order of deletion: owners first, or a MachineSet would replace the Machines that we delete. */
 const PART_KINDS: readonly HubKind[] = [...GROUP_KINDS, "Machine"];
 
 export interface Found<O = HubObject> {
@@ -58,7 +58,7 @@ export async function survey(
   const named = (kind: HubKind) => ofKind(kind).find(({ object }) => object.name === name);
 
   const all = PART_KINDS.flatMap(ofKind) as Part[];
-  // What names the cluster is its own even once the Cluster has gone, so a deletion can be taken up again.
+  // An object that names the cluster still belongs to it once the Cluster is gone, so `delete` can be rerun.
   const isOurs = ({ object }: Part) =>
     clusterNamedBy(view, object) === name || belongingOf(view, object).cluster === id;
   return {

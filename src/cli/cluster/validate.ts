@@ -40,7 +40,7 @@ function readinessProblems({ deleting, health }: Entry, listings: readonly Found
     const { object } = listing;
     if (!("health" in object)) return [];
     if (object.deleting) return [problem("ClusterDeleting", listing, "it is being deleted")];
-    // One that says nothing is at fault only if the other does not speak for it.
+    // A Cluster with no health conditions is fine if its ClusterProfile has them, and the other way round.
     const isSound =
       object.health.length > 0 ? object.health.every((each) => each === "healthy") : health !== "unknown";
     return isSound ? [] : [problem("ClusterNotReady", listing, complaintsOf(listing))];

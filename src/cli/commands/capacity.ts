@@ -50,7 +50,7 @@ export function define(command: Command): void {
 
 function defineCheck(command: Command): void {
   asClient(withAskFlags(command), CHECK_EXAMPLES).action((flags: ClientFlags & AskFlags) =>
-    withClient(flags, (client) => check(client, flags)),
+    withClient(flags, check),
   );
 }
 
@@ -66,9 +66,7 @@ function defineReserve(command: Command): void {
     )
     .addOption(flag("--claimable", "let autoscalers take the slots over"))
     .addOption(flag("--dry-run", "decide, and record a denial, but hold nothing"));
-  asClient(command, RESERVE_EXAMPLES).action((flags: ReserveFlags) =>
-    withClient(flags, (client) => reserve(client, flags)),
-  );
+  asClient(command, RESERVE_EXAMPLES).action((flags: ReserveFlags) => withClient(flags, reserve));
 }
 
 function defineRelease(command: Command): void {

@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import { MINUTE } from "../../model/limits.js";
-import { flag, parseDuration, repeated } from "../flags/parsers.js";
+import { filenameFlag, flag, parseDuration } from "../flags/parsers.js";
 import type { CreateFlags } from "../cluster/create.js";
 import type { DeleteFlags } from "../cluster/delete.js";
 import type { ValidateFlags } from "../cluster/validate.js";
@@ -40,11 +40,7 @@ export function define(cluster: Command): void {
   const create = cluster
     .command("create")
     .description("Create the objects in a cluster's manifest")
-    .addOption(
-      flag("-f, --filename <path>", 'a file, a folder or "-"; may be repeated')
-        .argParser(repeated)
-        .makeOptionMandatory(),
-    );
+    .addOption(filenameFlag().makeOptionMandatory());
   onHub(create, CREATE_EXAMPLES).action(async (flags: CreateFlags) => {
     await (await import("../cluster/create.js")).createCluster(flags);
   });

@@ -29,7 +29,7 @@ export function define(command: Command): void {
   asClient(command, EXAMPLES).action((kind: string, name: string, flags: ClientFlags) =>
     kind === "quota"
       ? withClient(flags, (client) => describeQuota(client, name, flags))
-      : withClient({ ...flags, cluster: name }, (client) => describeCluster(client, flags)),
+      : withClient({ ...flags, cluster: name }, describeCluster),
   );
 }
 

@@ -7,10 +7,10 @@ import {
   type Requirement,
 } from "../../../clients/typescript/index.js";
 import { LOCAL } from "../../model/scope.js";
-import type { Selector } from "../../model/selector.js";
+import { wireSelector, type Selector } from "../../model/selector.js";
 import { askOf, asksForNodes, withNodeFlags, type AskFlags } from "../flags/ask.js";
 import { lookUp, qualified } from "../flags/cluster-names.js";
-import { flag, parseCount, parseList, selectorFlag, wireSelector } from "../flags/parsers.js";
+import { flag, parseCount, parseList, selectorFlag } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { eligibleTable, excludedTable } from "../output/fleet-tables.js";
 import { styled, type Line } from "../output/terminal.js";

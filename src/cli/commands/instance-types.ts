@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { flag, repeated } from "../flags/parsers.js";
+import { filenameFlag } from "../flags/parsers.js";
 import { asClient } from "../session.js";
 import type { InstanceTypesFlags } from "../instance-types/gather.js";
 
@@ -9,11 +9,7 @@ const EXAMPLES = `
   aws ec2 describe-instance-types | quorate instance-types -f -`;
 
 export function define(command: Command): void {
-  command.addOption(
-    flag("-f, --filename <path>", 'read a file, a folder or "-", with no service; may be repeated').argParser(
-      repeated,
-    ),
-  );
+  command.addOption(filenameFlag('read a file, a folder or "-", with no service'));
   asClient(command, EXAMPLES, ["yaml", "json"]).action(async (flags: InstanceTypesFlags) => {
     // The readers of files take a while to load, and most commands need none.
     await (await import("../instance-types/gather.js")).printInstanceTypes(flags);

@@ -2,7 +2,9 @@ import { InvalidArgumentError, type Command } from "commander";
 import { MIB, SECOND } from "../../model/limits.js";
 import { isScope } from "../../model/scope.js";
 import {
+  addressFlag,
   flag,
+  logLevelFlag,
   parseAddress,
   parseBytes,
   parseCount,
@@ -32,13 +34,14 @@ function parseScopes(text: string, earlier?: readonly string[]): string[] {
 }
 
 export function define(command: Command): void {
-  const address = (flags: string, description: string, text: string) =>
-    flag(flags, description).argParser(parseAddress).default(parseAddress(text), text);
-
   command
-    .addOption(address("--grpc-listen <host:port>", "gRPC, with health and reflection", "127.0.0.1:7420"))
+    .addOption(addressFlag("--grpc-listen <host:port>", "gRPC, with health and reflection", "127.0.0.1:7420"))
     .addOption(
-      address("--http-listen <host:port>", "Connect, gRPC-Web, the probes and /metrics", "127.0.0.1:7421"),
+      addressFlag(
+        "--http-listen <host:port>",
+        "Connect, gRPC-Web, the probes and /metrics",
+        "127.0.0.1:7421",
+      ),
     )
     .addOption(flag("--webhook-listen <host:port>", "admission webhooks, over TLS").argParser(parseAddress))
     .addOption(
@@ -94,7 +97,7 @@ export function define(command: Command): void {
         .default(5 * SECOND, "5s"),
     )
     .addOption(
-      flag("--max-surge <count>", "nodes of a quota that may lend their share to replacements")
+      flag("--max-surge <count>", "nodes of a quota whose replacements may start before they are gone")
         .argParser(parseCount)
         .default(0),
     )
@@ -103,11 +106,7 @@ export function define(command: Command): void {
         .argParser(parseBytes)
         .default(256 * MIB, "256Mi"),
     )
-    .addOption(
-      flag("--log-level <level>", "the least that is logged")
-        .choices(["info", "warn", "error"])
-        .default("info"),
-    )
+    .addOption(logLevelFlag())
     .addOption(
       flag("--log-format <format>", "the default is text on a terminal, else json").choices(["text", "json"]),
     )

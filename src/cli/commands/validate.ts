@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { flag, repeated } from "../flags/parsers.js";
+import { filenameFlag, flag } from "../flags/parsers.js";
 import { asClient } from "../session.js";
 import type { ValidateFlags } from "../validation.js";
 
@@ -12,11 +12,7 @@ Exits with 0 if no quota is rejected, 1 if one is, and 2 if the files cannot be 
 
 export function define(command: Command): void {
   command
-    .addOption(
-      flag("-f, --filename <path>", 'a file, a folder or "-"; may be repeated')
-        .argParser(repeated)
-        .makeOptionMandatory(),
-    )
+    .addOption(filenameFlag().makeOptionMandatory())
     .addOption(flag("--validators <file>", "judge by these validators, with no service"));
   asClient(command, EXAMPLES).action(async (flags: ValidateFlags) => {
     // The rules and CEL take a while to load, and most commands need neither.

@@ -7,7 +7,7 @@ import {
   type RegisterValidatorResponse,
 } from "../../../clients/typescript/index.js";
 import { quote } from "../../model/text.js";
-import { flag, repeated } from "../flags/parsers.js";
+import { filenameFlag, flag } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
@@ -38,11 +38,7 @@ export function define(group: Command): void {
   const applying = group
     .command("apply")
     .description("Register validators, or replace them")
-    .addOption(
-      flag("-f, --filename <path>", 'a file, a folder or "-"; may be repeated')
-        .argParser(repeated)
-        .makeOptionMandatory(),
-    )
+    .addOption(filenameFlag().makeOptionMandatory())
     .addOption(flag("--dry-run", "only list the quotas that they would reject"));
   asClient(applying, APPLY_EXAMPLES).action((flags: ApplyFlags) =>
     withScope(flags, (client, scope) => apply(client, scope, flags)),

@@ -6,9 +6,9 @@ import {
   QuorateError,
   type Update,
 } from "../../../clients/typescript/index.js";
-import type { Selector } from "../../model/selector.js";
+import { wireSelector, type Selector } from "../../model/selector.js";
 import { CursorFile, NOT_A_CURSOR } from "../cursor-file.js";
-import { flag, matchKind, parseList, selectorFlag, wireSelector } from "../flags/parsers.js";
+import { flag, matchKind, parseList, selectorFlag } from "../flags/parsers.js";
 import { changeLines } from "../output/changes.js";
 import { jsonOf } from "../output/data.js";
 import { print, remark, type Line } from "../output/terminal.js";

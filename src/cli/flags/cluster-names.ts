@@ -16,7 +16,7 @@ export function qualified(name: string, namespace: string | undefined): string |
 /** The full name of the one cluster that has this bare name. */
 export async function lookUp(client: Quorate, bare: string): Promise<string> {
   const { clusters } = await client.getInventory();
-  // Until the hub has been read through, a namesake may be yet to come.
+  // While the hub is loading, another inventory may turn out to have a cluster with the same name.
   if (clusters.some(({ name, sync }) => name === LOCAL && sync?.state === SyncState.LOADING))
     throw new Error(`the hub has not been read through yet, so ${quote(bare)} cannot be looked up`);
 

@@ -66,8 +66,18 @@ export function selectorFlag(description: string): Option {
   return flag("-l, --selector <selector>", description).argParser(parseSelectorFlag);
 }
 
-export function wireSelector(selector: Selector = []) {
-  return { matchExpressions: selector.map((each) => ({ ...each, values: [...each.values] })) };
+export function filenameFlag(description = 'a file, a folder or "-"'): Option {
+  return flag("-f, --filename <path>", `${description}; may be repeated`).argParser(repeated);
+}
+
+export function addressFlag(flags: string, description: string, byDefault: string): Option {
+  return flag(flags, description).argParser(parseAddress).default(parseAddress(byDefault), byDefault);
+}
+
+export function logLevelFlag(): Option {
+  return flag("--log-level <level>", "the least that is logged")
+    .choices(["info", "warn", "error"])
+    .default("info");
 }
 
 /** For a flag that takes values with commas between, or may be given again. */

@@ -7,7 +7,8 @@ import {
   type Order,
   type Requirement,
 } from "../../../clients/typescript/index.js";
-import { parseList, parseSelectorFlag, wireSelector } from "./parsers.js";
+import { wireSelector } from "../../model/selector.js";
+import { parseList, parseSelectorFlag } from "./parsers.js";
 
 const OPERATORS = new Map(
   Object.entries({

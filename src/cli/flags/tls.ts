@@ -1,8 +1,8 @@
-// The flags by which a server has a certificate, and those by which a client and the service trust each other.
+// The flags that give a server its certificate, and those that connect a client to the service.
 import type { Option } from "commander";
-import type { QuorateOptions } from "../../../clients/typescript/index.js";
+import { DEFAULT_ADDRESS, type QuorateOptions } from "../../../clients/typescript/index.js";
 import { readAuthority } from "../../files/pem.js";
-import { flag } from "./parsers.js";
+import { flag, parseServers } from "./parsers.js";
 
 export interface TrustFlags {
   readonly ca?: string;
@@ -18,16 +18,16 @@ export function keyFlag(): Option {
   return flag("--tls-key <file>", "the certificate's private key");
 }
 
-export function caFlag(): Option {
-  return flag("--ca <file>", "speak TLS to the service, and trust this authority");
-}
-
-export function tlsFlag(): Option {
-  return flag("--tls", "speak TLS to the service, and trust the public authorities");
-}
-
-export function tokenFlag(): Option {
-  return flag("--token-file <file>", "send the token in this file, which is read again as it rotates");
+/** Where the service is, and how a client and the service trust each other. */
+export function serviceFlags(): Option[] {
+  return [
+    flag("--server <host:port>", "the service's gRPC address, or its replicas' with commas between")
+      .argParser(parseServers)
+      .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
+    flag("--ca <file>", "speak TLS to the service, and trust this authority"),
+    flag("--tls", "speak TLS to the service, and trust the public authorities"),
+    flag("--token-file <file>", "send the token in this file, which is read again as it rotates"),
+  ];
 }
 
 /** For the client library. */

@@ -1,13 +1,12 @@
 // The flags that both of Cluster Autoscaler's plug-ins take.
 import { InvalidArgumentError, type Command, type Option } from "commander";
-import { DEFAULT_ADDRESS } from "../../../clients/typescript/index.js";
 import type { Mode } from "../../adapters/cluster-autoscaler/gate.js";
 import type { CertificateFlags } from "../../files/certificate.js";
 import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Address } from "../../runtime/listener.js";
 import { LOCAL } from "../../model/scope.js";
-import { flag, parseAddress, parseDuration, parseServers } from "../flags/parsers.js";
-import { caFlag, certificateFlag, keyFlag, tlsFlag, tokenFlag, type TrustFlags } from "../flags/tls.js";
+import { addressFlag, flag, logLevelFlag, parseDuration } from "../flags/parsers.js";
+import { certificateFlag, keyFlag, serviceFlags, type TrustFlags } from "../flags/tls.js";
 
 export interface PlugInFlags extends Mode, CertificateFlags, TrustFlags {
   readonly listen: Address;
@@ -19,9 +18,7 @@ export interface PlugInFlags extends Mode, CertificateFlags, TrustFlags {
 
 export function asPlugIn(command: Command, listen: string, examples: string): Command {
   const options = [
-    flag("--listen <host:port>", "where the autoscaler calls")
-      .argParser(parseAddress)
-      .default(parseAddress(listen), listen),
+    addressFlag("--listen <host:port>", "where the autoscaler calls", listen),
     certificateFlag(),
     keyFlag(),
     flag("--insecure", "serve beyond loopback without checking who calls"),
@@ -29,19 +26,12 @@ export function asPlugIn(command: Command, listen: string, examples: string): Co
     flag("--when-unavailable <action>", "what becomes of a scale-up when the service cannot decide")
       .choices(["allow", "deny"])
       .default("allow"),
-    flag("--server <host:port>", "the service's gRPC address, or its replicas' with commas between")
-      .argParser(parseServers)
-      .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
-    caFlag(),
-    tlsFlag(),
-    tokenFlag(),
+    ...serviceFlags(),
     flag("--cluster <name>", "the autoscaler's cluster: local or INVENTORY/NAME")
       .argParser(parseFullName)
       .default(LOCAL),
     flag("--autoscaler <name>", "the name on its reservations and denials").default("cluster-autoscaler"),
-    flag("--log-level <level>", "the least that is logged")
-      .choices(["info", "warn", "error"])
-      .default("info"),
+    logLevelFlag(),
   ];
   for (const option of options) command.addOption(option);
   return command.addHelpText("after", `\nExamples:${examples}`);

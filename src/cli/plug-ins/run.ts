@@ -18,7 +18,7 @@ const GRACE = 5 * SECOND;
 interface PlugIn {
   /** The file of the authority whose certificates callers must have. */
   readonly clientCa?: string;
-  /** Why it must not be open to all, and the cure. */
+  /** The risk of listening beyond loopback without checking callers, and the remedy. */
   readonly ifExposed: string;
   start(gate: Gate, port: Port): Promise<Listener>;
 }

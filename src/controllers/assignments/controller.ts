@@ -6,7 +6,7 @@ import { WorkQueue, type Context } from "./work-queue.js";
 /** So that a large fleet does not call the hub all in one instant. */
 const STARTS_IN_A_ROUND = 20;
 
-/** Keeps every assignment right until the signal aborts. Each cluster has a lane, so a slow one holds up no other. */
+/** Reconciles assignments until the signal aborts. With a work queue per cluster, a slow one delays no other. */
 export async function keepAssigning(context: Context): Promise<void> {
   const { ledger, timings, signal } = context;
   const queues = new Map<string, WorkQueue>();

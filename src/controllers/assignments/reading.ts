@@ -1,4 +1,4 @@
-// Reads straight from the API servers. Watches only say when to look; no write rests on them alone.
+// Reads straight from the API servers. A watch can lag, so it triggers a reconcile but never justifies a write.
 import { placeOfObject, type Pair } from "../../fleet/assignments/asking.js";
 import type { Facts, MemberFacts } from "../../fleet/assignments/steps.js";
 import { listingsOf } from "../../fleet/inventory/contacts.js";
@@ -28,7 +28,7 @@ export interface MemberReading {
 
 export async function readHub(hub: KubeClient, view: View, pair: Pair): Promise<HubReading> {
   const place = placeOfObject(pair);
-  // The object first: the labels that end it must have been read after it.
+  // Read the object before the labels. Labels older than the object could make us delete a new assignment.
   const stored = await readOne(hub, assignmentsPath(place.namespace), place.name);
   const [namespace, inventory] = await Promise.all(
     [pair.namespace, place.namespace].map(async (name) => {
@@ -40,7 +40,7 @@ export async function readHub(hub: KubeClient, view: View, pair: Pair): Promise<
   return { facts: { pair, namespace, inventory, entry, object }, stored };
 }
 
-/** Whether the hub has all that the ledger knows to list the cluster, and none of it is being deleted. */
+/** Whether every Cluster and ClusterProfile that we know for this name still exists, and is not being deleted. */
 export async function isStillListed(hub: KubeClient, view: View, cluster: string): Promise<boolean> {
   const listings = listingsOf(view, cluster);
   for (const { kind, namespace, name } of listings) {
@@ -67,7 +67,7 @@ export async function readMember(
   };
 }
 
-/** By a list, since an empty one is evidence that the object is not there, and anybody's 404 is not. */
+/** Lists by name, because an empty list proves that the object is gone. A 404 could come from any proxy. */
 async function readOne(
   client: KubeClient,
   path: string,

@@ -18,26 +18,26 @@ import type { KubeClient } from "../../apiserver/client.js";
 import { hasStatus, KubeError } from "../../apiserver/kube-error.js";
 import { isStillListed, readHub, readMember, type HubReading, type MemberReading } from "./reading.js";
 
-/** More than the longest way takes. Beyond it, somebody is undoing our writes. */
+/** More steps than any assignment needs. If we get this far, somebody is undoing our writes. */
 const MOST_STEPS = 16;
 const REMEDY = '; allow the verbs "list", "watch", "create", "patch" and "delete" on "namespaces"';
 
 export interface Dependencies {
   readonly ledger: Pick<Writer, "state">;
   readonly hub: KubeClient;
-  /** With the credentials of this very name. Undefined while they lead nowhere. */
+  /** Uses the credentials of this name of the cluster. Undefined while the member cannot be reached with them. */
   readonly member: KubeClient | undefined;
   readonly log: Log;
 }
 
-/** Gives the facts on which it came to rest, or nothing if it is worth another try. Throws if a call fails. */
+/** Returns the facts that it finished with, or undefined if it should be retried. Throws if a call fails. */
 export async function reconcile(pair: Pair, deps: Dependencies): Promise<Facts | undefined> {
   for (let steps = 0; steps < MOST_STEPS; steps++) {
     const hub = await readHub(deps.hub, deps.ledger.state, pair);
     const step = nextStep(hub.facts);
     const taken = await (step.do === "read member" ? visit(step.names, hub, deps) : onHub(step, hub, deps));
     if (taken.do === "rest") return hub.facts;
-    // Without a client, only the coming of one can help.
+    // With no client for the member, retrying is useless. The work queue runs it again when one appears.
     if (taken.do === "wait") return deps.member ? undefined : hub.facts;
   }
   return undefined;
@@ -67,7 +67,7 @@ async function visit(names: readonly string[], hub: HubReading, deps: Dependenci
   return step;
 }
 
-/** The member may have been slow to answer, so the hub has the last word on a deletion. */
+/** Checks the hub again just before a deletion, since the label may have come back while we read the member. */
 async function isStillDue(
   step: MemberWrite,
   { facts: { pair } }: HubReading,

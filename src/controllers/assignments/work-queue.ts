@@ -31,7 +31,7 @@ interface Known {
 
 /** Our last try at one assignment. */
 interface Attempt {
-  /** All that it started from. Any change to that is a reason for another. */
+  /** The inputs that it saw. If any of them changes, the assignment is reconciled again. */
   readonly known: Known;
   /** Infinity if nothing was left to do. */
   readonly retryAt: number;
@@ -61,7 +61,7 @@ export class WorkQueue {
     const [seen, version] = [this.#seen, this.#watch?.versions.version];
     const isSame = seen && ![hubObjects, entries].some((table) => state.differsFrom(seen.state, table));
     if (isSame && seen.version === version && now < seen.retryAt) {
-      // Or an idle lane would keep an old state in memory.
+      // Move on to the new state, or an idle queue would keep the old one in memory.
       seen.state = state;
       return [];
     }
@@ -102,7 +102,7 @@ export class WorkQueue {
       this.#attempts.set(pair.namespace, { known, retryAt: ledger.now() + wait, backOff, errors });
     try {
       const facts = await reconcile(pair, { ledger, hub, member, log });
-      // A label that goes and comes back may never show in the ledger, so rest only on what that has seen too.
+      // If we acted on labels that the ledger has not seen, retry: it may never see them, and so never wake us.
       const isSettled = facts && equal([facts.namespace, facts.inventory, facts.object], known.hub);
       errors.reset();
       if (isSettled) backOff.reset();
@@ -115,7 +115,7 @@ export class WorkQueue {
     }
   }
 
-  /** While a list of the hub fails, what seems to have gone may not have. An inventory's deletion need not wait for it. */
+  /** Acts only while the hub is CURRENT, since stale labels could delete a namespace. Inventory clean-up may go on. */
   #mayAct(pair: Pair): boolean {
     const { ledger } = this.context;
     const { state } = ledger;
@@ -135,7 +135,7 @@ export class WorkQueue {
     };
   }
 
-  /** Only a lane with work watches. With another client, or none, every assignment needs another look. */
+  /** Watches the member's namespaces while it has assignments. When its client changes, all are due again. */
   #followMember(): void {
     const { connections, timings, ledger } = this.context;
     const client = this.#attempts.size > 0 ? connections.ownClientOf(this.cluster) : undefined;

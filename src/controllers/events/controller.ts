@@ -12,7 +12,7 @@ import { WorkQueue } from "./work-queue.js";
 /** A denial can gain a problem some seconds after its time, so the search for changes starts this far back. */
 const LOOK_BACK = MINUTE;
 
-/** Turns this term's denials into Kubernetes Events. Each cluster has a work queue, so a slow one holds up no other. */
+/** Turns denials into Kubernetes Events. Each cluster has a work queue, so a slow one delays no other. */
 export async function keepRecordingEvents(
   term: Pick<Term, "state" | "now" | "signal">,
   connections: Pick<Connections, "of">,

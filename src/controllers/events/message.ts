@@ -82,7 +82,7 @@ function remedyFor(denial: Denial, [first]: readonly Shortfall[]): string {
     : `Raise ${raise}, or free some of the room; "quorate why" says more.`;
 }
 
-/** Callers choose these names, so none may close its quotes and pass for our own words. */
+/** Callers choose these names, so quotes are escaped: a name must not be able to add a sentence to the Event. */
 function named(text: string): string {
   return JSON.stringify(shorten(text, 80));
 }

@@ -36,7 +36,7 @@ export class PoolPublisher implements Publisher {
   });
   readonly #demand = new PendingDemand();
   readonly #informers = new Map<ApiResource, Pick<Informer<unknown>, "progress">>();
-  /** All that the last complete round went by, and what it found. */
+  /** The inputs and the result of the last complete round, so that an unchanged round can be skipped. */
   #settled: { state: State; inputs: unknown; problems: Problem[] } | undefined;
 
   constructor(private readonly target: Target) {
@@ -75,7 +75,7 @@ export class PoolPublisher implements Publisher {
         isEnforced && !pool.isBypassed ? roomOfPool(term.state, id, pool, maxSurge) : NO_ROOM_KNOWN;
       if (room.resources.length > 0) this.#watch(FAILED_SCHEDULING, this.#demand);
       problems.push(...limitsInTheWay(pool.name, room, pool));
-      // A pool that cannot be written must not keep the later ones from it.
+      // If one pool cannot be written, go on to the others and throw at the end.
       await this.#publish(pool, limitsToPublish(room, pool)).catch((error: unknown) => failures.push(error));
 
       const [denial] = demand.flatMap(

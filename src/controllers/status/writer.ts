@@ -18,13 +18,13 @@ import { BackOff } from "../../runtime/back-off.js";
 import { causeOf, hasStatus, retryAfterOf } from "../../apiserver/kube-error.js";
 
 const RETRIES = { firstRetry: SECOND / 2, longestRetry: MINUTE };
-/** A condition that has stood for this long is no longer being fought over. */
+/** If something undoes our condition within this time, we back off before writing it again. */
 const CONTESTED_FOR = 5 * MINUTE;
 const REMEDY = '; allow the verb "patch" on "capacityquotas/status" in the group "autoscaling.x-k8s.io"';
 
 /** Our last try at one object. */
 interface Attempt {
-  /** The version that it was made on. Until the informer brings another, there is nothing new to act on. */
+  /** The resourceVersion that our write has used up. There is nothing to do until the informer shows a newer one. */
   readonly writtenVersion: string | undefined;
   readonly condition: OwnCondition;
   /** The same report is not sent again before this. */
@@ -54,7 +54,7 @@ export class StatusWriter {
   isDue(): boolean {
     if (this.#settled?.version !== this.connection.quotas.version) return this.term.now() >= this.#notBefore;
     if (this.term.state.differsFrom(this.#settled.state, quotas)) return true;
-    // Or an idle cluster would keep an old state in memory.
+    // Move on to the new state, or an idle cluster would keep the old one in memory.
     this.#settled.state = this.term.state;
     return false;
   }

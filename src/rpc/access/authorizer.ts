@@ -3,20 +3,20 @@ import { Refusal } from "../../model/refusal.js";
 import { inventoryOf, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 
-/** Few enough that one caller's look at every inventory leaves room for others. */
+/** Access reviews per batch, so that one caller who lists every inventory does not use up the limit on them. */
 const ASKED_TOGETHER = 16;
 
 /** Which inventories a call's answer may show. */
 export interface Visibility {
-  /** By what has been looked at; all else is hidden. What applies to every cluster shows to every reader. */
+  /** False for an inventory that `lookAt` has not checked yet. Everyone sees the scope "*". */
   sees(scope: Scope): boolean;
-  /** Finds out about these too. */
+  /** Asks the hub whether the caller may read these scopes, so that `sees` can answer. */
   lookAt(scopes: Iterable<Scope>): Promise<void>;
 }
 
 export const FULL_VISIBILITY: Visibility = { sees: () => true, lookAt: () => Promise.resolve() };
 
-/** One call's caller, and the answers about its rights that the call has gone by. */
+/** The caller of one call, and every answer about its rights that the call has relied on. */
 export class Authorizer implements Visibility {
   readonly #answers = new Map<Right, boolean>();
   /** By the inventory's name. "" is the whole cluster: every inventory, and "local". */

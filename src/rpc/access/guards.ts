@@ -15,7 +15,7 @@ import { parseClusterName, parseInventory, parseScope, required } from "../wire/
 import { parseValidatorName } from "../wire/validators.js";
 import { toRead, type Authorizer } from "./authorizer.js";
 
-/** Throws unless the call may go ahead. Says whether it does so as an administrator's. */
+/** Throws unless the call may go ahead. Returns true if the caller acts as an administrator. */
 export type Guard<Request> = (request: Request, authorizer: Authorizer, view: View) => Promise<boolean>;
 
 export type Guards<S extends DescService> = {
@@ -76,7 +76,7 @@ async function asUserOrAdministrator(
   return (await authorizer.may({ ...subject, verb: "delete" })) || asUser(authorizer, verb, subject);
 }
 
-/** It takes the permission for all that the validator applies to, though the call may name less. */
+/** A validator that is registered for "eu/*" needs the right for all of eu, even to report on just "eu/prod". */
 const reporting: Guard<{ readonly cluster: string; readonly validator: string }> = async (
   { cluster, validator: name },
   authorizer,

@@ -40,7 +40,7 @@ import { showGroup, showMachine } from "../wire/machines.js";
 import { showNode } from "../wire/nodes.js";
 import { showQuota } from "../wire/quotas.js";
 
-/** What the answer's field can hold. */
+/** The largest number that fits the answer's int32 field. */
 const MOST_ROOM = 2n ** 31n - 1n;
 
 export function inventoryService(ledger: Ledger): Handlers<typeof InventoryService> {
@@ -51,7 +51,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       const selector = parseFilter(request.selector);
       const page = await Page.open(ledger, request, `${inventory} ${set}`);
       const { state } = page;
-      // Any other answer has the local cluster in it, which says that it is LOADING.
+      // An unfiltered answer shows the local cluster as LOADING. A filtered one would just look empty, so refuse.
       if (inventory !== "" || set !== "" || selector.length > 0 || !visibility.sees(LOCAL))
         requireHubRead(state);
 
@@ -157,7 +157,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
 
     async listAssignments(request, { visibility }) {
       const namespace = parseNamespace("namespace", request.namespace);
-      // It need not be listed, since an assignment may be waiting for it.
+      // The cluster need not exist, since an assignment may be waiting for it.
       const cluster = request.cluster && parseClusterName(request.cluster);
       const page = await Page.open(ledger, request, `${namespace} ${cluster}`);
       requireHubRead(page.state);

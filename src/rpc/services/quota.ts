@@ -43,7 +43,7 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       if (wait > 0) {
         const settled = (view: View) => isSettled(view, request, number);
         state = await ledger.until(settled, wait, call.signal);
-        // The caller asked to wait, and another replica can.
+        // We are shutting down in the middle of the wait, so send the caller to another replica.
         if (call.signal.aborted && !settled(state)) throw shuttingDown();
       }
       return { ...lookUp(state, request, number), cursor: formatCursor(state.cursor) };

@@ -40,7 +40,7 @@ export function showCluster(entry: Entry, sync = entry.sync) {
   } satisfies Wire<typeof ClusterSchema>;
 }
 
-/** With what no single record holds: its capacity, and whether it is still current at this time. */
+/** Adds what must be computed at the time of the call: its capacity, and whether it has gone stale. */
 export function showClusterNow(view: View, entry: Entry, now: number): Wire<typeof ClusterSchema> {
   return {
     ...showCluster(entry, syncOf(view, getCluster(view, entry.cluster), now)),

@@ -2,7 +2,7 @@ import { checkLabelValue, checkQualifiedName } from "../../model/names.js";
 import { parseSpec } from "../../quota/validity/spec.js";
 import { isOfHub, type Manifest } from "./objects.js";
 
-/** What its author should hear about an object that is served all the same. */
+/** Warnings for the author of an object that is accepted despite its mistakes. */
 export function complaintsAbout(object: Manifest["object"]): string[] {
   const subject = `${object.kind} ${object.name}`;
   if (object.kind === "CapacityQuota") {

@@ -14,7 +14,7 @@ export function withoutDuplicates(
 ): { files: ManifestsByFile; errors: FileError[] } {
   const files = new Map(latest);
   const errors: FileError[] = [];
-  // Going back can bring back a name that another file has since taken, hence the loop.
+  // Restoring a file's earlier content can clash with a name that another file has taken since, hence the loop.
   for (let pair; (pair = findDuplicate(files));) {
     const [first, second] = pair;
     const { kind, name } = second.object;

@@ -13,7 +13,7 @@ import { memberOf, type Placed } from "./layout.js";
 const CONFIRM_EVERY = 5 * SECOND;
 const MOST_PROBLEMS = 20;
 
-/** Tells the ledger what each snapshot of the files means, as far as it has not been told. */
+/** Commits each snapshot of the files to the ledger, skipping what has not changed. */
 export class Publisher {
   private contents: ManifestsByFile = new Map();
   private inForce = withoutDuplicates(new Map(), new Map());

@@ -27,7 +27,7 @@ export function startManifests({ path, mirror, log }: ManifestsOptions): Promise
 
   function parse(bytes: Uint8Array, file: string): Placed[] {
     const member = memberOf(path, file);
-    // A failed export leaves one.
+    // An empty file is legal, but often the result of a failed export.
     if (bytes.length === 0) log.warn({ file }, printable(`${file}: is empty`));
     const manifests = readObjects(bytes, file);
     for (const { object, ...place } of manifests) {

@@ -26,12 +26,12 @@ export class Directory {
 
   constructor(private readonly providers: readonly Provider[]) {}
 
-  /** Rises with every change. */
+  /** Increases with every change. */
   get version(): number {
     return this.endpoints.version + this.kubeconfigs.version;
   }
 
-  /** An access provider comes before Cluster API's Secret, which is an administrator's. Undefined until it can be told. */
+  /** Prefers an access provider to Cluster API's admin kubeconfig. Undefined while the informers are loading. */
   accessTo(name: string, listings: readonly Listing[]): Access | undefined {
     const lacks: string[] = [];
     if (listings.some(({ kind }) => kind === "ClusterProfile")) {

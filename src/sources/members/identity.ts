@@ -5,7 +5,7 @@ import { KubeError } from "../../apiserver/kube-error.js";
 /** Asks which real cluster the client leads to. */
 export async function identityOf(client: KubeClient): Promise<string> {
   const uid = new Field(await client.get("/api/v1/namespaces/kube-system")).at("metadata").at("uid").text();
-  // A cluster's id is made from it, so it must not pass for one that we make up.
+  // The uid becomes the cluster's id, so it must not look like our own ids, such as "hub" or "unknown/eu/a".
   if (/^[\w-]{8,64}$/.test(uid)) return uid;
   throw new KubeError("its kube-system namespace has no uid");
 }

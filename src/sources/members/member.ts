@@ -89,7 +89,7 @@ export class Member {
     }
   }
 
-  /** Returns when the name leads elsewhere, or another name should have a try at the cluster. */
+  /** Returns if the name now leads to another cluster, or if it fails and another name can take over. */
   async #follow(config: KubeConfig, signal: AbortSignal): Promise<void> {
     const { mirror, connections, turns, timings } = this.fleet;
     const client = new KubeClient(config, timings.silence, signal);

@@ -17,7 +17,7 @@ import { Trim, type Request } from "./trim.js";
 
 /** How long room is held for an autoscaler that does not ask again. */
 const TRIM_TTL = 2 * MINUTE;
-/** It covers a change of lease holder. An autoscaler that marks nothing valid by then does not read quotas. */
+/** How long the autoscaler has to mark the trim quotas valid. Long enough for the lease to change hands. */
 const TRIM_TIMEOUT = 45 * SECOND;
 const TRY_TRIMS_AGAIN = 5 * MINUTE;
 
@@ -34,7 +34,7 @@ export class Holder {
   #trim: Trim | undefined;
   #lastCall = 0;
   #noTrimsUntil = 0;
-  /** The autoscaler that has been seen to read quotas. */
+  /** The connection of an autoscaler that has marked a trim quota valid, and so is known to read quotas. */
   #trimmingPeer = "";
 
   constructor(
@@ -63,7 +63,7 @@ export class Holder {
     return this.#reserve(expansions, nodeOf, call);
   }
 
-  /** The autoscaler has finished a loop that began at `time`. If it did not ask in that loop, its pods have gone. */
+  /** Called for each finished loop. If the autoscaler did not call us in it, the pending trim is not needed. */
   async noteLoop(time: number): Promise<void> {
     const trim = this.#trim;
     if (!trim || time <= this.#lastCall) return;
@@ -86,7 +86,7 @@ export class Holder {
         this.#stopTrimming(error.message);
         return this.#reserve(options, nodeOf, call);
       }
-      // It may be only the answer that was lost. If the autoscaler goes on regardless, the slots are of use.
+      // The reservation may exist though its answer was lost. Keep it only if the scale-up will go ahead.
       if (this.gate.failsClosed || chosen.needsTrim) void this.gate.release(request.id, 0);
       throw error;
     }
@@ -151,7 +151,7 @@ export class Holder {
     const { id } = trim.request;
     [this.#trim, this.#trimmingPeer] = [undefined, call.peer];
     try {
-      // Renewing also has the quotas removed, which the autoscaler has read by now.
+      // Renewing also deletes the trim quotas. The autoscaler has read them by now.
       const renewal = { id, ttl: durationFromMs(this.settings.ttl) };
       const { reservation } = await this.gate.client.renewReservation(renewal, {
         timeoutMs: call.timeout(),

@@ -12,12 +12,12 @@ export type ReadConfigMap = (name: string, key: string) => Promise<string>;
 export interface Following {
   readonly name: string;
   readonly key: string;
-  /** What is lost while it cannot be read, for the log. */
+  /** What does not work while it cannot be read, for the log message. */
   readonly meanwhile: string;
   readonly use: (text: string) => Promise<void> | void;
 }
 
-/** Reads it again and again, apart from the autoscaler's calls, until the signal aborts. */
+/** Polls the ConfigMap in the background until the signal aborts, so that no expander call waits for it. */
 export async function follow(
   read: ReadConfigMap,
   { name, key, meanwhile, use }: Following,

@@ -1,4 +1,4 @@
-// The autoscaler's options, with what the choice between them goes by.
+// The autoscaler's options, decoded into what we need to choose between them.
 import { fromBinary } from "@bufbuild/protobuf";
 import type { Option } from "../../../gen/autoscaler/expander_pb.js";
 import { PodSchema } from "../../../gen/autoscaler/pod_pb.js";

@@ -1,4 +1,4 @@
-// Which option to answer with, and what must be held and published so that the autoscaler adds no more than that.
+// Chooses an option, and works out what to reserve and publish so that the autoscaler adds no more than that.
 import { equal } from "../../../model/equal.js";
 import { selects, type Requirement, type Selector } from "../../../model/selector.js";
 import { maySpreadTo, type Expansion } from "./options.js";
@@ -11,7 +11,7 @@ export interface Plan {
   readonly excluded: readonly Expansion[];
   /** The most nodes to hold. */
   readonly count: number;
-  /** Whether the autoscaler must be told by published quotas. */
+  /** Whether trim quotas must be published to keep the autoscaler to `count` and to the `open` groups. */
   readonly needsTrim: boolean;
 }
 
@@ -38,7 +38,7 @@ export function plan({ tiers, roomOf, canTrim, hadShare }: Facts): Plan | undefi
 
   const peers = similar.filter((other) => tier.includes(other) && isUsable(other));
   const fitting = Math.min(best.count, Math.max(...peers.map(roomOf)));
-  // A zone with less room than the others gets its share first and alone. They then get the rest between them.
+  // If zone a has room for 1 and zone b for 10, scale up a alone first. Otherwise b would get every node.
   const tight = peers.find((peer) => roomOf(peer) < fitting && !hadShare(peer));
   if (tight) return onlyFor(tight, [tight], similar, Math.ceil(fitting / peers.length), roomOf(tight));
   const open = similar.filter((other) => roomOf(other) >= fitting);
@@ -46,7 +46,7 @@ export function plan({ tiers, roomOf, canTrim, hadShare }: Facts): Plan | undefi
   return onlyFor(option, open, similar, option.count, fitting);
 }
 
-/** For when the open groups each have room, but not for slots that count against the quotas of them all. */
+/** Keeps to one group. Used when each has room, but a slot that counts against all their quotas does not fit. */
 export function withoutBalancing({ option, open, excluded, count }: Plan, canTrim: boolean): Plan {
   if (!canTrim) return { option, open: [option], excluded, count, needsTrim: false };
   return onlyFor(option, [option], [...open, ...excluded], count, 0);

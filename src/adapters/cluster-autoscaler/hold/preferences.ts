@@ -1,4 +1,4 @@
-// An expander that leaves one option ends the autoscaler's chain of them, so it must do the work of the others.
+// Once an expander returns a single option, the autoscaler skips the later ones. So we do their ranking here.
 import { load } from "js-yaml";
 import * as z from "zod";
 import { sizeOf, type Expansion } from "./options.js";

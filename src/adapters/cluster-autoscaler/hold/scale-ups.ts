@@ -7,14 +7,14 @@ import type { StatusHistory } from "./status.js";
 
 /** The autoscaler's default `--max-node-provision-time`, after which it stops counting a node that has not come. */
 const EXPECTED_FOR = 15 * MINUTE;
-/** Long enough for the other zones to get their part of the same burst. */
+/** After a zone with little room is scaled up alone, the other zones get this long to take the rest. */
 const SHARE_LASTS = 2 * MINUTE;
 
 interface ScaleUp {
   readonly id: string;
   readonly groups: readonly string[];
   readonly time: number;
-  /** The connection of the autoscaler that was told. One that restarts no longer counts the nodes as upcoming. */
+  /** The connection that got the answer. After a restart the autoscaler forgets that these nodes are coming. */
   readonly peer: string;
   open: number;
 }

@@ -3,7 +3,7 @@ import { load } from "js-yaml";
 import { Field } from "../../../kube/fields.js";
 import { MINUTE, SECOND } from "../../../model/limits.js";
 
-/** A CURRENT cluster is known up to a minute ago, so a node that registered since may not have filled its slot yet. */
+/** Even a CURRENT cluster can lag by a minute, so a node that registered this recently may still have a slot. */
 const MAY_BE_UNSEEN = 70 * SECOND;
 /** After a failed increase the cloud may have grown all the same, which shows once the provider's cache is refreshed. */
 const FAILURE_SETTLES = 2 * MINUTE;
@@ -47,10 +47,10 @@ export function parseStatus(text: string): Status {
 }
 
 export class StatusHistory {
-  /** Oldest first. The first is the last one from before the nodes that may be unseen. */
+  /** Oldest first. It reaches back to the last status that is at least MAY_BE_UNSEEN old. */
   readonly #statuses: Status[] = [];
 
-  /** False if it is not news. */
+  /** Returns false if this status was already added. */
   add(status: Status): boolean {
     if (status.time <= (this.#statuses.at(-1)?.time ?? -Infinity)) return false;
     this.#statuses.push(status);

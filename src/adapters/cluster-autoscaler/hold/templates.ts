@@ -31,7 +31,7 @@ export class Templates {
     }
     this.#previous = whole;
 
-    // An undecided label counts against every quota on it, so a zone is taken at its word where one has a quota.
+    // An undecided zone would count against every zone's quota. So if a quota selects on it, trust the template.
     const varies = (key: string) =>
       this.#varying.has(key) || (OF_ONE_MACHINE.test(key) && !selected.has(key));
     return new Map(

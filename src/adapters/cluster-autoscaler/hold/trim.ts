@@ -1,4 +1,4 @@
-// Room that is held for part of an option, while the autoscaler learns of the quotas that trim it to that part.
+// A scale-up that fits only in part. Its room is held while the autoscaler picks up the quotas that trim it.
 import { setTimeout } from "node:timers/promises";
 import { ReservationState, type Quorate } from "../../../../clients/typescript/index.js";
 import { SECOND } from "../../../model/limits.js";

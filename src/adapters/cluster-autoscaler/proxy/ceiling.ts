@@ -2,9 +2,9 @@ import type { Group } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import type { Context } from "./context.js";
 
 /**
- * The size that the quotas let a group reach: its target size, and the room that is left. Nodes
- * that are on their way are in the first and have been taken out of the second, so they count once.
- * It is never above the provider's maximum, nor lowered past the target size.
+ * The size that the quotas let a group reach: its target size plus the room that is left. Nodes on their way are in
+ * the target size and not in the room, so they count once. The result is never above the provider's maximum or below
+ * the target size.
  */
 export async function ceilingOf({ id, maxSize }: Group, context: Context): Promise<number> {
   const { gate, provider, shapes, timeout } = context;
@@ -16,7 +16,7 @@ export async function ceilingOf({ id, maxSize }: Group, context: Context): Promi
     const target = await provider.targetSize(id, timeout);
     if (target + room.count >= maxSize) return maxSize;
 
-    // To a group that only grows to its maximum, a lower one would be an order for a part of it.
+    // A zero-or-max group jumps straight to its maximum, so lowering that would create an incomplete group.
     if (room.count > 0 && !(await provider.growsAtOnce(id, timeout))) return target + room.count;
     gate.recordDenial({ group: id, node, count: room.count > 0 ? maxSize - target : 1 }, room);
     return target;

@@ -36,7 +36,7 @@ async function giveBack(group: string, count: number, { gate, provider }: Contex
   const reservations = await gate.openReservations(group);
   if (reservations.length === 0) return;
 
-  // The abandoned nodes' own slots may have expired, and those of nodes that are still to come must stay.
+  // Keep a slot for each node that is still coming. The abandoned nodes' slots may have expired already.
   const [target, arrived] = await Promise.all([
     provider.targetSize(group, FULL_TIMEOUT),
     countedNodes(gate.client, provider, group),

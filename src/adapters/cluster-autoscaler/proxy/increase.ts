@@ -29,7 +29,7 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
   } catch (error) {
     gate.cannotDecide(error);
     if (gate.failsClosed) {
-      // It may be only the answer that was lost.
+      // The reservation may exist even though its answer was lost.
       void gate.release(id, 0);
       return failure(status.UNAVAILABLE, `Quorate cannot decide: ${messageOf(error)}`);
     }
@@ -38,7 +38,7 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
   const before = await sizeBefore;
   const outcome = await forward();
   if (before !== undefined && outcome.code !== status.OK && !INCONCLUSIVE.includes(outcome.code)) {
-    // Most providers give every error the code UNKNOWN, also after adding some of the nodes. Their size tells.
+    // Most providers answer UNKNOWN even if they added some nodes, so compare the group's size before and after.
     const settling = provider.targetSize(group, FULL_TIMEOUT).then(
       (after) => gate.release(id, Math.max(0, after - before)),
       () => undefined,

@@ -11,7 +11,7 @@ export class Listing {
   /** The autoscaler asks for every node's group on every loop, one at a time, so those calls share one answer. */
   readonly #ceilings = new Map<string, Promise<number>>();
 
-  /** A new loop starts, or a size changes. */
+  /** Called when the autoscaler starts a new loop, or changes the size of a group. */
   forget(): void {
     this.#ceilings.clear();
   }
@@ -25,7 +25,7 @@ export class Listing {
   }
 
   groupOfNode(context: Context): Promise<Outcome> {
-    // A shadow has nothing to lower, and has seen the group in the list.
+    // Shadow mode lowers nothing, and has already checked this group when the groups were listed.
     if (!context.gate.mode.enforce) return context.forward();
     return this.#lower(context, GroupOfNodeSchema, ({ group }) => (group?.id ? [group] : []));
   }

@@ -12,7 +12,7 @@ import { asIs, encode, pathOf } from "../../../runtime/grpc.js";
 
 const methods = CloudProvider.method;
 
-/** The proxy's own questions to the provider, with the metadata of the call that gave rise to them. */
+/** The proxy's own calls to the provider. They carry the metadata of the autoscaler's call that caused them. */
 export class Provider {
   constructor(
     private readonly client: Client,

@@ -65,7 +65,7 @@ function relay(provider: Client, call: StreamCall): void {
   const drained = new Promise((resolve) => onward.on("end", resolve));
   onward
     .on("metadata", (headers: Metadata) => call.sendMetadata(endToEnd(headers)))
-    // The status says the same.
+    // Ignored, because the "status" event below carries the same error.
     .on("error", () => undefined)
     .on("status", ({ code, details, metadata }: StatusObject) => {
       void drained.then(() => {

@@ -87,7 +87,8 @@ type Ask struct {
 	Count int32      `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
 	// The fewest that are worth having; `count` when left out.
 	MinCount *int32 `protobuf:"varint,3,opt,name=min_count,json=minCount,proto3,oneof" json:"min_count,omitempty"`
-	// Nodes that these will replace. Each may lend its share, within the service's --max-surge.
+	// Nodes that these will replace. The new nodes may pass a limit by
+	// their size until they are gone, within the service's --max-surge.
 	Replaces []string `protobuf:"bytes,4,rep,name=replaces,proto3" json:"replaces,omitempty"`
 }
 

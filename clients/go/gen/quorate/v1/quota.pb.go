@@ -461,7 +461,7 @@ type Quota struct {
 	Uid     string            `protobuf:"bytes,3,opt,name=uid,proto3" json:"uid,omitempty"`
 	Labels  map[string]string `protobuf:"bytes,4,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key,proto3" protobuf_val:"bytes,2,opt,name=value,proto3"`
 	Latest  *Generation       `protobuf:"bytes,5,opt,name=latest,proto3" json:"latest,omitempty"`
-	// The generation that every autoscaler is held to; unset when there is none.
+	// The generation that limits every autoscaler; unset when there is none.
 	Enforced *Generation `protobuf:"bytes,6,opt,name=enforced,proto3" json:"enforced,omitempty"`
 	// Not set in the feed, where usage is a kind of its own.
 	Usage    *Usage     `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`

@@ -1,9 +1,11 @@
+// One caller creates NodeClaims that all fit, with and without the bypass label. The CPU time is that of the
+// service, Redis, kube-apiserver and etcd together.
 import assert from "node:assert/strict";
 import { loadAll } from "js-yaml";
 import { aCertificate } from "../../test/support/certificates.js";
 import { eventually } from "../../test/support/eventually.js";
 import { NODE_CLAIMS, quotaObject } from "../../test/support/kube-objects.js";
-import { blocksOf } from "../../test/support/manual.js";
+import { documentedWebhooks } from "../../test/support/manual.js";
 import { aNewClaim } from "../../test/support/stand-ins/karpenter.js";
 import { compare } from "../support/measure.js";
 import { range } from "../support/rig.js";
@@ -30,7 +32,7 @@ export async function admission(rig, report) {
       "*",
     ],
   );
-  const [manifests] = blocksOf("docs/karpenter.md", "yaml");
+  const manifests = documentedWebhooks("karpenter");
   await kube.create(
     ...loadAll(
       manifests

@@ -1,3 +1,5 @@
+// The best 10 of 5,000 ClusterProfiles, each with two properties, beside listing them as JSON, parsing and
+// filtering. The CPU time is that of the service, or of kube-apiserver and etcd.
 import assert from "node:assert/strict";
 import { InventoryService } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { aNamespace, aProfile } from "../../test/support/fleet-objects.js";

@@ -1,3 +1,6 @@
+// A label of a Node of 8 KB is patched, and the time runs until every reader has the change. The 1,000 readers
+// share 20 connections. They have one filter and may read every inventory, which is when readers share the work
+// of a commit. The CPU time is that of the service and Redis, or of kube-apiserver and etcd.
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { FeedService, Kind } from "../../src/gen/quorate/v1/feed_pb.js";

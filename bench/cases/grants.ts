@@ -1,3 +1,5 @@
+// 16 callers reserve a node under one quota, or create a ConfigMap under a ResourceQuota. The CPU time is that
+// of the service and Redis, or of kube-apiserver and etcd.
 import assert from "node:assert/strict";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import { quotaObject } from "../../test/support/kube-objects.js";

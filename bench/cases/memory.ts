@@ -1,3 +1,5 @@
+// Heap and buffers after a collection, beside client-node's informer. Both are fed the same nodes of 8 KB, in
+// 150 shapes, in process.
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";

@@ -1,3 +1,5 @@
+// 16 callers read, with 5,000 nodes and 100 quotas, beside an empty handler that decodes the request and encodes
+// an empty answer. Calls go over bare HTTP/2, encoded beforehand. The CPU time is the server's.
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";

@@ -1,3 +1,5 @@
+// One caller and 100 quotas, in a small cluster and a large one, with nodes from files. A start lasts from the
+// spawn until the service is ready. The CPU time is that of the service and Redis.
 import assert from "node:assert/strict";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import { compare, cpuOf, percentiles } from "../support/measure.js";

@@ -1,17 +1,21 @@
 # docs/install.md explains the choices. Every object is named after the release.
+# After a change here, run "npm run generate:reference", which makes docs/chart-values.md from these comments.
 
 image:
-  # Required. Build it from deploy/Dockerfile.
+  # Required. No image is published, so build it from deploy/Dockerfile.
   repository: ""
   # The default is the chart's appVersion.
   tag: ""
+  # When the kubelet pulls the image.
   pullPolicy: IfNotPresent
+  # The names of Secrets for the image's registry.
   pullSecrets: []
 
+# How many pods serve. More than one needs Redis.
 replicas: 3
 
 auth:
-  # If false, whoever can connect is an administrator.
+  # Checks callers' tokens against the hub's RBAC. If false, whoever can connect is an administrator.
   enabled: true
   # Takes only tokens that were made for this audience.
   tokenAudience: ""
@@ -23,6 +27,7 @@ tls:
   ca: ""
   # More names for the chart's own certificate, such as the one that members call.
   extraNames: []
+  # More IP addresses for the chart's own certificate.
   extraIPs: []
 
 # The clusters whose webhooks leave shadow mode: local, eu/prod, eu/* or *.
@@ -39,39 +44,48 @@ webhooks:
   otherKeySecret: ""
   # For the webhook configurations, such as cert-manager.io/inject-ca-from.
   annotations: {}
-  # This cluster's webhook configurations. While Quorate cannot decide:
   quotas:
+    # Registers the webhook that checks CapacityQuotas.
     enabled: true
-    # Ignore: a bad spec is stored, though not enforced. Fail: no quota can be made or edited.
+    # While Quorate cannot decide, Ignore stores a bad spec, which Quorate does not enforce but Cluster Autoscaler
+    # may. With Fail, no quota can be made or edited.
     failurePolicy: Ignore
   nodeClaims:
+    # Registers the two webhooks that admit Karpenter's NodeClaims.
     enabled: true
-    # Ignore: Karpenter can pass a limit. Fail: it adds no node, not even one for Quorate.
+    # While Quorate cannot decide, Ignore lets Karpenter pass a limit. With Fail it adds no node, not even one for
+    # Quorate.
     failurePolicy: Ignore
   scale:
+    # Registers the webhook that admits scale-ups of Cluster API groups.
     enabled: true
-    # Ignore: a Cluster API group can pass a limit. Fail: no group grows.
+    # While Quorate cannot decide, Ignore lets a Cluster API group pass a limit. With Fail, no group grows.
     failurePolicy: Ignore
 
-# Validators that exist from the start, and the catalogue of instance types. Each is a list, or a file's
-# text from --set-file. A change needs no restart.
+# Validators that exist from the start: a list, or a file's text from --set-file. A change needs no restart.
 validators: []
+# The catalogue of instance types, given in the same way. With the validators it must fit a ConfigMap's 1 MiB.
 instanceTypes: []
 
-# Reports validity in each quota's status.
+# Reports validity in each quota's status, and adds the right to patch that.
 writeStatus: false
-# Tells the autoscalers of enforced clusters their room, in NodePool limits and short-lived CapacityQuotas.
-# Run "quorate unpublish" in each cluster when you turn it off, uninstall or roll back.
+# Tells the autoscalers of enforced clusters their room, in NodePool limits and short-lived CapacityQuotas. It
+# adds the rights to patch NodePools, and to create, patch and delete any CapacityQuota. Run "quorate unpublish"
+# in each cluster when you turn it off, uninstall or roll back.
 publishLimits: false
-# Replacements that may pass a limit at one time.
+# How many nodes of a full quota may be replaced at one time. At 0, a full quota blocks drift and consolidation.
 maxSurge: 0
 # How much history feed readers can resume from.
 historyMiB: 256
+# The least that is logged. The audit trail is at info.
 logLevel: info
 
 members:
+  # Watches the nodes and quotas of each cluster that the hub lists.
   watch: false
-  # With watch, lets Quorate list every Secret of the hub, to find Cluster API's kubeconfigs.
+  # With watch, lets Quorate read every Secret of the hub, since RBAC cannot narrow that to Cluster API's
+  # kubeconfigs. Turn it off if all members have access providers. The hub then shows the problem
+  # SecretsUnreadable, and grants go on.
   readSecrets: true
   # The "providers" of --clusterprofile-provider-file.
   accessProviders: []
@@ -79,89 +93,123 @@ members:
   assignNamespaces: false
 
 redis:
-  # bundled: one persistent Redis from this chart. external: the one at url. none: one replica, in memory.
+  # bundled runs one persistent Redis, without TLS, and nothing is granted while its pod moves. external uses the
+  # one at url. none runs one replica, whose ledger is lost at each restart.
   mode: bundled
-  # Write $(REDIS_PASSWORD) for the password, as in rediss://quorate:$(REDIS_PASSWORD)@redis.example.com
+  # Write $(REDIS_PASSWORD) for the password, as in rediss://quorate:$(REDIS_PASSWORD)@redis.example.com. It can
+  # name a variable of extraEnv in the same way, as for Sentinel's own password.
   url: ""
-  # Where the password is. For the bundled Redis, the chart makes one if this has no name.
   passwordSecret:
+    # The Secret that has the password. For the bundled Redis, the chart makes one if this is empty.
     name: ""
+    # The entry in that Secret. The kubelet puts it in the URL as it is, so percent-encode it. Restart the pods
+    # after it changes.
     key: password
+  # The ledger's name, for fleets that share a Redis.
   prefix: quorate
   # With Sentinel: how many of Redis's replicas must have a write before it is answered.
   minReplicas: 0
+  # How long replicas have to bring back what Redis may have lost.
   recovery: 5s
   bundled:
+    # The image of the bundled Redis.
     image: redis:8
+    # How often Redis flushes its append-only file to disk.
     appendfsync: everysec
-    # Above the records plus twice historyMiB.
+    # Keep it above the records plus twice historyMiB.
     maxMemoryMiB: 768
+    # The size of Redis's volume.
     storage: 8Gi
-    # The default is the cluster's own.
+    # The volume's StorageClass. The default is the cluster's own.
     storageClass: ""
-    # Rewriting the append-only file can take up to twice maxMemoryMiB.
     resources:
+      # The requests of Redis's container.
       requests: { cpu: 100m, memory: 768Mi }
+      # Rewriting the append-only file can take up to twice maxMemoryMiB.
       limits: { memory: 1536Mi }
 
-# Write "[::]" where pods have IPv6 addresses.
+# The address that the pods listen on. Write "[::]" where they have IPv6 addresses.
 listenHost: 0.0.0.0
 
 service:
+  # The Service's type. Members need one that their API servers can reach.
   type: ClusterIP
+  # Annotations for the Service.
   annotations: {}
 
 networkPolicy:
+  # Makes NetworkPolicies. Only Quorate's pods may reach the bundled Redis.
   enabled: true
-  # Who may reach the API and /metrics, as a NetworkPolicy's peers. An empty list means anyone.
+  # Who may reach the API and /metrics, as a NetworkPolicy's peers. Include Prometheus. An empty list means
+  # anyone.
   clients:
     - namespaceSelector: {}
-  # Who may reach the webhooks. API servers are seldom pods, so name them by ipBlock. Empty means anyone.
+  # Who may reach the webhooks. API servers are seldom pods, so name the hub's and the members' by ipBlock, as the
+  # pods see them. An empty list means anyone.
   apiServers: []
-  # If it has rules, Quorate may call only these, DNS and the bundled Redis.
+  # If it has rules, Quorate may call only these, DNS and the bundled Redis. List the API servers, an external
+  # Redis, and what access providers call.
   egress: []
 
 monitoring:
-  # These two need the Prometheus Operator's CRDs. Give them the labels that your Prometheus selects.
   serviceMonitor:
+    # Makes a ServiceMonitor, which needs the Prometheus Operator's CRDs.
     enabled: false
+    # The labels that your Prometheus selects.
     labels: {}
+    # How often each pod is scraped.
     interval: 30s
-    # A Secret with the entry "token". Without one, the chart makes a ServiceAccount that may read /metrics.
+    # A Secret with the entry "token". Without one, the chart makes a token that does not expire and may read only
+    # /metrics.
     tokenSecret: ""
   prometheusRule:
+    # Makes a PrometheusRule with the alerts, which needs the Prometheus Operator's CRDs.
     enabled: false
+    # The labels that your Prometheus selects.
     labels: {}
-  # A ConfigMap for Grafana's sidecar.
   dashboard:
+    # Makes a ConfigMap with the dashboard, for Grafana's sidecar.
     enabled: false
+    # The labels that the sidecar selects.
     labels: { grafana_dashboard: "1" }
 
 # How long a pod goes on serving after it is told to stop, while Services drop it.
 preStopSeconds: 5
 
 resources:
+  # The requests of Quorate's container.
   requests: { cpu: 250m, memory: 512Mi }
+  # The limits of Quorate's container.
   limits: { memory: 2Gi }
 
-# These four also apply to the bundled Redis.
+# For the pods of Quorate and the bundled Redis. The default meets the "restricted" Pod Security level.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
   runAsGroup: 65532
   fsGroup: 65532
   seccompProfile: { type: RuntimeDefault }
+# For the pods of Quorate and the bundled Redis.
 priorityClassName: ""
+# For the pods of Quorate and the bundled Redis. Choose nodes that no quota limits.
 nodeSelector: {}
+# For the pods of Quorate and the bundled Redis.
 tolerations: []
 
+# For Quorate's pods.
 affinity: {}
+# For Quorate's pods.
 podAnnotations: {}
+# For Quorate's pods.
 podLabels: {}
+# For Quorate's ServiceAccount.
 serviceAccountAnnotations: {}
 
-# For access providers' programs, or a private authority for Redis.
+# For Quorate's pods, such as one that copies an access provider's program to a volume.
 initContainers: []
+# More variables, such as NODE_EXTRA_CA_CERTS for a Redis with a private authority.
 extraEnv: []
+# More volumes for Quorate's pods.
 extraVolumes: []
+# Where Quorate's container mounts them.
 extraVolumeMounts: []

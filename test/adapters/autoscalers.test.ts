@@ -14,7 +14,7 @@ import { eventually } from "../support/eventually.js";
 import { aCapiCluster, aMachineDeployment, aNamespace } from "../support/fleet-objects.js";
 import { KUBE_PROGRAMS, pathOf, startKube } from "../support/kube.js";
 import { NODE_CLAIMS, quotaObject } from "../support/kube-objects.js";
-import { blocksOf } from "../support/manual.js";
+import { blocksOf, documentedWebhooks } from "../support/manual.js";
 import { aSecret } from "../support/members.js";
 import { aProxy } from "../support/plug-ins.js";
 import { needs } from "../support/programs.js";
@@ -65,9 +65,7 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
   /** The manual's manifests, with the webhooks dealt out among these replicas. */
   function configurationsFor(some) {
     let dealt = 0;
-    const text = ["karpenter", "cluster-api", "admission"]
-      .flatMap((page) => blocksOf(`docs/${page}.md`, "yaml"))
-      .join("---\n");
+    const text = documentedWebhooks("karpenter", "cluster-api", "quotas");
     const filled = text.replaceAll("QUORATE/TOKEN", () => `${some[dealt++ % some.length].webhooks}/${token}`);
     return loadAll(filled.replaceAll("caBundle: CA", `caBundle: ${btoa(certificate.cert)}`));
   }
@@ -328,7 +326,9 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
       claimOf("down", undefined, {
         labels: { [CASE]: "down", ...(await kube.get(pool)).spec.template.metadata?.labels },
       });
-    const [bypassPool, bypassNamespace, ignoreFailures] = blocksOf("docs/runbook.md", "sh");
+    const [bypassPool, bypassNamespace, ignoreFailures] = blocksOf("docs/runbook.md", "sh").filter((block) =>
+      block.startsWith("kubectl"),
+    );
     const follow = async (block) => {
       for (const line of block.trim().split("\n"))
         await kube.kubectl(line.replaceAll("'", "").split(" ").slice(1));

@@ -64,7 +64,7 @@ describe("quorate eligible", () => {
   });
 
   it("prints what the manual shows, on the example fleet", async () => {
-    const manual = readFileSync(new URL("../../docs/cli.md", import.meta.url), "utf8");
+    const manual = readFileSync(new URL("../../docs/fleet.md", import.meta.url), "utf8");
     const [, command, shown] = /\$ quorate (eligible .*)\n([^`]+)```/.exec(manual);
     const service = await serve();
     const { stdout } = await quorate([...command.split(" "), "--server", service.addresses.grpc]);

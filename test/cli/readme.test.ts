@@ -10,7 +10,7 @@ import { scratchFolder } from "../support/folder.js";
 import { blocksOf } from "../support/manual.js";
 import { startProcess } from "../support/processes.js";
 import { needs, program } from "../support/programs.js";
-import { cleanEnvironment, QUORATE, quorate } from "../support/service.js";
+import { cleanEnvironment, QUORATE } from "../support/service.js";
 
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const read = (path) => readFileSync(inCheckout(path), "utf8");
@@ -121,14 +121,5 @@ describe("the manual's commands", function () {
     assert.match(await run("grpcurl -plaintext 127.0.0.1:7420 grpc.health.v1.Health/Check"), /"SERVING"/);
     const call = `grpcurl -plaintext -d '{"cluster": "a/b"}' 127.0.0.1:7420 quorate.v1.InventoryService/GetCluster`;
     assert.match(await run(call), /"reason": "CLUSTER_NOT_FOUND"/);
-  });
-});
-
-describe("the manual's table of the flags of serve", () => {
-  it("has the same flags as --help", async () => {
-    const flagsIn = (text) => new Set(text.match(/--[a-z][a-z-]*/g));
-    const help = (await quorate(["serve", "--help"])).stdout.match(/^ {2}--\S+/gm);
-    const firstColumn = read("docs/serve.md").match(/^\| `--[^|]*/gm);
-    assert.deepEqual(flagsIn(firstColumn.join(" ")), flagsIn(help.join(" ")));
   });
 });

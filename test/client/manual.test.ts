@@ -21,7 +21,7 @@ describe("the client's manual", () => {
 
   it("starts with a program that runs as it stands", async () => {
     const { address } = await stage.service([aQuota("general", { nodes: 5 })]);
-    assert.match(await run("# Client library", address), /^add 5 nodes under reservation \S+\n$/);
+    assert.match(await run("## An autoscaler", address), /^add 5 nodes under reservation \S+\n$/);
   });
 
   it("has a scheduler that runs as it stands", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { assignments } from "../../src/fleet/assignments/records.js";
-import { documentedRules, Rig, soon, together } from "../support/assigning.js";
+import { Rig, soon, together } from "../support/assigning.js";
+import { documentedRules } from "../support/manual.js";
 import { anAssignment, asking, POLICY } from "../support/assignments.js";
 import { aCapiCluster, aNamespace } from "../support/fleet-objects.js";
 import { KUBE_PROGRAMS, LIMITED_USER, pathOf } from "../support/kube.js";
@@ -384,7 +385,7 @@ describe("namespace assignments, on a real hub and member", function () {
   it("deletes nothing while it may not list the hub's clusters or namespaces", async () => {
     const made = await rig.assign("unseen", PROD);
     const { metadata } = await rig.object("unseen", PROD);
-    const rules = documentedRules("kubernetes", "quorate");
+    const rules = documentedRules("quorate");
     for (const forbidden of ["clusters", "namespaces"]) {
       await rig.stopService();
       await rig.hub.allow(

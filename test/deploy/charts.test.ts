@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { load, loadAll } from "js-yaml";
-import { blocksOf } from "../support/manual.js";
+import { blocksOf, documentedRoles, documentedWebhooks } from "../support/manual.js";
 import { needs } from "../support/programs.js";
 import { ALL_MONITORING, ALL_OFF, find, helm, HUB_CHART, IMAGE, MEMBER_CHART, render } from "./helm.js";
 
@@ -26,8 +26,7 @@ const PUBLISHING = [
   "watch nodepools",
 ];
 
-const documented = (...pages) =>
-  pages.flatMap((page) => blocksOf(`docs/${page}.md`, "yaml").flatMap((block) => loadAll(block)));
+const documented = (...names) => loadAll(documentedWebhooks(...names));
 
 /** Such as "list nodes". */
 function rightsOf(objects, role) {
@@ -93,7 +92,7 @@ describe("the charts", () => {
 
     assert.deepEqual(
       webhooksOf(objects),
-      webhooksOf(documented("admission", "karpenter", "cluster-api"), ({ url }) => ({
+      webhooksOf(documented("quotas", "karpenter", "cluster-api"), ({ url }) => ({
         service: { ...service, path: url.replace("https://QUORATE/TOKEN", `/${TOKEN}`) },
         caBundle: btoa(CA),
       })),
@@ -107,7 +106,7 @@ describe("the charts", () => {
   it("give a member the manual's webhook configurations", async () => {
     assert.deepEqual(
       webhooksOf(await render(MEMBER_CHART, { webhooks: { ...MEMBER, nodeClaims: FAIL } })),
-      webhooksOf(documented("admission", "karpenter"), ({ url }) => ({
+      webhooksOf(documented("quotas", "karpenter"), ({ url }) => ({
         url: `${url.replace("TOKEN", TOKEN)}/eu/prod`,
         caBundle: btoa(CA),
       })),
@@ -122,7 +121,7 @@ describe("the charts", () => {
 
     assert.deepEqual(
       least,
-      without(rightsOf(documented("kubernetes"), "quorate"), ["patch capacityquotas/status", ...PUBLISHING]),
+      without(rightsOf(documentedRoles(), "quorate"), ["patch capacityquotas/status", ...PUBLISHING]),
     );
     assert.deepEqual(await added({ auth: { enabled: true } }), [
       "create subjectaccessreviews",
@@ -140,7 +139,7 @@ describe("the charts", () => {
           assignNamespaces: true,
         },
       }),
-      without(rightsOf(documented("assignments"), "quorate-assignments"), least),
+      without(rightsOf(documentedRoles(), "quorate-assignments"), least),
     );
   });
 
@@ -148,7 +147,7 @@ describe("the charts", () => {
     const rightsWith = async (rbac) =>
       rightsOf(await render(MEMBER_CHART, { rbac, webhooks: { enabled: false } }), "quorate-member");
     const least = await rightsWith({});
-    const assigning = rightsOf(documented("assignments"), "quorate-assigned-namespaces");
+    const assigning = rightsOf(documentedRoles(), "quorate-assigned-namespaces");
 
     assert.deepEqual(
       least.filter((right) => !/^(list|watch) (nodes|capacityquotas|nodeclaims)$/.test(right)),

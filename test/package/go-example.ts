@@ -27,7 +27,7 @@ describe("the Go example", function () {
     this.timeout(10 * 60_000);
     const hasGo = await run(CHECKOUT, "go", ["version"]).then(Boolean, () => false);
     const hasLibraries = existsSync(join(LIBRARIES, "src/google.golang.org/grpc"));
-    assert.ok(hasGo && hasLibraries, "this needs Go and its gRPC libraries; see docs/go.md");
+    assert.ok(hasGo && hasLibraries, "this needs Go and its gRPC libraries; see clients/go/README.md");
     workspace = mkdtempSync(join(tmpdir(), "quorate-go-"));
     cpSync(MODULE, join(workspace, "src/quorate.invalid/client"), { recursive: true });
     const env = { GO111MODULE: "off", GOPATH: workspace + delimiter + LIBRARIES };
@@ -39,7 +39,7 @@ describe("the Go example", function () {
     const service = await serve();
     try {
       const server = ["-server", service.addresses.grpc];
-      assert.equal(await example(...server), blocksOf("docs/go.md", "text")[0]);
+      assert.equal(await example(...server), blocksOf("clients/go/README.md", "text")[0]);
       assert.match(
         await example(...server, "-id", "more"),
         /add no nodes\n {2}c5-large had room for 0 nodes/,

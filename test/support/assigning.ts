@@ -12,19 +12,13 @@ import { eventually } from "./eventually.js";
 import { aCapiCluster, aNamespace } from "./fleet-objects.js";
 import { watchHub } from "./hub.js";
 import { LIMITED_USER, pathOf, startKube } from "./kube.js";
+import { documentedRules } from "./manual.js";
 import { aSecret, writeProviders } from "./members.js";
 import { tcpProxy } from "./tcp-proxy.js";
 
 const TIMINGS = { watch: 8000, silence: 15_000, firstRetry: 100, longestRetry: 3000, confirmation: 2000 };
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
-
-export function documentedRules(page, role) {
-  const blocks = Array.from(read(`docs/${page}.md`).matchAll(/```yaml\n(.*?)```/gs), ([, yaml]) =>
-    load(yaml),
-  );
-  return blocks.find((block) => block.kind === "ClusterRole" && block.metadata.name === role).rules;
-}
 
 /** A namespace takes five seconds to go, and the cores may be busy. */
 export const soon = (check) => eventually(check, 120_000, 400);
@@ -42,7 +36,7 @@ export class Rig {
       startKube({ crds: [] }).then((kube) => (this.member = kube)),
     ]);
     const { hub, member } = this;
-    const reading = documentedRules("kubernetes", "quorate");
+    const reading = documentedRules("quorate");
     await hub.installCrd(load(read("deploy/crds/quorate.dev_serviceclusterassignments.yaml")));
     await Promise.all([
       hub.startNamespaceController(),
@@ -51,9 +45,9 @@ export class Rig {
       hub.allow(LIMITED_USER, "secrets", [
         { apiGroups: [""], resources: ["secrets"], verbs: ["list", "watch"] },
       ]),
-      hub.allow(LIMITED_USER, "assigning", documentedRules("assignments", "quorate-assignments")),
+      hub.allow(LIMITED_USER, "assigning", documentedRules("quorate-assignments")),
       member.allow(LIMITED_USER, "reading", reading),
-      member.allow(LIMITED_USER, "assigning", documentedRules("assignments", "quorate-assigned-namespaces")),
+      member.allow(LIMITED_USER, "assigning", documentedRules("quorate-assigned-namespaces")),
     ]);
     this.cable = await tcpProxy(new URL(member.url).host);
     /** The member, by way of `cable`. */

@@ -4,7 +4,7 @@ import { loadAll } from "js-yaml";
 import { Quorate, SyncState } from "../../../clients/typescript/index.js";
 import { aCertificate } from "../../support/certificates.js";
 import { QUOTAS, quotaObject } from "../../support/kube-objects.js";
-import { blocksOf } from "../../support/manual.js";
+import { documentedWebhooks } from "../../support/manual.js";
 import { runPlugIn } from "../../support/plug-ins.js";
 import { startRedis } from "../../support/redis.js";
 import { launch, quorate } from "../../support/service.js";
@@ -51,14 +51,11 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
   return {
     certificate,
 
-    /** Applies the webhooks of these pages of the manual, and waits until the cluster's quotas are in force. */
-    async guard(cluster, pages) {
+    /** Applies these files of deploy/manifests/webhooks, and waits until the cluster's quotas are in force. */
+    async guard(cluster, webhooks) {
       const paths = await pathsOf(cluster);
       const pathFor = (hook) => paths.find((path) => path.replace(`/${cluster.name}`, "").endsWith(hook));
-      const text = [...pages, "admission"]
-        .flatMap((page) => blocksOf(`docs/${page}.md`, "yaml"))
-        .filter((block) => block.includes("QUORATE/TOKEN"))
-        .join("---\n")
+      const text = documentedWebhooks(...webhooks, "quotas")
         .replace(/QUORATE\/TOKEN([^"]+)/g, (_, hook) => front.address + pathFor(hook))
         .replaceAll("caBundle: CA", `caBundle: ${btoa(certificate.cert)}`);
       await cluster.kube.apply(...loadAll(text));

@@ -188,8 +188,8 @@ describe("judging by policy", () => {
   });
 });
 
-describe("the page on policies", () => {
-  const page = readFileSync(new URL("../../../docs/policies.md", import.meta.url), "utf8");
+describe("the manual's section on policies", () => {
+  const page = readFileSync(new URL("../../../docs/quotas.md", import.meta.url), "utf8");
   const blocks = (language) =>
     page
       .split("```" + language + "\n")
@@ -197,7 +197,7 @@ describe("the page on policies", () => {
       .map((rest) => rest.split("```")[0]);
 
   it("has a validator that works", () => {
-    const [{ policy }] = load(blocks("yaml")[0]);
+    const [{ policy }] = load(blocks("yaml").find((block) => block.includes("policy:")));
 
     assert.equal(judge(policy), undefined);
     assert.equal(judge(policy, { labels: { "internal.example.com/rack": "a" } }).reason, "DeniedLabelKey");

@@ -89,6 +89,7 @@ type Ask struct {
 	MinCount *int32 `protobuf:"varint,3,opt,name=min_count,json=minCount,proto3,oneof" json:"min_count,omitempty"`
 	// Nodes that these will replace. The new nodes may pass a limit by
 	// their size until they are gone, within the service's --max-surge.
+	// A Node's name, a claim's name or an id will do.
 	Replaces []string `protobuf:"bytes,4,rep,name=replaces,proto3" json:"replaces,omitempty"`
 }
 
@@ -503,6 +504,7 @@ func (x *Slots) GetOpen() int32 {
 }
 
 // The latest time that an autoscaler got less than it asked for, for one group.
+// It is kept for a day, and rewritten at most every 10 seconds.
 type Denial struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache
@@ -735,6 +737,9 @@ type ReserveRequest struct {
 	Cluster string `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	// Chosen by the caller, so that a retry gets the first grant back and holds
 	// nothing more. A Kubernetes label value, since nodes may carry it.
+	// Another autoscaler or other asks under the same id get ALREADY_EXISTS. A denial does not use
+	// the id up. It is remembered for an hour after its reservation ends, and a released or expired
+	// one answers `granted: false`.
 	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// Who is asking. Give each autoscaler its own name: that is what keeps two
 	// that pick the same id from sharing a grant.
@@ -742,7 +747,9 @@ type ReserveRequest struct {
 	Asks       []*Ask `protobuf:"bytes,4,rep,name=asks,proto3" json:"asks,omitempty"`
 	// How long unfilled slots are held; 20 minutes when left out.
 	Ttl *durationpb.Duration `protobuf:"bytes,5,opt,name=ttl,proto3" json:"ttl,omitempty"`
-	// The node group, pool or job that it is for, for people.
+	// The node group, pool or job that it is for, for people. A denial's Event goes on the
+	// NodePool of this name, if an ask has it in karpenter.sh/nodepool, or on the one machine group
+	// of the cluster that has this name or "KIND/NAMESPACE/NAME".
 	Group string `protobuf:"bytes,6,opt,name=group,proto3" json:"group,omitempty"`
 	// The caller adds no nodes itself, as with a scheduler: autoscalers' later asks take the slots over.
 	Claimable bool `protobuf:"varint,7,opt,name=claimable,proto3" json:"claimable,omitempty"`

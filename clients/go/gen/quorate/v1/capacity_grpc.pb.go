@@ -22,7 +22,7 @@ type CapacityServiceClient interface {
 	// Holds room for all asks together, in every quota that selects them, or for
 	// none. A denial is an answer, not an error.
 	Reserve(ctx context.Context, in *ReserveRequest, opts ...grpc.CallOption) (*ReserveResponse, error)
-	// Keeps a reservation's unfilled slots for longer.
+	// Keeps a reservation's unfilled slots for longer. It never brings the expiry forward.
 	RenewReservation(ctx context.Context, in *RenewReservationRequest, opts ...grpc.CallOption) (*RenewReservationResponse, error)
 	// Gives back the slots that no node has filled.
 	ReleaseReservation(ctx context.Context, in *ReleaseReservationRequest, opts ...grpc.CallOption) (*ReleaseReservationResponse, error)
@@ -101,7 +101,7 @@ type CapacityServiceServer interface {
 	// Holds room for all asks together, in every quota that selects them, or for
 	// none. A denial is an answer, not an error.
 	Reserve(context.Context, *ReserveRequest) (*ReserveResponse, error)
-	// Keeps a reservation's unfilled slots for longer.
+	// Keeps a reservation's unfilled slots for longer. It never brings the expiry forward.
 	RenewReservation(context.Context, *RenewReservationRequest) (*RenewReservationResponse, error)
 	// Gives back the slots that no node has filled.
 	ReleaseReservation(context.Context, *ReleaseReservationRequest) (*ReleaseReservationResponse, error)

@@ -19,6 +19,12 @@ const _ = grpc.SupportPackageIsVersion7
 type FeedServiceClient interface {
 	// Without a cursor: the present state, then every later change. With one:
 	// every change after it, or OUT_OF_RANGE if those are no longer known.
+	//
+	// Within a commit, the deletions of each kind come first. A quiet stream gets a bookmark every 5
+	// seconds. A reader that drops back by a quarter of --history-size is cut off with
+	// RESOURCE_EXHAUSTED, and can resume. So can one whose token expires, which gets UNAUTHENTICATED.
+	// A cursor does not record what its reader could see, so start without one if your access changed
+	// while you were away.
 	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (FeedService_WatchClient, error)
 }
 
@@ -68,6 +74,12 @@ func (x *feedServiceWatchClient) Recv() (*WatchResponse, error) {
 type FeedServiceServer interface {
 	// Without a cursor: the present state, then every later change. With one:
 	// every change after it, or OUT_OF_RANGE if those are no longer known.
+	//
+	// Within a commit, the deletions of each kind come first. A quiet stream gets a bookmark every 5
+	// seconds. A reader that drops back by a quarter of --history-size is cut off with
+	// RESOURCE_EXHAUSTED, and can resume. So can one whose token expires, which gets UNAUTHENTICATED.
+	// A cursor does not record what its reader could see, so start without one if your access changed
+	// while you were away.
 	Watch(*WatchRequest, FeedService_WatchServer) error
 	mustEmbedUnimplementedFeedServiceServer()
 }

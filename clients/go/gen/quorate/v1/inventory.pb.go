@@ -21,6 +21,10 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// From a ClusterProfile's ControlPlaneHealthy, and from a Cluster's ControlPlaneAvailable and
+// RemoteConnectionProbe (v1beta2) or Ready (v1beta1). One that is False makes it UNHEALTHY, and
+// without any it is UNKNOWN, as "local" always is. Available is not read, because it is False
+// during an ordinary scale-up.
 type Health int32
 
 const (
@@ -77,10 +81,12 @@ type SyncState int32
 
 const (
 	SyncState_SYNC_STATE_UNSPECIFIED SyncState = 0
+	// Calls about its nodes, quotas and capacity fail with FAILED_PRECONDITION.
 	SyncState_SYNC_STATE_NOT_WATCHED SyncState = 1
-	SyncState_SYNC_STATE_LOADING     SyncState = 2
-	SyncState_SYNC_STATE_CURRENT     SyncState = 3
-	SyncState_SYNC_STATE_STALE       SyncState = 4
+	// Lists over all clusters leave out its nodes and quotas.
+	SyncState_SYNC_STATE_LOADING SyncState = 2
+	SyncState_SYNC_STATE_CURRENT SyncState = 3
+	SyncState_SYNC_STATE_STALE   SyncState = 4
 )
 
 // Enum value maps for SyncState.
@@ -704,7 +710,25 @@ type Assignment struct {
 	// Set once it exists.
 	MemberNamespace string          `protobuf:"bytes,3,opt,name=member_namespace,json=memberNamespace,proto3" json:"member_namespace,omitempty"`
 	Phase           AssignmentPhase `protobuf:"varint,4,opt,name=phase,proto3,enum=quorate.v1.AssignmentPhase" json:"phase,omitempty"`
-	Problems        []*Problem      `protobuf:"bytes,5,rep,name=problems,proto3" json:"problems,omitempty"`
+	// The reasons, and what to do. The first four lines have no ServiceClusterAssignment, so only the
+	// API shows them. A READY assignment stays READY while its member is out of reach.
+	//   - InventoryNotFound, InventoryNotOptedIn, InventoryDeleting: give the inventory's namespace a
+	//     policy.
+	//   - ClusterNotFound, ClusterDeleting: list the cluster. An empty inventory shows as
+	//     "INVENTORY/*".
+	//   - NameTooLong: keep the two names to 252 characters together. A label has room for 63 after its
+	//     slash, so ask for a cluster with a long name through its whole inventory.
+	//   - NotMade: install the CRD and pass --assign-namespaces. The log has any other cause.
+	//   - NotAsked, ObjectInTheWay: delete the object that was made by hand. An object only reports, so
+	//     making or editing one gives nothing, and one that loses its finalizer or status leaves its
+	//     namespace behind.
+	//   - NameTaken: free the plain name, or the one with a suffix, in the member.
+	//   - NamespaceTerminating: wait, or see what blocks the deletion of the member's namespace.
+	//   - IdentityChanged: wait for the namespace in the new cluster.
+	//   - Forbidden, Refused: give the rights in deploy/manifests/rbac.yaml. The log has the member's
+	//     answer.
+	//   - Unreachable, NoCredentials, CredentialsRefused: fix the member's credentials.
+	Problems []*Problem `protobuf:"bytes,5,rep,name=problems,proto3" json:"problems,omitempty"`
 }
 
 func (x *Assignment) Reset() {
@@ -1469,16 +1493,20 @@ type ListEligibleClustersRequest struct {
 	sizeCache     protoimpl.SizeCache
 	unknownFields protoimpl.UnknownFields
 
-	Inventory  string         `protobuf:"bytes,1,opt,name=inventory,proto3" json:"inventory,omitempty"`
+	Inventory string `protobuf:"bytes,1,opt,name=inventory,proto3" json:"inventory,omitempty"`
+	// A cluster with the problem ClusterSetConflict is in no set.
 	ClusterSet string         `protobuf:"bytes,2,opt,name=cluster_set,json=clusterSet,proto3" json:"cluster_set,omitempty"`
 	Selector   *LabelSelector `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
+	// Gt, Ge, Lt and Le compare quantities. A missing property meets only DoesNotExist.
 	Properties []*Requirement `protobuf:"bytes,4,rep,name=properties,proto3" json:"properties,omitempty"`
 	// A semver range, such as ">=1.31 <1.35". Vendor suffixes like "-gke.100" are ignored.
 	KubernetesVersion string `protobuf:"bytes,5,opt,name=kubernetes_version,json=kubernetesVersion,proto3" json:"kubernetes_version,omitempty"`
-	// CEL over `cluster`.
+	// CEL over `cluster`, which has the texts name, inventory, clusterSet, identity, displayName,
+	// manager, kubernetesVersion and health, and the maps of text labels, properties and capacity. An
+	// error excludes that cluster alone.
 	Expression string `protobuf:"bytes,6,opt,name=expression,proto3" json:"expression,omitempty"`
 	// Only clusters whose quotas leave room for these new nodes. Idle capacity on
-	// nodes that are there already is not counted.
+	// nodes that are there already is not counted. The cluster must be CURRENT.
 	RoomFor *Ask `protobuf:"bytes,7,opt,name=room_for,json=roomFor,proto3" json:"room_for,omitempty"`
 	// Only clusters where this hub namespace has a ready assignment.
 	AssignedNamespace string `protobuf:"bytes,8,opt,name=assigned_namespace,json=assignedNamespace,proto3" json:"assigned_namespace,omitempty"`

@@ -23,7 +23,10 @@ type InventoryServiceClient interface {
 	GetCluster(ctx context.Context, in *GetClusterRequest, opts ...grpc.CallOption) (*GetClusterResponse, error)
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
 	ListMachines(ctx context.Context, in *ListMachinesRequest, opts ...grpc.CallOption) (*ListMachinesResponse, error)
-	// The clusters that meet every requirement, best first, and why the others do not.
+	// The clusters that meet every requirement, best first, and why the others do not. One that is
+	// being deleted, or is labelled quorate.dev/cordoned=true, is never eligible. A real cluster is
+	// offered once, under a name in `current` or else the first of its eligible names. It reserves
+	// nothing, and is UNAVAILABLE until the hub has been read.
 	ListEligibleClusters(ctx context.Context, in *ListEligibleClustersRequest, opts ...grpc.CallOption) (*ListEligibleClustersResponse, error)
 	ListAssignments(ctx context.Context, in *ListAssignmentsRequest, opts ...grpc.CallOption) (*ListAssignmentsResponse, error)
 }
@@ -109,7 +112,10 @@ type InventoryServiceServer interface {
 	GetCluster(context.Context, *GetClusterRequest) (*GetClusterResponse, error)
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
 	ListMachines(context.Context, *ListMachinesRequest) (*ListMachinesResponse, error)
-	// The clusters that meet every requirement, best first, and why the others do not.
+	// The clusters that meet every requirement, best first, and why the others do not. One that is
+	// being deleted, or is labelled quorate.dev/cordoned=true, is never eligible. A real cluster is
+	// offered once, under a name in `current` or else the first of its eligible names. It reserves
+	// nothing, and is UNAVAILABLE until the hub has been read.
 	ListEligibleClusters(context.Context, *ListEligibleClustersRequest) (*ListEligibleClustersResponse, error)
 	ListAssignments(context.Context, *ListAssignmentsRequest) (*ListAssignmentsResponse, error)
 	mustEmbedUnimplementedInventoryServiceServer()

@@ -265,7 +265,9 @@ type Generation struct {
 	sizeCache     protoimpl.SizeCache
 	unknownFields protoimpl.UnknownFields
 
-	// The object's metadata.generation; 0 for a spec not yet applied.
+	// The object's metadata.generation; 0 for a spec not yet applied. It runs ahead if the spec
+	// changes and that does not, as in an edited dump or after etcd is restored. The object's
+	// conditions then do not count until the two meet again.
 	Number int64      `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
 	Spec   *QuotaSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
 	// All verdicts combined.
@@ -464,7 +466,8 @@ type Quota struct {
 	// The generation that limits every autoscaler; unset when there is none.
 	Enforced *Generation `protobuf:"bytes,6,opt,name=enforced,proto3" json:"enforced,omitempty"`
 	// Not set in the feed, where usage is a kind of its own.
-	Usage    *Usage     `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	Usage *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	// NotEnforced: it limits nothing. EnforcedButRejected: a validator rejects the enforced generation.
 	Problems []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
 }
 
@@ -570,7 +573,8 @@ type ValidateQuotaRequest struct {
 	//	*ValidateQuotaRequest_Generation
 	//	*ValidateQuotaRequest_Spec
 	Subject isValidateQuotaRequest_Subject `protobuf_oneof:"subject"`
-	// How long to wait for the generation to arrive and to stop being pending.
+	// How long to wait for the generation to arrive and to stop being pending. One that
+	// has not arrived is PENDING, and one that is no longer kept is NOT_FOUND.
 	Wait    *durationpb.Duration `protobuf:"bytes,6,opt,name=wait,proto3" json:"wait,omitempty"`
 	AtLeast string               `protobuf:"bytes,7,opt,name=at_least,json=atLeast,proto3" json:"at_least,omitempty"`
 }

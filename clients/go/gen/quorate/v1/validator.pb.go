@@ -41,7 +41,8 @@ type Validator struct {
 	// Its rejection also unseats a generation that is already enforced. Needs an
 	// administrator, and is not for from_condition.
 	MayRevoke bool `protobuf:"varint,7,opt,name=may_revoke,json=mayRevoke,proto3" json:"may_revoke,omitempty"`
-	// Output only: the identity that registered it.
+	// Output only: the identity that registered it. One that was registered before access
+	// control was switched on goes to the next caller who may register its name.
 	Owner string `protobuf:"bytes,8,opt,name=owner,proto3" json:"owner,omitempty"`
 }
 
@@ -163,6 +164,9 @@ func (*Validator_Reporting) isValidator_Kind() {}
 func (*Validator_FromCondition) isValidator_Kind() {}
 
 // Rules that the service evaluates itself, in the commit that stores a generation.
+// A rejection names every objection, and has the reason of the first: DeniedLabelKey,
+// ResourceNotAllowed, RuleRejected, or RuleFailed for a rule that fails, gives no bool or runs out
+// of steps.
 type Policy struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache
@@ -324,6 +328,7 @@ func (*Reporting) Descriptor() ([]byte, []int) {
 }
 
 // The verdict is read from a status condition that an autoscaler already writes.
+// It follows the condition if that flips, and stays if that disappears.
 type FromCondition struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache

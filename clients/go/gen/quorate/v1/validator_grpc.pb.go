@@ -24,6 +24,7 @@ type ValidatorServiceClient interface {
 	ListValidators(ctx context.Context, in *ListValidatorsRequest, opts ...grpc.CallOption) (*ListValidatorsResponse, error)
 	// Streams every generation that waits for this validator, now and later.
 	WatchReviews(ctx context.Context, in *WatchReviewsRequest, opts ...grpc.CallOption) (ValidatorService_WatchReviewsClient, error)
+	// A verdict is final for its revision. To change one, raise the revision.
 	ReportVerdict(ctx context.Context, in *ReportVerdictRequest, opts ...grpc.CallOption) (*ReportVerdictResponse, error)
 }
 
@@ -114,6 +115,7 @@ type ValidatorServiceServer interface {
 	ListValidators(context.Context, *ListValidatorsRequest) (*ListValidatorsResponse, error)
 	// Streams every generation that waits for this validator, now and later.
 	WatchReviews(*WatchReviewsRequest, ValidatorService_WatchReviewsServer) error
+	// A verdict is final for its revision. To change one, raise the revision.
 	ReportVerdict(context.Context, *ReportVerdictRequest) (*ReportVerdictResponse, error)
 	mustEmbedUnimplementedValidatorServiceServer()
 }

@@ -1,0 +1,22 @@
+# Refuses CapacityQuotas that a policy rejects. Apply it to each cluster that has quotas.
+#
+# For an install without the charts. Put the webhooks' address for QUORATE, the cluster's token for TOKEN, and the
+# certificate's authority in base64 for CA. See docs/autoscalers.md.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: quorate-quotas
+webhooks:
+  - name: quotas.quorate.dev
+    clientConfig: { url: "https://QUORATE/TOKEN/admission/capacityquotas", caBundle: CA }
+    rules:
+      - apiGroups: [autoscaling.x-k8s.io]
+        apiVersions: ["*"]
+        resources: [capacityquotas]
+        operations: [CREATE, UPDATE]
+    objectSelector:
+      matchExpressions: [{ key: quorate.dev/bypass, operator: DoesNotExist }]
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5

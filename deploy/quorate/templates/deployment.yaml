@@ -16,7 +16,8 @@ spec:
     type: Recreate
     {{- else }}
     type: RollingUpdate
-    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
+    # When a release raises the stored format, the old replicas stop writing but stay ready. So all go at once.
+    rollingUpdate: { maxSurge: 100%, maxUnavailable: 0 }
     {{- end }}
   selector:
     matchLabels: {{- include "quorate.selector" (list . "server") | nindent 6 }}

@@ -26,7 +26,8 @@ export function needsRelease() {
     try {
       await git("cat-file", "-e", `${COMMIT}^{commit}`);
     } catch {
-      console.warn(`\n!!! SKIPPING "${this.test.parent.fullTitle()}": no git history with ${COMMIT}\n`);
+      const why = `no git history with ${COMMIT}. A shallow clone needs git fetch --unshallow.`;
+      console.warn(`\n!!! SKIPPING "${this.test.parent.fullTitle()}": ${why}\n`);
       this.skip();
     }
     const folder = await buildRelease();
@@ -37,7 +38,7 @@ export function needsRelease() {
 }
 
 /** Gives the folder. It is renamed into place last, so that no other test run sees half a build. */
-export async function buildRelease() {
+async function buildRelease() {
   const sharesPackages = await hasReleasedPackages();
   const folder = join(TOOLS, `release-${COMMIT.slice(0, 7)}${sharesPackages ? "-linked" : ""}`);
   if (existsSync(join(folder, "node_modules"))) return folder;

@@ -46,10 +46,10 @@ export async function serve(args = [], { ready = true, ...options } = {}) {
 }
 
 /** Runs a command to its end. */
-export function quorate(args, { input = "", env = {} } = {}) {
+export function quorate(args, { input = "", env = {}, main = QUORATE } = {}) {
   return new Promise((resolve) => {
     const options = { env: cleanEnvironment(env), timeout: 15_000 };
-    const child = execFile(process.execPath, [QUORATE, ...args], options, (_, stdout, stderr) =>
+    const child = execFile(process.execPath, [main, ...args], options, (_, stdout, stderr) =>
       resolve({ code: child.exitCode, stdout, stderr }),
     );
     child.stdin.on("error", () => undefined).end(input);

@@ -2,6 +2,7 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import globals from "globals";
 import ts from "typescript-eslint";
+import { noImportCycle } from "./scripts/no-import-cycle.js";
 
 const RULES = ["model", "quota", "fleet"];
 
@@ -16,7 +17,7 @@ const mayImport = {
   runtime: ["model"],
   ledger: ["model", "runtime"],
   files: ["model", "runtime", "kube"],
-  apiserver: ["model", "quota", "runtime", "kube"],
+  apiserver: ["model", "runtime", "kube"],
   sources: [...RULES, "runtime", "ledger", "kube", "files", "apiserver"],
   controllers: [...RULES, "explain", "runtime", "ledger", "kube", "apiserver", "sources"],
   telemetry: [...RULES, "runtime", "ledger"],
@@ -49,14 +50,25 @@ export default defineConfig(
   {
     files: ["src/**/*.ts", "clients/**/*.ts"],
     extends: [ts.configs.strictTypeChecked],
+    plugins: { quorate: { rules: { "no-import-cycle": noImportCycle } } },
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      "quorate/no-import-cycle": "error",
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
     },
   },
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   Object.entries(mayImport).map(importRule),
+  {
+    files: ["clients/**/*.ts"],
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        { patterns: [{ regex: "/src/(?!gen/)", message: "The client may import only src/gen." }] },
+      ],
+    },
+  },
   {
     files: pure.map((folder) => `src/${folder}/**`),
     rules: {

@@ -5,11 +5,12 @@ import { feed } from "./cases/feed.js";
 import { grants } from "./cases/grants.js";
 import { memory } from "./cases/memory.js";
 import { reads } from "./cases/reads.js";
+import { redis } from "./cases/redis.js";
 import { size } from "./cases/size.js";
 import { Report } from "./support/report.js";
 import { Rig } from "./support/rig.js";
 
-const CASES = { reads, grants, admission, size, feed, eligibility, memory };
+const CASES = { reads, grants, redis, admission, size, feed, eligibility, memory };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));

@@ -16,12 +16,6 @@ const BUFFER_BYTES = 1 << 20;
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
-/** A deletion is refused with 409 unless the object still has these. */
-export interface Preconditions {
-  readonly uid?: string;
-  readonly resourceVersion?: string;
-}
-
 interface Write {
   readonly method: string;
   readonly type: string;
@@ -86,7 +80,8 @@ export class KubeClient {
     return this.write(path, query, { method: "PATCH", type: "application/apply-patch+yaml", body });
   }
 
-  delete(path: string, preconditions: Preconditions): Promise<JsonObject> {
+  /** Fails with 409 unless the object still has the uid and version that are given. */
+  delete(path: string, preconditions: { uid?: string; resourceVersion?: string }): Promise<JsonObject> {
     return this.write(path, {}, { method: "DELETE", type: "application/json", body: { preconditions } });
   }
 

@@ -10,9 +10,9 @@ export function requirePortable(name: string, operands: readonly CelValue[]): vo
     throw new Error("a pattern must be ASCII, without \\p or \\x{…}");
   }
   // The library would sort a map's keys by the host's locale.
-  if (name === "format" && operands.some(holdsMap)) throw new Error("a map cannot be formatted");
+  if (name === "format" && operands.some(containsMap)) throw new Error("a map cannot be formatted");
 }
 
-function holdsMap(value: CelValue): boolean {
-  return isCelMap(value) || (isCelList(value) && [...value].some(holdsMap));
+function containsMap(value: CelValue): boolean {
+  return isCelMap(value) || (isCelList(value) && [...value].some(containsMap));
 }

@@ -1,9 +1,8 @@
 import { parseEvents, YAMLException } from "js-yaml";
 import { Composer, type Document, type Typing } from "./composer.js";
 import { decode } from "./encoding.js";
+import { FileError } from "./file-error.js";
 import { explain } from "./syntax-error.js";
-
-export type { Document };
 
 const DEEPEST_NESTING = 100;
 
@@ -29,4 +28,14 @@ export function readDocuments(bytes: Uint8Array, file: string, typing: Typing = 
   } catch (error) {
     throw error instanceof YAMLException ? explain(error, file, json) : error;
   }
+}
+
+/** The items of a file that is a list of `subject`, or has one to a document. Throws FileError. */
+export function readItems(bytes: Uint8Array, file: string, subject: string): [item: unknown, line: number][] {
+  const documents = readDocuments(bytes, file);
+  // A failed export leaves an empty file. Reading that as "none" would remove every validator or instance type.
+  if (documents.length === 0) throw new FileError({ file }, `is empty; write [] for no ${subject}`);
+  return documents.flatMap(({ value, lineOf }) =>
+    [value].flat().map((item): [unknown, number] => [item, lineOf(item)]),
+  );
 }

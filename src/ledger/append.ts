@@ -32,7 +32,7 @@ export async function appendOnce(
   }
 }
 
-/** A refusal alone does not show it: the head may be where it was, and the turn another replica's. */
+/** Whether another commit followed `after`. A refusal does not prove it: it may just be another replica's turn. */
 async function isPlaceTaken(store: Store, after: Cursor, ours: StoredCommit): Promise<boolean> {
   const later = await store.read(after);
   if (typeof later === "string") return later === "unknown";

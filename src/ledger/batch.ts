@@ -28,7 +28,7 @@ export class Batch {
   run<Answer>(command: Command<Answer>, actor: string, time: number): Outcome<Answer> {
     const draft = this.state.draft();
     const answer = command(draft, time);
-    for (const keepUp of this.schema.derivations) keepUp(draft, time);
+    for (const derive of this.schema.derivations) derive(draft, time);
 
     const changes = draft.allChanges();
     if (changes.length > 0) {

@@ -7,7 +7,7 @@ import { quote } from "../model/text.js";
  * Its first half is the same throughout a history, which tells an old cursor of ours from a stranger's.
  */
 export interface Cursor {
-  /** Rises whenever the store may have lost commits. A number can be used again in a later epoch. */
+  /** Increases whenever the store may have lost commits. A number can be used again in a later epoch. */
   readonly epoch: number;
   readonly number: number;
   readonly id: string;

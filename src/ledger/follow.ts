@@ -4,10 +4,7 @@ import type { Commit } from "./commit.js";
 import type { Cursor } from "./cursor.js";
 import type { Replica } from "./replica.js";
 
-/**
- * One reader's place in the history. It pulls commits at its own pace, so a slow reader holds no
- * queue and delays nobody.
- */
+/** One reader's place in the history. It pulls commits, so a slow reader needs no queue and delays nobody. */
 export class Follower {
   #cursor: Cursor;
   #bytesCommitted: number;

@@ -18,7 +18,7 @@ const STAND_BACK = SECOND;
 
 interface Lease {
   readonly holder: string;
-  /** Rises each time that the lease is taken. */
+  /** Increases each time that the lease is taken. */
   readonly term: number;
   /** A new epoch may have lost what the holder committed, so the lease ends and its work starts over. */
   readonly epoch: number;
@@ -45,7 +45,7 @@ export interface Term extends Writer {
 /** Works until the term's signal aborts. If it fails, the lease is given up. */
 export type Duty = (term: Term) => Promise<void>;
 
-/** Takes the lease whenever it is free, and does the duty for as long as it is held. */
+/** Takes the lease whenever it is free, and does the duty for as long as it is the lease holder. */
 export class Candidate {
   readonly #name = `${hostname()}/${randomUUID().slice(0, 8)}`;
   readonly #stopping = new AbortController();
@@ -75,7 +75,7 @@ export class Candidate {
         const term = await this.#submit(this.#take);
         if (term !== undefined) await this.#serve(term);
       } catch {
-        // The ledger has said why.
+        // The ledger has already logged the error.
         await pause(LOOK_EVERY, signal);
       }
     }
@@ -152,7 +152,7 @@ export class Candidate {
     };
   }
 
-  /** One in our own name is from a term that is over, or from an append whose reply was lost. */
+  /** A lease in our own name is free too: that term has ended, or we took it and the reply was lost. */
   #mayTake(view: View, now: number): boolean {
     const lease = this.#inForce(view, now);
     return !lease || lease.holder === this.#name;

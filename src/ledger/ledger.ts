@@ -40,7 +40,7 @@ export class Ledger extends Replica {
   /** As the store last told us, until we have caught up with it. */
   #storeHead: Cursor | undefined;
   /** The head that an append named, until it is known whether that append landed. */
-  #inDoubt: Cursor | undefined;
+  #unconfirmed: Cursor | undefined;
   readonly #errors: LogOnce;
   #loop: Promise<void> | undefined;
 
@@ -112,7 +112,7 @@ export class Ledger extends Replica {
     return head.epoch !== ours.epoch || head.number > ours.number;
   }
 
-  /** News can be older than what we have, so a head is given up once it leads to nothing. */
+  /** An announced head may be out of date, so forget it if catching up brings nothing new. */
   async #followHead(): Promise<void> {
     const [head, before] = [this.#storeHead, this.state];
     await this.catchUp();
@@ -126,7 +126,7 @@ export class Ledger extends Replica {
       try {
         if (this.#isBehind()) await this.#followHead();
         if (this.#waiting.length > 0)
-          await (this.#inDoubt === this.state.cursor ? this.#fence() : this.#commitSome());
+          await (this.#unconfirmed === this.state.cursor ? this.#fence() : this.#commitSome());
         this.#errors.reset();
       } catch (error) {
         this.#errors.write({ cause: messageOf(error) }, "cannot commit", messageOf(error));
@@ -159,10 +159,10 @@ export class Ledger extends Replica {
       if (performance.now() > deadline) break;
     }
 
-    if (batch.stored.length > 0) this.#inDoubt = batch.base.cursor;
+    if (batch.stored.length > 0) this.#unconfirmed = batch.base.cursor;
     const sent = performance.now();
     const appended = await appendOnce(this.store, batch.base.cursor, batch.stored);
-    this.#inDoubt = undefined;
+    this.#unconfirmed = undefined;
     if (appended) {
       this.#waiting.splice(0, replies.length);
       this.publish(batch.state, batch.commits);

@@ -34,7 +34,7 @@ export class Replica {
     return this.#state;
   }
 
-  /** Rises with every commit, so that a reader can tell how far it has fallen behind. */
+  /** Increases with every commit, so that a reader can tell how far it has fallen behind. */
   get bytesCommitted(): number {
     return this.#bytesCommitted;
   }
@@ -48,7 +48,7 @@ export class Replica {
     return this.store.historyBytes;
   }
 
-  /** The store's clock, held from ever going back. */
+  /** The store's clock, but never earlier than the last commit. */
   now(): number {
     return Math.max(this.store.now(), this.#state.time);
   }
@@ -137,7 +137,7 @@ export class Replica {
   async #reload(): Promise<void> {
     const snapshot = await this.#ask(this.store.snapshot());
     const { cursor } = this.#state;
-    // What we hold may be the only copy, until the store has taken it back or begun another epoch.
+    // The store is behind us. Keep our state, which may be the only copy, until it is restored or a new epoch begins.
     if (snapshot.head.epoch === cursor.epoch && isBefore(snapshot.head, cursor)) {
       throw storeUnavailable("it has lost commits");
     }

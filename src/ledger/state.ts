@@ -41,7 +41,7 @@ abstract class Forest implements View {
   }
 }
 
-/** All records as of one commit. It never changes, so a reader may hold it for as long as it likes. */
+/** All records as of one commit. It never changes, so a reader may keep it for as long as it likes. */
 export class State extends Forest {
   constructor(
     private readonly schema: Schema,

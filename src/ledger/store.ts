@@ -31,7 +31,7 @@ export interface Snapshot {
 /** Where a cursor stands: in the history that is kept, before it, or nowhere in it. */
 export type Standing = "kept" | "trimmed" | "unknown";
 
-/** Keeps the records and the latest commits. `test/ledger/store-contract.ts` holds every store to this. */
+/** Keeps the records and the latest commits. `test/ledger/store-contract.ts` tests every store against this. */
 export interface Store {
   /** About how many bytes of commits are kept. The newest always is. */
   readonly historyBytes: number;
@@ -54,10 +54,10 @@ export interface Store {
   read(after: Cursor): Promise<readonly StoredCommit[] | Exclude<Standing, "kept">>;
 
   /**
-   * Tells of the head, soon and then after appends, ours and others', until the signal aborts. `held`
+   * Tells of the head, soon and then after appends, ours and others', until the signal aborts. `ownCopy`
    * gives the follower's own copy, for a store that has lost commits to take them back from.
    */
-  follow(onHead: (head: Cursor) => void, signal: AbortSignal, held: () => Snapshot): void;
+  follow(onHead: (head: Cursor) => void, signal: AbortSignal, ownCopy: () => Snapshot): void;
 }
 
 const BYTES_AROUND_A_CHANGE = 64;

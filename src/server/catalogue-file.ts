@@ -5,32 +5,26 @@ import { checkLabelValue, checkQualifiedName, SET_AT_LAUNCH } from "../model/nam
 import { amountOf, formatResources, NODES, type Resources } from "../model/resources.js";
 import { quote, sortedEntries } from "../model/text.js";
 import { isSetByType, type InstanceType } from "../quota/counting/instance-types.js";
-import { readDocuments } from "../files/documents.js";
+import { readItems } from "../files/documents.js";
 import { FileError } from "../files/file-error.js";
 
 /** Reads a list of types, or one to a document. Throws FileError. */
 export function readCatalogue(bytes: Uint8Array, file: string): InstanceType[] {
-  const documents = readDocuments(bytes, file);
-  // A failed export leaves an empty file. Reading that as "no types" would wipe the catalogue.
-  if (documents.length === 0) throw new FileError({ file }, "is empty; write [] for no instance types");
-
   const lines = new Map<string, number>();
-  return documents.flatMap(({ value, lineOf }) =>
-    [value].flat().map((item) => {
-      const [entry, line] = [new Field(item), lineOf(item)];
-      const type = parseType(entry);
-      const other = lines.get(type.name);
-      if (other !== undefined) entry.complain(`it is on line ${other} too; keep one`);
-      const [complaint] = entry.complaints;
-      if (complaint !== undefined)
-        throw new FileError(
-          { file, line },
-          `instance type${type.name && ` ${quote(type.name)}`}: ${complaint}`,
-        );
-      lines.set(type.name, line);
-      return type;
-    }),
-  );
+  return readItems(bytes, file, "instance types").map(([item, line]) => {
+    const entry = new Field(item);
+    const type = parseType(entry);
+    const other = lines.get(type.name);
+    if (other !== undefined) entry.complain(`it is on line ${other} too; keep one`);
+    const [complaint] = entry.complaints;
+    if (complaint !== undefined)
+      throw new FileError(
+        { file, line },
+        `instance type${type.name && ` ${quote(type.name)}`}: ${complaint}`,
+      );
+    lines.set(type.name, line);
+    return type;
+  });
 }
 
 /** What is wrong is left in the entry's complaints. */

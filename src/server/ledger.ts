@@ -24,19 +24,19 @@ export async function openLedger(
   log: Log,
   signal: AbortSignal,
 ): Promise<Ledger> {
-  const withTimeout = timeout(log, signal);
+  const withRetries = retrying(log, signal);
   const store =
     settings.redis === undefined
       ? memoryStore(settings, log)
       : await redisStore(settings.redis, settings, log);
   if (!(store instanceof MemoryStore)) {
     parts.add(() => store.close());
-    await withTimeout(() => store.connect());
+    await withRetries(() => store.connect());
   }
-  const ledger = await withTimeout(() => Ledger.open(store, SCHEMA, log));
+  const ledger = await withRetries(() => Ledger.open(store, SCHEMA, log));
   parts.add(() => ledger.close());
   if (!ledger.state.get(clusters, [HUB]))
-    await withTimeout(() => ledger.submit(addCluster(HUB, LOCAL), "serve"));
+    await withRetries(() => ledger.submit(addCluster(HUB, LOCAL), "serve"));
   return ledger;
 }
 
@@ -60,7 +60,8 @@ async function redisStore(url: string, settings: Settings, log: Log) {
   });
 }
 
-function timeout(log: Log, signal: AbortSignal) {
+/** Repeats a step for as long as it is refused, as it is while Redis is down. */
+function retrying(log: Log, signal: AbortSignal) {
   const errors = new LogOnce(log);
   return async <T>(step: () => Promise<T>): Promise<T> => {
     for (;;) {

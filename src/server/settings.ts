@@ -1,15 +1,13 @@
+import type { CertificateFlags } from "../files/certificate.js";
+import type { CapacitySettings } from "../rpc/services/capacity.js";
 import type { Address } from "../runtime/listener.js";
 
 /** The flags of `quorate serve`. */
-export interface Settings {
+export interface Settings extends CertificateFlags, CapacitySettings {
   readonly grpcListen: Address;
   readonly httpListen: Address;
   readonly webhookListen?: Address;
   readonly webhookKey?: readonly string[];
-  readonly enforce?: readonly string[];
-  readonly publishLimits?: boolean;
-  readonly tlsCert?: string;
-  readonly tlsKey?: string;
   readonly auth?: "kubernetes";
   readonly tokenAudience?: string;
   readonly insecure?: boolean;
@@ -26,7 +24,6 @@ export interface Settings {
   readonly redisPrefix: string;
   readonly redisMinReplicas: number;
   readonly redisRecovery: number;
-  readonly maxSurge: number;
   readonly historySize: number;
   readonly logLevel: string;
   readonly logFormat?: "text" | "json";

@@ -6,7 +6,7 @@ import { overlap } from "../model/scope.js";
 import { quote } from "../model/text.js";
 import type { ValidatorSpec } from "../quota/validity/validators.js";
 import { parseValidator } from "../rpc/wire/validators.js";
-import { readDocuments } from "../files/documents.js";
+import { readItems } from "../files/documents.js";
 import { FileError } from "../files/file-error.js";
 
 export interface FileValidator {
@@ -17,26 +17,17 @@ export interface FileValidator {
 
 /** Reads a list of the API's `Validator`, or one to a document. Throws FileError. */
 export function readValidators(bytes: Uint8Array, file: string, defaultScope = "*"): FileValidator[] {
-  const documents = readDocuments(bytes, file);
-  // A failed export leaves an empty file. Reading that as "no validators" would let rejected edits through.
-  if (documents.length === 0) throw new FileError({ file }, "is empty; write [] for no validators");
-
   const read: FileValidator[] = [];
-  for (const document of documents) {
-    for (const entry of Array.isArray(document.value) ? (document.value as unknown[]) : [document.value]) {
-      const line = isJsonObject(entry) ? document.lineOf(entry) : document.line;
-      try {
-        const message = fromJson(ValidatorSchema, asJson(entry));
-        message.cluster ||= defaultScope;
-        const spec = parseValidator("validator", message);
-        const other = read.find(
-          (each) => each.spec.name === spec.name && overlap(each.spec.scope, spec.scope),
-        );
-        if (other) throw new Error(`validator ${quote(spec.name)} is on line ${other.line} too; rename one`);
-        read.push({ message, spec, line });
-      } catch (error) {
-        throw new FileError({ file, line }, messageOf(error));
-      }
+  for (const [entry, line] of readItems(bytes, file, "validators")) {
+    try {
+      const message = fromJson(ValidatorSchema, asJson(entry));
+      message.cluster ||= defaultScope;
+      const spec = parseValidator("validator", message);
+      const other = read.find((each) => each.spec.name === spec.name && overlap(each.spec.scope, spec.scope));
+      if (other) throw new Error(`validator ${quote(spec.name)} is on line ${other.line} too; rename one`);
+      read.push({ message, spec, line });
+    } catch (error) {
+      throw new FileError({ file, line }, messageOf(error));
     }
   }
   return read;

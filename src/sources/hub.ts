@@ -1,17 +1,15 @@
 // The hub as a source: its own nodes and quotas, the fleet that it lists, and through that the members.
-import type { KubeConfig } from "@kubernetes/client-node";
 import type { HubObject } from "../fleet/observed.js";
 import { KUBECONFIG_SECRETS } from "../kube/access.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
 import { ASSIGNMENTS, HUB_RESOURCES, isTemplate } from "../kube/resources.js";
-import type { Log } from "../runtime/logging.js";
 import { aborted } from "../runtime/waiting.js";
 import { HUB } from "../quota/clusters/clusters.js";
 import { Connections } from "./connections.js";
 import type { FleetMirror } from "./fleet-mirror.js";
 import { both } from "../apiserver/both.js";
-import { sinkFor, startInformers, type Informers } from "./informers.js";
-import { TIMINGS, type Timings } from "../apiserver/timings.js";
+import { sinkFor, startInformers, type InformerOptions, type Informers } from "./informers.js";
+import { TIMINGS } from "../apiserver/timings.js";
 import { Directory } from "./members/directory.js";
 import { Members } from "./members/members.js";
 import type { Provider } from "./members/providers.js";
@@ -19,15 +17,12 @@ import type { Provider } from "./members/providers.js";
 /** Anyone who can edit a machine group can name a new template kind, and each kind costs us a watch. */
 const MOST_TEMPLATE_KINDS = 32;
 
-export interface HubOptions {
-  readonly config: KubeConfig;
+export interface HubOptions extends Omit<InformerOptions, "mirror"> {
   readonly mirror: FleetMirror;
-  readonly log: Log;
   /** Members are watched only if this is given, though it may be empty. */
   readonly providers?: readonly Provider[];
   /** Is told of each cluster for as long as it is watched. */
   readonly connections?: Connections;
-  readonly timings?: Partial<Timings>;
 }
 
 /** Resolves once the signal has aborted and nothing more can reach the mirror. */

@@ -13,7 +13,7 @@ import {
   type Problem,
 } from "../../../clients/typescript/index.js";
 import { isRead } from "../reach.js";
-import { table } from "./table.js";
+import { rowEach, table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
 import { asked, NONE, notable, reasons, UNKNOWN, word } from "./words.js";
 
@@ -34,12 +34,10 @@ function clusterCells(cluster: Cluster): Line[] {
   ];
 }
 
-export function clusterTable(clusters: readonly Cluster[]): Line[] {
-  return table(
-    ["NAME", ...CLUSTER_HEADINGS],
-    clusters.map((each) => [each.name, ...clusterCells(each)]),
-  );
-}
+export const clusterTable = rowEach<Cluster>(["NAME", ...CLUSTER_HEADINGS], (each) => [
+  each.name,
+  ...clusterCells(each),
+]);
 
 export function eligibleTable(
   eligible: readonly EligibleCluster[],
@@ -70,52 +68,44 @@ function spelledOut(problems: readonly Problem[]): Span {
   return texts.length > 0 ? styled("yellow", texts.join("; ")) : NONE;
 }
 
-export function inventoryTable(inventories: readonly Inventory[]): Line[] {
-  return table(
-    ["NAME", "SET", "CLUSTERS", "PROBLEMS"],
-    inventories.map(({ name, clusterSet, clusterCount, problems }) => [
-      name,
-      clusterSet || NONE,
-      String(clusterCount),
-      spelledOut(problems),
-    ]),
-  );
-}
+export const inventoryTable = rowEach<Inventory>(
+  ["NAME", "SET", "CLUSTERS", "PROBLEMS"],
+  ({ name, clusterSet, clusterCount, problems }) => [
+    name,
+    clusterSet || NONE,
+    String(clusterCount),
+    spelledOut(problems),
+  ],
+);
 
-export function machineTable(machines: readonly Machine[]): Line[] {
-  return table(
-    ["NAMESPACE", "NAME", "CLUSTER", "GROUP", "PHASE", "NODE", "PROBLEMS"],
-    machines.map(({ namespace, name, cluster, group, phase, node, problems }) => [
-      ...[namespace, name, cluster, group, phase, node].map((text) => text || NONE),
-      spelledOut(problems),
-    ]),
-  );
-}
+export const machineTable = rowEach<Machine>(
+  ["NAMESPACE", "NAME", "CLUSTER", "GROUP", "PHASE", "NODE", "PROBLEMS"],
+  ({ namespace, name, cluster, group, phase, node, problems }) => [
+    ...[namespace, name, cluster, group, phase, node].map((text) => text || NONE),
+    spelledOut(problems),
+  ],
+);
 
-export function assignmentTable(assignments: readonly Assignment[]): Line[] {
-  return table(
-    ["NAMESPACE", "CLUSTER", "MEMBER-NAMESPACE", "PHASE", "PROBLEMS"],
-    assignments.map(({ namespace, cluster, memberNamespace, phase, problems }) => [
-      namespace,
-      cluster,
-      memberNamespace || NONE,
-      styled(phase === AssignmentPhase.READY ? "green" : "yellow", word(AssignmentPhase, phase)),
-      spelledOut(problems),
-    ]),
-  );
-}
+export const assignmentTable = rowEach<Assignment>(
+  ["NAMESPACE", "CLUSTER", "MEMBER-NAMESPACE", "PHASE", "PROBLEMS"],
+  ({ namespace, cluster, memberNamespace, phase, problems }) => [
+    namespace,
+    cluster,
+    memberNamespace || NONE,
+    styled(phase === AssignmentPhase.READY ? "green" : "yellow", word(AssignmentPhase, phase)),
+    spelledOut(problems),
+  ],
+);
 
-export function groupTable(groups: readonly MachineGroup[]): Line[] {
-  return table(
-    ["KIND", "NAME", "PARENT", "REPLICAS", "READY", "HOLDS", "PROBLEMS"],
-    groups.map(({ kind, name, parent, replicas, readyReplicas, reserved, node, problems }) => [
-      kind,
-      name,
-      parent || NONE,
-      String(replicas),
-      String(readyReplicas),
-      reserved > 0 ? asked({ count: reserved, node }) : NONE,
-      spelledOut(problems),
-    ]),
-  );
-}
+export const groupTable = rowEach<MachineGroup>(
+  ["KIND", "NAME", "PARENT", "REPLICAS", "READY", "HOLDS", "PROBLEMS"],
+  ({ kind, name, parent, replicas, readyReplicas, reserved, node, problems }) => [
+    kind,
+    name,
+    parent || NONE,
+    String(replicas),
+    String(readyReplicas),
+    reserved > 0 ? asked({ count: reserved, node }) : NONE,
+    spelledOut(problems),
+  ],
+);

@@ -14,3 +14,8 @@ export function columns(rows: readonly (readonly Line[])[]): Line[] {
 export function table(headings: readonly string[], rows: readonly (readonly Line[])[]): Line[] {
   return columns([headings.map((heading) => styled("bold", heading)), ...rows]);
 }
+
+/** Makes the function that prints a list of items, with a row for each. */
+export function rowEach<Item>(headings: readonly string[], rowOf: (item: Item) => Line[]) {
+  return (items: readonly Item[]): Line[] => table(headings, items.map(rowOf));
+}

@@ -11,7 +11,7 @@ import {
   type Validator,
 } from "../../../clients/typescript/index.js";
 import { INSTANCE_TYPE } from "../../model/names.js";
-import { table } from "./table.js";
+import { rowEach, table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
 import {
   amount,
@@ -95,19 +95,17 @@ export function kindOf({ kind }: Validator): string {
   return kind.case === "fromCondition" ? `condition ${kind.value.type}` : (kind.case ?? "unknown");
 }
 
-export function validatorTable(validators: readonly Validator[]): Line[] {
-  return table(
-    ["NAME", "CLUSTER", "KIND", "REVISION", "MAY-REVOKE", "OWNER"],
-    validators.map((each) => [
-      each.name,
-      each.cluster,
-      kindOf(each),
-      String(each.revision),
-      String(each.mayRevoke),
-      each.owner,
-    ]),
-  );
-}
+export const validatorTable = rowEach<Validator>(
+  ["NAME", "CLUSTER", "KIND", "REVISION", "MAY-REVOKE", "OWNER"],
+  (each) => [
+    each.name,
+    each.cluster,
+    kindOf(each),
+    String(each.revision),
+    String(each.mayRevoke),
+    each.owner,
+  ],
+);
 
 export const reservationTable = tableOf<Reservation>(
   ["ID", "AUTOSCALER", "GROUP", "STATE", "OPEN", "GRANTED", "AGE", "EXPIRES"],

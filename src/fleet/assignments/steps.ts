@@ -87,7 +87,8 @@ function provide(
   if (target) {
     const isInStep = equal([target.seal, target.marks, target.labels], [target.uid, marks, labels]);
     if (!isInStep) return { do: "update namespace", target, marks, labels };
-    return report(object, { phase: "ready", identity, namespace: referenceTo(target) }) ?? REST;
+    const namespace = { name: target.name, uid: target.uid };
+    return report(object, { phase: "ready", identity, namespace }) ?? REST;
   }
 
   // If the member is the hub itself, the plain name belongs to the requesting namespace, even if that was just deleted.
@@ -128,10 +129,6 @@ function withdraw(facts: Facts, object: AssignmentObject): Step {
 
 function report(object: AssignmentObject, status: AssignmentStatus): Step | undefined {
   return equal(object.status, status) ? undefined : { do: "report", status };
-}
-
-function referenceTo({ name, uid }: MemberNamespace): AssignmentStatus["namespace"] {
-  return { name, uid };
 }
 
 function nameTaken(names: readonly string[]): Problem {

@@ -13,7 +13,7 @@ export class Clock {
   set(time: number, asked: number): void {
     const received = performance.now();
     const offset = time - received;
-    // However late, a reading shows that it is at least that time.
+    // Even a slow reply proves that the time is at least this, so it may only move our clock forward.
     this.#offset = received - asked < PROMPT_MS ? offset : Math.max(offset, this.#offset ?? offset);
   }
 }

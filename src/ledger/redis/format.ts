@@ -1,4 +1,4 @@
-// Commits and records as Redis holds them. JSON has no line breaks, so lines need no escaping.
+// Commits and records as Redis stores them. JSON has no line breaks, so lines need no escaping.
 import type { Cursor } from "../cursor.js";
 import type { StoredChange, StoredCommit, StoredRecord } from "../store.js";
 

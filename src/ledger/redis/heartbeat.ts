@@ -25,8 +25,8 @@ export interface HeartbeatOptions {
   readonly recoveryMs: number;
   readonly minReplicas: number;
   readonly log: Log;
-  /** What this replica holds, once it has loaded. */
-  readonly held: () => Snapshot | undefined;
+  /** This replica's state, once it has loaded. */
+  readonly ownCopy: () => Snapshot | undefined;
   readonly onHead: (head: string) => void;
 }
 
@@ -46,10 +46,10 @@ export class Heartbeat {
   }
 
   async beat(): Promise<void> {
-    const { link, keyspace, replica, recoveryMs, minReplicas, held, onHead } = this.options;
+    const { link, keyspace, replica, recoveryMs, minReplicas, ownCopy, onHead } = this.options;
     const { id: randomId } = firstCursor();
     const { state, head } = await link.use(async (redis) => {
-      const position = held()?.head;
+      const position = ownCopy()?.head;
       const request = {
         replica,
         position: position && formatCursor(position),
@@ -72,8 +72,8 @@ export class Heartbeat {
   }
 
   async #restore(randomId: string): Promise<void> {
-    const { link, keyspace, replica, held, log } = this.options;
-    const snapshot = held();
+    const { link, keyspace, replica, ownCopy, log } = this.options;
+    const snapshot = ownCopy();
     if (!snapshot) return;
     const request = { replica, randomId, position: formatCursor(snapshot.head), time: snapshot.time };
     const send = (page: readonly string[], isLast: boolean) =>

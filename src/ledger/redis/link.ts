@@ -7,7 +7,7 @@ import type { RedisAddress } from "./address.js";
 const SILENCE_MS = 700;
 const RECONNECT_MS = 100;
 
-/** ioredis must never hold a command back, or send one again: an append is judged by what happened to it. */
+/** No offline queue and no retries in ioredis: we must know whether each append was sent, and how often. */
 const ONE_CONNECTION: RedisOptions = {
   lazyConnect: true,
   enableOfflineQueue: false,
@@ -24,7 +24,7 @@ const ONE_CONNECTION: RedisOptions = {
 };
 const HANDSHAKE_MS = 10_000;
 
-/** Failures that waiting does not cure, and what does. */
+/** Errors that a retry will not fix, each with its remedy. */
 const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/WRONGPASS|NOAUTH/, "; check the user and password in --redis"],
   [/NOPERM|ACL failure/, "; docs/redis.md lists the permissions that it needs"],
@@ -44,7 +44,7 @@ export class Link {
     private readonly prepare: (redis: Redis) => Promise<unknown> = () => Promise.resolve(),
   ) {}
 
-  /** All of `work` goes over one connection. If waiting may cure its failure, that is a Refusal. */
+  /** All of `work` goes over one connection. An error that is worth retrying is thrown as a Refusal. */
   async use<T>(work: (redis: Redis) => Promise<T>): Promise<T> {
     let redis: Redis | undefined;
     try {
@@ -92,7 +92,7 @@ export class Link {
     redis.disconnect();
   }
 
-  /** Waiting behind other answers is not silence, and neither is our own being too busy to listen. */
+  /** Times out only if Redis answers nothing at all. A long queue, or our own busy event loop, does not count. */
   #unlessSilent<T>(answer: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       let settled = false;

@@ -2,7 +2,7 @@ import type { Log } from "../../runtime/logging.js";
 
 const OLDEST_VERSION = 7;
 
-/** Refuses a server that cannot hold the ledger, and warns of one that may lose it. `info` is INFO's text. */
+/** Refuses a server that cannot store the ledger, and warns of one that may lose it. `info` is INFO's text. */
 export function inspectServer(info: string, log: Log): void {
   const value = (name: string) => new RegExp(`^${name}:(.*?)\r?$`, "m").exec(info)?.[1] ?? "";
 

@@ -34,14 +34,14 @@ export class RedisStore implements Store {
   readonly historyBytes: number;
   readonly #replica = randomUUID();
   readonly #keyspace: Keyspace;
-  /** Apart from the reads, because WAIT holds up its connection. */
+  /** A connection of its own, because WAIT blocks the one that it is sent on. */
   readonly #appends: Link;
   readonly #reads: Link;
   readonly #heartbeat: Heartbeat;
   readonly #news = new EventEmitter<{ head: [Cursor]; ourTurn: [] }>();
   readonly #closing = new AbortController();
   #turnsHeardOf = 0;
-  #held: (() => Snapshot) | undefined;
+  #ownCopy: (() => Snapshot) | undefined;
   #beating: Promise<void> | undefined;
 
   constructor(private readonly options: RedisStoreOptions) {
@@ -57,7 +57,7 @@ export class RedisStore implements Store {
       link: this.#reads,
       keyspace: this.#keyspace,
       replica: this.#replica,
-      held: () => this.#held?.(),
+      ownCopy: () => this.#ownCopy?.(),
       onHead: (head) => this.#hear({ head }),
     });
   }
@@ -124,7 +124,7 @@ export class RedisStore implements Store {
         `${copies} of its replicas confirmed the write, and --redis-min-replicas is ${minReplicas}`,
       );
     });
-    // News comes over the other connection, so that of our turn can overtake the refusal.
+    // Turns are announced on the other connection, so ours may be announced before the refusal arrives.
     const isOurTurn = turn === this.#replica || this.#turnsHeardOf > turnsHeardOf;
     // Trying again any sooner would only be refused again.
     if (!appended && !isOurTurn) {
@@ -142,8 +142,8 @@ export class RedisStore implements Store {
     return standing === "kept" ? commits : standing;
   }
 
-  follow(onHead: (head: Cursor) => void, signal: AbortSignal, held: () => Snapshot): void {
-    this.#held = held;
+  follow(onHead: (head: Cursor) => void, signal: AbortSignal, ownCopy: () => Snapshot): void {
+    this.#ownCopy = ownCopy;
     this.#news.on("head", onHead);
     signal.addEventListener("abort", () => this.#news.off("head", onHead));
   }

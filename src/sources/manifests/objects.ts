@@ -1,9 +1,10 @@
+import type { Document } from "../../files/composer.js";
 import type { HubObject } from "../../fleet/observed.js";
 import { Field, isJsonObject, type JsonObject } from "../../kube/fields.js";
 import { isDnsLabel, isDnsSubdomain } from "../../model/names.js";
 import { quote } from "../../model/text.js";
 import type { Observed } from "../../quota/observed.js";
-import { readDocuments, type Document } from "../../files/documents.js";
+import { readDocuments } from "../../files/documents.js";
 import { FileError } from "../../files/file-error.js";
 import { recognise, type TypeMeta } from "./kinds.js";
 

@@ -102,12 +102,12 @@ export class Replica {
   /** Applies what others have appended. */
   protected async catchUp(): Promise<void> {
     try {
-      if (this.#whyOutdated === undefined) return await this.#applyNext();
+      if (this.#whyOutdated === undefined) await this.#applyNext();
     } catch (error) {
       if (!(error instanceof NotUnderstood)) throw error;
       this.#whyOutdated = error.message;
     }
-    throw storeUnavailable(this.#whyOutdated);
+    if (this.#whyOutdated !== undefined) throw storeUnavailable(this.#whyOutdated);
   }
 
   async #applyNext(): Promise<void> {

@@ -3,7 +3,6 @@ import type { Recomputation, Schema } from "../model/records.js";
 import { deriveBlockedReplacements } from "./nodeclaims/replacement.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
 import { denials, denialsByTime } from "./decision/denials.js";
-import { slotsByAutoscaler } from "../explain/holders.js";
 import { pendingMachines } from "./counting/pending-machines.js";
 import { instanceTypes } from "./counting/instance-types.js";
 import { putNode } from "./counting/machines.js";
@@ -68,7 +67,7 @@ export const quotaSchema: Schema = {
     slotSetsByExpiry,
     denialsByTime,
   ],
-  tallies: [nodeShapes, poolMachines, slotSets, slotsByAutoscaler, openReservations],
+  tallies: [nodeShapes, poolMachines, slotSets, openReservations],
   derivations: [deriveUsage, deriveBlockedReplacements, mentionNames],
 };
 

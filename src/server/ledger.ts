@@ -1,3 +1,4 @@
+import { slotsByAutoscaler } from "../explain/holders.js";
 import { fleetSchema } from "../fleet/schema.js";
 import { Ledger } from "../ledger/ledger.js";
 import { leases } from "../ledger/lease.js";
@@ -15,7 +16,11 @@ import type { Settings } from "./settings.js";
 const RETRY_MS = 100;
 
 /** All that is stored. New kinds and optional fields fit the present format; any other change needs a new one. */
-export const SCHEMA: Schema = { ...fleetSchema, tables: [...fleetSchema.tables, leases, recomputed] };
+export const SCHEMA: Schema = {
+  ...fleetSchema,
+  tables: [...fleetSchema.tables, leases, recomputed],
+  tallies: [...fleetSchema.tallies, slotsByAutoscaler],
+};
 
 /** Waits for as long as the store is away. If the signal aborts meanwhile, throws its reason. */
 export async function openLedger(

@@ -3,11 +3,11 @@
 import { keepAssigning } from "../../src/controllers/assignments/controller.js";
 import { runExpiry } from "../../src/controllers/expiry.js";
 import { keepStatuses } from "../../src/controllers/status/controller.js";
-import { fleetSchema } from "../../src/fleet/schema.js";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { addCluster, HUB } from "../../src/quota/clusters/clusters.js";
+import { SCHEMA } from "../../src/server/ledger.js";
 import { Connections } from "../../src/sources/connections.js";
 import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { mirrorHub } from "../../src/sources/hub.js";
@@ -35,7 +35,7 @@ export async function watchHub(
   const log = { info: record, warn: record, error: record };
   let ahead = 0;
   const store = new MemoryStore({ now: () => Date.now() + ahead });
-  const ledger = await Ledger.open(store, fleetSchema, log);
+  const ledger = await Ledger.open(store, SCHEMA, log);
   await ledger.submit(addCluster(HUB, "local"), "test");
 
   const stopping = new AbortController();

@@ -109,7 +109,7 @@ function drained(call: StreamCall): Promise<void> {
   });
 }
 
-function statusOf({ code, message, info }: Failure): grpc.StatusObject {
+function statusOf({ code, message, info }: Failure): Omit<grpc.StatusObject, "code"> & { code: number } {
   const status = create(StatusSchema, { code, message, details: [anyPack(ErrorInfoSchema, info)] });
   const metadata = new grpc.Metadata();
   metadata.set("grpc-status-details-bin", encode(StatusSchema, status));

@@ -2,6 +2,11 @@ import type { Named } from "../kube/access.js";
 import type { JsonObject } from "../kube/fields.js";
 import type { Sink } from "./informer.js";
 
+export const byName = <V extends { readonly name: string }>(value: V): Named<V> => ({
+  name: value.name,
+  value,
+});
+
 /** What one resource says under each name, kept in this process and out of the ledger. */
 export class Cache<V> implements Sink<Named<V> | undefined> {
   /** Increases with every change. */

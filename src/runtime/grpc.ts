@@ -10,6 +10,7 @@ import {
 import { Server, ServerCredentials, type ServerOptions } from "@grpc/grpc-js";
 import type { Certificate, KeyPair } from "./certificate.js";
 import { formatAddress, type Address, type Listener } from "./listener.js";
+import { within } from "./waiting.js";
 
 export interface Port {
   readonly address: Address;
@@ -27,9 +28,9 @@ export async function serveGrpc(
   return {
     address: { ...address, port },
     async close(graceMs) {
-      const timer = setTimeout(() => server.forceShutdown(), graceMs);
-      await new Promise((resolve) => server.tryShutdown(resolve));
-      clearTimeout(timer);
+      // `tryShutdown` never calls back if a connection has just broken, so it cannot be awaited without a limit.
+      await within(graceMs, new Promise((resolve) => server.tryShutdown(resolve)));
+      server.forceShutdown();
     },
   };
 }

@@ -9,3 +9,10 @@ export function pause(milliseconds: number, signal: AbortSignal): Promise<boolea
 export async function aborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, "abort");
 }
+
+/** Gives undefined if the work takes longer than this. The work goes on. */
+export async function within<T>(milliseconds: number, work: Promise<T>): Promise<T | undefined> {
+  const settled = new AbortController();
+  const late = pause(milliseconds, settled.signal).then(() => undefined);
+  return Promise.race([work, late]).finally(() => settled.abort());
+}

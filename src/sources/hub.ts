@@ -39,12 +39,11 @@ export async function mirrorHub(
   const watchTemplateOf = templateWatcher(informers, mirror);
   for (const resource of HUB_RESOURCES) {
     const sink = sinkFor(mirror, { ...resource, project: (json) => watchTemplateOf(resource.project(json)) });
+    // No grant depends on assignments, so the hub stays CURRENT if they cannot be read.
+    const ifUnreadable = resource === ASSIGNMENTS ? "AssignmentsUnreadable" : undefined;
     if (directory && resource.kind === "ClusterProfile")
       informers.add(resource, both(directory.endpoints, sink));
-    // No grant depends on assignments.
-    else if (resource === ASSIGNMENTS)
-      informers.add(resource, sink, { ifUnreadable: "AssignmentsUnreadable" });
-    else informers.add(resource, sink);
+    else informers.add(resource, sink, { ifUnreadable });
   }
   if (directory)
     informers.add(KUBECONFIG_SECRETS, directory.kubeconfigs, { ifUnreadable: "SecretsUnreadable" });

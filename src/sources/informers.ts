@@ -7,7 +7,7 @@ import type { Log } from "../runtime/logging.js";
 import type { Problem } from "../model/problem.js";
 import type { Mirror } from "./mirror.js";
 import { both } from "../apiserver/both.js";
-import { Cache } from "../apiserver/cache.js";
+import { byName, Cache } from "../apiserver/cache.js";
 import { KubeClient } from "../apiserver/client.js";
 import type { ApiResource } from "../apiserver/discovery.js";
 import { Informer, type Progress, type Sink, type InformerContext } from "../apiserver/informer.js";
@@ -53,10 +53,7 @@ export function startInformers(options: InformerOptions): Informers {
 /** One cluster's informers, and the report of how well they know it. */
 export class Informers {
   readonly client: KubeClient;
-  readonly quotas = new Cache((object) => {
-    const value = projectStoredQuota(object);
-    return { name: value.name, value };
-  });
+  readonly quotas = new Cache((object) => byName(projectStoredQuota(object)));
   readonly #stopping = new AbortController();
   readonly #watched: Watched[] = [];
   readonly #controllerProblems = new Map<string, readonly Problem[]>();

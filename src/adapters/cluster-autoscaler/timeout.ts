@@ -14,14 +14,3 @@ export function timeoutUntil(deadline: Deadline): Timeout {
 }
 
 export const FULL_TIMEOUT: Timeout = () => STEP;
-
-/** Waits for one step's time, and gives undefined if the work needs more. The work goes on. */
-export async function within<T>(timeout: Timeout, work: Promise<T>): Promise<T | undefined> {
-  let timer;
-  const late = new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), timeout())));
-  try {
-    return await Promise.race([work, late]);
-  } finally {
-    clearTimeout(timer);
-  }
-}

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { filenameFlag } from "../flags/parsers.js";
 import { asClient } from "../session.js";
-import type { InstanceTypesFlags } from "../instance-types/gather.js";
+import { printInstanceTypes } from "../instance-types/gather.js";
 
 const EXAMPLES = `
   quorate instance-types > types.yaml                             From the machines that the service sees
@@ -10,8 +10,5 @@ const EXAMPLES = `
 
 export function define(command: Command): void {
   command.addOption(filenameFlag('read a file, a folder or "-", with no service'));
-  asClient(command, EXAMPLES, ["yaml", "json"]).action(async (flags: InstanceTypesFlags) => {
-    // The readers of files take a while to load, and most commands need none.
-    await (await import("../instance-types/gather.js")).printInstanceTypes(flags);
-  });
+  asClient(command, EXAMPLES, ["yaml", "json"]).action(printInstanceTypes);
 }

@@ -13,7 +13,7 @@ import { roomOfPool, type PoolRoom } from "../../quota/nodepools/room.js";
 import { poolMachines } from "../../quota/nodepools/usage.js";
 import { slotSets } from "../../quota/reservations/reservations.js";
 import { limitsOver } from "../../quota/counting/usage.js";
-import { Cache } from "../../apiserver/cache.js";
+import { byName, Cache } from "../../apiserver/cache.js";
 import type { ApiResource } from "../../apiserver/discovery.js";
 import { Informer, type Sink } from "../../apiserver/informer.js";
 import { ignoreStatus } from "../../apiserver/kube-error.js";
@@ -30,10 +30,7 @@ export class PoolPublisher implements Publisher {
   readonly subject = "limits on NodePools";
   readonly rights = 'the verb "patch" on "nodepools.karpenter.sh"';
   readonly interval = SECOND;
-  readonly #pools = new Cache((object) => {
-    const value = projectNodePool(object);
-    return { name: value.name, value };
-  });
+  readonly #pools = new Cache((object) => byName(projectNodePool(object)));
   readonly #demand = new PendingDemand();
   readonly #informers = new Map<ApiResource, Pick<Informer<unknown>, "progress">>();
   /** The inputs and the result of the last complete round, so that an unchanged round can be skipped. */

@@ -3,7 +3,8 @@ import { status } from "@grpc/grpc-js";
 import type { Reservation } from "../../../../clients/typescript/index.js";
 import type { Deletion, Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
-import { STEP, FULL_TIMEOUT, within } from "../timeout.js";
+import { within } from "../../../runtime/waiting.js";
+import { STEP, FULL_TIMEOUT } from "../timeout.js";
 import type { Context } from "./context.js";
 import { countedNodes } from "./counted-nodes.js";
 import type { Outcome } from "./relay.js";
@@ -27,7 +28,7 @@ async function giveUp(group: string, count: number, context: Context): Promise<O
     const giving = giveBack(group, count, context).catch((error: unknown) =>
       gate.log.warn({ group, count, error: messageOf(error) }, "cannot give slots back; they will expire"),
     );
-    await within(timeout, giving);
+    await within(timeout(), giving);
   }
   return outcome;
 }

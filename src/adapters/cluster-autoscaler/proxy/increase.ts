@@ -3,8 +3,9 @@ import { randomUUID } from "node:crypto";
 import { status } from "@grpc/grpc-js";
 import type { Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
+import { within } from "../../../runtime/waiting.js";
 import { reasonFor } from "../gate.js";
-import { FULL_TIMEOUT, within } from "../timeout.js";
+import { FULL_TIMEOUT } from "../timeout.js";
 import type { Context } from "./context.js";
 import { failure, type Outcome } from "./relay.js";
 
@@ -43,7 +44,7 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
       (after) => gate.release(id, Math.max(0, after - before)),
       () => undefined,
     );
-    await within(timeout, settling);
+    await within(timeout(), settling);
   }
   return outcome;
 }

@@ -1,6 +1,7 @@
 import type { NodeShape, Quorate } from "../../../../clients/typescript/index.js";
 import { MINUTE } from "../../../model/limits.js";
-import { FULL_TIMEOUT, within, type Timeout } from "../timeout.js";
+import { within } from "../../../runtime/waiting.js";
+import { FULL_TIMEOUT, type Timeout } from "../timeout.js";
 import { shapeOfSiblings, shapeOfTemplate } from "../shape.js";
 import { countedNodes } from "./counted-nodes.js";
 import type { Provider } from "./provider.js";
@@ -26,7 +27,7 @@ export class Shapes {
     if (known.shape && Date.now() < known.freshUntil) return known.shape;
 
     known.learning ??= this.#learn(group, provider, known).finally(() => (known.learning = undefined));
-    const learnt = await within(timeout, known.learning).catch((error: unknown) => {
+    const learnt = await within(timeout(), known.learning).catch((error: unknown) => {
       if (!known.shape) throw error;
     });
     const shape = learnt ?? known.shape;

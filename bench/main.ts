@@ -7,10 +7,11 @@ import { memory } from "./cases/memory.js";
 import { reads } from "./cases/reads.js";
 import { redis } from "./cases/redis.js";
 import { size } from "./cases/size.js";
+import { start } from "./cases/start.js";
 import { Report } from "./support/report.js";
 import { Rig } from "./support/rig.js";
 
-const CASES = { reads, grants, redis, admission, size, feed, eligibility, memory };
+const CASES = { reads, grants, redis, admission, size, feed, eligibility, memory, start };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));

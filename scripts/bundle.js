@@ -1,4 +1,5 @@
 // Bundles the program with its libraries, because most of a start went into finding and linking their files.
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -11,6 +12,19 @@ const dropUnusedKubernetesApis = {
         ? { path: join(resolveDir, path), sideEffects: false }
         : undefined,
     );
+  },
+};
+
+/** These packages read .proto files from their own folders, so `__dirname` must still be where they are installed. */
+const keepFoldersOfGrpc = {
+  name: "keep-folders-of-grpc",
+  setup(bundler) {
+    const filter = /node_modules.(@grpc.grpc-js|@grpc.reflection|grpc-health-check).(build.*)\.js$/;
+    bundler.onLoad({ filter }, async ({ path }) => {
+      const [, name, file] = filter.exec(path.replaceAll("\\", "/"));
+      const folder = `require("node:path").join(require.resolve("${name}/package.json"), "../${file}/..")`;
+      return { contents: (await readFile(path, "utf8")).replaceAll("__dirname", folder) };
+    });
   },
 };
 
@@ -27,12 +41,10 @@ await build({
   chunkNames: "chunks/[name]-[hash]",
   sourcemap: true,
   sourcesContent: false,
-  // These read .proto files from their own folders.
-  external: ["@grpc/*", "grpc-health-check"],
   // CommonJS libraries call `require` for Node's own modules, and an ES module has no such function.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
-  plugins: [dropUnusedKubernetesApis],
+  plugins: [dropUnusedKubernetesApis, keepFoldersOfGrpc],
   logLevel: "warning",
 });

@@ -86,6 +86,18 @@ describe(`the package, in another project (${HOW})`, function () {
     }
   });
 
+  it("names lines of the source in a stack trace", async () => {
+    const probe = join(folder, "probe.mjs");
+    writeFileSync(
+      probe,
+      `import { Server } from "node:net";
+      Server.prototype.listen = () => (console.log(new Error().stack), process.exit());`,
+    );
+    const stack = await node(["--import", probe, join(installed, "dist/src/cli/main.js"), "serve"]);
+    const [, file, line] = /quorate\/(src\/[\w/-]+\.ts):(\d+)/.exec(stack) ?? assert.fail(stack);
+    assert.match(readFileSync(join(CHECKOUT, file), "utf8").split("\n")[line - 1], /\.listen\(/);
+  });
+
   it("has types for a bundler too", async () => {
     const quickly = HOW === "linked" ? ["--skipLibCheck"] : [];
     const flags = ["--module", "esnext", "--moduleResolution", "bundler", "--noEmit"];

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { RequestOptions } from "node:https";
 import { dirname, resolve } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { KubeConfig } from "@kubernetes/client-node";
 import { load } from "js-yaml";
 import { Field } from "../kube/fields.js";
@@ -46,7 +47,7 @@ function blaming(files: readonly string[], step: () => void): void {
 }
 
 function addFile(config: KubeConfig, file: string): void {
-  const [text, folder] = [readFileSync(file, "utf8"), dirname(resolve(file))];
+  const [text, folder] = [legacyHookDecode(readFileSync(file)), dirname(resolve(file))];
   if (text.trim() === "") throw new Error("it is empty");
   const part = new KubeConfig();
   part.loadFromString(text);
@@ -88,7 +89,7 @@ function followTokenFiles(config: KubeConfig, text: string, folder: string): voi
     config.addAuthenticator({
       isAuthProvider: (user) => user.name === entry.at("name").text(),
       async applyAuthentication(_, options: RequestOptions) {
-        const token = await readFile(resolve(folder, tokenFile), "utf8");
+        const token = legacyHookDecode(await readFile(resolve(folder, tokenFile)));
         Object.assign((options.headers ??= {}), { Authorization: `Bearer ${token.trim()}` });
       },
     });

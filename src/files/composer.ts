@@ -10,7 +10,7 @@ import {
 } from "js-yaml";
 import { isJsonObject } from "../kube/fields.js";
 import { MIB } from "../model/limits.js";
-import { quote } from "../model/text.js";
+import { quote, shorten } from "../model/text.js";
 import { FileError } from "./file-error.js";
 import { lineFinder } from "./lines.js";
 
@@ -131,7 +131,8 @@ export class Composer {
 
     // YAML would take a comment or a missing comma in JSON as part of the next key.
     if (this.parsed.json && !JSON_LITERAL.test(text)) {
-      throw this.error(`${quote(text)} is not valid JSON, which has commas, quoted text and no comments`);
+      const start = quote(shorten(text, 20));
+      throw this.error(`${start} is not valid JSON, which has commas, quoted text and no comments`);
     }
     if (OCTAL.test(text)) this.octals.set(text, this.line);
     if (NULL.test(text)) return null;

@@ -1,5 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { FileError } from "./file-error.js";
 import { unreadable } from "./listing.js";
 
@@ -16,7 +17,7 @@ export function readAuthority(file: string): string {
 
 export function readPem(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    return legacyHookDecode(readFileSync(file)).replace(/\r\n?/g, "\n");
   } catch (error) {
     throw unreadable(file, error);
   }

@@ -11,6 +11,7 @@ const MISTAKES: readonly Mistake[] = [
   [/[\u00a0\u2000-\u200b\u202f\u3000]/, "has a no-break or other special space"],
   [/^[\s-]*[\w./-]+[:\uff1a][^\s/]/, 'needs ": ", with the space, after its key'],
 ];
+const YAML_MISTAKES: readonly Mistake[] = [...MISTAKES, [/^ *\t/, "is indented with a tab"]];
 const JSON_MISTAKES: readonly Mistake[] = [
   [/(^|\s)\/[/*]/, "has a comment, which JSON does not allow"],
   ...MISTAKES,
@@ -28,7 +29,7 @@ export function explain({ reason, mark }: YAMLException, file: string, json: boo
   const lines = mark.buffer.split("\n", line);
   for (let near = line; near >= Math.max(1, line - REACH); near--) {
     const [, hint] =
-      (json ? JSON_MISTAKES : MISTAKES).find(([sign]) => sign.test(lines[near - 1] ?? "")) ?? [];
+      (json ? JSON_MISTAKES : YAML_MISTAKES).find(([sign]) => sign.test(lines[near - 1] ?? "")) ?? [];
     if (hint) return new FileError({ file, line }, `${complaint} (line ${near} ${hint})`);
   }
   return new FileError({ file, line }, complaint);

@@ -36,6 +36,11 @@ describe("loadKubeConfig", () => {
     rmSync(folder, { recursive: true });
   });
 
+  it("reads a file in UTF-16, as PowerShell's > writes it", () => {
+    writeFileSync(file, `\ufeff${KUBECONFIG}`, "utf16le");
+    assert.equal(loadKubeConfig({ file }).getCurrentUser().token, "s3cret");
+  });
+
   it("uses the current context, with paths relative to the file", () => {
     const cluster = loadKubeConfig({ file }).getCurrentCluster();
     assert.equal(cluster.server, "https://127.0.0.1:1");

@@ -88,6 +88,14 @@ describe("readDocuments", () => {
     "an alias into another document": ["a: &a 1\n---\nb: *a\n", /^a\.yaml:3: the alias "a"/],
     "a merge of something else than maps": ["<<: text\n", /^a\.yaml:1: "<<" takes a map/],
     "a tag that changes a value": ["a: !!binary aGk=\n", /^a\.yaml:1: the tag "!!binary"/],
+    "a tab for an indent": [
+      "- name: a\n\tcapacity:\n\t\tcpu: 2\n",
+      /^a\.yaml:\d: .*line \d is indented with a tab/,
+    ],
+    "a comment in JSON, without quoting what follows": [
+      '// exported on Monday\n{"key":"s3cret"}',
+      /^a\.yaml:1: "\/\/ exported on Monda…" is not valid JSON/,
+    ],
     "a missing comma in JSON": ['{"a": [1\n2]}', /^a\.yaml:1: "1 2" is not valid JSON/],
   };
   for (const [name, [content, message]] of Object.entries(faults)) {

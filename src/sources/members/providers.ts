@@ -14,7 +14,7 @@ const ExecConfig = z.object({
 });
 
 const ProviderFile = z.object({
-  providers: z.array(z.object({ name: z.string().min(1), execConfig: ExecConfig })),
+  providers: z.array(z.object({ name: z.string().min(1), execConfig: ExecConfig }), "must be a list"),
 });
 
 export type Provider = z.infer<typeof ProviderFile>["providers"][number];

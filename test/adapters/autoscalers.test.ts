@@ -187,7 +187,10 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
     for (const stop of stops.reverse()) await stop();
   });
 
-  it("holds room for a claim that a later webhook refuses", async () => {
+  /** Two tests share one such claim, so that others can run while it expires. Either may come first, or alone. */
+  const anAbandonedClaim = () => (abandoned ??= abandonClaim());
+
+  async function abandonClaim() {
     const refusing = createServer(certificate, async (request, response) => {
       const review = await json(request);
       response.setHeader("content-type", "application/json");
@@ -213,9 +216,15 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
 
     await assert.rejects(kube.create(claimOf("abandoned")), /later\.example\.com/);
     await hasUsage("abandoned", [0, 1]);
-    // The other tests run meanwhile.
-    abandoned = eventually(async () => assert.deepEqual(await usageOf("abandoned"), [0, 0]), 60_000);
-    abandoned.catch(() => undefined);
+    const held = await usageOf("abandoned");
+    const isFree = async () => assert.deepEqual(await usageOf("abandoned"), [0, 0]);
+    const givenBack = eventually(isFree, 60_000);
+    givenBack.catch(() => undefined);
+    return { held, givenBack };
+  }
+
+  it("holds room for a claim that a later webhook refuses", async () => {
+    assert.deepEqual((await anAbandonedClaim()).held, [0, 1]);
   });
 
   it("gives four autoscalers on two replicas exactly 10 nodes between them, in each of 20 runs", async () => {
@@ -311,7 +320,13 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
     await shadow.running.stop();
   });
 
-  it("has given back within a minute the room of the claim that was refused later", () => abandoned);
+  it("has given back within a minute the room of the claim that was refused later", async () => {
+    await (
+      await anAbandonedClaim()
+    ).givenBack;
+    const [claim] = await kube.create(claimOf("abandoned", undefined, { pool: "next" }));
+    await kube.delete(claim);
+  });
 
   it("gets a node by each step of the runbook, with Redis down and with the whole service down", async () => {
     await prepare("down");

@@ -30,6 +30,14 @@ describe("with 5,000 clusters and 500 Machines in one namespace", () => {
   let small, large;
   before(async () => ([small, large] = [await aFleetOf(10, 10), await aFleetOf(5000, 500)]));
 
+  function assertSameReads(command) {
+    // A command that is ignored, or a counter that misses its reads, would cost the same at any size.
+    for (const { ledger } of [small, large])
+      assert.ok(ledger.preview(command).state !== ledger.state, "it changes nothing");
+    assert.ok(readsOf(small, command) > 0);
+    assert.equal(readsOf(large, command), readsOf(small, command));
+  }
+
   const arrivalOf = (object) => observeHub([projectHub(object)]);
   for (const [work, command] of Object.entries({
     "a new cluster": arrivalOf(aProfile("eu/new")),
@@ -39,14 +47,13 @@ describe("with 5,000 clusters and 500 Machines in one namespace", () => {
     "scaling a set": arrivalOf(aMachineSet("eu/set", { cluster: "c0", replicas: 999 })),
   })) {
     it(`${work} reads as many records as with 10 of each`, () => {
-      assert.equal(readsOf(large, command), readsOf(small, command));
+      assertSameReads(command);
     });
   }
 
   it("so does a Node's arrival, once its group's shape is known", async () => {
     for (const { mirror } of [small, large]) await mirror.cluster("id").put([project(aNode("first"))]);
-    const arrival = observe("id", [project(aNode("second"))]);
-    assert.equal(readsOf(large, arrival), readsOf(small, arrival));
+    assertSameReads(observe("id", [project(aNode("second"))]));
   });
 
   it("an ordinary expression is answered, and one that is costly on every cluster is refused", async () => {

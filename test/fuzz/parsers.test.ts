@@ -11,7 +11,7 @@ import { FileError } from "../../src/files/file-error.js";
 import { complaintsAbout } from "../../src/sources/manifests/complaints.js";
 import { isOfHub, readObjects } from "../../src/sources/manifests/objects.js";
 import { anAssignment, asking } from "../support/assignments.js";
-import { aClaim, aNode, aQuota, ZONE } from "../support/builders.js";
+import { aClaim, aNode, aQuota, someNodes, ZONE } from "../support/builders.js";
 import { readFeed } from "../support/feed.js";
 import * as hub from "../support/fleet-objects.js";
 import { propertyOptions } from "../support/replicas.js";
@@ -94,26 +94,34 @@ describe("whatever is given as", function () {
   });
 
   it("a page token is refused, or gives nothing but the cluster that was asked for", async () => {
-    const { api } = await aWorld();
-    const cluster = "us/prod";
+    const world = await aWorld();
+    const { api } = world;
+    // An answer carries the cluster's name as it was asked for, so only a node's own name tells whose it is.
+    for (const name of ["eu", "us"]) await world.watch(`${name}/idle`, someNodes(2, {}, name));
+    const cluster = "us/idle";
     const { nextPageToken } = await api.listNodes({ cluster, pageSize: 1 });
     const inside = Buffer.from(nextPageToken, "base64url").toString();
     const forged = fc.oneof(
       SPLICES.map((splice) => splice(inside)),
       SWAPS.map((swap) => Buffer.from(JSON.stringify(swap(JSON.parse(inside))))),
     );
+    // A real token of another cluster, with only the name of the list changed.
+    const other = await api.listNodes({ cluster: "eu/idle", pageSize: 1 });
+    const [, ...place] = JSON.parse(Buffer.from(other.nextPageToken, "base64url"));
+    const borrowed = Buffer.from(JSON.stringify([JSON.parse(inside)[0], ...place])).toString("base64url");
     const tokens = fc.oneof(
+      fc.constantFrom(other.nextPageToken, borrowed),
       forged.map((bytes) => bytes.toString("base64url")),
       near(fc.constant(nextPageToken)),
     );
-    const most = (await api.listNodes({ cluster })).nodes.length;
+    const namesAfter = async (pageToken) =>
+      (await api.listNodes({ cluster, pageToken })).nodes.map(({ name }) => name);
+    assert.deepEqual(await namesAfter(nextPageToken), ["us-1"]);
     const property = fc.asyncProperty(tokens, (pageToken) =>
-      api
-        .listNodes({ cluster, pageToken })
-        .then(
-          ({ nodes }) => assert.ok(nodes.length <= most),
-          allowing("INVALID_FIELD", "CURSOR_OUT_OF_RANGE"),
-        ),
+      namesAfter(pageToken).then(
+        (names) => assert.deepEqual(names, ["us-0", "us-1"].slice(2 - names.length)),
+        allowing("INVALID_FIELD", "CURSOR_OUT_OF_RANGE"),
+      ),
     );
     await fc.assert(property, propertyOptions(1000));
   });
@@ -169,6 +177,6 @@ describe("whatever is given as", function () {
       }
       await assertReadable(world);
     });
-    await fc.assert(property, propertyOptions(20));
+    await fc.assert(property, propertyOptions(40));
   });
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { needs } from "../support/programs.js";
 import { violationsIn } from "./checker.js";
+import { FAULTS } from "./faults.js";
 import { makeMutant } from "./mutant.js";
 import { keepEvidence, tally } from "./report.js";
 import { playRound } from "./round.js";
@@ -18,12 +19,20 @@ describe("three replicas under faults", function () {
     assert.deepEqual(Object.keys(tally(round.events, []).faults).sort(), kinds.toSorted());
   }
 
-  // A flush and a pause past the lease have tests of their own, and `npm run faults` has every kind.
-  it("keep every promise through killed and paused replicas and a fail-over, with Sentinel", () =>
-    survive("sentinel", ["kill after append", "pause replica", "fail over"]));
+  const withSentinel = [
+    "kill after append",
+    "isolate after append",
+    "pause replica",
+    "fail over",
+    "crash primary",
+  ];
+  const allOthers = Object.keys(FAULTS).filter((kind) => !withSentinel.includes(kind));
 
-  it("keep every promise through lost replies and a restart, with one Redis", () =>
-    survive("single", ["cut before append", "cut after append", "late append", "restart Redis"]));
+  it("keep every promise through killed, isolated and paused replicas and fail-overs, with Sentinel", () =>
+    survive("sentinel", withSentinel));
+
+  it("keep every promise through every other kind of fault, with one Redis", () =>
+    survive("single", allOthers));
 
   it("are caught once the head comparison is taken out of the script", async () => {
     const { main, remove } = makeMutant("renumbered");

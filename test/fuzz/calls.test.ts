@@ -63,7 +63,7 @@ describe("any sequence of calls", function () {
       await assertReadable(world);
       await world.pass(2 * 3600_000);
     });
-    await fc.assert(property, propertyOptions(15));
+    await fc.assert(property, propertyOptions(40));
     // Or the requests are too wild to reach the rules.
     assert.deepEqual([...answered].sort(), METHODS.map(({ name }) => name).sort());
   });
@@ -85,6 +85,6 @@ describe("any sequence of calls", function () {
       }
       assert.deepEqual(await presentState(shared.api, { inventory: "us" }), theirs);
     });
-    await fc.assert(property, propertyOptions(6));
+    await fc.assert(property, propertyOptions(15));
   });
 });

@@ -81,7 +81,7 @@ describe("a spoilt request", function () {
         assert.match(code, EXPECTED);
         if (code !== "ok") assert.equal(world.ledger.state, before);
       });
-      await fc.assert(property, propertyOptions(60));
+      await fc.assert(property, propertyOptions(200));
       assert.ok(codes.has("ok") && codes.has("invalid_argument"));
       await assertReadable(world);
     });

@@ -93,7 +93,7 @@ for (const [name, setUp] of Object.entries(SET_UPS)) {
       };
       await fc.assert(
         fc.asyncProperty(rounds, fc.constantFrom(0, 0, 1), fc.nat(), property),
-        propertyOptions(50),
+        propertyOptions(100),
       );
       assert.ok(limited > 20, "the events should run into limits");
     });
@@ -119,7 +119,7 @@ for (const [name, setUp] of Object.entries(SET_UPS)) {
         assert.deepEqual(rebuilt.objects, (await presentState(fresh.api, filter)).objects);
       };
       const filters = fc.record({ kinds, selector: lenient });
-      await fc.assert(fc.asyncProperty(rounds, filters, fc.nat(), fc.nat(), property), propertyOptions(20));
+      await fc.assert(fc.asyncProperty(rounds, filters, fc.nat(), fc.nat(), property), propertyOptions(40));
     });
   });
 }
@@ -146,7 +146,7 @@ describe("a grant", () => {
     const objects = fc.array(fc.oneof(quota, node), { minLength: 3 });
     await fc.assert(
       fc.asyncProperty(objects, fc.array(ask, { minLength: 3 }), property),
-      propertyOptions(50),
+      propertyOptions(100),
     );
   });
 
@@ -171,7 +171,7 @@ describe("a grant", () => {
     );
     await fc.assert(
       fc.asyncProperty(fc.array(quota, { minLength: 1, maxLength: 2 }), requests, property),
-      propertyOptions(100),
+      propertyOptions(200),
     );
   });
 });

@@ -220,7 +220,7 @@ describe("the fleet, after its objects have come, changed and gone in any order"
     const histories = fc.array(worlds, { minLength: 1, maxLength: 3 });
     await fc.assert(
       fc.asyncProperty(histories, fc.infiniteStream(fc.nat()), fc.boolean(), property),
-      propertyOptions(25),
+      propertyOptions(40),
     );
   });
 });

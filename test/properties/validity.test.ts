@@ -69,7 +69,7 @@ for (const [name, setUp] of Object.entries(SET_UPS)) {
           assert.deepEqual({ validities, enforced: Number(quota.usage?.limits.nodes ?? 0) }, model(table));
         }
       };
-      await fc.assert(fc.asyncProperty(histories, fc.boolean(), fc.nat(), property), propertyOptions(40));
+      await fc.assert(fc.asyncProperty(histories, fc.boolean(), fc.nat(), property), propertyOptions(60));
     });
   });
 }

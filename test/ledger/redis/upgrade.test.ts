@@ -15,6 +15,9 @@ import { aRig, cluster, COMMITS, held, logged, RECORDS, reserve, TIMEOUT } from 
 
 const LONGEST_REFUSAL = 15_000;
 const BACKUP = "{quorate}:before-upgrade";
+/** The chart's Redis has one user, who may not run COPY or DEL. */
+const COPY =
+  "redis.call('UNLINK',KEYS[2]) local r=redis.call('HGETALL',KEYS[1]) for i=1,#r,2 do redis.call('HSET',KEYS[2],r[i],r[i+1]) end";
 
 describe("an upgrade from the released commit", function () {
   this.timeout(120_000);
@@ -113,7 +116,7 @@ describe("an upgrade from the released commit", function () {
     const old = await released(redis);
     const { cursor } = await reserve(old, "before");
     assert.equal((await usageOf(old)).used.cpu, "17");
-    await redis.call("COPY", RECORDS, BACKUP);
+    await redis.call("EVAL", COPY, 2, RECORDS, BACKUP);
 
     const upgraded = await rig.replica(redis);
     await old.stop();
@@ -130,7 +133,7 @@ describe("an upgrade from the released commit", function () {
     assert.match(refused.output(), /is in format 2, and this release reads format 1/);
 
     await redis.call("RENAME", BACKUP, RECORDS);
-    await redis.call("DEL", COMMITS);
+    await redis.call("UNLINK", COMMITS);
     const rolledBack = await released(redis);
     await reserve(rolledBack, "again");
     assert.deepEqual((await held(rolledBack)).sort(), ["again", "before"]);

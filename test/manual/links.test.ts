@@ -32,7 +32,7 @@ function anchorsOf(page) {
 
 describe("the manual", () => {
   it("links only to files and headings that exist", () => {
-    const links = ["README.md", "clients/go/README.md", ...MANUAL].flatMap(linksOf);
+    const links = ["README.md", "CONTRIBUTING.md", "clients/go/README.md", ...MANUAL].flatMap(linksOf);
     assert.ok(links.some(({ anchor }) => anchor));
     const dead = links
       .filter(

@@ -108,9 +108,9 @@ describe("whatever is given as", function () {
     // A real token of another cluster, with only the name of the list changed.
     const other = await api.listNodes({ cluster: "eu/idle", pageSize: 1 });
     const [, ...place] = JSON.parse(Buffer.from(other.nextPageToken, "base64url"));
-    const borrowed = Buffer.from(JSON.stringify([JSON.parse(inside)[0], ...place])).toString("base64url");
+    const spliced = Buffer.from(JSON.stringify([JSON.parse(inside)[0], ...place])).toString("base64url");
     const tokens = fc.oneof(
-      fc.constantFrom(other.nextPageToken, borrowed),
+      fc.constantFrom(other.nextPageToken, spliced),
       forged.map((bytes) => bytes.toString("base64url")),
       near(fc.constant(nextPageToken)),
     );

@@ -38,7 +38,7 @@ export function needsRelease() {
 }
 
 /** Gives the folder. It is renamed into place last, so that no other test run sees half a build. */
-async function buildRelease() {
+export async function buildRelease() {
   const sharesPackages = await hasReleasedPackages();
   const folder = join(TOOLS, `release-${COMMIT.slice(0, 7)}${sharesPackages ? "-linked" : ""}`);
   if (existsSync(join(folder, "node_modules"))) return folder;

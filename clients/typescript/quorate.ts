@@ -65,6 +65,7 @@ export class Quorate {
   readonly checkCapacity = this.#call(capacity.checkCapacity);
   readonly renewReservation = this.#call(capacity.renewReservation);
   readonly releaseReservation = this.#call(capacity.releaseReservation);
+  readonly explain = this.#call(capacity.explain);
   readonly getQuota = this.#call(quota.getQuota);
   readonly getCluster = this.#call(inventory.getCluster);
   readonly listEligibleClusters = this.#call(inventory.listEligibleClusters);

@@ -91,22 +91,21 @@ function withRemedy(error: unknown, { cluster }: Aimed): unknown {
     return new Error("the service needs a token of the hub; give --token-file", { cause: error });
   if (error.reason === "FORBIDDEN" && cluster === LOCAL)
     return new Error(`${error.message}, or name one of your clusters with --cluster`, { cause: error });
-  if (error.reason !== "") {
-    // The service's advice names calls of the API.
-    const commands = {
-      ListQuotas: `"quorate get quotas${cluster === LOCAL ? "" : ` --cluster ${shellWord(cluster)}`}"`,
-      GetInventory: '"quorate get clusters"',
-    };
-    const commandFor = (call: string) => commands[call as keyof typeof commands];
-    const advice = /(ListQuotas|GetInventory)(?= lists [a-z ]+$)/;
-    return new Error(error.message.replace(advice, commandFor), { cause: error });
+  if (error.reason === "CLUSTER_NOT_FOUND")
+    return new Error(`${error.message}; "quorate get clusters" lists the clusters`, { cause: error });
+  if (error.reason === "QUOTA_NOT_FOUND") {
+    const aim = cluster === LOCAL ? "" : ` --cluster ${shellWord(cluster)}`;
+    return new Error(`${error.message}; "quorate get quotas${aim}" lists them`, { cause: error });
   }
+  if (error.reason !== "") return error;
   const withRemedy = (remedy: string) => new Error(`${error.message}. ${remedy}`, { cause: error });
   if (error.tlsFault) return withRemedy(TLS_REMEDIES[error.tlsFault]);
   if (error.unanswered)
     return withRemedy('Start the service with "quorate serve", or give its gRPC address with --server.');
-  if (error.code === "UNKNOWN" || error.code === "UNIMPLEMENTED")
-    return withRemedy("That is not Quorate's gRPC port; give --server the address of its --grpc-listen.");
+  const wrongPort = "That is not Quorate's gRPC port; give --server the address of its --grpc-listen.";
+  if (error.code === "UNKNOWN") return withRemedy(wrongPort);
+  if (error.code === "UNIMPLEMENTED")
+    return withRemedy(`${wrongPort} Or the service is older than this command; upgrade it.`);
   return error;
 }
 

@@ -4,7 +4,8 @@ import { covers } from "../model/scope.js";
 import type { ObservedQuota } from "../quota/observed.js";
 import { isTrimQuota } from "../quota/reservations/trims.js";
 import { FILE_OWNER, type Validator } from "../quota/validity/validators.js";
-import { judgeUnstored } from "../quota/validity/verdicts.js";
+import { combine, judgeUnstored } from "../quota/validity/verdicts.js";
+import { deprecatedIn } from "../quota/validity/warnings.js";
 import { parseClusterName } from "../rpc/wire/fields.js";
 import { showGeneration, showSpec } from "../rpc/wire/quotas.js";
 import { FileError, formatPlace } from "../files/file-error.js";
@@ -27,7 +28,7 @@ interface Found {
   readonly line: number;
 }
 
-type Judged = Found & { readonly generation: Generation };
+type Judged = Found & { readonly generation: Generation; readonly warnings: readonly string[] };
 
 export async function validate(flags: ValidateFlags): Promise<void> {
   const found = await readQuotas(flags.filename);
@@ -37,8 +38,14 @@ export async function validate(flags: ValidateFlags): Promise<void> {
       : await byFile(found, flags.validators, flags);
   if (judged.some(({ generation }) => generation.validity === Validity.INVALID)) exitWithNo();
 
-  const quotas = judged.map(({ quota, file, line, generation }) => {
-    return { name: quota.name, file, line, generation: jsonOf(GenerationSchema, generation) };
+  const quotas = judged.map(({ quota, file, line, generation, warnings }) => {
+    return {
+      name: quota.name,
+      file,
+      line,
+      generation: jsonOf(GenerationSchema, generation),
+      warnings: [...warnings],
+    };
   });
   await answer(flags.output, { quotas }, () => judged.flatMap(linesOf));
 }
@@ -73,8 +80,8 @@ async function byService(found: readonly Found[], flags: ValidateFlags): Promise
       const { name, spec } = each.quota;
       // The API cannot carry a misspelt key, and without it the service would judge another quota.
       const request = { name, subject: { case: "spec", value: showSpec(spec) } } as const;
-      const generation = spec.flaws.length > 0 ? undefined : (await client.validateQuota(request)).generation;
-      judged.push(generation ? { ...each, generation } : judgeHere(each, []));
+      const { generation, warnings = [] } = spec.flaws.length > 0 ? {} : await client.validateQuota(request);
+      judged.push(generation ? { ...each, generation, warnings } : judgeHere(each, []));
     }
   });
   return judged;
@@ -82,12 +89,20 @@ async function byService(found: readonly Found[], flags: ValidateFlags): Promise
 
 function judgeHere(found: Found, validators: readonly Validator[]): Judged {
   const generation = judgeUnstored(found.quota.name, found.quota.spec, validators, Date.now());
-  return { ...found, generation: create(GenerationSchema, showGeneration(generation)) };
+  const warnings = combine(generation.verdicts) === "invalid" ? [] : deprecatedIn(found.quota.spec);
+  return { ...found, generation: create(GenerationSchema, showGeneration(generation)), warnings };
 }
 
 /** Each starts with FILE:LINE, which editors and CI systems link to. */
-function linesOf({ quota, generation, ...place }: Judged): Line[] {
+function linesOf({ quota, generation, warnings, ...place }: Judged): Line[] {
   const subject = `${formatPlace(place)}: quota "${quota.name}" `;
+  return [
+    ...verdictLines(subject, generation),
+    ...warnings.map((warning) => [subject, styled("yellow", "has a warning"), `: ${warning}`]),
+  ];
+}
+
+function verdictLines(subject: string, generation: Generation): Line[] {
   const verdicts = generation.verdicts.filter(({ validity }) => validity === generation.validity);
   if (generation.validity === Validity.VALID) return [[subject, styled("green", "is valid")]];
   if (generation.validity === Validity.INVALID) {

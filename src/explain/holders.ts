@@ -62,6 +62,6 @@ function ownerOf(shape: Shape): [kind: Holder["kind"], name: string] {
 }
 
 /** A scale-up that was admitted and is not stored yet holds its room as "rise/Kind/namespace/name/shape". */
-function groupOf(holder: string): string {
+export function groupOf(holder: string): string {
   return holder.replace(/^rise\/(.*)\/[^/]*$/, "$1");
 }

@@ -7,6 +7,7 @@ import { appendOnce } from "./append.js";
 import { Batch, type Outcome } from "./batch.js";
 import type { Commit } from "./commit.js";
 import { nextCursor, type Cursor } from "./cursor.js";
+import { LastHeard } from "./last-heard.js";
 import { Replica } from "./replica.js";
 import { snapshotOf, stateOf } from "./snapshot.js";
 import type { State } from "./state.js";
@@ -34,6 +35,7 @@ export interface Listener {
 
 /** The one way to change state. A single loop appends our commands and applies those of other replicas. */
 export class Ledger extends Replica {
+  readonly lastHeard = new LastHeard(this.store);
   readonly #waiting: Submission[] = [];
   readonly #listeners: Listener[] = [];
   readonly #closed = new AbortController();
@@ -42,6 +44,8 @@ export class Ledger extends Replica {
   /** The head that an append named, until it is known whether that append landed. */
   #unconfirmed: Cursor | undefined;
   readonly #errors: LogOnce;
+  /** Why the latest attempt to commit or catch up failed, if it did. */
+  #failure: unknown;
   #loop: Promise<void> | undefined;
 
   private constructor(
@@ -92,6 +96,17 @@ export class Ledger extends Replica {
     return new Batch(this.schema, this.state).run(command, "", this.now());
   }
 
+  /** Why this replica cannot commit now, if it cannot. */
+  async storeError(): Promise<string | undefined> {
+    try {
+      await this.store.locate(this.state.cursor);
+    } catch (error) {
+      return messageOf(error);
+    }
+    // A store that is out of memory, or has too few copies, still answers reads.
+    return this.#failure instanceof Refusal ? this.#failure.message : undefined;
+  }
+
   listen(listener: Listener): void {
     this.#listeners.push(listener);
   }
@@ -128,7 +143,9 @@ export class Ledger extends Replica {
         if (this.#waiting.length > 0)
           await (this.#unconfirmed === this.state.cursor ? this.#fence() : this.#commitSome());
         this.#errors.reset();
+        this.#failure = undefined;
       } catch (error) {
+        this.#failure = error;
         this.#errors.write({ cause: messageOf(error) }, "cannot commit", messageOf(error));
         for (const submission of this.#waiting.splice(0)) submission.fail(error);
         for (const listener of this.#listeners) listener.failed?.();

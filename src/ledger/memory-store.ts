@@ -19,6 +19,7 @@ export class MemoryStore implements Store {
   readonly #records = new Map<string, StoredRecord>();
   readonly #history: History<StoredCommit>;
   readonly #followers = new Set<(head: Cursor) => void>();
+  readonly #notes = new Map<string, string>();
   #time = 0;
 
   constructor({ historyBytes = DEFAULT_HISTORY_BYTES, now = () => Date.now() } = {}) {
@@ -64,5 +65,15 @@ export class MemoryStore implements Store {
     this.#followers.add(onHead);
     onHead(this.#history.head);
     signal.addEventListener("abort", () => this.#followers.delete(onHead));
+  }
+
+  putNote(key: string, text: string | undefined): Promise<void> {
+    if (text === undefined) this.#notes.delete(key);
+    else this.#notes.set(key, text);
+    return Promise.resolve();
+  }
+
+  notes(): Promise<ReadonlyMap<string, string>> {
+    return Promise.resolve(new Map(this.#notes));
   }
 }

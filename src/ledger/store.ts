@@ -58,6 +58,11 @@ export interface Store {
    * gives the follower's own copy, for a store that has lost commits to take them back from.
    */
   follow(onHead: (head: Cursor) => void, signal: AbortSignal, ownCopy: () => Snapshot): void;
+
+  /** Notes are texts that replicas share outside of any commit. They may be lost. No text removes the note. */
+  putNote(key: string, text: string | undefined): Promise<void>;
+
+  notes(): Promise<ReadonlyMap<string, string>>;
 }
 
 const BYTES_AROUND_A_CHANGE = 64;

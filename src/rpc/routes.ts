@@ -24,7 +24,7 @@ export function allRoutes(ledger: Ledger, settings: CapacitySettings, meters?: M
     ...routesOf(QuotaService, QUOTA_GUARDS, quotaService(ledger)),
     ...routesOf(ValidatorService, VALIDATOR_GUARDS, validatorService(ledger)),
     ...routesOf(CapacityService, CAPACITY_GUARDS, capacityService(ledger, settings, meters)),
-    ...routesOf(InventoryService, INVENTORY_GUARDS, inventoryService(ledger)),
+    ...routesOf(InventoryService, INVENTORY_GUARDS, inventoryService(ledger, settings.enforce)),
     ...routesOf(FeedService, FEED_GUARDS, feedService(ledger)),
   ];
 }

@@ -1,4 +1,5 @@
 import { slotsByAutoscaler } from "../explain/holders.js";
+import { nodesInTransit } from "../explain/holdings.js";
 import { fleetSchema } from "../fleet/schema.js";
 import { Ledger } from "../ledger/ledger.js";
 import { leases } from "../ledger/lease.js";
@@ -19,6 +20,7 @@ const RETRY_MS = 100;
 export const SCHEMA: Schema = {
   ...fleetSchema,
   tables: [...fleetSchema.tables, leases, recomputed],
+  indexes: [...fleetSchema.indexes, nodesInTransit],
   tallies: [...fleetSchema.tallies, slotsByAutoscaler],
 };
 

@@ -98,7 +98,7 @@ describe("quorate proxy and quorate expander", () => {
     await expander.until(async () =>
       assert.match(
         (await quorate(["why", "--server", server])).stdout,
-        /cluster-autoscaler \(a\) asked in a dry run for 12/,
+        /cluster-autoscaler \(a\) asked in a dry run for 12[^]*Last heard from: the expander \(in shadow mode\)/,
       ),
     );
     assert.deepEqual(await expander.stop("SIGTERM"), { code: 0, signal: null });

@@ -89,6 +89,11 @@ describe("the webhooks' port", () => {
     );
     const [code, second] = await post(`/${tokenFor(KEYS[1], "local")}/admission/nodeclaims/narrow`, review);
     assert.deepEqual([code, second.response.allowed, second.response.status.code], [200, false, 403]);
+    const [{ webhooks }] = (await cluster.api.explain({})).clusters;
+    assert.deepEqual(
+      webhooks.map(({ name }) => name),
+      ["nodeclaims/narrow"],
+    );
   });
 
   it("refuses what is malformed, too large or not the cluster's own, and holds nothing", async () => {

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { aboutCluster } from "../../src/cli/why/cluster-diagnosis.js";
 import { qualified } from "../../src/cli/flags/cluster-names.js";
 import { anAsk, aNode, aQuota } from "../support/builders.js";
 import {
@@ -167,12 +166,12 @@ describe("commands on a fleet", () => {
       run("describe quota of-eu --cluster mirror"),
     ]);
     const holders =
-      "  1 node, provisioning\n  3 nodes of cpu=2 held by MachineDeployment eu/gpu, which wants 4 and has 1\n";
+      "  3 nodes of cpu=2 held by MachineDeployment eu/gpu, which wants 4 and has 1\n  1 node, provisioning\n";
     assert.equal(
       why.stdout,
       `Quota "of-eu" is full. It allows 4 nodes: 1 used, 3 reserved.\n${holders}` +
         "  → Raise the limit, in eu/prod: kubectl edit capacityquota of-eu\n" +
-        "  → Or, on the hub, stop waiting for machines that have not come: kubectl scale machinedeployment.cluster.x-k8s.io gpu -n eu --replicas=1\n",
+        "  → Or stop waiting for machines that have not come, on the hub: kubectl scale machinedeployment.cluster.x-k8s.io gpu -n eu --replicas=1\n",
     );
     assert.ok(described.stdout.includes(`Held by:\n${holders}\n`), described.stdout);
   });
@@ -189,9 +188,9 @@ describe("commands on a fleet", () => {
 
     await fleet.apply(aNamespace("us", { set: "america" }));
     await fleet.watch("us/prod", [], { identity: "one" });
-    const findings = aboutCluster(await fleet.cluster("us/prod"));
+    const { findings } = await fleet.api.explain({ cluster: "us/prod" });
     assert.deepEqual(
-      findings.map(({ reason, cures }) => [reason, cures.length]),
+      findings.filter(({ quota }) => !quota).map(({ reason, remedies }) => [reason, remedies.length]),
       [
         ["ClusterSetConflict", 1],
         ["IdentityChanged", 1],
@@ -207,9 +206,9 @@ describe("commands on a fleet", () => {
       message: "no",
       lasting: true,
     });
-    const [unwatched, refused] = aboutCluster(await fleet.cluster("us/edge"));
-    assert.deepEqual([unwatched.reason, unwatched.cures, refused.cause], ["NotWatched", [], "no"]);
-    assert.match(refused.cures[0], /inline/);
+    const [unwatched, refused] = (await fleet.api.explain({ cluster: "us/edge" })).findings;
+    assert.deepEqual([unwatched.reason, unwatched.remedies, refused.cause], ["NotWatched", [], "no"]);
+    assert.match(refused.remedies[0].description, /inline/);
   });
 
   it("watch the fleet's kinds, in one inventory, naming each object's cluster", async () => {

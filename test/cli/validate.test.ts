@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dump } from "js-yaml";
-import { aPolicy, aQuota, aReporter } from "../support/builders.js";
+import { aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { scratchFolder } from "../support/folder.js";
 import { freePorts } from "../support/ports.js";
 import { quorate } from "../support/service.js";
@@ -72,6 +72,27 @@ describe("quorate validate", () => {
       assert.match(stderr, message);
     });
   }
+
+  it("prints the webhook's warnings, which do not fail it", async () => {
+    const { run } = await stage.service(someNodes(17));
+    const { code, stdout } = await run("validate -f -", { input: GOOD });
+    assert.deepEqual(
+      [code, ...stdout.trimEnd().split("\n")],
+      [
+        0,
+        '<stdin>:1: quota "good" is valid',
+        '<stdin>:1: quota "good" has a warning: the limit of 64 cpu is below the 68 in use; no node is removed for that',
+      ],
+    );
+    const input = GOOD.replace(
+      "spec: {",
+      "spec: { selector: { matchLabels: { beta.kubernetes.io/os: linux } },",
+    );
+    assert.match(
+      (await offline("-", { input })).join(),
+      /^0,.*is valid\n.*has a warning: .*select by kubernetes.io\/os,$/,
+    );
+  });
 
   it("asks the service's validators when it is given none, and does not lose a misspelt key on the way", async () => {
     const { cluster, run } = await stage.service([aQuota("good", { cpu: 1 })]);

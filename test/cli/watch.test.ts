@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { formatCursor } from "../../src/ledger/cursor.js";
+import { admissionOf } from "../support/admission.js";
 import { anAsk, aNode, aQuota, someNodes } from "../support/builders.js";
 import { eventually } from "../support/eventually.js";
 import { scratchFolder } from "../support/folder.js";
 import { aStage } from "../support/stage.js";
+import { aNewClaim } from "../support/stand-ins/karpenter.js";
 
 describe("quorate watch", () => {
   const folder = scratchFolder();
@@ -37,6 +39,16 @@ describe("quorate watch", () => {
     const last = watch(address);
     await prints(last, made.at(-1));
     assert.deepEqual([...seen, ...printed(last)], made);
+  });
+
+  it("shows a denial's problems", async () => {
+    const { cluster, address } = await stage.service([aQuota("cpus", { cpu: 8 })]);
+    await admissionOf(cluster).claim(aNewClaim(["new"]));
+    const running = stage.start(`watch denials --server ${address}`);
+    await running.until(
+      () => assert.match(running.stdout, /denial .*: the size of "new" is not known/),
+      10_000,
+    );
   });
 
   it("loses and repeats nothing when its connection is cut, and says what happened", async () => {

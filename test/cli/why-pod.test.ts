@@ -47,7 +47,7 @@ describe("quorate why --pod, on a real API server", function () {
         'Quota "a" has too little room. It allows 10 cpu: 8 used, 0 reserved.',
         "  It covers every node that the pod could get.",
         "  The pod requests 3 cpu.",
-        "  2 nodes",
+        "  2 nodes (8 cpu)",
         "  → Raise the limit: kubectl edit capacityquota a",
         "  → Or remove nodes.",
       ],

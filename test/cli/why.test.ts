@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
+import { admissionOf } from "../support/admission.js";
 import { anAsk, aPolicy, aQuota, aReporter, someNodes, TYPE } from "../support/builders.js";
+import { aProfile } from "../support/fleet-objects.js";
+import { listening } from "../support/listening.js";
+import { quorate } from "../support/service.js";
 import { aStage } from "../support/stage.js";
 
 describe("quorate why", () => {
@@ -46,8 +50,8 @@ describe("quorate why", () => {
     assert.deepEqual(await why(service), [
       1,
       'Quota "c5" is full. It allows 10 nodes: 4 used, 6 reserved.',
-      "  4 nodes of type c5.large",
       '  6 c5.large reserved by karpenter (web) as "up-1", expiring in TIME',
+      "  4 nodes of type c5.large",
       "  → Raise the limit: kubectl edit capacityquota c5",
       "  → Or give back room that is not needed: quorate release up-1 --server SERVER",
       "",
@@ -79,7 +83,7 @@ describe("quorate why", () => {
       'Generation 2 of quota "c5" waits for "old-autoscaler".',
       `  Generation 1 stays enforced: nodes=10 for ${TYPE}=c5.large.`,
       '  → Start "old-autoscaler".',
-      "  → Or, if it is gone for good, remove it: quorate validator delete old-autoscaler --cluster '*' --server SERVER",
+      "  → Or remove it, if it is gone for good: quorate validator delete old-autoscaler --cluster '*' --server SERVER",
     ]);
     assert.match(lines[2], /old-autoscaler: .+, for TIME$/);
     await service.run("validator delete old-autoscaler --cluster *");
@@ -97,8 +101,8 @@ describe("quorate why", () => {
       'Generation 2 of quota "c5" is rejected by "karpenter".',
       "  karpenter: count nodes only",
       `  Generation 1 stays enforced: nodes=10 for ${TYPE}=c5.large.`,
-      "  → Mend the quota: kubectl edit capacityquota c5",
-      "  → Or, if the validator is wrong, change or remove it: quorate validator delete karpenter --server SERVER",
+      "  → Fix the quota: kubectl edit capacityquota c5",
+      "  → Or change or remove the validator, if it is wrong: quorate validator delete karpenter --server SERVER",
     ]);
   });
 
@@ -117,6 +121,41 @@ describe("quorate why", () => {
     const [code, cause] = await why(await stage.service([], { loading: true }));
     assert.equal(code, 1);
     assert.match(cause, /has not been read through yet/);
+  });
+
+  it("covers every cluster with -A, and says how each is enforced and which pattern matches none", async () => {
+    const { fleet } = await stage.fleet([aProfile("eu/prod")]);
+    await fleet.watch("eu/prod", [aQuota("all", { nodes: 1 }), ...someNodes(1)]);
+    const enforce = ["eu/*", "us/prdo"];
+    admissionOf(fleet, { enforce }).gate.hearFrom("nodeclaims", "eu/prod");
+    const { addresses, stop } = await listening(fleet.hub, {
+      enforce,
+      webhookListen: { host: "127.0.0.1", port: 0 },
+    });
+    const address = addresses.grpc;
+    const run = (words) => quorate([words, "-A", "--server", address, "--timeout", "10s"]);
+    const [lines, { cluster }] = await Promise.all([
+      why({ run, address }),
+      stage.client(address).getCluster({}),
+    ]).finally(stop);
+
+    assert.deepEqual(lines, [
+      1,
+      'eu/prod: Quota "all" is full. It allows 1 nodes: 1 used, 0 reserved.',
+      "  1 node",
+      "  → Raise the limit, in eu/prod: kubectl edit capacityquota all",
+      "  → Or remove nodes.",
+      "",
+      'local: the service is set to enforce "us/prdo", which matches no cluster',
+      "  → Correct the service's --enforce to one of these names, or to INVENTORY/*: quorate get clusters --server SERVER",
+      "",
+      'Cluster "eu/prod" is enforced. Last heard from: the nodeclaims webhook TIME ago.',
+      'Cluster "local" is in shadow mode. No webhook or plug-in has been heard from.',
+    ]);
+    assert.deepEqual(
+      cluster.problems.map(({ reason }) => reason),
+      ["EnforceUnmatched"],
+    );
   });
 
   it("keeps to a screen or so, however much is wrong", async () => {

@@ -9,6 +9,7 @@ import { isCovered, overlap, type Scope } from "../../model/scope.js";
 import { ADMITTED, type Ruling } from "../../quota/decision/admission.js";
 import { clustersByName } from "../../quota/clusters/clusters.js";
 import { isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
+import type { Webhook } from "./paths.js";
 import { authorOf, type Request } from "./review.js";
 
 export interface Case<R> {
@@ -31,6 +32,18 @@ export class Gate {
   enforces(name: string): boolean {
     const names = first(this.ledger.state.scan(clustersByName, [name]))?.names ?? [name];
     return isCovered(names, this.enforced);
+  }
+
+  /** Notes the call for Explain, if the cluster is known. */
+  hearFrom(webhook: Webhook, cluster: string): void {
+    const { state, lastHeard } = this.ledger;
+    for (const { id, names } of state.scan(clustersByName, [cluster]))
+      lastHeard.record({
+        cluster: id,
+        kind: "webhook",
+        name: webhook,
+        enforcing: isCovered(names, this.enforced),
+      });
   }
 
   /** Whether any cluster of this inventory may be enforced, under this name or another. */

@@ -65,6 +65,7 @@ export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestLi
         "request.resource",
         `is ${quote(resource)}, and this webhook is for ${webhook.resources.join(", ")}`,
       );
+    gate.hearFrom(target.webhook, target.cluster);
     return reviewFor(request, await webhook.judge(gate, target.cluster, request));
   }
 

@@ -1,16 +1,13 @@
 import { projectQuota } from "../../kube/capacity-quota.js";
 import { equal } from "../../model/equal.js";
-import { SUCCESSORS } from "../../model/names.js";
-import { formatQuantity } from "../../model/quantity.js";
-import { first, type View } from "../../model/records.js";
-import { amountOf, NODES } from "../../model/resources.js";
+import { first } from "../../model/records.js";
 import { quote } from "../../model/text.js";
-import { clustersByName, isRead, type ClusterId } from "../../quota/clusters/clusters.js";
-import { parseSpec, summaryOf, type QuotaSpec } from "../../quota/validity/spec.js";
+import { clustersByName } from "../../quota/clusters/clusters.js";
+import { summaryOf } from "../../quota/validity/spec.js";
 import { isTrimQuota } from "../../quota/reservations/trims.js";
-import { countUnder } from "../../quota/counting/usage.js";
 import { validatorsOf, validatorsOver } from "../../quota/validity/validators.js";
 import { judgeUnstored } from "../../quota/validity/verdicts.js";
+import { warningsAbout } from "../../quota/validity/warnings.js";
 import { inShadow, type Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 
@@ -42,29 +39,5 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
   };
   if (!request.dryRun) gate.log.info(change, "admitted a change to a quota");
   if (refusal !== "") return { warnings: [inShadow(refusal)] };
-  const surprises = cluster && isRead(cluster.sync) ? surprisesIn(state, cluster.id, spec) : [];
-  return { warnings: [...deprecatedIn(spec), ...surprises] };
-}
-
-function deprecatedIn(spec: QuotaSpec): string[] {
-  const { selector } = parseSpec(spec);
-  return [...SUCCESSORS]
-    .filter(([old]) => selector.some(({ key }) => key === old))
-    .map(
-      ([old, successor]) =>
-        `a machine lacks ${old} until its Node registers, so the limit may be passed; select by ${successor}`,
-    );
-}
-
-function surprisesIn(view: View, cluster: ClusterId, spec: QuotaSpec): string[] {
-  const { selector, limits } = parseSpec(spec);
-  const { used } = countUnder(view, cluster, selector, [NODES, ...limits.keys()]);
-  if (amountOf(used, NODES) === 0n) return selector.length > 0 ? ["the selector matches no node"] : [];
-  return [...limits].flatMap(([resource, limit]) => {
-    const amount = (quantity: bigint) => formatQuantity(quantity, resource);
-    const inUse = amountOf(used, resource);
-    return inUse > limit
-      ? `the limit of ${amount(limit)} ${resource} is below the ${amount(inUse)} in use; no node is removed for that`
-      : [];
-  });
+  return { warnings: warningsAbout(state, cluster, spec) };
 }

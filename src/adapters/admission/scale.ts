@@ -32,6 +32,8 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   if (scaled?.parent) return {};
   const entry = scaled && state.get(entries, [scaled.cluster]);
   if (scaled && entry && entry.sync.state !== "unwatched") {
+    // The hub made the call, but it is the member whose quotas it guards.
+    gate.hearFrom("scale", entry.name);
     return gate.rule(request, {
       cluster: entry.name,
       mayBeLimited: (view, now) => mayLimitScaleUp(view, scaled, now),

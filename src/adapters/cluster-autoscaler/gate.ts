@@ -1,9 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
-import type { NodeShape, Quorate, Reservation, Shortfall } from "../../../clients/typescript/index.js";
+import {
+  Mode as WireMode,
+  type NodeShape,
+  type Quorate,
+  type Reservation,
+  type Shortfall,
+} from "../../../clients/typescript/index.js";
 import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
+import { describeShortfall } from "../../model/wording.js";
 import { STEP, type Timeout } from "./timeout.js";
 
 /** The autoscaler hits the same limit on every loop, so the same denial is recorded only this often. */
@@ -39,7 +46,13 @@ export class Gate {
     readonly client: Quorate,
     readonly mode: Mode,
     readonly log: Log,
+    private readonly name: "expander" | "proxy",
   ) {}
+
+  /** Tells the service who calls, so that `quorate why` can say when it was last heard from. */
+  get #plugIn() {
+    return { name: this.name, mode: this.mode.enforce ? WireMode.ENFORCED : WireMode.SHADOW };
+  }
 
   /** Whether growth is stopped when nothing can be decided. */
   get failsClosed(): boolean {
@@ -49,7 +62,9 @@ export class Gate {
   /** How many of these nodes fit. */
   async room({ node, count }: Growth, timeout: Timeout): Promise<Room> {
     const asks = [{ node, count: Math.min(count, LIMITS.nodesInAsk), minCount: 1 }];
-    const [allowance] = (await this.client.checkCapacity({ asks }, { timeoutMs: timeout() })).allowances;
+    const [allowance] = (
+      await this.client.checkCapacity({ asks, plugIn: this.#plugIn }, { timeoutMs: timeout() })
+    ).allowances;
     const shortfalls = allowance?.shortfalls ?? [];
     return { count: shortfalls.length === 0 ? count : (allowance?.count ?? 0), shortfalls };
   }
@@ -110,16 +125,17 @@ export class Gate {
   }
 
   #request({ group, node, count }: Growth) {
-    return { autoscaler: this.mode.autoscaler, group: nameOf(group), asks: [{ node, count }] };
+    return {
+      autoscaler: this.mode.autoscaler,
+      group: nameOf(group),
+      asks: [{ node, count }],
+      plugIn: this.#plugIn,
+    };
   }
 }
 
 export function reasonFor(shortfalls: readonly Shortfall[]): string {
-  const reasons = shortfalls.map(
-    ({ quota, limit, resource, headroom, needed }) =>
-      `quota "${quota}" allows ${limit} ${resource}: ${headroom} left, ${needed} asked for`,
-  );
-  return reasons.join("; ");
+  return shortfalls.map((each) => describeShortfall(each, String)).join("; ");
 }
 
 /** A group's id, cut to the API's limit. The end is kept, because GCE's ids are URLs that differ only there. */

@@ -10,7 +10,7 @@ import {
 } from "../../../clients/typescript/index.js";
 import { sortedEntries } from "../../model/text.js";
 import { kindArgument } from "../flags/parsers.js";
-import { holderLines, loadHolders } from "../why/holders.js";
+import { holderLines } from "../why/report.js";
 import { answer, jsonOf } from "../output/data.js";
 import { groupTable } from "../output/fleet-tables.js";
 import { columns, table } from "../output/table.js";
@@ -39,10 +39,11 @@ async function describeQuota(client: Quorate, name: string, { output }: ClientFl
     const { quota, history } = response;
     if (!quota?.latest) return [];
     const { enforced, usage } = quota;
-    const holders = enforced ? holderLines((await loadHolders(client))(quota), 20) : [];
+    const { findings } = await client.explain({ quota: name });
     const denials = (await latestDenials(client)).filter((each) =>
       each.shortfalls.some((one) => one.quota === name),
     );
+    const holders = findings.flatMap((finding) => holderLines(finding, Object.keys(usage?.limits ?? {}), 20));
     return [
       ...columns([
         ["Name:", quota.name],

@@ -64,6 +64,7 @@ async function run(flags: Flags): Promise<void> {
   const ending = new AbortController();
   const hold = flags.hold ? await holdSettings(flags, ending.signal) : undefined;
   await runPlugIn(flags, {
+    name: "expander",
     ifExposed: "anyone who can connect could probe the quotas and leave denials; pass --insecure to allow it",
     start: (gate, port) => startExpander(gate, { ...port, allowPartial: flags.allowPartial ?? false, hold }),
   }).finally(() => ending.abort());

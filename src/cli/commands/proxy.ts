@@ -34,6 +34,7 @@ async function run(flags: Flags): Promise<void> {
   const { runPlugIn } = await import("../plug-ins/run.js");
   const { startProxy } = await import("../../adapters/cluster-autoscaler/proxy/proxy.js");
   await runPlugIn(flags, {
+    name: "proxy",
     clientCa,
     ifExposed:
       "anyone who can connect could add and delete nodes; give --client-ca, or pass --insecure to allow it",

@@ -74,7 +74,7 @@ async function watch(
 ): Promise<void> {
   const file = flags.cursorFile === undefined ? undefined : await CursorFile.open(flags.cursorFile);
   // A wrong address or cluster should fail now. From here on, an outage is waited out.
-  await (cluster === "" ? client.listClusters({ pageSize: 1 }).next() : client.getCluster({}));
+  await (cluster === "" ? client.listClusters({ inventory, pageSize: 1 }).next() : client.getCluster({}));
 
   // A signal stops it between updates, so that what was printed and what was saved agree. A second one kills.
   const stopping = new AbortController();
@@ -111,7 +111,8 @@ async function watch(
       await file?.save(update.cursor);
     }
   } catch (error) {
-    if (file && error instanceof QuorateError && error.message.startsWith("cursor: "))
+    // Every other field of the request has been checked by now.
+    if (file?.cursor && error instanceof QuorateError && error.reason === "INVALID_FIELD")
       throw file.failure(NOT_A_CURSOR);
     throw error;
   }

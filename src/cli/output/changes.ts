@@ -12,7 +12,7 @@ import {
 } from "../../../clients/typescript/index.js";
 import { kindOf } from "./tables.js";
 import { styled, type Line } from "./terminal.js";
-import { amount, asked, asker, counted, inTheWay, word } from "./words.js";
+import { amount, asked, asker, causesOf, counted, word } from "./words.js";
 
 const STYLES = {
   [ChangeType.ADDED]: "green",
@@ -80,7 +80,7 @@ function about(object: Change["object"]): [name: string, detail: string] | undef
       return [id, `${lower(ReservationState, state)}, for ${asker(object.value)}, ${held.join(", ")}`];
     }
     case "denial":
-      return [asker(object.value), object.value.shortfalls.map(inTheWay).join("; ")];
+      return [asker(object.value), causesOf(object.value).join("; ")];
     case "node": {
       const { name, phase, reservation } = object.value;
       return [name, lower(NodePhase, phase) + (reservation && `, under reservation "${reservation}"`)];

@@ -18,7 +18,7 @@ import {
   asked,
   distance,
   expiry,
-  inTheWay,
+  causesOf,
   magnitude,
   NONE,
   notable,
@@ -131,7 +131,7 @@ export const denialTable = tableOf<Denial>(
       group || NONE,
       distance(time),
       asks.map(asked).join(", ") + (dryRun ? " (dry run)" : ""),
-      [...shortfalls.map(inTheWay), ...problems.map(({ message }) => message)].join("; "),
+      causesOf({ shortfalls, problems }).join("; "),
     ],
   ],
 );

@@ -3,30 +3,24 @@ import { timestampMs, type Timestamp } from "@bufbuild/protobuf/wkt";
 import {
   Validity,
   type Ask,
+  type Denial,
   type Problem,
   type QuotaSpec,
   type Shortfall,
 } from "../../../clients/typescript/index.js";
-import { HOUR, MINUTE, SECOND } from "../../model/limits.js";
 import { INSTANCE_TYPE } from "../../model/names.js";
-import { formatQuantity, isMeasuredInBytes, ONE, parseQuantity } from "../../model/quantity.js";
+import { parseQuantity } from "../../model/quantity.js";
 import { formatSelector } from "../../model/selector-text.js";
 import { sortedEntries } from "../../model/text.js";
+import { describeShortfall, formatAge, formatRounded } from "../../model/wording.js";
 import { styled, type Span } from "./terminal.js";
 
 export const NONE = "<none>";
 export const UNKNOWN = "<unknown>";
 
-/** Exact where that is short. Real nodes have odd amounts of memory, so those are rounded, and marked with "~". */
 export function amount(resource: string, text = "0"): string {
   const quantity = parseQuantity(text);
-  if (typeof quantity !== "bigint") return text;
-  const exact = formatQuantity(quantity, resource);
-  if (!isMeasuredInBytes(resource) || !/^\d{5}/.test(exact)) return exact;
-  const bytes = Number(quantity / ONE);
-  const power = Math.floor(Math.log2(bytes) / 10);
-  if (power < 1) return exact;
-  return `~${Number((bytes / 1024 ** power).toFixed(1))}${"KMGTPE".charAt(power - 1)}i`;
+  return typeof quantity === "bigint" ? formatRounded(quantity, resource) : text;
 }
 
 /** Near enough for a bar or a comparison with zero. */
@@ -44,10 +38,10 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function atMost(most: number, lines: readonly string[], noun: string): string[] {
-  return lines.length <= most
-    ? [...lines]
-    : [...lines.slice(0, most), `and ${counted(lines.length - most, noun)}`];
+/** `total` is for lines that are only the first of a longer list. */
+export function atMost(most: number, lines: readonly string[], noun: string, total = lines.length): string[] {
+  const shown = lines.slice(0, most);
+  return total > shown.length ? [...shown, `and ${counted(total - shown.length, noun)}`] : shown;
 }
 
 export function reasons(problems: readonly Problem[]): Span {
@@ -63,17 +57,9 @@ export function notable(capacity: Record<string, string>): string {
   return amounts(Object.fromEntries(kept)) || NONE;
 }
 
-const UNITS = [
-  ["d", 24 * HOUR],
-  ["h", HOUR],
-  ["m", MINUTE],
-] as const;
-
 /** How far a time is from now, either way, such as "5m". */
 export function distance(time: Timestamp | undefined): string {
-  const milliseconds = Math.abs(sinceMs(time));
-  const [suffix, unit] = UNITS.find(([, each]) => milliseconds >= 2 * each) ?? ["s", SECOND];
-  return `${Math.round(milliseconds / unit)}${suffix}`;
+  return formatAge(Math.abs(sinceMs(time)));
 }
 
 export function sinceMs(time: Timestamp | undefined): number {
@@ -102,16 +88,26 @@ export function selectorOf(spec: QuotaSpec | undefined): string {
   );
 }
 
-/** Such as "4 c5.large". */
-export function asked({ count, node }: Pick<Ask, "count" | "node">): string {
-  const type = node?.labels[INSTANCE_TYPE];
-  const size = amounts(node?.capacity ?? {});
+/** Such as "4 c5.large", or without a type "4 nodes of cpu=2". */
+export function someNodes(
+  count: number,
+  type: string | undefined,
+  capacity: Record<string, string> = {},
+): string {
+  const size = amounts(capacity);
   return type ? `${count} ${type}` : `${counted(count, "node")}${size && ` of ${size}`}`;
 }
 
-export function inTheWay({ quota, resource, limit, headroom, needed }: Shortfall): string {
-  const of = (text: string) => amount(resource, text);
-  return `quota "${quota}" allows ${of(limit)} ${resource}: ${of(headroom)} left, ${of(needed)} asked for`;
+export function asked({ count, node }: Pick<Ask, "count" | "node">): string {
+  return someNodes(count, node?.labels[INSTANCE_TYPE], node?.capacity);
+}
+
+export function inTheWay(shortfall: Shortfall): string {
+  return describeShortfall(shortfall, (text, resource) => amount(resource, text));
+}
+
+export function causesOf({ shortfalls, problems }: Pick<Denial, "shortfalls" | "problems">): string[] {
+  return [...shortfalls.map(inTheWay), ...problems.map(({ message }) => message)];
 }
 
 /** Who asked, such as "karpenter (gpu-pool)". */

@@ -16,6 +16,7 @@ import type { PlugInFlags } from "./flags.js";
 const GRACE = 5 * SECOND;
 
 interface PlugIn {
+  readonly name: "expander" | "proxy";
   /** The file of the authority whose certificates callers must have. */
   readonly clientCa?: string;
   /** The risk of listening beyond loopback without checking callers, and the remedy. */
@@ -41,7 +42,7 @@ export async function runPlugIn(flags: PlugInFlags, plugIn: PlugIn): Promise<voi
     const client = new Quorate({ address: server, cluster, ...trustOf(flags) });
     parts.add(() => client.close());
 
-    const gate = new Gate(client, flags, log);
+    const gate = new Gate(client, flags, log, plugIn.name);
     const listener = await plugIn.start(gate, { address, credentials }).catch(cannotListen("--listen"));
     parts.add(() => listener.close(GRACE));
     const mode = enforce ? { mode: "enforce", whenUnavailable } : { mode: "shadow" };

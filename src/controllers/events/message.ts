@@ -2,6 +2,7 @@
 import { formatQuantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { printable, shorten } from "../../model/text.js";
+import { describeShortfall } from "../../model/wording.js";
 import { clusters } from "../../quota/clusters/clusters.js";
 import { isReplacementBlocked, REPLACEMENT_BLOCKED, type Denial } from "../../quota/decision/denials.js";
 import { holdersOf, type Holder } from "../../explain/holders.js";
@@ -48,14 +49,14 @@ function aboutLimit(
   shortfall: Shortfall,
   mayName: (id: string) => boolean,
 ): string {
-  const { quota, resource, limit, headroom, needed } = shortfall;
+  const { resource } = shortfall;
   const of = (amount: bigint) => formatQuantity(amount, resource);
   const usage = limitsOf(view, cluster, shortfall);
   const holders = usage ? holdersOf(view, usage, resource) : [];
   const shares = holders.slice(0, MOST_HOLDERS).map((each) => `${who(each, mayName)} (${of(each.amount)})`);
   const rest = holders.slice(MOST_HOLDERS).reduce((sum, { amount }) => sum + amount, 0n);
   if (rest > 0n) shares.push(`others (${of(rest)})`);
-  const figures = `Quota ${named(quota)} allows ${of(limit)} ${resource}: ${of(headroom)} left, ${of(needed)} asked for.`;
+  const figures = `${describeShortfall(shortfall, formatQuantity).replace("quota", "Quota")}.`;
   return shares.length > 0 ? `${figures} The room is held by ${shares.join(", ")}.` : figures;
 }
 

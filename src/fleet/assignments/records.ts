@@ -19,7 +19,8 @@ import { askerIn, obstacleIn, pairOfObject, placeOfObject, type Pair, type Setti
 
 const NOT_MADE: Problem = {
   reason: "NotMade",
-  message: "it has no ServiceClusterAssignment yet; that takes the CRD, and serving with --assign-namespaces",
+  message:
+    "it has no ServiceClusterAssignment yet; that takes the CRD, and a service that is set to assign namespaces",
 };
 const NOT_ASKED: Problem = {
   reason: "NotAsked",

@@ -5,6 +5,7 @@ import type { View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { selects, type Selector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
+import { describeShortfall } from "../../model/wording.js";
 import { getCluster, syncOf } from "../../quota/clusters/clusters.js";
 import { roomFor } from "../../quota/decision/decision.js";
 import type { Ask, Shortfall } from "../../quota/reservations/reservations.js";
@@ -112,10 +113,6 @@ function* roomReasons(
   }
 }
 
-function noRoom({ quota, resource, limit, headroom, needed }: Shortfall): Problem {
-  const amount = (each: bigint) => formatQuantity(each, resource);
-  return {
-    reason: "NoRoom",
-    message: `quota ${quote(quota)} allows ${amount(limit)} ${resource}: ${amount(headroom)} left, ${amount(needed)} asked for`,
-  };
+function noRoom(shortfall: Shortfall): Problem {
+  return { reason: "NoRoom", message: describeShortfall(shortfall, formatQuantity) };
 }

@@ -139,6 +139,6 @@ function syncOfUnknown(view: View, error: ContactError | undefined, since: numbe
   if (error) return { state: error.lasting ? "unwatched" : "loading", since, message: error.message };
   if (view.get(watching, [])) return loadingSince(since);
   const message =
-    "its nodes and quotas are not read; serve with --watch-members, or give it manifests under members/";
+    "its nodes and quotas are not read; have the service watch members, or give it manifests under members/";
   return { state: "unwatched", since, message };
 }

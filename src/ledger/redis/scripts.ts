@@ -23,6 +23,7 @@ const SCRIPTS = {
 /** The names of one ledger in Redis, and the scripts that work on them. */
 export class Keyspace {
   readonly records: string;
+  readonly notes: string;
   readonly channel: string;
   readonly #keys: readonly string[];
 
@@ -30,6 +31,7 @@ export class Keyspace {
     // The braces are a hash tag, which keeps the keys on one shard.
     const key = (name: string) => `{${prefix}}:${name}`;
     this.records = key("records");
+    this.notes = key("notes");
     // Unlike keys, channels are shared by all databases.
     this.channel = key(`news:${database}`);
     this.#keys = [this.records, ...["commits", "turns", "recovery", "staging"].map(key)];

@@ -148,6 +148,17 @@ export class RedisStore implements Store {
     signal.addEventListener("abort", () => this.#news.off("head", onHead));
   }
 
+  async putNote(key: string, text: string | undefined): Promise<void> {
+    const { notes } = this.#keyspace;
+    await this.#reads.use((redis) =>
+      text === undefined ? redis.hdel(notes, key) : redis.hset(notes, key, text),
+    );
+  }
+
+  async notes(): Promise<ReadonlyMap<string, string>> {
+    return new Map(Object.entries(await this.#reads.use((redis) => redis.hgetall(this.#keyspace.notes))));
+  }
+
   #hear({ head, turn }: { head: string; turn?: string }): void {
     this.#news.emit("head", parseCursor(head, "head"));
     if (turn !== this.#replica) return;

@@ -61,10 +61,7 @@ export function clusterNamed(view: View, name: string): Cluster {
 
 export function noSuchCluster(view: View, name: string): Refusal {
   requireHubRead(view);
-  return new Refusal(
-    "CLUSTER_NOT_FOUND",
-    `there is no cluster ${quote(name)}; GetInventory lists the clusters`,
-  );
+  return new Refusal("CLUSTER_NOT_FOUND", `there is no cluster ${quote(name)}`);
 }
 
 /** Throws while the hub is loading, since a cluster that seems to be missing may just not have been listed yet. */

@@ -41,7 +41,10 @@ export function limitsOf(view: View, cluster: ClusterId, { quota }: QuotaRef): U
 }
 
 /** Negative when the quota is over its limit. */
-export function leftOf({ limits, used, reserved }: Usage, resource: string): Quantity {
+export function leftOf(
+  { limits, used, reserved }: Pick<Usage, "limits" | "used" | "reserved">,
+  resource: string,
+): Quantity {
   return amountOf(limits, resource) - amountOf(used, resource) - amountOf(reserved, resource);
 }
 

@@ -3,10 +3,10 @@ import type { Problem } from "../../model/problem.js";
 import { formatQuantity } from "../../model/quantity.js";
 import { type View } from "../../model/records.js";
 import { SECOND } from "../../model/limits.js";
-import { amountOf } from "../../model/resources.js";
+import { amountOf, type Resources } from "../../model/resources.js";
 import { maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
-import { quote } from "../../model/text.js";
+import { describeShortfall } from "../../model/wording.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { requireNothingUnsettled } from "./decision.js";
 import { REPLACEMENT_BLOCKED, type Denial } from "./denials.js";
@@ -48,11 +48,11 @@ export function refused(view: View, denial: Denial): Ruling {
 }
 
 function inWords(view: View, cluster: ClusterId, shortfall: Shortfall): string {
-  const { quota, resource, limit, needed } = shortfall;
   const usage = limitsOf(view, cluster, shortfall);
-  const amount = (quantity: bigint) => formatQuantity(quantity, resource);
-  const [used, reserved] = [usage?.used, usage?.reserved].map((each) =>
-    amount(amountOf(each ?? new Map(), resource)),
+  const of = (amounts: Resources) => amountOf(amounts, shortfall.resource);
+  return describeShortfall(
+    shortfall,
+    formatQuantity,
+    usage && { used: of(usage.used), reserved: of(usage.reserved) },
   );
-  return `quota ${quote(quota)} allows ${amount(limit)} ${resource}: ${used ?? ""} used, ${reserved ?? ""} reserved, ${amount(needed)} more asked for`;
 }

@@ -10,12 +10,12 @@ import type { ClusterId } from "../clusters/clusters.js";
 import { Headroom, spend, type Charges, type Line } from "./headroom.js";
 import type { SurgeRecord } from "./surge-records.js";
 import type { Node } from "../counting/nodes.js";
-import { inheritedQuotas, latestOf, whyNotValid } from "../validity/quotas.js";
+import { inheritedQuotas, latestOf, whyNotValid, type Quota } from "../validity/quotas.js";
 import type { Allowance, Ask, Shortfall } from "../reservations/reservations.js";
 import { parseSpec } from "../validity/spec.js";
 import { Surge } from "./surge.js";
 import { claimableSets, Taker, type Claimable, type Takeover } from "./takeover.js";
-import { combine } from "../validity/verdicts.js";
+import { combine, type Generation } from "../validity/verdicts.js";
 import { refOf } from "../counting/quota-ref.js";
 
 export interface Terms {
@@ -189,20 +189,30 @@ class Draw {
   }
 }
 
-/** Throws if an inherited quota that awaits a verdict may select these nodes: it may have been in force until now. */
+/** The inherited quotas that await a verdict and may select these nodes. Each may have been in force until now. */
+export function* unsettledOver(
+  view: View,
+  cluster: ClusterId,
+  asks: readonly Pick<Ask, "shape">[],
+): Generator<{ quota: Quota; generation: Generation }> {
+  for (const quota of view.list(inheritedQuotas, [cluster])) {
+    if (combine(latestOf(quota).verdicts) !== "pending") continue;
+    const generation = quota.generations.find(({ verdicts, spec }) => {
+      if (combine(verdicts) !== "pending") return false;
+      const { selector } = parseSpec(spec);
+      return asks.some((ask) => maySelect(selector, ask.shape));
+    });
+    if (generation) yield { quota, generation };
+  }
+}
+
 export function requireNothingUnsettled(
   view: View,
   cluster: ClusterId,
   asks: readonly Pick<Ask, "shape">[],
 ): void {
-  for (const quota of view.list(inheritedQuotas, [cluster])) {
-    if (combine(latestOf(quota).verdicts) !== "pending") continue;
-    for (const generation of quota.generations) {
-      if (combine(generation.verdicts) !== "pending") continue;
-      const { selector } = parseSpec(generation.spec);
-      if (!asks.some((ask) => maySelect(selector, ask.shape))) continue;
-      const cause = `quota ${quote(quota.name)} may limit these nodes, but ${whyNotValid(generation)}`;
-      throw new Refusal("QUOTA_PENDING", `${cause}; start that validator or remove it`);
-    }
+  for (const { quota, generation } of unsettledOver(view, cluster, asks)) {
+    const cause = `quota ${quote(quota.name)} may limit these nodes, but ${whyNotValid(generation)}`;
+    throw new Refusal("QUOTA_PENDING", `${cause}; start that validator or remove it`);
   }
 }

@@ -109,7 +109,7 @@ export function withKnownSizes(
     value === ANY_OTHER ? "any type that is not listed" : quote(value),
   );
   const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
-  const message = `the size of ${names.slice(0, MOST_NAMED).join(", ")}${more} is not known; add it to the file of --instance-types`;
+  const message = `the size of ${names.slice(0, MOST_NAMED).join(", ")}${more} is not known; add it to the service's file of instance types`;
   return {
     choices: filtered(launch.choices, INSTANCE_TYPE, (type) => !unknown.has(type)),
     problems: [{ reason: "InstanceTypeUnknown", message }],

@@ -54,7 +54,7 @@ export function findQuota(view: View, cluster: ClusterId, name: string): Quota |
 /** If `uid` is given, the quota must have it. */
 export function getQuota(view: View, cluster: ClusterId, name: string, uid = ""): Quota {
   const quota = findQuota(view, cluster, name);
-  if (!quota) throw new Refusal("QUOTA_NOT_FOUND", `there is no quota ${quote(name)}; ListQuotas lists them`);
+  if (!quota) throw new Refusal("QUOTA_NOT_FOUND", `there is no quota ${quote(name)}`);
   if (uid === "" || uid === quota.uid) return quota;
   throw new Refusal(
     "QUOTA_NOT_FOUND",

@@ -151,6 +151,6 @@ export function superseded({ name, revision }: Validator, asked: number): Refusa
 function fromFile({ name }: Validator): Refusal {
   return new Refusal(
     "VALIDATOR_FROM_FILE",
-    `validator ${quote(name)} comes from --validators; edit that file`,
+    `validator ${quote(name)} comes from the service's file of validators; edit that file`,
   );
 }

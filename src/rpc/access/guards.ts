@@ -121,6 +121,7 @@ export const CAPACITY_GUARDS: Guards<typeof CapacityService> = {
     asUserOrAdministrator(authorizer, "create", reservationsIn(cluster)),
   listReservations: reading,
   listDenials: reading,
+  explain: reading,
 };
 
 export const INVENTORY_GUARDS: Guards<typeof InventoryService> = {

@@ -1,16 +1,25 @@
-import { DenialSchema, ReservationSchema, type CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
+import { explain } from "../../explain/explain.js";
+import {
+  DenialSchema,
+  ReservationSchema,
+  type CapacityService,
+  type PlugIn,
+} from "../../gen/quorate/v1/capacity_pb.js";
+import { Mode } from "../../gen/quorate/v1/finding_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Meters } from "../../runtime/meters.js";
+import type { Address } from "../../runtime/listener.js";
 import { Refusal } from "../../model/refusal.js";
 import { isCovered, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 import { checkCapacity, release, renew, reserve } from "../../quota/reservations/reserve.js";
-import { clusterNamed } from "../../quota/clusters/clusters.js";
+import { clusterNamed, clustersByName } from "../../quota/clusters/clusters.js";
 import { denials } from "../../quota/decision/denials.js";
 import { reservations } from "../../quota/reservations/reservations.js";
 import type { Handlers } from "../handler.js";
 import { listInCluster, stateFor } from "../reading.js";
+import { parseQuestion, showEnforcement, showExplanation } from "../wire/findings.js";
 import { parseClusterName, parseNotNegative } from "../wire/fields.js";
 import {
   parseAsks,
@@ -26,11 +35,14 @@ export interface CapacitySettings {
   readonly maxSurge: number;
   readonly enforce?: readonly Scope[];
   readonly publishLimits?: boolean;
+  readonly webhookListen?: Address;
 }
+
+const PLUG_INS = ["expander", "proxy"];
 
 export function capacityService(
   ledger: Ledger,
-  { maxSurge, enforce = [], publishLimits }: CapacitySettings,
+  { maxSurge, enforce = [], publishLimits, webhookListen }: CapacitySettings,
   meters?: Meters,
 ): Handlers<typeof CapacityService> {
   function requirePublishing(cluster: string): void {
@@ -39,10 +51,23 @@ export function capacityService(
     throw new Refusal("LIMITS_NOT_PUBLISHED", message);
   }
 
+  function hearFrom({ cluster, plugIn }: { cluster: string; plugIn?: PlugIn }): void {
+    if (!plugIn || !PLUG_INS.includes(plugIn.name)) return;
+    const enforcing = plugIn.mode === Mode.ENFORCED;
+    for (const { id } of ledger.state.scan(clustersByName, [cluster]))
+      ledger.lastHeard.record({ cluster: id, kind: "plugIn", name: plugIn.name, enforcing });
+  }
+
+  function modeOf(names: readonly string[]): Mode {
+    if (!webhookListen) return Mode.OFF;
+    return isCovered(names, enforce) ? Mode.ENFORCED : Mode.SHADOW;
+  }
+
   return {
     async checkCapacity(request) {
       const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];
       const state = await stateFor(ledger, request);
+      hearFrom(request);
       const allowances = checkCapacity(state, { cluster, asks }, maxSurge, ledger.now());
       return {
         allowances: allowances.map((allowance) => showAllowance(allowance, cluster)),
@@ -54,6 +79,7 @@ export function capacityService(
       const parsed = parseReserve(request);
       if (parsed.trim) requirePublishing(parsed.cluster);
       const { answer, state } = await ledger.submit(reserve(parsed, caller, maxSurge), caller.identity);
+      hearFrom(request);
       meters?.decided("api", answer.granted, request.dryRun && (answer.granted || !request.enforced));
       return {
         granted: answer.granted,
@@ -86,6 +112,27 @@ export function capacityService(
       const list = { table: denials, schema: DenialSchema };
       const { items, ...page } = await listInCluster(ledger, request, visibility, list, showDenial);
       return { denials: items, ...page };
+    },
+
+    async explain(request, { visibility }) {
+      const question = parseQuestion(request);
+      const [storeError, heard] = await Promise.all([ledger.storeError(), ledger.lastHeard.read()]);
+      const state = await stateFor(ledger, request);
+      const sees = (scope: Scope) => visibility.sees(scope);
+      const explanation = explain(state, question, {
+        now: ledger.now(),
+        maxSurge,
+        enforce,
+        storeError,
+        sees,
+      });
+      return {
+        ...showExplanation(explanation),
+        clusters: explanation.clusters.map((each) =>
+          showEnforcement(state, each, modeOf(each.cluster.names), heard.get(each.cluster.id)),
+        ),
+        cursor: formatCursor(state.cursor),
+      };
     },
   };
 }

@@ -1,3 +1,4 @@
+import { problemsOf } from "../../explain/clusters.js";
 import { assignments, assignmentsByCluster } from "../../fleet/assignments/records.js";
 import { eligibleClusters } from "../../fleet/eligibility/eligibility.js";
 import {
@@ -24,7 +25,8 @@ import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { smaller } from "../../model/quantity.js";
 import { formatResources } from "../../model/resources.js";
-import { LOCAL } from "../../model/scope.js";
+import type { View } from "../../model/records.js";
+import { LOCAL, type Scope } from "../../model/scope.js";
 import { selects } from "../../model/selector.js";
 import { isRead, requireHubRead } from "../../quota/clusters/clusters.js";
 import { nodes } from "../../quota/counting/nodes.js";
@@ -43,7 +45,13 @@ import { showQuota } from "../wire/quotas.js";
 /** The largest number that fits the answer's int32 field. */
 const MOST_ROOM = 2n ** 31n - 1n;
 
-export function inventoryService(ledger: Ledger): Handlers<typeof InventoryService> {
+export function inventoryService(
+  ledger: Ledger,
+  enforce: readonly Scope[] = [],
+): Handlers<typeof InventoryService> {
+  const showWithProblems = (view: View, entry: Entry) =>
+    showClusterNow(view, { ...entry, problems: problemsOf(view, entry, enforce) }, ledger.now());
+
   return {
     async getInventory(request, { visibility }) {
       const inventory = parseInventory(request.inventory);
@@ -59,7 +67,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
         visibility.sees(name) && (set === "" || sets.includes(set)) && selects(selector, labels);
       // A cluster goes with its quotas, so the two are measured together.
       const withQuotas = (entry: Entry) => ({
-        clusters: [showClusterNow(state, entry, ledger.now())],
+        clusters: [showWithProblems(state, entry)],
         quotas: Array.from(isRead(entry.sync) ? state.scan(quotas, [entry.cluster]) : [], (quota) =>
           showQuota(quota, entry.name, state),
         ),
@@ -90,7 +98,7 @@ export function inventoryService(ledger: Ledger): Handlers<typeof InventoryServi
       const name = parseClusterName(request.cluster);
       const state = await stateFor(ledger, request);
       return {
-        cluster: showClusterNow(state, getEntry(state, name), ledger.now()),
+        cluster: showWithProblems(state, getEntry(state, name)),
         machineGroups: Array.from(state.scan(groupsByCluster, [name]), showGroup),
         cursor: formatCursor(state.cursor),
       };

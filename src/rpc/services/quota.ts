@@ -19,6 +19,7 @@ import { findQuota, getGeneration, getQuota, latestOf, quotas } from "../../quot
 import type { QuotaSpec } from "../../quota/validity/spec.js";
 import { validatorsOf } from "../../quota/validity/validators.js";
 import { combine, judgeUnstored } from "../../quota/validity/verdicts.js";
+import { warningsAbout } from "../../quota/validity/warnings.js";
 import { shuttingDown, type Handlers } from "../handler.js";
 import { listInCluster, stateFor } from "../reading.js";
 import { parseClusterName, parseDuration, parseNotNegative, parseText, required } from "../wire/fields.js";
@@ -71,8 +72,9 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
 function judgeSpec(view: View, { cluster, name, uid }: ValidateQuotaRequest, spec: QuotaSpec, now: number) {
   const found = clusterNamed(view, cluster);
   const quota = uid === "" ? findQuota(view, found.id, name) : getQuota(view, found.id, name, uid);
-  const generation = showGeneration(judgeUnstored(name, spec, validatorsOf(view, found), now));
-  return { uid: quota?.uid, generation, enforced: showEnforced(quota) };
+  const generation = judgeUnstored(name, spec, validatorsOf(view, found), now);
+  const warnings = combine(generation.verdicts) === "invalid" ? [] : warningsAbout(view, found, spec);
+  return { uid: quota?.uid, generation: showGeneration(generation), enforced: showEnforced(quota), warnings };
 }
 
 /** Whether waiting longer would be in vain. `number` is 0 for the latest generation. */

@@ -62,7 +62,7 @@ export function showShape(shape: Shape): Wire<typeof NodeShapeSchema> {
   };
 }
 
-const PHASES = {
+export const PHASES = {
   provisioning: NodePhase.PROVISIONING,
   registered: NodePhase.REGISTERED,
   terminating: NodePhase.TERMINATING,

@@ -16,7 +16,7 @@ describe("a member", () => {
     const request = { cluster: "eu/a", id: "x", autoscaler: "test", name: "general", asks: [anAsk(1)] };
     assert.equal(await fleet.sync("eu/a"), "NOT_WATCHED");
     for (const call of ["reserve", "checkCapacity", "listNodes", "listQuotas", "getQuota", "validateQuota"])
-      await refuses(fleet.api[call](request), "CLUSTER_NOT_WATCHED", /--watch-members/);
+      await refuses(fleet.api[call](request), "CLUSTER_NOT_WATCHED", /have the service watch members/);
     assert.deepEqual(await fleet.excluded({ roomFor: anAsk(1) }), { "eu/a": ["NotCurrent"] });
   });
 

@@ -1,8 +1,9 @@
 // A test for each row of "When Redis fails" in docs/redis.md.
 import assert from "node:assert/strict";
 import { Kind } from "../../../src/gen/quorate/v1/feed_pb.js";
-import { aPolicy } from "../../support/builders.js";
+import { anAsk, aPolicy } from "../../support/builders.js";
 import { refused } from "../../support/clients.js";
+import { eventually } from "../../support/eventually.js";
 import { readFeed, summary } from "../../support/feed.js";
 import { startSentinels } from "../../support/redis.js";
 import { aRig, cluster, COMMITS, held, logged, RECORDS, reserve, reservePatiently } from "./rig.js";
@@ -37,6 +38,26 @@ describe("when Redis", function () {
       proxy.cut();
       assert.equal((await reservePatiently(replica, `${fault}-during`)).granted, true);
       ids.push(`${fault}-during`);
+    }
+  });
+
+  it("is unreachable or silent, Explain says so, and still knows of the plug-in that called another replica", async () => {
+    const redis = await rig.redis();
+    const proxy = await rig.proxyTo(redis);
+    const [other, replica] = await Promise.all([rig.replica(redis), rig.replica(proxy)]);
+    await other.capacity.checkCapacity({ cluster, asks: [anAsk(1)], plugIn: { name: "proxy" } });
+    const says = async (reasons) => {
+      const { findings, clusters } = await replica.capacity.explain({ cluster });
+      assert.deepEqual(
+        [findings.map(({ reason }) => reason), clusters[0].plugIns.map(({ name }) => name)],
+        [reasons, ["proxy"]],
+      );
+    };
+    for (const fault of ["refuse", "pause"]) {
+      await eventually(() => says([]));
+      proxy[fault]();
+      await says(["StoreUnavailable"]);
+      proxy.cut();
     }
   });
 

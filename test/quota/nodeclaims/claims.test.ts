@@ -122,7 +122,7 @@ describe("narrowing a NodeClaim", () => {
     assert.deepEqual(typesOf(await admission.claim(aNewClaim(["c2", "new"]))), ["c2"]);
     assert.match(
       (await denials())[0].problems[0].message,
-      /"new" is not known; add it to the file of --instance-types/,
+      /"new" is not known; add it to the service's file of instance types/,
     );
     assert.match((await admission.claim(aNewClaim(["new"]))).refusal, /"new" is not known/);
 

@@ -28,6 +28,9 @@ type CapacityServiceClient interface {
 	ReleaseReservation(ctx context.Context, in *ReleaseReservationRequest, opts ...grpc.CallOption) (*ReleaseReservationResponse, error)
 	ListReservations(ctx context.Context, in *ListReservationsRequest, opts ...grpc.CallOption) (*ListReservationsResponse, error)
 	ListDenials(ctx context.Context, in *ListDenialsRequest, opts ...grpc.CallOption) (*ListDenialsResponse, error)
+	// What keeps nodes from being granted, and what to do about it. It also
+	// answers while the store is away, and for a cluster that is not CURRENT.
+	Explain(ctx context.Context, in *ExplainRequest, opts ...grpc.CallOption) (*ExplainResponse, error)
 }
 
 type capacityServiceClient struct {
@@ -92,6 +95,15 @@ func (c *capacityServiceClient) ListDenials(ctx context.Context, in *ListDenials
 	return out, nil
 }
 
+func (c *capacityServiceClient) Explain(ctx context.Context, in *ExplainRequest, opts ...grpc.CallOption) (*ExplainResponse, error) {
+	out := new(ExplainResponse)
+	err := c.cc.Invoke(ctx, "/quorate.v1.CapacityService/Explain", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // CapacityServiceServer is the server API for CapacityService service.
 // All implementations must embed UnimplementedCapacityServiceServer
 // for forward compatibility
@@ -107,6 +119,9 @@ type CapacityServiceServer interface {
 	ReleaseReservation(context.Context, *ReleaseReservationRequest) (*ReleaseReservationResponse, error)
 	ListReservations(context.Context, *ListReservationsRequest) (*ListReservationsResponse, error)
 	ListDenials(context.Context, *ListDenialsRequest) (*ListDenialsResponse, error)
+	// What keeps nodes from being granted, and what to do about it. It also
+	// answers while the store is away, and for a cluster that is not CURRENT.
+	Explain(context.Context, *ExplainRequest) (*ExplainResponse, error)
 	mustEmbedUnimplementedCapacityServiceServer()
 }
 
@@ -131,6 +146,9 @@ func (UnimplementedCapacityServiceServer) ListReservations(context.Context, *Lis
 }
 func (UnimplementedCapacityServiceServer) ListDenials(context.Context, *ListDenialsRequest) (*ListDenialsResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListDenials not implemented")
+}
+func (UnimplementedCapacityServiceServer) Explain(context.Context, *ExplainRequest) (*ExplainResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method Explain not implemented")
 }
 func (UnimplementedCapacityServiceServer) mustEmbedUnimplementedCapacityServiceServer() {}
 
@@ -253,6 +271,24 @@ func _CapacityService_ListDenials_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CapacityService_Explain_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExplainRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CapacityServiceServer).Explain(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/quorate.v1.CapacityService/Explain",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CapacityServiceServer).Explain(ctx, req.(*ExplainRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 var _CapacityService_serviceDesc = grpc.ServiceDesc{
 	ServiceName: "quorate.v1.CapacityService",
 	HandlerType: (*CapacityServiceServer)(nil),
@@ -280,6 +316,10 @@ var _CapacityService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListDenials",
 			Handler:    _CapacityService_ListDenials_Handler,
+		},
+		{
+			MethodName: "Explain",
+			Handler:    _CapacityService_Explain_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -1,0 +1,179 @@
+// Prints what Explain answers.
+import {
+  EnforcementSchema,
+  FindingSchema,
+  Mode,
+  NodePhase,
+  type Denial,
+  type Enforcement,
+  type Finding,
+  type Holder,
+  type Remedy,
+} from "../../../clients/typescript/index.js";
+import { NODES } from "../../model/resources.js";
+import { LOCAL } from "../../model/scope.js";
+import { answer, jsonOf } from "../output/data.js";
+import { indented, styled, type Line } from "../output/terminal.js";
+import {
+  amount,
+  asked,
+  asker,
+  atMost,
+  causesOf,
+  counted,
+  distance,
+  expiry,
+  shellWord,
+  someNodes,
+  word,
+} from "../output/words.js";
+import { exitWithNo, suggest, type ClientFlags } from "../session.js";
+
+/** As many as fit on a screen. `-o json` has the rest. */
+const MOST_FINDINGS = 5;
+const MOST_HOLDERS = 5;
+const MOST_DENIALS = 3;
+const MOST_CLUSTERS = 10;
+
+export interface Report {
+  /** The first lines, for people. */
+  readonly opening: readonly Line[];
+  /** What programs get in their place. */
+  readonly summary?: string;
+  readonly findings?: readonly Finding[];
+  /** With those that the service left off. */
+  readonly findingCount?: number;
+  readonly denials?: readonly Denial[];
+  readonly clusters?: readonly Enforcement[];
+}
+
+export async function printReport(report: Report, flags: ClientFlags): Promise<void> {
+  const {
+    opening,
+    summary,
+    findings = [],
+    findingCount = findings.length,
+    denials = [],
+    clusters = [],
+  } = report;
+  if (findings.length > 0) exitWithNo();
+  const inCluster = (cluster: string) => (flags.cluster === "" && cluster !== "" ? `${cluster}: ` : "");
+  const latest = denials.map((denial) => inCluster(denial.cluster) + denialLine(denial));
+  const data = {
+    ...(summary !== undefined && { summary }),
+    findings: findings.map((finding) => ({
+      ...(jsonOf(FindingSchema, finding) as object),
+      details: detailLines(finding),
+      cures: remedyLines(finding, flags),
+    })),
+    findingCount,
+    denials: latest,
+    clusters: clusters.map((each) => jsonOf(EnforcementSchema, each)),
+  };
+
+  const headline = ({ cluster, cause }: Finding) => inCluster(cluster) + cause;
+  const whole = findings
+    .slice(0, MOST_FINDINGS)
+    .map((finding) => [
+      styled("bold", headline(finding)),
+      ...indented(detailLines(finding)),
+      ...indented(remedyLines(finding, flags).map((line) => styled("green", `→ ${line}`))),
+    ]);
+  const causes = findings.slice(MOST_FINDINGS).map(headline);
+  const paragraphs = [
+    opening,
+    ...whole,
+    titled("Also:", atMost(5, causes, "more cause", findingCount - whole.length)),
+    titled("Latest denials:", atMost(MOST_DENIALS, latest, "more denial")),
+    atMost(MOST_CLUSTERS, clusters.flatMap(enforcementLine), "more cluster"),
+  ].filter((lines) => lines.length > 0);
+  await answer(flags.output, data, () =>
+    paragraphs.flatMap((lines, at) => (at > 0 ? ["", ...lines] : lines)),
+  );
+}
+
+function titled(title: string, lines: readonly string[]): Line[] {
+  return lines.length > 0 ? [styled("bold", title), ...indented(lines)] : [];
+}
+
+function detailLines(finding: Finding): string[] {
+  const resources = finding.limits.map(({ resource }) => resource);
+  return [...finding.details, ...holderLines(finding, resources, MOST_HOLDERS)];
+}
+
+/** Each ends with its amounts of these resources. */
+export function holderLines(
+  { holders, holderCount }: Finding,
+  resources: readonly string[],
+  most: number,
+): string[] {
+  const lines = holders.map((holder) => {
+    const shares = resources
+      .filter((resource) => resource !== NODES)
+      .map((resource) => `${amount(resource, holder.amounts[resource])} ${resource}`);
+    return describeHolder(holder) + (shares.length > 0 ? ` (${shares.join(", ")})` : "");
+  });
+  return atMost(most, lines, "more holder", holderCount);
+}
+
+function describeHolder({ count, instanceType, kind }: Holder): string {
+  switch (kind.case) {
+    case "nodes": {
+      const { nodePool, phase } = kind.value;
+      const state = phase === NodePhase.REGISTERED ? "" : `, ${word(NodePhase, phase).toLowerCase()}`;
+      const sort = `${instanceType && ` of type ${instanceType}`}${nodePool && ` in pool ${nodePool}`}`;
+      return counted(count, "node") + sort + state;
+    }
+    case "reservation": {
+      const { id, capacity, expireTime } = kind.value;
+      return `${someNodes(count, instanceType, capacity)} reserved by ${asker(kind.value)} as "${id}", expiring ${expiry(expireTime)}`;
+    }
+    case "scaleUp": {
+      const { kind: groupKind, namespace, name, replicas, capacity } = kind.value;
+      const group = name ? `${groupKind} ${namespace}/${name}` : "a Cluster API scale-up";
+      const standing = replicas > 0 ? `, which wants ${replicas} and has ${replicas - count}` : "";
+      return `${someNodes(count, instanceType, capacity)} held by ${group}${standing}`;
+    }
+    default:
+      return counted(count, "node");
+  }
+}
+
+function remedyLines({ remedies }: Finding, flags: ClientFlags): string[] {
+  return remedies.map((remedy, at) => {
+    const { description, command } = remedy;
+    const advice = at > 0 ? `Or ${description.charAt(0).toLowerCase()}${description.slice(1)}` : description;
+    return command.length > 0 ? `${advice}: ${commandLine(remedy, flags)}` : `${advice}.`;
+  });
+}
+
+/** A command of ours names its cluster already, and is sent to the server that answered. */
+function commandLine({ command }: Remedy, flags: ClientFlags): string {
+  const [program, ...words] = command;
+  return program === "quorate"
+    ? suggest({ ...flags, cluster: LOCAL }, ...words)
+    : command.map(shellWord).join(" ");
+}
+
+function denialLine(denial: Denial): string {
+  const asks = denial.asks.slice(0, 3).map(asked).join(", ") + (denial.asks.length > 3 ? ", …" : "");
+  const how = denial.dryRun ? " in a dry run" : "";
+  return `${distance(denial.time)} ago, ${asker(denial)} asked${how} for ${asks}: ${causesOf(denial).slice(0, 3).join("; ")}`;
+}
+
+/** Nothing for a service that is used through its API alone. */
+function enforcementLine({ cluster, mode, webhooks, plugIns }: Enforcement): string[] {
+  const heard = [
+    ...webhooks.map(({ name, time }) => `the ${name} webhook ${distance(time)} ago`),
+    ...plugIns.map(
+      (each) =>
+        `the ${each.name} (${each.mode === Mode.ENFORCED ? "enforcing" : "in shadow mode"}) ${distance(each.time)} ago`,
+    ),
+  ];
+  if (mode === Mode.OFF && heard.length === 0) return [];
+  const standing =
+    mode === Mode.OFF ? "has no webhooks" : mode === Mode.SHADOW ? "is in shadow mode" : "is enforced";
+  const calls =
+    heard.length > 0 ? `Last heard from: ${heard.join(", ")}.` : "No webhook or plug-in has been heard from.";
+  return [`Cluster "${cluster}" ${standing}. ${calls}`];
+}

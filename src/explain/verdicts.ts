@@ -1,0 +1,71 @@
+// Edits of quotas that are not in force, because a validator rejects them or has not answered.
+import type { View } from "../model/records.js";
+import { formatSelector } from "../model/selector-text.js";
+import { quote } from "../model/text.js";
+import { formatAge, formatRounded } from "../model/wording.js";
+import { enforcedOf, latestOf, quotas, type Quota } from "../quota/validity/quotas.js";
+import { parseSpec } from "../quota/validity/spec.js";
+import { FILE_OWNER, validators } from "../quota/validity/validators.js";
+import { combine, type Generation } from "../quota/validity/verdicts.js";
+import type { Circumstances, Finding, Remedy, Subject } from "./finding.js";
+
+export function aboutVerdicts(view: View, subject: Subject, circumstances: Circumstances): Finding[] {
+  return view
+    .list(quotas, [subject.cluster.id])
+    .filter((quota) => combine(latestOf(quota).verdicts) !== "valid")
+    .map((quota) => aboutVerdict(view, subject, quota, latestOf(quota), circumstances));
+}
+
+/** For a generation that is rejected or pending. */
+export function aboutVerdict(
+  view: View,
+  subject: Subject,
+  quota: Quota,
+  { number, changedBy, verdicts: all }: Generation,
+  { now, sees }: Circumstances,
+): Finding {
+  const isRejected = combine(all) === "invalid";
+  const verdicts = all.filter(({ validity }) => validity === combine(all));
+  const names = verdicts.map(({ validator }) => validator);
+  const removals = verdicts.flatMap(({ validator: name, scope }): Remedy[] => {
+    const validator = view.get(validators, [name, scope]);
+    if (!validator || !sees(scope)) return [];
+    const action = isRejected ? "ChangeValidator" : "RemoveValidator";
+    return [{ action, name, scope, isFromFile: validator.owner === FILE_OWNER }];
+  });
+  const edit = `Generation ${number} of quota ${quote(quota.name)}${changedBy && `, from ${changedBy},`}`;
+  return {
+    reason: isRejected ? "EditRejected" : "EditPending",
+    severity: "warning",
+    cluster: subject.name,
+    quota: quota.name,
+    cause: `${edit} ${isRejected ? "is rejected by" : "waits for"} ${names.map(quote).join(" and ")}.`,
+    details: [
+      ...verdicts.map(({ validator, message, reason, time }) =>
+        isRejected
+          ? `${validator}: ${message || reason || "gave no reason"}`
+          : `${validator}: ${message}, for ${formatAge(now - time)}`,
+      ),
+      meanwhile(quota, isRejected),
+    ],
+    remedies: [
+      isRejected ? { action: "FixQuota", quota: quota.name } : { action: "StartValidators", names },
+      ...removals,
+    ],
+  };
+}
+
+function meanwhile(quota: Quota, isRejected: boolean): string {
+  const enforced = enforcedOf(quota);
+  if (!enforced) {
+    return quota.inherited && !isRejected
+      ? "No generation is enforced. It was there when the cluster was first read, so asks that it may select are refused."
+      : "No generation is enforced, so it limits nothing.";
+  }
+  const limits = Array.from(
+    parseSpec(enforced.spec).limits,
+    ([resource, limit]) => `${resource}=${formatRounded(limit, resource)}`,
+  );
+  const selector = formatSelector(enforced.spec.selector) || "<all nodes>";
+  return `Generation ${enforced.number} stays enforced: ${limits.join() || "no limits"} for ${selector}.`;
+}

@@ -1,0 +1,117 @@
+// Explain's request and answer.
+import type { Explanation, Question } from "../../explain/explain.js";
+import type { Finding, Subject } from "../../explain/finding.js";
+import type { Holder, Holding } from "../../explain/holdings.js";
+import { DenialSchema, type ExplainRequest } from "../../gen/quorate/v1/capacity_pb.js";
+import {
+  FindingSchema,
+  Mode,
+  Severity,
+  type EnforcementSchema,
+  type HolderSchema,
+} from "../../gen/quorate/v1/finding_pb.js";
+import type { Heard } from "../../ledger/last-heard.js";
+import { MIB } from "../../model/limits.js";
+import { formatQuantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
+import { amountOf, formatResources, type Resources } from "../../model/resources.js";
+import { compareText } from "../../model/text.js";
+import { quotas } from "../../quota/validity/quotas.js";
+import { takeSome } from "../reading.js";
+import { parseClusterName, parseText, showTime, type Wire } from "./fields.js";
+import { PHASES } from "./nodes.js";
+import { showRemedy } from "./remedies.js";
+import { parseAsk, showDenial } from "./reservations.js";
+
+const MOST_HOLDERS = 20;
+const MOST_DENIALS = 500;
+
+const SEVERITIES = {
+  critical: Severity.CRITICAL,
+  error: Severity.ERROR,
+  warning: Severity.WARNING,
+  info: Severity.INFO,
+};
+
+export function parseQuestion({ cluster, quota, ask }: ExplainRequest): Question {
+  return {
+    cluster: cluster === "" ? undefined : parseClusterName(cluster),
+    quota: parseText("quota", quota) || undefined,
+    ask: ask && parseAsk("ask", ask),
+  };
+}
+
+/** Findings and denials get 1 MiB each, so that the answer stays within the 4 MiB that clients take. */
+export function showExplanation({ findings, findingCount, denials }: Explanation) {
+  return {
+    findings: takeSome(findings, findings.length, FindingSchema, showFinding, MIB).items,
+    findingCount,
+    denials: takeSome(
+      denials,
+      MOST_DENIALS,
+      DenialSchema,
+      (each) => showDenial(each.denial, each.cluster),
+      MIB,
+    ).items,
+  };
+}
+
+function showFinding(finding: Finding): Wire<typeof FindingSchema> {
+  const { reason, cluster, quota, group, cause, usage, details = [], limits = [], holdings = [] } = finding;
+  return {
+    ...{ reason, cluster, quota, group, cause },
+    severity: SEVERITIES[finding.severity],
+    details: [...details],
+    limits: Array.from(limits, ([resource, needed]) => {
+      const of = (amounts: Resources = new Map()) => formatQuantity(amountOf(amounts, resource), resource);
+      return {
+        resource,
+        limit: of(usage?.limits),
+        used: of(usage?.used),
+        reserved: of(usage?.reserved),
+        needed: needed === undefined ? "" : formatQuantity(needed, resource),
+      };
+    }),
+    holders: holdings.slice(0, MOST_HOLDERS).map(showHolding),
+    holderCount: holdings.length,
+    remedies: finding.remedies.map((remedy) => showRemedy(remedy, cluster)),
+  };
+}
+
+function showHolding({ holder, instanceType, count, amounts }: Holding): Wire<typeof HolderSchema> {
+  return { count, instanceType, amounts: formatResources(amounts), kind: showHolder(holder) };
+}
+
+function showHolder(holder: Holder): Wire<typeof HolderSchema>["kind"] {
+  if (holder.kind === "nodes")
+    return { case: "nodes", value: { nodePool: holder.pool, phase: PHASES[holder.phase] } };
+  const capacity = formatResources(holder.capacity);
+  if (holder.kind === "scaleUp") {
+    const [kind, namespace, name] = holder.group;
+    return { case: "scaleUp", value: { kind, namespace, name, replicas: holder.stored?.replicas, capacity } };
+  }
+  const { id, autoscaler, group, expireTime } = holder.reservation;
+  return {
+    case: "reservation",
+    value: { id, autoscaler, group, expireTime: showTime(expireTime), capacity },
+  };
+}
+
+export function showEnforcement(
+  view: View,
+  { name, cluster }: Subject,
+  mode: Mode,
+  heard: readonly Heard[] = [],
+): Wire<typeof EnforcementSchema> {
+  const heardOf = (kind: Heard["kind"]) =>
+    heard
+      .filter((each) => each.kind === kind)
+      .sort((a, b) => compareText(a.name, b.name))
+      .map(({ name, time, enforcing }) => ({
+        name,
+        time: showTime(time),
+        mode: enforcing ? Mode.ENFORCED : Mode.SHADOW,
+      }));
+  const quotaCount = view.list(quotas, [cluster.id]).length;
+  return { cluster: name, quotaCount, mode, webhooks: heardOf("webhook"), plugIns: heardOf("plugIn") };
+}

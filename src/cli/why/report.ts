@@ -143,7 +143,7 @@ function remedyLines({ remedies }: Finding, flags: ClientFlags): string[] {
   return remedies.map((remedy, at) => {
     const { description, command } = remedy;
     const advice = at > 0 ? `Or ${description.charAt(0).toLowerCase()}${description.slice(1)}` : description;
-    return command.length > 0 ? `${advice}: ${commandLine(remedy, flags)}` : `${advice}.`;
+    return command.length > 0 ? `${advice}: ${commandLine(remedy, flags)}` : advice;
   });
 }
 

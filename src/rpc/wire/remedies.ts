@@ -7,7 +7,9 @@ import type { Wire } from "./fields.js";
 
 export function showRemedy(remedy: Remedy, cluster: string): Wire<typeof RemedySchema> {
   const [description, ...command] = inWords(remedy, cluster);
-  return { action: remedy.action, description, command };
+  // A full stop right after a flag would be copied along with it.
+  const endsInCode = command.length > 0 || /--\S+( \d+)?$/.test(description);
+  return { action: remedy.action, description: endsInCode ? description : `${description}.`, command };
 }
 
 function inWords(remedy: Remedy, cluster: string): [description: string, ...command: string[]] {

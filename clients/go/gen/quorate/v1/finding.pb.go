@@ -704,7 +704,7 @@ type Remedy struct {
 
 	// CamelCase, for programs, such as "RaiseLimit".
 	Action string `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
-	// For people, with no full stop.
+	// For people. If there is a command, it leads up to that.
 	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
 	// The words of a kubectl or quorate command that does it, if there is one.
 	// They are not quoted for a shell, and name no server.

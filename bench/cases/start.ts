@@ -38,7 +38,7 @@ function cpuOfRun(...args) {
 /** The sides take turns. */
 async function medians(...sides) {
   const times = sides.map(() => []);
-  for (let round = 0; round < 9; round++)
+  for (let round = 0; round < 5; round++)
     for (const [at, side] of sides.entries()) times[at].push(await side());
   return times.map((each) => percentiles(each).p50);
 }

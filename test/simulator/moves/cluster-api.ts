@@ -1,0 +1,108 @@
+// Cluster API: a MachineDeployment is scaled through the webhook, and its Machines live on the hub.
+import { aMachine, aMachineDeployment, aTemplate } from "../../support/fleet-objects.js";
+import { unlessStale } from "../service.js";
+import { outcomeWords } from "../words.js";
+import { GPU, nominalSize, quantities, TEAM, trueLabels, TYPE, WATTS, ZONE } from "../world/cloud.js";
+import { providerIdOf } from "../world/node.js";
+
+const replicasOf = (world, group) =>
+  world.alive.filter((each) => each.group === group && !each.draining).length;
+
+/** Creates the groups. One that only its nodes can size starts with a node. */
+export function startDeployments(world) {
+  const { setting } = world;
+  world.deployments = setting.deployments.map((described) => {
+    const group = { ...described, version: 0 };
+    if (group.sizedBy === "type" && !setting.catalogue.includes(group.model)) group.sizedBy = "annotations";
+    // Only its type can tell of a resource that no Node or template has.
+    group.declaresLabels ||= group.sizedBy === "type" || setting.quotas.some(({ limits }) => WATTS in limits);
+    group.publish = () => {
+      const replicas = replicasOf(world, group);
+      if (replicas === group.replicas) return;
+      Object.assign(group, { replicas, version: group.version + 1 });
+      world.watches.store(group, groupObjects(group, setting));
+    };
+    if (group.sizedBy === "nodes")
+      world.register(addMachine(world, group, `${group.name}-0`, { stranger: true }));
+    group.publish();
+    return group;
+  });
+}
+
+function groupObjects(group, setting) {
+  const { name, model, sizedBy, team, replicas } = group;
+  const { cpu, memory, [GPU]: gpus } = nominalSize(model, setting);
+  const size = quantities({ cpu, memory });
+  const shapes = {
+    annotations: { ...size, ...(gpus > 0 && { "gpu-type": GPU, "gpu-count": gpus }) },
+    "template and outdated annotations": { cpu: 2, memory: "4096Mi" },
+    type: size,
+  };
+  const { [TYPE]: type, [ZONE]: zone } = trueLabels(group, setting);
+  const shape = {
+    ...shapes[sizedBy],
+    ...(group.declaresLabels && { labels: `${TYPE}=${type},${ZONE}=${zone}` }),
+  };
+  const options = { cluster: "prod", replicas, shape, template: name, zone, uid: name };
+  const deployment = aMachineDeployment(`eu/${name}`, options);
+  deployment.metadata.resourceVersion = String(group.version);
+  if (team) deployment.spec.template.metadata.labels = { group: name, [TEAM]: team };
+  const template = aTemplate(`eu/${name}`, quantities({ cpu, memory, [GPU]: gpus }));
+  return sizedBy.startsWith("template") ? [template, deployment] : [deployment];
+}
+
+function machineObjects(machine) {
+  const { name, group, launched, node, draining, respelt } = machine;
+  machine.hasNodeRef ||= node && !node.lacks.includes("cloud");
+  const providerID =
+    launched && (respelt ? providerIdOf(machine).replace("machines", "MACHINES") : providerIdOf(machine));
+  return [
+    aMachine(`eu/${name}-machine`, {
+      cluster: "prod",
+      uid: name,
+      owners: { MachineDeployment: group.name },
+      labels: group.team && { [TEAM]: group.team },
+      providerID,
+      node: machine.hasNodeRef ? name : undefined,
+      deleting: draining,
+    }),
+  ];
+}
+
+function addMachine(world, group, name, facts) {
+  const { familyKey } = world.setting;
+  const unforetold = group.declaresLabels
+    ? world.knows(group.model)
+      ? []
+      : [familyKey]
+    : [TYPE, ZONE, familyKey];
+  return world.addMachine(name, group, { group, objects: machineObjects, unforetold, ...facts });
+}
+
+export const clusterApi = {
+  scale: {
+    weight: 7,
+    on: (world) => world.deployments,
+    choose: (dice) => ({ count: dice.pick([1, 1, 2]), respelt: dice.oneIn(4) }),
+    async play(world, { id, count, respelt }, group) {
+      const scaleOf = (replicas) => ({
+        apiVersion: "autoscaling/v1",
+        kind: "Scale",
+        metadata: { namespace: "eu", name: group.name, resourceVersion: String(group.version) },
+        spec: { replicas: replicas || undefined },
+      });
+      const from = group.replicas;
+      const resource = { group: "cluster.x-k8s.io", resource: "machinedeployments" };
+      const request = { oldObject: scaleOf(from), resource, subResource: "scale" };
+      const reply = await world.service.admitScale(scaleOf(from + count), request).catch(unlessStale);
+      const isAdmitted = reply && !reply.refusal;
+      world.count(isAdmitted ? "scale-ups admitted" : "scale-ups refused");
+      const machines = Array.from({ length: isAdmitted ? count : 0 }, (_, index) =>
+        addMachine(world, group, `m${id}-${index + 1}`, { respelt }),
+      );
+      for (const machine of machines) world.publish(machine);
+      const spelling = respelt ? " Their Machines spell provider ids in capitals." : "";
+      return `${group.name} is scaled from ${from} to ${from + count}. ${outcomeWords(machines)}${spelling}`;
+    },
+  },
+};

@@ -1,0 +1,85 @@
+// Karpenter: a NodeClaim passes both webhooks, and the cloud launches whatever its requirements still allow.
+import { unlessStale } from "../service.js";
+import { listOf, outcomeWords } from "../words.js";
+import { GPU, isFixed, meets, nominalSize, quantities, TEAM, TEAMS, trueLabels } from "../world/cloud.js";
+import { TYPE, typeOf, ZONE, ZONES } from "../world/cloud.js";
+import { deletionOf, providerIdOf } from "../world/node.js";
+
+const POOL = { "karpenter.sh/nodepool": "default" };
+
+function newClaim({ id, models, zones, team }) {
+  const requirements = [
+    { key: TYPE, operator: "In", values: models.map(typeOf) },
+    { key: ZONE, operator: "In", values: zones },
+  ];
+  return {
+    apiVersion: "karpenter.sh/v1",
+    kind: "NodeClaim",
+    metadata: { generateName: `k${id}-`, labels: { ...POOL, ...(team && { [TEAM]: team }) } },
+    spec: { requirements, resources: { requests: { cpu: "1", memory: "1Gi" } } },
+  };
+}
+
+function claimOf(machine, setting) {
+  const { claim, node, launched, disrupted } = machine;
+  const { cpu, memory, [GPU]: gpus } = nominalSize(machine.model, setting);
+  const atLaunch = launched && {
+    providerID: providerIdOf(machine),
+    capacity: quantities({ cpu, memory: Math.floor(memory * 0.925), [GPU]: gpus }),
+    nodeName: node?.lacks.every((piece) => piece === "devices") ? machine.name : undefined,
+  };
+  const labels = launched ? machine.launchLabels : claim.metadata.labels;
+  return {
+    ...claim,
+    metadata: { ...claim.metadata, labels, deletionTimestamp: deletionOf(machine) },
+    status: { ...atLaunch, conditions: disrupted && [{ type: "DisruptionReason", status: "True" }] },
+  };
+}
+
+export const karpenter = {
+  claim: {
+    weight: 8,
+    choose: (dice, { setting }) => ({
+      models: dice.upTo(3, setting.models.filter(isFixed)),
+      zones: dice.upTo(2, ZONES),
+      team: dice.pick([...TEAMS, undefined]),
+      offering: dice.between(0, 5),
+      lost: dice.oneIn(12),
+    }),
+    async play(world, step) {
+      const { setting } = world;
+      const { models, zones, team } = step;
+      const { claim } = (await world.service.admitClaim(newClaim(step)).catch(unlessStale)) ?? {};
+      const asks = `Karpenter claims ${listOf(models.map(typeOf), "or")} in zone ${listOf(zones, "or")}.`;
+      if (!claim) {
+        world.count("claims refused");
+        return `${asks} It is refused.`;
+      }
+      if (step.lost) return `${asks} It is admitted, but never stored.`;
+
+      const wanted = models.flatMap((model) => zones.map((zone) => ({ model, zone, team })));
+      const left = wanted.filter((place) => meets(trueLabels(place, setting), claim.spec.requirements));
+      world.count(left.length < wanted.length ? "claims narrowed" : "claims admitted whole");
+      const place = left[step.offering % left.length];
+      const machine = world.addMachine(`k${step.id}`, place, {
+        claim,
+        objects: (self) => [claimOf(self, setting)],
+        unforetold: world.knows(place.model) ? [] : [setting.familyKey],
+        sizedByRumour: world.isRumour(place.model),
+      });
+      machine.launchLabels = Object.assign(machine.labels, POOL);
+      world.publish(machine);
+      return `${asks} ${outcomeWords([machine])}`;
+    },
+  },
+
+  disrupt: {
+    weight: 4,
+    on: (world) => world.alive.filter(({ claim, node, disrupted }) => claim && node && !disrupted),
+    play(world, _, machine) {
+      machine.disrupted = true;
+      world.publish(machine);
+      return `Karpenter marks ${machine.name} for replacement.`;
+    },
+  },
+};

@@ -1,0 +1,28 @@
+import { explore } from "./history.js";
+import { withSeededIds } from "./service.js";
+import { shrink } from "./shrink.js";
+import { settingWords } from "./words.js";
+
+/** Plays the histories of consecutive seeds. Gives how many `passed`, the shrunk `failures`, and what happened. */
+export function simulate({ seed, histories, failures: most = 1, tamper }) {
+  const counts = {};
+  const count = (what, times = 1) => void (counts[what] = (counts[what] ?? 0) + times);
+  return withSeededIds(async () => {
+    const failures = [];
+    let passed = 0;
+    for (let at = seed; at < seed + histories && failures.length < most; at++) {
+      const outcome = await explore(at, { count, tamper });
+      if (outcome.violation) failures.push(await shrink(outcome, { tamper }));
+      else passed++;
+    }
+    return { passed, failures, counts };
+  });
+}
+
+export function tell({ history, story, violation }) {
+  return [
+    `Seed ${history.seed}. ${settingWords(history.setting).join(" ")}`,
+    ...story.map((sentence, index) => `${String(index + 1).padStart(3)}. ${sentence}`),
+    violation ? `${violation.check} fails: ${violation.message}` : "Every check passes.",
+  ].join("\n");
+}

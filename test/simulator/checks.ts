@@ -67,8 +67,8 @@ export function checkSafe(world) {
  * greedy caller looks after every step, and asks whenever more is offered than there is. Gives what it did.
  */
 export async function pounce(world) {
-  for (const { name, usage } of (await world.service.call("listQuotas")).quotas) {
-    const quota = world.quotas.find((each) => each.name === name);
+  for (const quota of world.quotas) {
+    const usage = await world.service.usageOf(quota.name);
     for (const [resource, limit] of Object.entries(quota.limits)) {
       const { all, counted, others } = accountOf(world, quota, resource);
       world.count("machines looked at", all.length);
@@ -93,8 +93,8 @@ export async function pounce(world) {
 
 /** Once all is quiet, `used` equals the truth and `reserved` is zero. */
 export async function checkExact(world) {
-  for (const { name, usage } of (await world.service.call("listQuotas")).quotas) {
-    const quota = world.quotas.find((each) => each.name === name);
+  for (const quota of world.quotas) {
+    const usage = await world.service.usageOf(quota.name);
     for (const resource in quota.limits) {
       const truth = sum(machinesUnder(world, quota, resource), resource);
       const [used, reserved] = [usage.used, usage.reserved].map((each) => amountOf(resource, each[resource]));
@@ -102,7 +102,7 @@ export async function checkExact(world) {
       const shown = `${amount(resource, used)} used and ${amount(resource, reserved)} reserved`;
       throw new Violation(
         "Exact",
-        `${name} shows ${shown}, but its machines have ${amount(resource, truth)}.`,
+        `${quota.name} shows ${shown}, but its machines have ${amount(resource, truth)}.`,
       );
     }
   }

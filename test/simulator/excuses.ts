@@ -35,8 +35,8 @@ export function mixUps({ machines, grants }) {
 }
 
 /** Whether all that Quorate has seen of a Node fits a machine of this grant. */
-function mayPassFor({ shown, firstShown, reservation, size }, { node, time, models, mayVary }) {
-  if (!shown || reservation || firstShown < time) return false;
+function mayPassFor({ shown, firstShown, namesIt, grant, size }, { reservation, node, models, mayVary }) {
+  if (!shown || firstShown < reservation.time || (namesIt && grant.reservation !== reservation)) return false;
   const { labels } = shown.metadata;
   const differs = (key, values) => key in labels && values.length > 0 && !values.includes(labels[key]);
   if (Object.entries(node.labels).some(([key, value]) => differs(key, [value]))) return false;

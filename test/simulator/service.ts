@@ -34,6 +34,7 @@ export async function startService(setting) {
 
 class Service {
   #proxy;
+  #lastRead = new Map();
 
   constructor(cluster, fleet) {
     Object.assign(this, { cluster, fleet });
@@ -49,6 +50,14 @@ class Service {
 
   call(method, request = {}) {
     return this.cluster.api[method]({ cluster: this.cluster.name, ...request });
+  }
+
+  /** Many steps change nothing in the ledger, and then the last answer stands. */
+  async usageOf(name) {
+    const { state } = this.cluster.ledger;
+    if (this.#lastRead.get(name)?.state !== state)
+      this.#lastRead.set(name, { state, usage: (await this.cluster.quota(name)).usage });
+    return this.#lastRead.get(name).usage;
   }
 
   /** Takes changes of one kind. Like an informer, it puts those that arrive together in one commit. */

@@ -36,6 +36,8 @@ function* simplerSettings(setting) {
 function* simplerSteps(step) {
   if (step.count > 1) yield { count: step.count - 1 };
   if (step.team && step.move !== "relabel") yield { team: undefined };
+  for (const [index, ask] of step.asks?.entries() ?? [])
+    for (const plainer of simplerSteps(ask)) yield { asks: step.asks.with(index, { ...ask, ...plainer }) };
   for (const [key, value] of Object.entries(step)) {
     if (value === true) yield { [key]: false };
     if (Array.isArray(value) && (value.length > 1 || key === "lacks"))

@@ -1,6 +1,6 @@
 // Autoscalers and schedulers that call the API, and keep to its contract.
 import { ReservationState, unlessStale } from "../service.js";
-import { outcomeWords, shapeWords } from "../words.js";
+import { listOf, outcomeWords, shapeWords } from "../words.js";
 import {
   isFixed,
   nominalSize,
@@ -16,7 +16,7 @@ import { choosePlace } from "../world/setting.js";
 import { MINUTE } from "../world/world.js";
 
 const ttlOf = (minutes) => ({ seconds: BigInt(60 * minutes) });
-const ownGrants = (world) => world.grants.filter(({ byCaller, released }) => byCaller && !released);
+const lasting = (world) => world.reservations.filter((each) => !each.released && each.expires > world.now);
 
 function chooseAsk(dice, { setting }) {
   const { model, zone, team } = choosePlace(dice, setting.models);
@@ -25,7 +25,6 @@ function chooseAsk(dice, { setting }) {
     zone,
     team,
     count: dice.pick([1, 1, 2, 3]),
-    minutes: dice.pick([5, 20]),
     omitsType: dice.oneIn(4),
     omitsSize: dice.oneIn(4),
     omitsTeam: dice.oneIn(8),
@@ -52,43 +51,64 @@ function shapeOf({ models, zone, team, omitsType, omitsSize, omitsTeam, anyZone,
   return { labels, undecidedLabels, capacity: quantities(most) };
 }
 
+const chooseReserve = (dice, world) => ({
+  asks: Array.from({ length: dice.oneIn(5) ? 2 : 1 }, () => chooseAsk(dice, world)),
+  minutes: dice.pick([5, 20]),
+  namesIt: dice.oneIn(3),
+});
+
 async function reserve(world, step, old) {
-  const { setting } = world;
-  const { models, count, minutes, omitsType, team } = step;
-  const [name, node] = [`r${step.id}`, shapeOf(step, setting)];
-  const asks = [{ node, count, minCount: 1, replaces: old ? [old.name] : [] }];
+  const { minutes, namesIt } = step;
+  const name = `r${step.id}`;
+  const asks = step.asks.map((ask, index) => ({
+    node: shapeOf(ask, world.setting),
+    count: ask.count,
+    minCount: 1,
+    replaces: old && index === 0 ? [old.name] : [],
+  }));
   const request = { id: name, autoscaler: "caller", asks, ttl: ttlOf(minutes) };
   const answer = await world.service.call("reserve", request).catch(unlessStale);
-  const granted = answer?.allowances[0].count ?? 0;
-  world.count(
-    answer ? (granted < count ? "asks cut or denied" : "asks granted in full") : "asks while stale",
-  );
+  const isWhole = answer?.allowances.every(({ count }, index) => count === asks[index].count);
+  world.count(answer ? (isWhole ? "asks granted in full" : "asks cut or denied") : "asks while stale");
 
-  const isSized = "cpu" in node.capacity;
-  const mayVary = models.length > 1 || !(isSized || world.knows(models[0]));
-  const grant = { name, node, models, mayVary, time: world.now, expires: world.now + minutes * MINUTE };
-  const unforetold = [
-    ...(step.omitsTeam ? [TEAM] : []),
-    ...(omitsType && models.length === 1 ? [TYPE] : []),
-    ...(omitsType || !models.every((model) => isFixed(model) && world.knows(model))
-      ? [setting.familyKey]
-      : []),
-  ];
-  grant.byCaller = true;
-  grant.machines = Array.from({ length: granted }, (_, index) => {
-    const model = models[index % models.length];
-    const zone = ZONES[(ZONES.indexOf(step.zone) + (step.anyZone ? index : 0)) % ZONES.length];
-    const reservation = step.namesIt ? name : undefined;
-    const sizedByRumour = !isSized && world.isRumour(model);
-    const facts = { grant, unforetold, reservation, sizedByRumour, replaces: old };
-    return world.addMachine(`${name}-${index + 1}`, { model, zone, team }, facts);
+  const reservation = { name, time: world.now, expires: world.now + minutes * MINUTE };
+  reservation.grants = (answer?.granted ? step.asks : []).map((ask, index) => {
+    const grant = { reservation, node: asks[index].node, models: ask.models };
+    const facts = { namesIt, replaces: index === 0 ? old : undefined };
+    return addMachines(world, grant, ask, `${name}-${"ab"[index]}`, answer.allowances[index].count, facts);
   });
-  if (granted > 0) world.grants.push(grant);
-  const why = `${old ? ` to replace ${old.name}` : ""}${step.namesIt ? ", and will name it on its nodes" : ""}`;
-  return `A caller asks as ${name} for ${count} of ${shapeWords(node)} for ${minutes} minutes${why}. ${outcomeWords(grant.machines)}`;
+  if (answer?.granted) world.reservations.push(reservation);
+
+  const wanted = listOf(asks.map(({ count, node }) => `${count} of ${shapeWords(node)}`));
+  const why = `${old ? ` to replace ${old.name}` : ""}${namesIt ? ", and will name it on its nodes" : ""}`;
+  const outcome = outcomeWords(reservation.grants.flatMap(({ machines }) => machines));
+  return `A caller asks as ${name} for ${wanted} for ${minutes} minutes${why}. ${outcome}`;
 }
 
-const chooseReserve = (dice, world) => ({ ...chooseAsk(dice, world), namesIt: dice.oneIn(4) });
+/** The cloud takes the models, and the zones, in turn. */
+function addMachines(world, grant, ask, prefix, count, facts) {
+  const { models, omitsType, team } = ask;
+  const isSized = "cpu" in grant.node.capacity;
+  const knowsFamily = !omitsType && models.every((model) => isFixed(model) && world.knows(model));
+  const unforetold = [
+    ...(ask.omitsTeam ? [TEAM] : []),
+    ...(omitsType && models.length === 1 ? [TYPE] : []),
+    ...(knowsFamily ? [] : [world.setting.familyKey]),
+  ];
+  grant.mayVary = models.length > 1 || !(isSized || world.knows(models[0]));
+  grant.machines = Array.from({ length: count }, (_, index) => {
+    const model = models[index % models.length];
+    const zone = ZONES[(ZONES.indexOf(ask.zone) + (ask.anyZone ? index : 0)) % ZONES.length];
+    const sizedByRumour = !isSized && world.isRumour(model);
+    return world.addMachine(
+      prefix + (index + 1),
+      { model, zone, team },
+      { ...facts, grant, unforetold, sizedByRumour },
+    );
+  });
+  world.grants.push(grant);
+  return grant;
+}
 
 export const callers = {
   reserve: { weight: 8, choose: chooseReserve, play: reserve },
@@ -114,26 +134,26 @@ export const callers = {
 
   renew: {
     weight: 2,
-    on: (world) => ownGrants(world).filter(({ expires }) => expires > world.now),
-    async play(world, _, grant) {
-      const { reservation } = await world.service.call("renewReservation", {
-        id: grant.name,
-        ttl: ttlOf(20),
-      });
-      grant.expires = world.now + 20 * MINUTE;
-      return `The caller renews ${grant.name}, which is ${ReservationState[reservation.state]}, for 20 minutes.`;
+    on: lasting,
+    async play(world, _, reservation) {
+      const answer = await world.service.call("renewReservation", { id: reservation.name, ttl: ttlOf(20) });
+      reservation.expires = world.now + 20 * MINUTE;
+      const state = ReservationState[answer.reservation.state];
+      return `The caller renews ${reservation.name}, which is ${state}, for 20 minutes.`;
     },
   },
 
   release: {
     weight: 3,
-    on: (world) => ownGrants(world).filter(({ expires }) => expires > world.now),
-    async play(world, _, grant) {
-      const unseen = grant.machines.filter(({ shown, gone, launched }) => !shown && (!gone || launched));
-      grant.released = unseen.length === 0;
-      const keepOpen = grant.released ? [] : [unseen.length];
-      await world.service.call("releaseReservation", { id: grant.name, keepOpen });
-      return `The caller releases ${grant.name}${grant.released ? "" : `, but keeps ${unseen.length} open`}.`;
+    on: lasting,
+    async play(world, _, reservation) {
+      const mayYetShow = ({ shown, gone, launched }) => !shown && (!gone || launched);
+      const unseen = reservation.grants.map(({ machines }) => machines.filter(mayYetShow).length);
+      reservation.released = unseen.every((count) => count === 0);
+      const keepOpen = reservation.released ? [] : unseen;
+      await world.service.call("releaseReservation", { id: reservation.name, keepOpen });
+      const kept = reservation.released ? "" : `, but keeps ${listOf(unseen)} open`;
+      return `The caller releases ${reservation.name}${kept}.`;
     },
   },
 };

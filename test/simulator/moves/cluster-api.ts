@@ -51,7 +51,7 @@ function groupObjects(group, setting) {
   return sizedBy.startsWith("template") ? [template, deployment] : [deployment];
 }
 
-function machineObjects(machine) {
+export function machineObjects(machine) {
   const { name, group, launched, node, draining, respelt } = machine;
   machine.hasNodeRef ||= node && !node.lacks.includes("cloud");
   const providerID =
@@ -79,30 +79,35 @@ function addMachine(world, group, name, facts) {
   return world.addMachine(name, group, { group, objects: machineObjects, unforetold, ...facts });
 }
 
+/** Whether the webhook lets a group grow by this many. */
+export async function mayGrow(world, group, count) {
+  const scaleOf = (replicas) => ({
+    apiVersion: "autoscaling/v1",
+    kind: "Scale",
+    metadata: { namespace: "eu", name: group.name, resourceVersion: String(group.version) },
+    spec: { replicas: replicas || undefined },
+  });
+  const resource = { group: "cluster.x-k8s.io", resource: "machinedeployments" };
+  const request = { oldObject: scaleOf(group.replicas), resource, subResource: "scale" };
+  const reply = await world.service.admitScale(scaleOf(group.replicas + count), request).catch(unlessStale);
+  const isAdmitted = reply !== undefined && !reply.refusal;
+  world.count(isAdmitted ? "scale-ups admitted" : "scale-ups refused");
+  return isAdmitted;
+}
+
 export const clusterApi = {
   scale: {
     weight: 7,
     on: (world) => world.deployments,
     choose: (dice) => ({ count: dice.pick([1, 1, 2]), respelt: dice.oneIn(4) }),
     async play(world, { id, count, respelt }, group) {
-      const scaleOf = (replicas) => ({
-        apiVersion: "autoscaling/v1",
-        kind: "Scale",
-        metadata: { namespace: "eu", name: group.name, resourceVersion: String(group.version) },
-        spec: { replicas: replicas || undefined },
-      });
-      const from = group.replicas;
-      const resource = { group: "cluster.x-k8s.io", resource: "machinedeployments" };
-      const request = { oldObject: scaleOf(from), resource, subResource: "scale" };
-      const reply = await world.service.admitScale(scaleOf(from + count), request).catch(unlessStale);
-      const isAdmitted = reply && !reply.refusal;
-      world.count(isAdmitted ? "scale-ups admitted" : "scale-ups refused");
-      const machines = Array.from({ length: isAdmitted ? count : 0 }, (_, index) =>
+      const scaling = `${group.name} is scaled from ${group.replicas} to ${group.replicas + count}.`;
+      if (!(await mayGrow(world, group, count))) return `${scaling} It is refused.`;
+      const machines = Array.from({ length: count }, (_, index) =>
         addMachine(world, group, `m${id}-${index + 1}`, { respelt }),
       );
       for (const machine of machines) world.publish(machine);
-      const spelling = respelt ? " Their Machines spell provider ids in capitals." : "";
-      return `${group.name} is scaled from ${from} to ${from + count}. ${outcomeWords(machines)}${spelling}`;
+      return `${scaling} ${outcomeWords(machines)}${respelt ? " Machines spell provider ids in capitals." : ""}`;
     },
   },
 };

@@ -4,7 +4,9 @@ import { listOf, outcomeWords } from "../words.js";
 import { GPU, isFixed, meets, nominalSize, quantities, TEAM, TEAMS, trueLabels } from "../world/cloud.js";
 import { TYPE, typeOf, ZONE, ZONES } from "../world/cloud.js";
 import { deletionOf, providerIdOf } from "../world/node.js";
+import { machineObjects, mayGrow } from "./cluster-api.js";
 
+const MACHINE = "cluster.x-k8s.io/machine";
 const POOL = { "karpenter.sh/nodepool": "default" };
 
 function newClaim({ id, models, zones, team }) {
@@ -36,6 +38,20 @@ function claimOf(machine, setting) {
   };
 }
 
+function addMachine(world, id, place, claim, group) {
+  const { setting } = world;
+  const machine = world.addMachine(`k${id}`, place, {
+    claim,
+    group,
+    objects: (self) => [claimOf(self, setting), ...(group ? machineObjects(self) : [])],
+    unforetold: world.knows(place.model) ? [] : [setting.familyKey],
+    sizedByRumour: !group && world.isRumour(place.model),
+  });
+  machine.launchLabels = Object.assign(machine.labels, POOL);
+  world.publish(machine);
+  return machine;
+}
+
 export const karpenter = {
   claim: {
     weight: 8,
@@ -61,15 +77,21 @@ export const karpenter = {
       const left = wanted.filter((place) => meets(trueLabels(place, setting), claim.spec.requirements));
       world.count(left.length < wanted.length ? "claims narrowed" : "claims admitted whole");
       const place = left[step.offering % left.length];
-      const machine = world.addMachine(`k${step.id}`, place, {
-        claim,
-        objects: (self) => [claimOf(self, setting)],
-        unforetold: world.knows(place.model) ? [] : [setting.familyKey],
-        sizedByRumour: world.isRumour(place.model),
-      });
-      machine.launchLabels = Object.assign(machine.labels, POOL);
-      world.publish(machine);
-      return `${asks} ${outcomeWords([machine])}`;
+      return `${asks} ${outcomeWords([addMachine(world, step.id, place, claim)])}`;
+    },
+  },
+
+  // Karpenter's Cluster API provider launches a claim by scaling a group up, and notes which Machine it got.
+  claimOfGroup: {
+    weight: 3,
+    on: (world) => world.deployments,
+    async play(world, { id }, group) {
+      const wanted = newClaim({ id, models: [group.model], zones: [group.zone], team: group.team });
+      const { claim } = (await world.service.admitClaim(wanted).catch(unlessStale)) ?? {};
+      const asks = `Karpenter claims a machine of ${group.name}.`;
+      if (!claim || !(await mayGrow(world, group, 1))) return `${asks} It is refused.`;
+      claim.metadata.annotations = { ...claim.metadata.annotations, [MACHINE]: `eu/k${id}-machine` };
+      return `${asks} ${outcomeWords([addMachine(world, id, group, claim, group)])}`;
     },
   },
 

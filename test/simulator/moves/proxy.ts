@@ -39,7 +39,8 @@ export const proxy = {
     choose: (dice) => ({ count: dice.pick([1, 1, 2, 3]), fallsShort: dice.oneIn(6) }),
     async play(world, { id, count, fallsShort }, group) {
       const node = { ...templateOf(group, world.setting), undecidedLabels: [] };
-      const grant = { node, models: [group.model], time: world.now, expires: world.now + TTL, machines: [] };
+      const reservation = { time: world.now, expires: world.now + TTL };
+      const grant = { reservation, node, models: [group.model], machines: [] };
       const { code } = await call(world, group, "increase", { delta: count }, () => {
         for (let number = 1; number <= count - (fallsShort ? 1 : 0); number++)
           grant.machines.push(world.addMachine(`p${id}-${number}`, group, { group, grant }));

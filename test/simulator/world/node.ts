@@ -10,7 +10,7 @@ export const providerIdOf = ({ name }) => `cloud:///machines/${name}`;
 export const deletionOf = ({ draining }) => (draining ? "2026-01-01T00:00:00Z" : undefined);
 
 export function nodeObjects(machine, { devices }) {
-  const { name, node, size, reservation } = machine;
+  const { name, node, size, namesIt, grant } = machine;
   if (!node) return [];
   const has = (piece) => !node.lacks.includes(piece);
   const gpus = has("devices") ? size[GPU] : 0;
@@ -28,7 +28,8 @@ export function nodeObjects(machine, { devices }) {
     labels,
     creationTimestamp: node.creationTimestamp,
     deletionTimestamp: machine.claim && deletionOf(machine),
-    annotations: claim?.metadata.annotations ?? (reservation && { [RESERVATION]: reservation }),
+    annotations:
+      claim?.metadata.annotations ?? (namesIt ? { [RESERVATION]: grant.reservation.name } : undefined),
     ownerReferences: claim && [
       { apiVersion: claim.apiVersion, kind: "NodeClaim", name: claim.metadata.name },
     ],

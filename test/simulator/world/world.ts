@@ -11,7 +11,9 @@ export const START_UP = 20 * MINUTE;
 export class World {
   /** Also those that are `gone`. */
   machines = [];
-  /** The reservations that callers and the proxy got. */
+  /** The reservations of callers. */
+  reservations = [];
+  /** Each ask that was granted to a caller or the proxy, with its `machines` and its `reservation`. */
   grants = [];
   quotas = [];
   /** Machines that were granted, and that the Safe check has yet to look at. */
@@ -124,5 +126,5 @@ export class World {
 /** By when its Node must have come and reported. A claim or a Machine waits for its Node for ever. */
 function dueTime({ node, launched, grant, seen }) {
   if (seen || (node ? node.lacks.length === 0 : launched?.registered)) return Infinity;
-  return Math.min(grant?.expires ?? Infinity, node ? node.time + START_UP : Infinity);
+  return Math.min(grant?.reservation.expires ?? Infinity, node ? node.time + START_UP : Infinity);
 }

@@ -20,6 +20,7 @@ const ACTIONS: Partial<Record<string, PlainAction>> = {
   BadManifest: "FixManifest",
   EnforceUnmatched: "FixEnforce",
   InstanceTypeUnknown: "ListInstanceType",
+  SizeUnknown: "ListInstanceType",
 };
 
 export function aboutStore({ storeError }: Circumstances): Finding[] {

@@ -7,24 +7,32 @@ import { amountOf, NODES } from "../model/resources.js";
 import { quote } from "../model/text.js";
 import { formatRounded } from "../model/wording.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
+import { sizeAsk } from "../quota/counting/evidence.js";
 import { sameQuota } from "../quota/counting/quota-ref.js";
 import { leftOf, limitsOver, type Usage } from "../quota/counting/usage.js";
 import { decide, unsettledOver, type Terms } from "../quota/decision/decision.js";
 import type { Ask, Shortfall } from "../quota/reservations/reservations.js";
 import type { Circumstances, Finding, Remedy, Subject } from "./finding.js";
+import { aboutProblem } from "./clusters.js";
 import { holdingsOf } from "./holdings.js";
 import { aboutVerdict } from "./verdicts.js";
 
 /** All that a Reserve of this ask would run into, and nothing else. */
 export function aboutAsk(view: View, subject: Subject, ask: Ask, circumstances: Circumstances): Finding[] {
   const { id } = subject.cluster;
-  const unsettled = [...unsettledOver(view, id, [ask])].map(({ quota, generation }): Finding => {
-    const finding = aboutVerdict(view, subject, quota, generation, circumstances);
-    return { ...finding, reason: "QuotaPending", severity: "error" };
-  });
+  const unsettled = [...unsettledOver(view, id, [sizeAsk(view, id, ask)])].map(
+    ({ quota, generation }): Finding => {
+      const finding = aboutVerdict(view, subject, quota, generation, circumstances);
+      return { ...finding, reason: "QuotaPending", severity: "error" };
+    },
+  );
   if (unsettled.length > 0) return unsettled;
-  const shortfalls = shortfallsOf(view, id, [ask], { maxSurge: circumstances.maxSurge, mayClaim: true });
-  return limitsOver(view, id).map((usage) => aboutQuota(subject, usage, neededOf(usage, shortfalls)));
+  const answers = decide(view, id, [ask], { maxSurge: circumstances.maxSurge, mayClaim: true });
+  const shortfalls = answers.flatMap((answer) => answer.shortfalls);
+  return [
+    ...answers.flatMap(({ problems = [] }) => problems.map((problem) => aboutProblem(subject.name, problem))),
+    ...limitsOver(view, id).map((usage) => aboutQuota(subject, usage, neededOf(usage, shortfalls))),
+  ];
 }
 
 /** None if a pending quota keeps the decision from being made. */

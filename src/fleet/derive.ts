@@ -16,7 +16,6 @@ import {
   deriveMachine,
   machines,
   machinesByGroup,
-  type Machine,
 } from "./cluster-api/machines.js";
 import { GROUP_KINDS, isOfKind, LISTING_KINDS, type HubObject, type HubReference } from "./observed.js";
 import { deriveScaleUps } from "./cluster-api/scale-ups.js";
@@ -78,18 +77,26 @@ function deriveClusterApi(draft: Draft, now: number): void {
       parts.flatMap((part) => machineOfPart(draft, part) ?? []),
     ),
   ]);
-  const byGroup = groupMachines(affectedMachines);
-  const resized = distinct([...affectedGroups, ...[...affectedMachines].flatMap((each) => each.groups)]);
-  for (const group of resized) deriveGroup(draft, group, byGroup.get(idOf(group)) ?? []);
-  deriveScaleUps(draft, resized, now);
-
+  // Machines are joined with their Nodes first, since a group's shape depends on those.
   for (const { before, after } of draft.changes(machines))
     if (before && before.countsIn !== after?.countsIn) uncountMachine(draft, before, now);
+  for (const machine of affectedMachines) countMachine(draft, machine, now);
+
+  const resized = distinct([...affectedGroups, ...[...affectedMachines].flatMap((each) => each.groups)]);
+  for (const group of resized) deriveGroup(draft, group);
+  deriveScaleUps(draft, resized, now);
+
   const reshaped = draft
     .changes(groups)
-    .filter(({ before, after }) => !equal([before?.shape, before?.declared], [after?.shape, after?.declared]))
+    .filter(
+      ({ before, after }) =>
+        !equal(
+          [before?.shape, before?.declared, before?.sample],
+          [after?.shape, after?.declared, after?.sample],
+        ),
+    )
     .flatMap((change) => [...draft.scan(machinesByGroup, keyOf(either(change)))]);
-  for (const machine of new Set([...affectedMachines, ...reshaped])) countMachine(draft, machine, now);
+  for (const machine of new Set(reshaped)) countMachine(draft, machine, now);
 }
 
 /** The hub objects that changed, plus the Machines and groups whose cluster, owner or template did. */
@@ -103,7 +110,13 @@ function affectedObjects(draft: Draft): HubObject[] {
       const [namespace = "", name = ""] = either(change).name.split("/");
       return [name, ""].map((each) => ({ kind: "Cluster", namespace, name: each }));
     });
-  const members = distinct(rearranged).flatMap((cluster) => [...draft.scan(dependants, keyOf(cluster))]);
+  const paused = draft
+    .changes(hubObjects)
+    .filter(({ before, after }) => isPaused(before) !== isPaused(after))
+    .flatMap((change) => [either(change), { ...either(change), name: "" }]);
+  const members = distinct([...rearranged, ...paused]).flatMap((cluster) => [
+    ...draft.scan(dependants, keyOf(cluster)),
+  ]);
 
   const under = (object: HubObject): HubObject[] =>
     [...draft.scan(dependants, keyOf(object))].flatMap((each) => [each, ...under(each)]);
@@ -118,16 +131,8 @@ function affectedObjects(draft: Draft): HubObject[] {
   return distinct([...touched(draft, hubObjects), ...members, ...below]);
 }
 
-function groupMachines(all: Iterable<Machine>): Map<string, Machine[]> {
-  const byGroup = new Map<string, Machine[]>();
-  for (const machine of all) {
-    for (const id of machine.groups.map(idOf)) {
-      const siblings = byGroup.get(id) ?? [];
-      byGroup.set(id, siblings);
-      siblings.push(machine);
-    }
-  }
-  return byGroup;
+function isPaused(object: HubObject | undefined): boolean {
+  return object?.kind === "Cluster" && object.paused === true;
 }
 
 function idOf(reference: HubReference<string>): string {

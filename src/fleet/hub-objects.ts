@@ -10,6 +10,7 @@ const codec = fields<HubObject>({
   declared: shapeCodec,
   shape: shapeCodec,
   policy: "optional",
+  paused: "optional",
 });
 
 export function keyOf({ kind, namespace, name }: HubReference<string>): Key {

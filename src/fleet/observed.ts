@@ -70,6 +70,8 @@ export interface Listing extends Observed<(typeof LISTING_KINDS)[number]> {
   readonly version: string;
   /** One value for each of its health conditions. */
   readonly health: readonly Health[];
+  /** Cluster API leaves its objects alone, as it does during `clusterctl move`. */
+  readonly paused?: boolean;
   readonly deleting: boolean;
 }
 
@@ -101,6 +103,8 @@ export interface ObservedMachine extends Owned<"Machine"> {
   readonly phase: string;
   readonly providerId: string;
   readonly nodeName: string;
+  /** Only those that will be copied to its Node. */
+  readonly labels?: Labels;
   readonly reservation: string;
 }
 

@@ -1,5 +1,5 @@
 import type { Schema } from "../model/records.js";
-import { quotaSchema } from "../quota/schema.js";
+import { quotaSchema, SIZING, TOTALLING } from "../quota/schema.js";
 import {
   askers,
   assignments,
@@ -9,7 +9,8 @@ import {
 } from "./assignments/records.js";
 import { contacts, watching } from "./inventory/contacts.js";
 import { entries, entriesByInventory, entryCounts } from "./inventory/entries.js";
-import { groups, groupsByCluster } from "./cluster-api/groups.js";
+import { deriveGroupsAgain, groups, groupsByCluster, groupsByCountsIn } from "./cluster-api/groups.js";
+import { siblingSightings } from "./cluster-api/group-shape.js";
 import { dependants, hubObjects } from "./hub-objects.js";
 import { inventories } from "./inventory/inventories.js";
 import {
@@ -40,6 +41,7 @@ export const fleetSchema: Schema = {
     dependants,
     entriesByInventory,
     groupsByCluster,
+    groupsByCountsIn,
     machinesByCluster,
     machinesByGroup,
     impliedMachines,
@@ -49,6 +51,6 @@ export const fleetSchema: Schema = {
     assignmentsByInventory,
     ...quotaSchema.indexes,
   ],
-  tallies: [entryCounts, machineCounts, ...quotaSchema.tallies],
-  derivations: [deriveFleet, deriveAssignments, ...quotaSchema.derivations],
+  tallies: [entryCounts, machineCounts, siblingSightings, ...quotaSchema.tallies],
+  derivations: [deriveFleet, deriveAssignments, ...SIZING, deriveGroupsAgain, ...TOTALLING],
 };

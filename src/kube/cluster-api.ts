@@ -9,7 +9,7 @@ import type {
   Template,
 } from "../fleet/observed.js";
 import { oldestOf } from "../fleet/eligibility/versions.js";
-import { RESERVATION } from "../model/names.js";
+import { RESERVATION, type Labels } from "../model/names.js";
 import type { Quantity } from "../model/quantity.js";
 import { Shape } from "../model/shape.js";
 import { quote } from "../model/text.js";
@@ -19,6 +19,8 @@ import { projectAmount, projectResources } from "./machine.js";
 
 export const CLUSTER_API = "cluster.x-k8s.io";
 const CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/";
+const SYNCED_LABEL =
+  /^(?:node-role\.kubernetes\.io|(?:[^/]+\.)?(?:node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))\//;
 const OWNER_LABELS = {
   MachineDeployment: "deployment-name",
   MachineSet: "set-name",
@@ -42,6 +44,7 @@ export function projectCluster(object: JsonObject): Listing {
     version: oldestOf(running) || root.at("spec").at("topology").at("version").text(),
     health: healthBy(status, clusterHealthTypes(root)),
     deleting: isDeleting(root),
+    paused: root.at("spec").at("paused").text() === "true" || undefined,
   });
 }
 
@@ -61,7 +64,10 @@ export function projectGroup(kind: GroupKind, object: JsonObject): ObservedGroup
     ...owned(root, kind === "MachineSet" ? ["MachineDeployment"] : []),
     replicas: spec.at("replicas").missing ? 1 : countOf(spec.at("replicas")),
     readyReplicas: countOf(root.at("status").at("readyReplicas")),
-    declared: declaredBy(root.at("metadata").at("annotations")),
+    declared: declaredBy(
+      root.at("metadata").at("annotations"),
+      syncedLabels(spec.at("template").at("metadata")),
+    ),
     template: infrastructure.missing
       ? ""
       : templateName(infrastructure, group, infrastructure.at("name").text()),
@@ -83,6 +89,7 @@ export function projectMachine(object: JsonObject): ObservedMachine {
     phase: status.at("phase").text(),
     providerId: root.at("spec").at("providerID").text(),
     nodeName: status.at("nodeRef").at("name").text(),
+    labels: syncedLabels(metadata),
     reservation:
       metadata.at("labels").at(RESERVATION).text() || metadata.at("annotations").at(RESERVATION).text(),
   });
@@ -146,8 +153,13 @@ function owned(
   };
 }
 
+/** Those of a Machine's labels that Cluster API copies to its Node. */
+function syncedLabels(metadata: Field): Labels {
+  return new Map([...metadata.at("labels").textMap()].filter(([key]) => SYNCED_LABEL.test(key)));
+}
+
 /** The annotations by which Cluster Autoscaler scales a group from zero. */
-function declaredBy(annotations: Field): Shape {
+function declaredBy(annotations: Field, synced: Labels): Shape {
   const at = (name: string) => annotations.at(CAPACITY + name);
   const resources = {
     cpu: "cpu",
@@ -160,7 +172,7 @@ function declaredBy(annotations: Field): Shape {
     const amount = at(name).missing ? undefined : projectAmount(at(name));
     if (amount !== undefined) capacity.set(resource, amount);
   }
-  const labels = new Map<string, string>();
+  const labels = new Map(synced);
   for (const term of at("labels")
     .text()
     .split(",")

@@ -4,7 +4,7 @@ import { parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
 import { Shape, type ShapeFields } from "../model/shape.js";
 import type { ClaimRequirement } from "../quota/nodeclaims/claim.js";
-import type { ObservedPart, PartKind } from "../quota/observed.js";
+import type { ObservedPart, PartKind, Reference } from "../quota/observed.js";
 import { Field, type JsonObject } from "./fields.js";
 import { complaintsOf, metadataOf } from "./metadata.js";
 
@@ -15,11 +15,15 @@ export function projectNode(object: JsonObject): ObservedPart<"Node"> {
   return withMetadata(root, {
     kind: "Node",
     providerId: root.at("spec").at("providerID").text(),
-    refersTo: metadata
-      .at("ownerReferences")
-      .items()
-      .filter((owner) => owner.at("kind").text() === "NodeClaim")
-      .map((owner) => ({ kind: "NodeClaim", name: owner.at("name").text() })),
+    refersTo: [
+      ...metadata
+        .at("ownerReferences")
+        .items()
+        .filter((owner) => owner.at("kind").text() === "NodeClaim")
+        .map((owner) => ({ kind: "NodeClaim", name: owner.at("name").text() }) as const),
+      ...machineNamedBy(metadata),
+    ],
+    createTime: Date.parse(metadata.at("creationTimestamp").text()) || undefined,
     shape: Shape.of({ labels: metadata.at("labels").textMap(), capacity }),
     // kwok creates a Node as Pending, with its pods' requests as its capacity. That is not the machine's real size.
     sized: capacity.size > 0 && root.at("status").at("phase").text() !== "Pending",
@@ -36,7 +40,10 @@ export function projectNodeClaim(object: JsonObject): ObservedPart<"NodeClaim"> 
   return withMetadata(root, {
     kind: "NodeClaim",
     providerId,
-    refersTo: nodeName ? [{ kind: "Node", name: nodeName }] : [],
+    refersTo: [
+      ...(nodeName ? [{ kind: "Node", name: nodeName } as const] : []),
+      ...machineNamedBy(root.at("metadata")),
+    ],
     shape: Shape.of({
       ...claimLabels(root, sized || providerId !== ""),
       capacity: sized ? capacity : projectResources(root.at("spec").at("resources").at("requests")),
@@ -46,6 +53,15 @@ export function projectNodeClaim(object: JsonObject): ObservedPart<"NodeClaim"> 
   });
 }
 
+/** Karpenter's Cluster API provider writes NAMESPACE/NAME on a claim. On a Node, Cluster API writes the two apart. */
+function machineNamedBy(metadata: Field): Reference<PartKind>[] {
+  const [name, namespace] = ["machine", "cluster-namespace"].map((key) =>
+    metadata.at("annotations").at(`cluster.x-k8s.io/${key}`).text(),
+  );
+  if (name?.includes("/")) return [{ kind: "Machine", name }];
+  return name && namespace ? [{ kind: "Machine", name: `${namespace}/${name}` }] : [];
+}
+
 function isDisruption(condition: Field): boolean {
   return condition.at("type").text() === "DisruptionReason" && condition.at("status").text() === "True";
 }
@@ -53,6 +69,11 @@ function isDisruption(condition: Field): boolean {
 /** A claim's own labels, and what its requirements say of those that it does not have yet. */
 function claimLabels(claim: Field, launched: boolean): Omit<ShapeFields, "capacity"> {
   const labels = claim.at("metadata").at("labels").textMap();
+  // Karpenter names the node class in a label, and so tells us whose claim this is. One written by hand may lack it.
+  const [group, kind, name] = ["group", "kind", "name"].map((key) =>
+    claim.at("spec").at("nodeClassRef").at(key).text(),
+  );
+  if (group && kind && name) labels.set(`${group}/${kind.toLowerCase()}`, name);
   const undecided = new Map<string, string[]>(launched ? [] : SET_AT_LAUNCH.map((key) => [key, []]));
   const requirements = requirementsOf(claim);
   for (const key of new Set(requirements.map((requirement) => requirement.key))) {
@@ -102,7 +123,10 @@ export function projectAmount(field: Field): Quantity | undefined {
 
 function withMetadata<K extends PartKind>(
   root: Field,
-  part: Pick<ObservedPart<K>, "kind" | "providerId" | "refersTo" | "shape" | "sized" | "disrupted">,
+  part: Pick<
+    ObservedPart<K>,
+    "kind" | "providerId" | "refersTo" | "shape" | "sized" | "disrupted" | "createTime"
+  >,
 ): ObservedPart<K> {
   const metadata = metadataOf(root);
   const name = metadata.at("name").text();

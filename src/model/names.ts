@@ -5,13 +5,14 @@ export type Labels = ReadonlyMap<string, string>;
 
 export const HOSTNAME = "kubernetes.io/hostname";
 export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
+export const REGION = "topology.kubernetes.io/region";
 export const ZONE = "topology.kubernetes.io/zone";
 export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
 export const NODE_POOL = "karpenter.sh/nodepool";
 /** Labels that a machine gets at launch, even if its NodeClaim has no requirement on them. */
 export const SET_AT_LAUNCH = [
   INSTANCE_TYPE,
-  "topology.kubernetes.io/region",
+  REGION,
   ZONE,
   CAPACITY_TYPE,
   "kubernetes.io/arch",
@@ -20,7 +21,7 @@ export const SET_AT_LAUNCH = [
 /** Deprecated labels, each with the one that took its place. A Node may have both, but a claim gets only the latter. */
 export const SUCCESSORS: Labels = new Map([
   ["beta.kubernetes.io/instance-type", INSTANCE_TYPE],
-  ["failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"],
+  ["failure-domain.beta.kubernetes.io/region", REGION],
   ["failure-domain.beta.kubernetes.io/zone", ZONE],
   ["beta.kubernetes.io/arch", "kubernetes.io/arch"],
   ["beta.kubernetes.io/os", "kubernetes.io/os"],

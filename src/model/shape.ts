@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { equal } from "./equal.js";
 import { HOSTNAME, type Labels } from "./names.js";
 import { ONE, type Quantity } from "./quantity.js";
 import { amountOf, NODES, type Resources } from "./resources.js";
@@ -67,6 +68,25 @@ export class Shape {
 
   allLabels(): Labels {
     return this.hostname === undefined ? this.labels : new Map([...this.labels, [HOSTNAME, this.hostname]]);
+  }
+
+  withCapacity(capacity: Resources): Shape {
+    if (equal(capacity, this.capacity)) return this;
+    return Shape.of({ labels: this.allLabels(), undecided: this.undecided, capacity });
+  }
+
+  /** With only these of its labels, decided or not. */
+  withLabels(keeps: (key: string) => boolean): Shape {
+    const kept = <V>(entries: ReadonlyMap<string, V>) => new Map([...entries].filter(([key]) => keeps(key)));
+    return Shape.of({
+      labels: kept(this.allLabels()),
+      undecided: kept(this.undecided),
+      capacity: this.capacity,
+    });
+  }
+
+  withoutHostname(): Shape {
+    return new Shape(this.shared, undefined);
   }
 
   /** How much of a limit on this resource one such node takes. */

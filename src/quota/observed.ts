@@ -50,6 +50,11 @@ export interface ObservedPart<K extends PartKind = PartKind> extends Reference<K
   readonly reservation: string;
   /** A Machine of a Cluster API group. The group held room for it, so it is not matched to a slot. */
   readonly inGroup?: boolean;
+  /** For a Machine, what its group's nodes are like. */
+  readonly siblings?: readonly Shape[];
+  /** For a Machine, names the machines that are made like it: its group and its template. */
+  readonly lineage?: string;
+  readonly createTime?: number;
   /** Karpenter has marked it for disruption, and may ask for its replacement. */
   readonly disrupted?: boolean;
   readonly terminating: boolean;

@@ -4,8 +4,11 @@ import { deriveBlockedReplacements } from "./nodeclaims/replacement.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
 import { denials, denialsByTime } from "./decision/denials.js";
 import { pendingMachines } from "./counting/pending-machines.js";
-import { instanceTypes } from "./counting/instance-types.js";
-import { putNode } from "./counting/machines.js";
+import { instanceTypes, type StoredType } from "./counting/instance-types.js";
+import { departed, departedByLink, departedBySlotsEnd, departedByTime } from "./counting/departed.js";
+import { deriveTypes, learn, resizeSlots, typeSightings } from "./counting/learning.js";
+import { rejoin } from "./counting/machines.js";
+import { deriveFills } from "./reservations/filling.js";
 import { surges } from "./decision/surge-records.js";
 import { mentionNames } from "./clusters/naming.js";
 import { poolMachines } from "./nodepools/usage.js";
@@ -13,15 +16,17 @@ import {
   disruptedNodes,
   nodes,
   nodesByLink,
-  nodesByStandInEnd,
-  nodesByStandInSerial,
+  nodesBySlotsEnd,
+  nodesByStartEnd,
   nodeShapes,
-  unsizedNodes,
+  unsettledNodes,
+  awaitedNodes,
 } from "./counting/nodes.js";
 import { inheritedQuotas, quotas, quotasByAwaited } from "./validity/quotas.js";
 import {
   admittedByUid,
   endedByTime,
+  givenBackBySerial,
   openByExpiry,
   openByNodeGroup,
   openReservations,
@@ -34,6 +39,10 @@ import { trimming } from "./reservations/trims.js";
 import { deriveUsage, usages } from "./counting/usage.js";
 import { validators, validatorsByScope } from "./validity/validators.js";
 
+/** The derivations that change what machines and slots count as, and those that add them up afterwards. */
+export const SIZING = [deriveFills, deriveTypes];
+export const TOTALLING = [deriveUsage, deriveBlockedReplacements, mentionNames];
+
 export const quotaSchema: Schema = {
   tables: [
     clusters,
@@ -42,6 +51,7 @@ export const quotaSchema: Schema = {
     quotas,
     instanceTypes,
     nodes,
+    departed,
     reservations,
     pendingMachines,
     surges,
@@ -54,10 +64,14 @@ export const quotaSchema: Schema = {
     inheritedQuotas,
     quotasByAwaited,
     nodesByLink,
-    unsizedNodes,
+    unsettledNodes,
     disruptedNodes,
-    nodesByStandInEnd,
-    nodesByStandInSerial,
+    nodesBySlotsEnd,
+    nodesByStartEnd,
+    departedByLink,
+    departedByTime,
+    departedBySlotsEnd,
+    givenBackBySerial,
     admittedByUid,
     openByExpiry,
     openByNodeGroup,
@@ -67,12 +81,18 @@ export const quotaSchema: Schema = {
     slotSetsByExpiry,
     denialsByTime,
   ],
-  tallies: [nodeShapes, poolMachines, slotSets, openReservations],
-  derivations: [deriveUsage, deriveBlockedReplacements, mentionNames],
+  tallies: [nodeShapes, awaitedNodes, typeSightings, poolMachines, slotSets, openReservations],
+  derivations: [...SIZING, ...TOTALLING],
 };
 
-/** In the order in which they run. Usage needs no entry of its own for this one, since it follows the nodes. */
+/** In the order in which they run. Usage needs no entry, since it follows from these. */
 export const RECOMPUTATIONS: readonly Recomputation<unknown>[] = [
-  // Version 1: a launched NodeClaim counts at least at the size of its instance type.
-  { name: "node-shapes", version: 1, table: nodes, recompute: putNode },
+  {
+    name: "instance-types",
+    version: 1,
+    table: instanceTypes,
+    recompute: (draft, { cluster, name }: StoredType) => learn(draft, cluster, name),
+  },
+  { name: "node-shapes", version: 1, table: nodes, recompute: rejoin },
+  { name: "slot-shapes", version: 1, table: reservations, recompute: resizeSlots },
 ];

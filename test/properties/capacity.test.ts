@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { ChangeType, Kind } from "../../src/gen/quorate/v1/feed_pb.js";
 import { MINUTE } from "../../src/model/limits.js";
+import { TYPE } from "../support/builders.js";
 import { aCluster } from "../support/cluster.js";
 import { Picture, presentState, readFeed } from "../support/feed.js";
 import { anotherReplica, propertyOptions, SET_UPS } from "../support/replicas.js";
@@ -144,8 +145,10 @@ describe("a grant", () => {
       }
     };
     const objects = fc.array(fc.oneof(quota, node), { minLength: 3 });
+    // This model knows no instance types. The simulator covers asks that get their size from one.
+    const untyped = ask.filter((each) => !(TYPE in each.node.labels));
     await fc.assert(
-      fc.asyncProperty(objects, fc.array(ask, { minLength: 3 }), property),
+      fc.asyncProperty(objects, fc.array(untyped, { minLength: 3 }), property),
       propertyOptions(100),
     );
   });

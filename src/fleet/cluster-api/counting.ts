@@ -1,18 +1,18 @@
 // Counts a Cluster API Machine against its cluster's quotas, joined with its Node so that the two count once.
-import { SET_AT_LAUNCH } from "../../model/names.js";
 import type { Draft, View } from "../../model/records.js";
 import { Shape } from "../../model/shape.js";
+import type { ClusterId } from "../../quota/clusters/clusters.js";
 import { forgetPart, observePart } from "../../quota/counting/machines.js";
-import type { Part } from "../../quota/counting/nodes.js";
-import { expectedShape } from "./group-shape.js";
+import { nodeWith, type Part } from "../../quota/counting/nodes.js";
+import { overlay } from "../../quota/counting/shapes.js";
+import { lineageOf, siblingsOf } from "./group-shape.js";
 import { groups } from "./groups.js";
-import { keyOf } from "../hub-objects.js";
-import { machines, nodeOf, type Machine } from "./machines.js";
-
-const NOTHING_KNOWN = expectedShape(Shape.of({}), undefined, false);
+import { hubObject, keyOf } from "../hub-objects.js";
+import { machines, type Machine } from "./machines.js";
 
 export function countMachine(draft: Draft, machine: Machine, now: number): void {
-  if (machine.countsIn !== undefined) observePart(draft, machine.countsIn, partOf(draft, machine), now);
+  if (machine.countsIn !== undefined)
+    observePart(draft, machine.countsIn, partOf(draft, machine.countsIn, machine), now);
 }
 
 export function uncountMachine(draft: Draft, machine: Machine, now: number): void {
@@ -30,31 +30,29 @@ export function machineOfPart(view: View, { kind, name }: Part): Machine | undef
   return kind === "Machine" ? view.get(machines, [name.slice(0, slash), name.slice(slash + 1)]) : undefined;
 }
 
-function partOf(view: View, machine: Machine): Part {
-  const shape = shapeOf(view, machine);
+function partOf(view: View, cluster: ClusterId, machine: Machine): Part {
+  const { namespace, name, groups: owners } = machine;
+  const nearest = owners[0] && hubObject(view, owners[0].kind, namespace, owners[0].name);
+  const known = owners.flatMap((reference) => view.get(groups, keyOf(reference)) ?? []);
+  // A MachineSet may be seen after its Machines, or know less than its MachineDeployment, which remembers more nodes.
+  const group = known.find(({ shape }) => shape.capacity.size > 0) ?? known[0];
+  const pinned = group && hubObject(view, group.kind, namespace, group.name)?.pinned;
+  const own = Shape.of({ labels: hubObject(view, "Machine", namespace, name)?.labels });
+  const [best] = nodeWith(view, cluster, { kind: "Machine", name: partName(machine) })?.parts ?? [];
+  const hasStarted = best?.kind === "Node" && best.startingUntil === undefined;
   return {
     kind: "Machine",
     name: partName(machine),
     uid: machine.uid,
     providerId: machine.providerId,
     refersTo: machine.nodeName ? [{ kind: "Node", name: machine.nodeName }] : [],
-    shape,
-    sized: shape.capacity.size > 0,
+    shape: group ? overlay(own, group.declared) : own,
+    siblings: hasStarted ? undefined : siblingsOf(group?.sample, pinned ?? false),
+    lineage: nearest && lineageOf(nearest),
+    sized: false,
     reservation: machine.reservation,
-    inGroup: machine.groups.length > 0,
+    inGroup: owners.length > 0,
     terminating: machine.deleting,
     problems: [],
   };
-}
-
-function shapeOf(view: View, machine: Machine): Shape {
-  const known = machine.groups.flatMap((reference) => view.get(groups, keyOf(reference)) ?? []);
-  // A new MachineSet has no node yet to show its size, so fall back on its MachineDeployment's shape.
-  const group = known.find(({ shape }) => shape.capacity.size > 0) ?? known[0];
-  if (!group) return nodeOf(view, machine) ? Shape.of({}) : NOTHING_KNOWN;
-  if (!nodeOf(view, machine)) return group.shape;
-  // The Node exists, but may get labels such as its zone late. Other labels seen on a sibling it may never get.
-  const { labels, capacity, undecided } = group.shape;
-  const coming = [...labels].filter(([key]) => SET_AT_LAUNCH.includes(key) || group.declared.labels.has(key));
-  return Shape.of({ labels: new Map(coming), capacity, undecided: group.sample && undecided });
 }

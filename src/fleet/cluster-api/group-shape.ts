@@ -1,75 +1,102 @@
-// Predicts the shape of a group's next machine: from its annotations, else its template, else one of its nodes.
-import { CAPACITY_TYPE, RESERVATION, SET_AT_LAUNCH, ZONE } from "../../model/names.js";
-import type { View } from "../../model/records.js";
+// The evidence about a group's next machine: what the group declares, and what its nodes are like.
+import { fields, listOf, shapeCodec, type Codec } from "../../model/codec.js";
+import { CAPACITY_TYPE, INSTANCE_TYPE, REGION, RESERVATION, SET_AT_LAUNCH, ZONE } from "../../model/names.js";
+import type { Tally, View } from "../../model/records.js";
 import { largestOf } from "../../model/resources.js";
 import { Shape } from "../../model/shape.js";
+import type { ClusterId } from "../../quota/clusters/clusters.js";
+import { shownBy } from "../../quota/counting/evidence.js";
+import { nodes, type Node } from "../../quota/counting/nodes.js";
+import { anyOf, overlay } from "../../quota/counting/shapes.js";
 import { hubObject } from "../hub-objects.js";
-import { machines, nodeOf, type Machine } from "./machines.js";
 import type { ObservedGroup } from "../observed.js";
 
-/** The shape of one of a group's nodes. It is kept after the node has gone, for a group that is scaled to zero. */
+/** What a group's nodes are like. It is kept after the last has gone, for a group that is scaled to zero. */
 export interface Sample {
   readonly template: string;
-  readonly machine: string;
-  readonly shape: Shape;
+  /** One for each instance type. */
+  readonly shapes: readonly Shape[];
 }
+
+/** Format 1 kept the shape of one node. */
+const storedSample = fields<{ template: string; shapes?: readonly Shape[]; shape?: Shape }>({
+  shapes: listOf(shapeCodec),
+  shape: shapeCodec,
+});
+
+export const sampleCodec: Codec<Sample> = {
+  encode: (sample) => storedSample.encode(sample),
+  decode(json) {
+    const { template, shape, shapes = shape ? [shape] : [] } = storedSample.decode(json);
+    return { template, shapes };
+  },
+};
 
 export function declaredShape(view: View, group: ObservedGroup): Shape {
   const parent = hubObject(view, "MachineDeployment", group.namespace, group.owners.MachineDeployment);
   const template = hubObject(view, "Template", group.namespace, group.template);
   // In a rollout, the parent's annotations are about its newest set only.
   const inherited = parent?.template === group.template ? parent.declared : undefined;
-  return laidOver([template?.shape, inherited, group.declared]);
+  const shapes = [group.declared, inherited, template?.shape].filter((each) => each !== undefined);
+  return shapes.reduce(overlay).withCapacity(largestOf(shapes.map(({ capacity }) => capacity)));
 }
 
-/** Picks a node to go by. The previous one is tried first, to keep the shape stable, and then the `changed` ones. */
+/** The machines of one lineage are made alike: they have the same template, and the same deployment if they have one. */
+export function lineageOf({ kind, namespace, name, owners, template }: ObservedGroup): string {
+  const top = owners.MachineDeployment ? ["MachineDeployment", owners.MachineDeployment] : [kind, name];
+  return [namespace, ...top, template].join("/");
+}
+
+/** The different things that the nodes of a lineage show. */
+export const siblingSightings: Tally<Node, Shape> = {
+  table: nodes,
+  counts(node) {
+    const lineage = node.parts.find((part) => part.lineage)?.lineage;
+    const shown = lineage === undefined ? undefined : shownBy(node);
+    if (lineage === undefined || !shown) return [];
+    // The cloud's labels come after the Node has registered, so only a node that has started shows that there are none.
+    const item = node.parts[0]?.startingUntil
+      ? overlay(shown, anyValueOf([INSTANCE_TYPE, REGION, ZONE]))
+      : shown;
+    return [{ key: [node.cluster, lineage, item.key], item: item.withoutHostname(), count: 1 }];
+  },
+};
+
 export function sampleOf(
   view: View,
+  cluster: ClusterId | undefined,
   group: ObservedGroup,
   earlier: Sample | undefined,
-  doubt: readonly Machine[],
 ): Sample | undefined {
-  const kept = earlier?.template === group.template ? earlier : undefined;
-  const last = kept && view.get(machines, [group.namespace, kept.machine]);
-  const isOurs = last?.groups.some(({ kind, name }) => kind === group.kind && name === group.name);
-  for (const machine of last && isOurs ? [last, ...doubt] : doubt) {
-    const node = isFromTemplate(view, machine, group) ? nodeOf(view, machine) : undefined;
-    if (!node?.sized) continue;
-    // A new node may not have reported its devices yet.
-    const capacity = largestOf([node.shape.capacity, kept?.shape.capacity ?? new Map()]);
-    return {
-      template: group.template,
-      machine: machine.name,
-      shape: Shape.of({ labels: node.shape.labels, capacity }),
-    };
-  }
-  return kept;
-}
+  const counts = cluster === undefined ? [] : view.counts(siblingSightings, [cluster, lineageOf(group)]);
+  const seen = Array.from(counts, ({ item }) => item);
+  if (seen.length === 0) return earlier?.template === group.template ? earlier : undefined;
 
-function isFromTemplate(view: View, { groups: [nearest] }: Machine, { template }: ObservedGroup): boolean {
-  const madeBy = nearest && hubObject(view, nearest.kind, nearest.namespace, nearest.name);
-  return madeBy?.template === template;
-}
-
-/** Labels that nothing tells us, such as the zone, stay undecided, so the machine counts under any quota on them. */
-export function expectedShape(declared: Shape, sample: Sample | undefined, pinned: boolean): Shape {
-  const varying = pinned ? [CAPACITY_TYPE] : [CAPACITY_TYPE, ZONE];
-  const shown = [...(sample?.shape.labels ?? [])].filter(
-    ([key]) => key !== RESERVATION && !varying.includes(key),
-  );
-  const { labels, capacity } = laidOver([
-    Shape.of({ labels: new Map(shown), capacity: sample?.shape.capacity }),
-    declared,
-  ]);
-  // If the sampled node has no zone or capacity-type label, assume that the next will have none either.
-  const open = sample ? varying.filter((key) => sample.shape.labels.has(key)) : SET_AT_LAUNCH;
-  return Shape.of({ labels, capacity, undecided: new Map(open.map((key) => [key, []])) });
-}
-
-/** Merges shapes. Later ones win for each label and resource. */
-function laidOver(shapes: readonly (Shape | undefined)[]): Shape {
-  return Shape.of({
-    labels: new Map(shapes.flatMap((shape) => [...(shape?.labels ?? [])])),
-    capacity: new Map(shapes.flatMap((shape) => [...(shape?.capacity ?? [])])),
+  const types = [...new Set(seen.map((shape) => shape.label(INSTANCE_TYPE)))].sort();
+  const shapes = types.map((type) => {
+    const { labels, undecided, capacity } = anyOf(
+      seen.filter((each) => each.label(INSTANCE_TYPE) === type),
+    ) as Shape;
+    // A label in which two nodes differ may have a third value on the next.
+    return Shape.of({ labels, capacity, undecided: anyValueOf([...undecided.keys()]).undecided });
   });
+  return { template: group.template, shapes };
+}
+
+/** With no node to go by, the labels that a launch sets stay undecided, so a machine counts under any quota on them. */
+const NO_SIBLINGS = [anyValueOf(SET_AT_LAUNCH)];
+
+/** What the next machine may be like. A `pinned` group has one failure domain, so its nodes share a zone. */
+export function siblingsOf(sample: Sample | undefined, pinned: boolean): readonly Shape[] {
+  const varying = pinned ? [CAPACITY_TYPE] : [CAPACITY_TYPE, ZONE];
+  const likeIt = (shape: Shape) =>
+    overlay(
+      anyValueOf(varying.filter((key) => shape.labels.has(key))),
+      shape.withLabels((key) => key !== RESERVATION),
+    );
+  return sample?.shapes.map(likeIt) ?? NO_SIBLINGS;
+}
+
+function anyValueOf(keys: readonly string[]): Shape {
+  return Shape.of({ undecided: new Map(keys.map((key) => [key, []])) });
 }

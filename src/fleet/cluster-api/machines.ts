@@ -9,7 +9,6 @@ import {
   type Tally,
   type View,
 } from "../../model/records.js";
-import { nodesByLink, type Part } from "../../quota/counting/nodes.js";
 import { belongingOf, type Belonging } from "./belonging.js";
 import { dependants, hubObject, keyOf } from "../hub-objects.js";
 import type { GroupKind, HubReference, ObservedMachine } from "../observed.js";
@@ -103,20 +102,4 @@ export function deriveImpliedMachines(draft: Draft, namespace: string, name: str
   const belonging = { ...belongingOf(draft, pool), groups: [reference], problems: [] };
   for (const providerId of ids)
     draft.put(machines, { ...alike, ...belonging, name: `${name}/${providerId}`, providerId });
-}
-
-/** Its Node, once that has joined its cluster. */
-export function nodeOf(view: View, { countsIn, providerId, nodeName }: Machine): Part | undefined {
-  if (countsIn === undefined) return undefined;
-  const linked = [
-    ...view.scan(nodesByLink, [countsIn, "providerID", providerId]),
-    ...view.scan(nodesByLink, [countsIn, "Node", nodeName]),
-  ];
-  return linked
-    .flatMap(({ parts }) => parts)
-    .find(
-      (part) =>
-        part.kind === "Node" &&
-        (part.providerId && providerId ? part.providerId === providerId : part.name === nodeName),
-    );
 }

@@ -13,10 +13,10 @@ import { requireCurrent } from "../../quota/clusters/clusters.js";
 import { decide, type Answer } from "../../quota/decision/decision.js";
 import { recordDenial } from "../../quota/decision/denials.js";
 import { slotsFor } from "./expander-slots.js";
-import { sampleOf } from "./group-shape.js";
 import { groupOf, groups, type Group } from "./groups.js";
 import { keyOf } from "../hub-objects.js";
 import type { GroupKind, HubReference, ObservedGroup } from "../observed.js";
+import { isPaused, nodesWithoutMachine } from "./moving.js";
 import { highestLike, highestScaleUp, scaleUps, seenSize } from "./scale-ups.js";
 
 export interface Scaling {
@@ -34,10 +34,7 @@ export type Scaled = Pick<Group, "cluster" | "shape"> & { readonly parent?: stri
 
 /** Undefined for a group that is so new that nothing has been seen of it. */
 export function scaledBy(view: View, { group, object }: Scaling): Scaled | undefined {
-  const known = view.get(groups, keyOf(group));
-  return object
-    ? groupOf(view, object, sampleOf(view, object, known?.sample, []))
-    : (known ?? highestScaleUp(view, group));
+  return object ? groupOf(view, object) : (view.get(groups, keyOf(group)) ?? highestScaleUp(view, group));
 }
 
 export function mayLimitScaleUp(view: View, { cluster, shape }: Scaled, now: number): boolean {
@@ -52,8 +49,13 @@ export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> 
     const { group, replicas, base, autoscaler } = scaling;
     const { cluster, shape } = scaledBy(draft, scaling) ?? scaled;
     const { id } = requireCurrent(draft, cluster, now);
+    const isMovingIn = base === "" && isPaused(draft, cluster);
+    const running = isMovingIn ? nodesWithoutMachine(draft, { ...group, countsIn: id }) : 0;
+    if (running >= replicas && isMovingIn) return ADMITTED;
+
     const scaleUp = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + ADMISSION_TTL };
-    const count = replicas - Math.max(seenSize(draft, group), highestLike(draft, scaleUp)?.replicas ?? 0);
+    const count =
+      replicas - running - Math.max(seenSize(draft, group), highestLike(draft, scaleUp)?.replicas ?? 0);
     if (count > 0) {
       const ask = { shape, count, minCount: count, replaces: [] };
       const takenOver = slotsFor(draft, id, group, count);
@@ -65,6 +67,7 @@ export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> 
           group: group.name,
           asks: [ask],
           shortfalls: answer.shortfalls,
+          problems: answer.problems,
           dryRun: false,
           time: now,
         };

@@ -101,7 +101,8 @@ function* roomReasons(
     return undefined;
   }
   try {
-    const { count, shortfalls } = roomFor(view, entry.cluster, ask);
+    const { count, shortfalls, problems = [] } = roomFor(view, entry.cluster, ask);
+    yield* problems;
     yield* shortfalls.map(noRoom);
     if (count === undefined && requireQuota)
       yield { reason: "NoQuota", message: "no quota limits these nodes" };

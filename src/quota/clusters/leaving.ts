@@ -6,6 +6,7 @@ import { denials } from "../decision/denials.js";
 import { pendingMachines } from "../counting/pending-machines.js";
 import { instanceTypes } from "../counting/instance-types.js";
 import { surges } from "../decision/surge-records.js";
+import { departed } from "../counting/departed.js";
 import { nodes } from "../counting/nodes.js";
 import { quotas } from "../validity/quotas.js";
 import { reservations } from "../reservations/reservations.js";
@@ -19,6 +20,7 @@ const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
   reservations,
   quotas,
   nodes,
+  departed,
   pendingMachines,
   denials,
   instanceTypes,

@@ -1,12 +1,15 @@
 // Joins Nodes, claims and Machines into machines, so that each counts once from its claim until it is gone.
 import { equal } from "../../model/equal.js";
-import type { Draft } from "../../model/records.js";
-import { compareText } from "../../model/text.js";
+import { MINUTE } from "../../model/limits.js";
+import type { Draft, View } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { fillSlot, reopenSlot } from "../reservations/filling.js";
-import { learnType } from "./instance-types.js";
 import { endSurgesOfNode, moveSurges } from "../decision/surge-records.js";
-import { countedShape, ownShape } from "./node-shape.js";
+import type { ObservedPart } from "../observed.js";
+import { reopenSlot } from "../reservations/slots.js";
+import { depart, takeDeparted } from "./departed.js";
+import { isDevice } from "./devices.js";
+import { problemsOfSize, sizeOfMachine } from "./evidence.js";
+import { groupByMachine, sameMachine } from "./identity.js";
 import {
   linksOf,
   nodes,
@@ -14,33 +17,54 @@ import {
   nodeWith,
   sameReference,
   shownName,
-  unsizedNodes,
   type Node,
   type Part,
   type PartReference,
 } from "./nodes.js";
-import type { PartKind } from "../observed.js";
+import { isVirtual } from "./providers.js";
+
+/** How long after its creation a Node may still be getting labels and devices. A GPU driver can take ten minutes. */
+export const STARTING = 20 * MINUTE;
 
 /** Stores a Node, NodeClaim or Machine, joined with the other objects that describe the same machine. */
-export function observePart(draft: Draft, cluster: ClusterId, part: Part, now: number): void {
-  let known = nodeWith(draft, cluster, part)?.parts.find((had) => sameReference(had, part));
-  const recreated = known !== undefined && known.uid !== "" && part.uid !== "" && known.uid !== part.uid;
-  // A virtual node stands for no machine, and the capacity that it reports is made up.
-  const virtual = part.shape.label("type") === "virtual-kubelet";
-  if (recreated || virtual) {
-    forgetPart(draft, cluster, part, now);
+export function observePart(draft: Draft, cluster: ClusterId, observed: ObservedPart, now: number): void {
+  let known = nodeWith(draft, cluster, observed)?.parts.find((had) => sameReference(had, observed));
+  const recreated =
+    known !== undefined && known.uid !== "" && observed.uid !== "" && known.uid !== observed.uid;
+  if (recreated || isVirtual(observed.shape)) {
+    forgetPart(draft, cluster, observed, now);
     known = undefined;
   }
-  if (virtual || equal(known, part)) return;
+  const part = partOf(observed, known, now);
+  if (!isVirtual(part.shape) && !equal(known, part)) joinPart(draft, cluster, part, now);
+}
 
-  const linked = new Set(linksOf(part).flatMap((link) => [...draft.scan(nodesByLink, [cluster, ...link])]));
+function partOf({ createTime, ...part }: ObservedPart, known: Part | undefined, now: number): Part {
+  if (part.kind !== "Node") return part;
+  if (!known) {
+    const until = Math.min(createTime ?? now, now) + STARTING;
+    return { ...part, startingUntil: until > now ? until : undefined };
+  }
+  // The kubelet sets a device to zero while its plug-in is down, as in an upgrade of the driver. It is still there.
+  const down = [...known.shape.capacity].filter(
+    ([resource, amount]) => isDevice(resource) && amount > 0n && part.shape.capacity.get(resource) === 0n,
+  );
+  const shape =
+    down.length > 0 ? part.shape.withCapacity(new Map([...part.shape.capacity, ...down])) : part.shape;
+  return { ...part, shape, startingUntil: known.startingUntil };
+}
+
+/** Joins and sizes a stored machine again, by today's rules. */
+export function rejoin(draft: Draft, { cluster, parts }: Node, now: number): void {
+  for (const part of parts) joinPart(draft, cluster, part, now);
+}
+
+function joinPart(draft: Draft, cluster: ClusterId, part: Part, now: number): void {
+  const linked = new Set(linksOf(part).flatMap((link) => draft.list(nodesByLink, [cluster, ...link])));
   const touched = [...linked].filter((node) =>
     node.parts.some((had) => sameReference(had, part) || sameMachine(had, part)),
   );
   regroup(draft, cluster, touched, [...partsExcept(part, touched), part], now);
-  if (part.sized && part.kind !== "Machine" && learnType(draft, cluster, part.shape)) {
-    for (const node of draft.scan(unsizedNodes, [cluster])) putNode(draft, node, now);
-  }
 }
 
 export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference, now: number): void {
@@ -48,17 +72,11 @@ export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference
   if (node) regroup(draft, cluster, [node], partsExcept(gone, [node]), now);
 }
 
-/** Stores a node, after filling its slot and working out again what it counts as. */
-export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">, now: number): void {
-  const own = ownShape(draft, node.cluster, node.parts);
-  const fill = fillSlot(draft, node, own, now);
-  const { shape, problems } = countedShape(own, fill);
-  draft.put(nodes, {
-    ...node,
-    fill,
-    shape,
-    problems: [...node.parts.flatMap((part) => part.problems), ...problems],
-  });
+/** Stores a machine, after working out again what it counts as. */
+export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">): void {
+  const size = sizeOfMachine(draft, node);
+  const problems = [...node.parts.flatMap((part) => part.problems), ...problemsOfSize(size)];
+  draft.put(nodes, { ...node, shape: size.shape, problems });
 }
 
 function partsExcept(left: PartReference, from: readonly Node[]): Part[] {
@@ -87,48 +105,33 @@ function regroup(
       moveSurges(draft, duplicate, id);
       draft.remove(nodes, duplicate);
     }
-    const arrival = Math.min(draft.serial, ...old.filter(shares).map((node) => node.arrival));
-    putNode(draft, { cluster, id, arrival, parts: group, fill: survivor?.fill }, now);
+
+    // A machine that comes back goes on as it was, so that it does not fill a second slot.
+    const returning = takeDeparted(draft, cluster, group);
+    if (returning && survivor) reopenSlot(draft, survivor);
+    const { fill, slots } = returning ?? survivor ?? {};
+    const earlier = [...old.filter(shares), ...(returning ? [returning] : [])];
+    const arrival = Math.min(draft.serial, ...earlier.map((node) => node.arrival));
+    putNode(draft, { cluster, id, arrival, parts: group, fill, slots });
   }
   for (const gone of unplaced) {
     endSurgesOfNode(draft, gone);
     draft.remove(nodes, gone);
+    depart(draft, gone, now);
   }
 }
 
 /** When two records turn out to be one machine, the one with a NodeClaim or Machine survives, or else the older one. */
 function survivorFirst(a: Node, b: Node): number {
-  const claimed = (node: Node) => Number(node.parts.some((part) => part.kind !== "Node"));
-  return claimed(b) - claimed(a) || a.arrival - b.arrival;
+  const rank = (node: Node) =>
+    Number(node.fill?.admitted === true) + Number(node.parts.some((part) => part.kind !== "Node"));
+  return rank(b) - rank(a) || a.arrival - b.arrival;
 }
 
-/** A Node knows the machine better than its claim or Machine does. */
-const RANK: Record<PartKind, number> = { Node: 0, NodeClaim: 1, Machine: 2 };
-
-function groupByMachine(parts: readonly Part[]): Part[][] {
-  let groups: Part[][] = [];
-  for (const part of parts) {
-    const joined = groups.filter((group) => group.some((other) => sameMachine(part, other)));
-    groups = [...groups.filter((group) => !joined.includes(group)), [...joined.flat(), part]];
-  }
-  return groups.map((group) =>
-    group.sort((a, b) => RANK[a.kind] - RANK[b.kind] || compareText(a.name, b.name)),
-  );
-}
-
-function sameMachine(a: Part, b: Part): boolean {
-  // Two Nodes with the same provider id more often come from a copied manifest than from one machine. Counting both
-  // is the safe mistake.
-  if (a.kind === b.kind) return false;
-  // A cloud may give a new machine the name of an old one, so provider ids decide whenever both objects have one.
-  if (a.providerId !== "" && b.providerId !== "") return a.providerId === b.providerId;
-  return a.refersTo.some((to) => sameReference(to, b)) || b.refersTo.some((to) => sameReference(to, a));
-}
-
-function newId(draft: Draft, cluster: ClusterId, parts: readonly Part[]): string {
+function newId(view: View, cluster: ClusterId, parts: readonly Part[]): string {
   let id = `${parts[0]?.kind ?? ""}/${shownName(parts)}`;
   // A machine keeps its id after the object that it was named for is deleted, so a new object of that name needs
   // another.
-  while (draft.get(nodes, [cluster, id])) id += "+";
+  while (view.get(nodes, [cluster, id])) id += "+";
   return id;
 }

@@ -2,14 +2,19 @@
 // it.
 import { fields, listOf, shapeCodec } from "../../model/codec.js";
 import { equal } from "../../model/equal.js";
-import { NODE_POOL } from "../../model/names.js";
+import { INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { first, type Index, type Table, type Tally, type View } from "../../model/records.js";
 import { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { ObservedPart, PartKind, Reference } from "../observed.js";
+import { machineIdOf } from "./providers.js";
 
-export type Part = ObservedPart;
+export interface Part extends Omit<ObservedPart, "createTime"> {
+  /** A Node has this for as long as labels and devices may still arrive. */
+  readonly startingUntil?: number;
+}
+
 export type PartReference = Reference<PartKind>;
 
 /**
@@ -28,8 +33,6 @@ export interface Fill extends SlotReference {
   readonly named: boolean;
   /** The admission webhook reserved the slot for this very NodeClaim. */
   readonly admitted?: boolean;
-  /** Until this time, the slot's shape supplies the labels and capacity that the node has not reported yet. */
-  readonly standIn?: { readonly shape: Shape; readonly until: number };
 }
 
 /** One machine. Its shape and problems are worked out from its parts. */
@@ -41,18 +44,43 @@ export interface Node {
   /** In the order Node, NodeClaim, Machine, which puts the most reliable first. Never empty. */
   readonly parts: readonly Part[];
   readonly fill?: Fill;
+  /**
+   * Present while it could be for some slot, which is until the last of those reservations expires. Meanwhile its fill
+   * may change, and these shapes are evidence of what it has not reported yet.
+   */
+  readonly slots?: { readonly shapes: readonly Shape[]; readonly until: number };
+  /** Only in the table `departed`. */
+  readonly goneTime?: number;
   /** The labels and capacity that quotas count. */
   readonly shape: Shape;
   readonly problems: readonly Problem[];
 }
 
-const storedNode = fields<Omit<Node, "shape"> & { readonly shape?: Shape }>({
-  parts: listOf(fields<Part>({ shape: shapeCodec, inGroup: "optional", disrupted: "optional" })),
-  fill: fields<Fill>({
+/** In format 1, a node had at most one slot as evidence, and kept it in its fill. */
+interface Format1Fill extends Fill {
+  readonly standIn?: { readonly shape: Shape; readonly until: number };
+}
+
+const storedNode = fields<
+  Omit<Node, "shape" | "fill"> & { readonly shape?: Shape; readonly fill?: Format1Fill }
+>({
+  parts: listOf(
+    fields<Part>({
+      shape: shapeCodec,
+      siblings: listOf(shapeCodec),
+      lineage: "optional",
+      inGroup: "optional",
+      disrupted: "optional",
+      startingUntil: "optional",
+    }),
+  ),
+  fill: fields<Format1Fill>({
     admitted: "optional",
-    standIn: fields<NonNullable<Fill["standIn"]>>({ shape: shapeCodec }),
+    standIn: fields<NonNullable<Format1Fill["standIn"]>>({ shape: shapeCodec }),
   }),
+  slots: fields<NonNullable<Node["slots"]>>({ shapes: listOf(shapeCodec) }),
   shape: shapeCodec,
+  goneTime: "optional",
 });
 
 export const nodes: Table<Node> = {
@@ -64,17 +92,24 @@ export const nodes: Table<Node> = {
     encode: (node) =>
       storedNode.encode(equal(node.shape, node.parts[0]?.shape) ? { ...node, shape: undefined } : node),
     decode(json) {
-      const node = storedNode.decode(json);
-      return { ...node, shape: node.shape ?? node.parts[0]?.shape ?? Shape.of({}) };
+      const stored = storedNode.decode(json);
+      const node = { ...stored, shape: stored.shape ?? stored.parts[0]?.shape ?? Shape.of({}) };
+      if (!stored.fill?.standIn) return node;
+      const { standIn, ...fill } = stored.fill;
+      return { ...node, fill, slots: { shapes: [standIn.shape.withoutHostname()], until: standIn.until } };
     },
   },
   key: (node) => [node.cluster, node.id],
 };
 
 /** The names and the provider id through which another object may turn out to be the same machine. */
-export function linksOf(part: ObservedPart): [kind: string, name: string][] {
+export function linksOf(part: Part): [kind: string, name: string][] {
   const references = [part, ...part.refersTo].map(({ kind, name }): [string, string] => [kind, name]);
-  return part.providerId === "" ? references : [...references, ["providerID", part.providerId]];
+  return part.providerId === "" ? references : [...references, providerLink(part.providerId)];
+}
+
+export function providerLink(providerId: string): [kind: string, name: string] {
+  return ["providerID", machineIdOf(providerId)];
 }
 
 export const nodesByLink: Index<Node> = {
@@ -82,11 +117,23 @@ export const nodesByLink: Index<Node> = {
   keys: (node) => node.parts.flatMap(linksOf).map((link) => [node.cluster, ...link]),
 };
 
-/** Machines for which no Node or Machine has reported a capacity. They are recounted when an instance type changes. */
-export const unsizedNodes: Index<Node> = {
+/** Machines for which learnt types are still evidence, by instance type, or under "" while that is undecided. */
+export const unsettledNodes: Index<Node> = {
   table: nodes,
-  keys: (node) =>
-    node.parts.some((part) => part.sized && part.kind !== "NodeClaim") ? [] : [[node.cluster]],
+  keys({ cluster, parts: [part], shape }) {
+    const isSettled = part?.kind === "Node" && part.sized && part.startingUntil === undefined;
+    return isSettled ? [] : [[cluster, shape.label(INSTANCE_TYPE) ?? ""]];
+  },
+};
+
+/** Machines that have a claim or a Machine, and no Node yet. */
+export const awaitedNodes: Tally<Node, { readonly shape: Shape; readonly hasProviderId: boolean }> = {
+  table: nodes,
+  counts({ cluster, parts, shape }) {
+    if (parts[0]?.kind === "Node") return [];
+    const hasProviderId = partField(parts, "providerId") !== "";
+    return [{ key: [cluster, shape.key, Number(hasProviderId)], item: { shape, hasProviderId }, count: 1 }];
+  },
 };
 
 /** Machines that Karpenter has marked for disruption, by NodePool. */
@@ -96,14 +143,15 @@ export const disruptedNodes: Index<Node> = {
     parts.some((part) => part.disrupted) ? [[cluster, shape.label(NODE_POOL) ?? ""]] : [],
 };
 
-export const nodesByStandInEnd: Index<Node> = {
+export const nodesBySlotsEnd: Index<Node> = {
   table: nodes,
-  keys: ({ cluster, fill }) => (fill?.standIn ? [[cluster, fill.standIn.until]] : []),
+  keys: ({ cluster, slots }) => (slots ? [[cluster, slots.until]] : []),
 };
 
-export const nodesByStandInSerial: Index<Node> = {
+export const nodesByStartEnd: Index<Node> = {
   table: nodes,
-  keys: ({ cluster, fill }) => (fill?.standIn ? [[cluster, fill.serial]] : []),
+  keys: ({ cluster, parts }) =>
+    parts.flatMap(({ startingUntil }) => (startingUntil ? [[cluster, startingUntil]] : [])),
 };
 
 export const nodeShapes: Tally<Node, Shape> = {

@@ -1,7 +1,9 @@
 // How many nodes of each ask fit. A decision reads usage records and writes nothing.
 import { LIMITS } from "../../model/limits.js";
+import type { Problem } from "../../model/problem.js";
 import { larger, smaller, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
+import { NODES } from "../../model/resources.js";
 import { maySelect } from "../../model/selector.js";
 import { Refusal } from "../../model/refusal.js";
 import type { Shape } from "../../model/shape.js";
@@ -9,6 +11,7 @@ import { quote } from "../../model/text.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { Headroom, spend, type Charges, type Line } from "./headroom.js";
 import type { SurgeRecord } from "./surge-records.js";
+import { sizeAsk } from "../counting/evidence.js";
 import type { Node } from "../counting/nodes.js";
 import { inheritedQuotas, latestOf, whyNotValid, type Quota } from "../validity/quotas.js";
 import type { Allowance, Ask, Shortfall } from "../reservations/reservations.js";
@@ -26,6 +29,8 @@ export interface Terms {
   readonly freed?: Shape;
   /** The same for many slots. */
   readonly takenOver?: readonly { readonly shape: Shape; readonly count: number }[];
+  /** The asks' shapes come from `sizeOf` already. */
+  readonly sized?: boolean;
 }
 
 export interface Answer extends Allowance {
@@ -38,14 +43,15 @@ export interface Answer extends Allowance {
  * Every ask's `minCount` must fit together; then each ask, in order, gets as many more as fit.
  * In a denial every count is 0.
  */
-export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], terms: Terms): Answer[] {
+export function decide(view: View, cluster: ClusterId, given: readonly Ask[], terms: Terms): Answer[] {
+  const asks = terms.sized ? given : given.map((ask) => sizeAsk(view, cluster, ask));
   requireNothingUnsettled(view, cluster, asks);
   const headroom = new Headroom(view, cluster);
   if (terms.freed) spend(headroom.chargesOf(terms.freed), -1);
   for (const { shape, count } of terms.takenOver ?? []) spend(headroom.chargesOf(shape), -count);
   const sets = terms.mayClaim ? claimableSets(view, cluster, headroom) : [];
   const surge = new Surge(view, cluster, terms.maxSurge);
-  const draws = asks.map((ask) => new Draw(ask, headroom.chargesOf(ask.shape), sets, surge));
+  const draws = asks.map((ask) => new Draw(ask, headroom, sets, surge));
 
   // Asks that can surge go last, so that the free room goes to those that cannot.
   const inOrder = draws.toSorted((a, b) => Number(a.maySurge) - Number(b.maySurge));
@@ -56,6 +62,7 @@ export function decide(view: View, cluster: ClusterId, asks: readonly Ask[], ter
         ask: draw.ask,
         count: 0,
         shortfalls: tried.get(draw)?.shortfalls ?? [],
+        problems: draw.problems,
         takeovers: [],
         surges: [],
       };
@@ -69,20 +76,35 @@ export interface Room {
   readonly count: bigint | undefined;
   /** The limits that keep the ask's `minCount` from fitting. */
   readonly shortfalls: readonly Shortfall[];
+  readonly problems?: readonly Problem[];
 }
 
 /** How many such nodes fit without surge, and without taking over any claimable slot. */
-export function roomFor(view: View, cluster: ClusterId, ask: Ask): Room {
+export function roomFor(view: View, cluster: ClusterId, given: Ask): Room {
+  const ask = sizeAsk(view, cluster, given);
   requireNothingUnsettled(view, cluster, [ask]);
+  const limits = new Headroom(view, cluster);
+  const problems = problemsOf(ask, limits);
+  if (problems) return { count: 0n, shortfalls: [], problems };
+
   let count: bigint | undefined;
   const shortfalls: Shortfall[] = [];
-  for (const [line, each] of new Headroom(view, cluster).chargesOf(ask.shape)) {
+  for (const [line, each] of limits.chargesOf(ask.shape)) {
     const headroom = larger(line.left, 0n);
     const needed = each * BigInt(ask.minCount);
     count = smaller(count ?? headroom / each, headroom / each);
     if (needed > headroom) shortfalls.push(shortfallOn(line, headroom, needed));
   }
   return { count, shortfalls };
+}
+
+/** What keeps an ask from being judged at all. */
+function problemsOf({ shape, sizeUnknown }: Ask, headroom: Headroom): Problem[] | undefined {
+  const line = sizeUnknown ? headroom.linesOver(shape).find(({ resource }) => resource !== NODES) : undefined;
+  if (!line) return undefined;
+  const limit = `quota ${quote(line.usage.quota)} limits ${line.resource}`;
+  const message = `${limit}, and the size of the instance type is not known; give the node's capacity, or add the type to the catalogue`;
+  return [{ reason: "SizeUnknown", message }];
 }
 
 export function shortfallOn(
@@ -111,6 +133,8 @@ export function abridged(answers: readonly Answer[]): Answer[] {
 
 /** What one ask has been given so far in a decision. */
 class Draw {
+  readonly problems: readonly Problem[] | undefined;
+  private readonly charges: Charges;
   #taken = 0;
   readonly #taker: Taker;
   readonly #replaced: readonly Node[];
@@ -118,12 +142,14 @@ class Draw {
 
   constructor(
     readonly ask: Ask,
-    private readonly charges: Charges,
+    headroom: Headroom,
     sets: readonly Claimable[],
     private readonly surge: Surge,
   ) {
-    this.#taker = new Taker(ask.shape, charges, sets);
-    this.#replaced = surge.replaced(ask.replaces, charges);
+    this.charges = headroom.chargesOf(ask.shape);
+    this.problems = problemsOf(ask, headroom);
+    this.#taker = new Taker(ask.shape, this.charges, sets);
+    this.#replaced = surge.replaced(ask.replaces, this.charges);
   }
 
   get maySurge(): boolean {
@@ -144,6 +170,7 @@ class Draw {
       ask: this.ask,
       count: this.#taken,
       shortfalls,
+      problems: this.problems,
       takeovers: this.#taker.takeovers,
       surges: this.#surges,
     };
@@ -152,6 +179,7 @@ class Draw {
   /** Takes as many as fit, up to `count`. Returns the limits that keep the ask from its full count, if any do. */
   #takeUpTo(count: number): Shortfall[] {
     const shortfalls = this.#shortfalls();
+    if (this.problems) return shortfalls;
     const before = this.#taken;
     let fitting = BigInt(count - before);
     for (const [line, each] of this.charges) {

@@ -55,9 +55,12 @@ export function bindSurges(draft: Draft, node: NodeReference, slots: SlotReferen
     draft.put(surges, { ...record, borrower: node.id });
 }
 
-export function unbindSurges(draft: Draft, node: NodeReference): void {
+/** For a node that turned out not to be the replacement. If its slot has ended meanwhile, so does the surge. */
+export function unbindSurges(draft: Draft, node: NodeReference, hasEnded: boolean): void {
   for (const record of draft.scan(surges, [node.cluster])) {
-    if (record.borrower === node.id) draft.put(surges, { ...record, borrower: undefined });
+    if (record.borrower !== node.id) continue;
+    if (hasEnded) draft.remove(surges, record);
+    else draft.put(surges, { ...record, borrower: undefined });
   }
 }
 

@@ -5,7 +5,8 @@ import { maySelect } from "../../model/selector.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { Charges, Line } from "./headroom.js";
 import { surges, type SurgeRecord, type Share } from "./surge-records.js";
-import { findNode, type Node } from "../counting/nodes.js";
+import { findNode, nodes, type Node } from "../counting/nodes.js";
+import { limitsOf } from "../counting/usage.js";
 import { refOf, sameQuota, type QuotaRef } from "../counting/quota-ref.js";
 
 export type Replacement = Pick<SurgeRecord, "lender" | "shares">;
@@ -19,7 +20,8 @@ export class Surge {
     private readonly cluster: ClusterId,
     private readonly maxSurge: number,
   ) {
-    this.#replacements = maxSurge > 0 ? [...view.scan(surges, [cluster])] : [];
+    this.#replacements =
+      maxSurge > 0 ? view.list(surges, [cluster]).map((each) => stillStanding(view, each)) : [];
   }
 
   /**
@@ -74,6 +76,22 @@ export class Surge {
     );
     return replacement.length >= this.maxSurge;
   }
+}
+
+/**
+ * Surge stands for room that the old node will free. If it has been relabelled out of a quota, or has turned out
+ * smaller, it frees that much less.
+ */
+function stillStanding(view: View, { cluster, lender, shares }: SurgeRecord): Replacement {
+  const old = view.get(nodes, [cluster, lender])?.shape;
+  return {
+    lender,
+    shares: shares.flatMap((share) => {
+      const usage = limitsOf(view, cluster, share);
+      if (!old || !usage || !maySelect(usage.selector, old)) return [];
+      return { ...share, amount: smaller(share.amount, old.cost(share.resource)) };
+    }),
+  };
 }
 
 function surgeOn({ usage, resource }: Line, replacements: readonly Replacement[]): Quantity {

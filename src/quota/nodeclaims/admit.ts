@@ -16,9 +16,9 @@ import {
   closeSlots,
   openSlots,
   reservations,
-  setOpen,
   type Reservation,
 } from "../reservations/reservations.js";
+import { giveBack } from "../reservations/slots.js";
 import { limitsOver, type Usage } from "../counting/usage.js";
 import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
@@ -78,12 +78,7 @@ export function admitClaim(request: ClaimRequest): Command<ClaimRuling> {
       return ADMITTED;
     }
     // The claim now gets a new reservation or is refused. Either way the earlier one is no longer needed.
-    if (earlier)
-      endSurgesOfSlots(
-        draft,
-        earlier,
-        setOpen(draft, earlier, () => 0, { state: "released", endTime: now }),
-      );
+    if (earlier) giveBack(draft, earlier, [], { state: "released", endTime: now });
 
     const named = earlier ? undefined : slotNamedBy(draft, cluster, claim);
     const freed = earlier?.slots[0]?.ask.shape ?? named?.shape;

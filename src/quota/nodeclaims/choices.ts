@@ -1,11 +1,12 @@
 // The instance types, zones and capacity types that a NodeClaim may launch with, and one shape that covers them all.
 import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE, type Labels } from "../../model/names.js";
 import type { View } from "../../model/records.js";
-import { largestOf, type Resources } from "../../model/resources.js";
 import { ABSENT, allBut, ANY_OTHER, mayMeet, type Selector } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { isSetByType, typesIn, valueFor } from "../counting/instance-types.js";
+import { isSetByType, typesIn, valueFor, type KnownType } from "../counting/instance-types.js";
+import { provisionerOf, type Provisioner } from "../counting/providers.js";
+import { capacityOf } from "../counting/sizing.js";
 import { CLAIMABLE, slotSets } from "../reservations/reservations.js";
 import { limitsOver } from "../counting/usage.js";
 import { allows, type Claim } from "./claim.js";
@@ -13,9 +14,8 @@ import { allows, type Claim } from "./claim.js";
 /** A value that the launch may pick. ANY_OTHER stands for all values that no quota or claimable slot names. */
 export interface Option {
   readonly value: string;
-  /** What comes with an instance type that we know. */
-  readonly labels?: Labels;
-  readonly capacity?: Resources;
+  /** For an instance type that we know. */
+  readonly type?: KnownType;
 }
 
 /** The options for the instance type, the zone and the capacity type, by their label's key. */
@@ -35,12 +35,14 @@ export class Launch {
   readonly #named = new Map<string, Set<string>>();
   /** The keys of those labels that follow from the instance type. */
   readonly #typeKeys: readonly string[];
+  readonly #provisioner: Provisioner | undefined;
 
   constructor(
     view: View,
     cluster: ClusterId,
     readonly claim: Claim,
   ) {
+    this.#provisioner = provisionerOf(claim.shape);
     for (const { selector } of limitsOver(view, cluster))
       for (const { key, values } of selector) this.#name(key, values);
     for (const { item } of view.counts(slotSets, [cluster, CLAIMABLE])) {
@@ -50,9 +52,9 @@ export class Launch {
     if (this.#isOpen(INSTANCE_TYPE)) this.#name(INSTANCE_TYPE, known.keys());
 
     const types = this.#optionsFor(INSTANCE_TYPE)
-      .map(({ value }) => ({ value, labels: known.get(value)?.labels, capacity: known.get(value)?.capacity }))
+      .map(({ value }) => ({ value, type: known.get(value) }))
       // Where Karpenter lists types in a claim, it has already dropped those that the other requirements rule out.
-      .filter(({ labels }) => !this.#isOpen(INSTANCE_TYPE) || this.#allowsType(labels));
+      .filter(({ type }) => !this.#isOpen(INSTANCE_TYPE) || this.#allowsType(type?.labels));
     const all: [string, Option[]][] = [
       [INSTANCE_TYPE, types],
       [ZONE, this.#optionsFor(ZONE)],
@@ -63,7 +65,7 @@ export class Launch {
       (key) =>
         !this.choices.has(key) &&
         !claim.shape.labels.has(key) &&
-        (isSetByType(key) || types.some(({ labels }) => labels?.has(key))),
+        (isSetByType(key) || types.some(({ type }) => type?.labels.has(key))),
     );
     this.slot = this.#slotFor(this.choices);
   }
@@ -114,8 +116,12 @@ export class Launch {
       } else if (only !== undefined && only !== ABSENT) labels.set(key, only);
       else if (only === undefined || undecided.has(key)) undecided.set(key, [...values]);
     }
-    const sizes = choices.get(INSTANCE_TYPE)?.map(({ capacity }) => capacity ?? shape.capacity) ?? [];
-    return Shape.of({ labels, undecided, capacity: largestOf([shape.capacity, ...sizes]) });
+    const types = choices.get(INSTANCE_TYPE)?.map(({ type }) => type) ?? [];
+    return Shape.of({
+      labels,
+      undecided,
+      capacity: capacityOf({ claim: { shape, launched: false } }, types),
+    });
   }
 
   /** The key of the choice that decides a label, if one does. */
@@ -125,8 +131,8 @@ export class Launch {
   }
 
   /** The value that an option gives a label. Undefined if that is not known. */
-  #valueOf(key: string, { value, labels }: Option): string | undefined {
-    return this.choices.has(key) ? value : valueFor(labels, key);
+  #valueOf(key: string, { value, type }: Option): string | undefined {
+    return this.choices.has(key) ? value : valueFor(type?.labels, key, this.#provisioner);
   }
 
   /** The values that the label may end up with. An empty list means any value. */
@@ -136,7 +142,7 @@ export class Launch {
 
   #allowsType(labels: Labels | undefined): boolean {
     return this.claim.requirements.every(({ key }) => {
-      const value = isSetByType(key) ? valueFor(labels, key) : labels?.get(key);
+      const value = isSetByType(key) ? valueFor(labels, key, this.#provisioner) : labels?.get(key);
       return value === undefined || allows(this.claim, key, value);
     });
   }

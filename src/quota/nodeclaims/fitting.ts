@@ -42,7 +42,7 @@ export function fitClaim(
     replaces: replaced.map(({ id }) => id),
   });
   const limits: Limits = {
-    decide: (slot) => decide(view, cluster, [askFor(slot)], terms)[0] as Answer,
+    decide: (slot) => decide(view, cluster, [askFor(slot)], { ...terms, sized: true })[0] as Answer,
     selectorOf: (quota) => limitsOf(view, cluster, quota)?.selector ?? [],
     surgeRoom: (resource) =>
       replaced
@@ -101,7 +101,7 @@ export function withKnownSizes(
   const isSized = (type: Option) =>
     sizing.some((conditions) => conditions.every(({ mayBeMet }) => mayBeMet(type)));
   const unknown = new Set(
-    launch.choices.get(INSTANCE_TYPE)?.filter((type) => !type.capacity && isSized(type)),
+    launch.choices.get(INSTANCE_TYPE)?.filter((option) => !option.type && isSized(option)),
   );
   if (unknown.size === 0) return { choices: launch.choices, problems: [] };
 
@@ -122,7 +122,7 @@ function forTheSmallest(
   choices: Choices,
   { claim }: Launch,
 ): readonly Shortfall[] {
-  const sizes = choices.get(INSTANCE_TYPE)?.flatMap(({ capacity }) => capacity ?? []) ?? [];
+  const sizes = choices.get(INSTANCE_TYPE)?.flatMap(({ type }) => type?.capacity ?? []) ?? [];
   const broken = shortfalls
     .map((shortfall) => {
       const { resource, needed } = shortfall;

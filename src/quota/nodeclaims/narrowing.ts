@@ -64,7 +64,7 @@ function* waysPast(
   for (const shortfall of shortfalls.toSorted((a, b) => tightness(a) - tightness(b))) {
     const { resource, headroom } = shortfall;
     const upTo = (most: Quantity) =>
-      filtered(choices, INSTANCE_TYPE, ({ capacity }) => !capacity || amountOf(capacity, resource) <= most);
+      filtered(choices, INSTANCE_TYPE, ({ type }) => !type || amountOf(type.capacity, resource) <= most);
     const canBeMet = launch.claim.shape.cost(resource) <= headroom;
     const meeting = canBeMet ? upTo(headroom) : undefined;
     if (meeting && breadthOf(meeting) === breadthOf(choices)) continue;
@@ -91,7 +91,7 @@ export function unmetDemand(
   const valuesLeft = (key: string) => {
     const options = choices.get(key) ?? choices.get(INSTANCE_TYPE) ?? [{ value: ANY_OTHER }];
     if (options.some(({ value }) => value === ANY_OTHER)) return Infinity;
-    return new Set(options.map((option) => option.labels?.get(key) ?? option)).size;
+    return new Set(options.map((option) => option.type?.labels.get(key) ?? option)).size;
   };
   return demands
     .map((demand) => ({ ...demand, left: valuesLeft(demand.key) }))

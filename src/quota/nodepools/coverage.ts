@@ -1,6 +1,8 @@
 // Which quotas are sure to count a NodePool's next machine, whatever its launch decides.
 import { INSTANCE_TYPE, SET_AT_LAUNCH } from "../../model/names.js";
 import { ABSENT, ANY_OTHER, mayMeet } from "../../model/selector.js";
+import type { Shape } from "../../model/shape.js";
+import { provisionerOf } from "../counting/providers.js";
 import type { Option } from "../nodeclaims/choices.js";
 import { allows, type Claim } from "../nodeclaims/claim.js";
 import type { Line } from "../decision/headroom.js";
@@ -22,7 +24,7 @@ export function limitsByOutcome(template: Claim, types: readonly Option[], lines
 
   function valuesOf(key: string, type: Option): string[] {
     const { shape } = template;
-    const fixed = shape.label(key) ?? (key === INSTANCE_TYPE ? type.value : valueByType(type, key));
+    const fixed = shape.label(key) ?? (key === INSTANCE_TYPE ? type.value : valueByType(type, key, shape));
     // All the values that nobody names behave alike, so hundreds of types make few outcomes.
     if (fixed !== undefined) return [fixed === ABSENT || named.get(key)?.has(fixed) ? fixed : ANY_OTHER];
     if (!shape.undecided.has(key) && !isSetByType(key)) return [ABSENT];
@@ -36,8 +38,8 @@ export function limitsByOutcome(template: Claim, types: readonly Option[], lines
   return [...distinct.values()].flatMap((each) => split(lines, each));
 }
 
-function valueByType({ labels }: Option, key: string): string | undefined {
-  return isSetByType(key) ? valueFor(labels, key) : labels?.get(key);
+function valueByType({ type }: Option, key: string, template: Shape): string | undefined {
+  return isSetByType(key) ? valueFor(type?.labels, key, provisionerOf(template)) : type?.labels.get(key);
 }
 
 function split(lines: readonly Line[], [next, ...rest]: Outcomes): Line[][] {

@@ -66,8 +66,8 @@ export function roomOfPool(view: View, cluster: ClusterId, pool: NodePool, maxSu
 }
 
 /** Undefined if the type's size is not known. */
-export function amountIn({ capacity }: Option, resource: string): Quantity | undefined {
-  return resource === NODES ? ONE : capacity && amountOf(capacity, resource);
+export function amountIn({ type }: Option, resource: string): Quantity | undefined {
+  return resource === NODES ? ONE : type && amountOf(type.capacity, resource);
 }
 
 /**

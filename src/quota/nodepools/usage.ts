@@ -2,7 +2,7 @@
 import { NODE_POOL } from "../../model/names.js";
 import type { Tally } from "../../model/records.js";
 import { Shape } from "../../model/shape.js";
-import { overlay } from "../counting/node-shape.js";
+import { overlay } from "../counting/shapes.js";
 import { nodes, phaseOf, type Node } from "../counting/nodes.js";
 
 const INITIALIZED = "karpenter.sh/initialized";

@@ -4,12 +4,13 @@ import { first, type Command, type View } from "../../model/records.js";
 import { clusters, confirmedTime, syncOf, type ClusterId } from "../clusters/clusters.js";
 import { denials, denialsByTime } from "../decision/denials.js";
 import { nextStepOfLeaving } from "../clusters/leaving.js";
-import { endSurgesOfSlots } from "../decision/surge-records.js";
+import { departed, departedBySlotsEnd, departedByTime } from "../counting/departed.js";
 import { putNode } from "../counting/machines.js";
-import { nodesByStandInEnd } from "../counting/nodes.js";
-import { endedByTime, openByExpiry, reservations, setOpen } from "./reservations.js";
+import { nodesBySlotsEnd, nodesByStartEnd } from "../counting/nodes.js";
+import { endedByTime, forgetTimeOf, openByExpiry, reservations } from "./reservations.js";
+import { giveBack } from "./slots.js";
 
-const KEEP_ENDED = HOUR;
+const KEEP_DEPARTED = 24 * HOUR;
 const KEEP_DENIALS = 24 * HOUR;
 const STEPS_IN_A_COMMIT = 200;
 
@@ -39,24 +40,27 @@ function nextStep(view: View, id: ClusterId, now: number): Command<unknown> | un
   // node may already exist, and freeing the room by the clock would grant it twice.
   const confirmed = confirmedTime(view, id);
   const open = first(view.scan(openByExpiry, [id]));
-  if (open && open.expireTime <= confirmed) {
-    return (draft) =>
-      endSurgesOfSlots(
-        draft,
-        open,
-        setOpen(draft, open, () => 0, { state: "expired", endTime: now }),
-      );
-  }
-  const node = first(view.scan(nodesByStandInEnd, [id]));
-  if (node?.fill?.standIn && node.fill.standIn.until <= confirmed) {
-    const fill = { ...node.fill, standIn: undefined };
-    return (draft) => putNode(draft, { ...node, fill }, now);
+  if (open && open.expireTime <= confirmed)
+    return (draft) => giveBack(draft, open, [], { state: "expired", endTime: now });
+
+  const matched = first(view.scan(nodesBySlotsEnd, [id]));
+  if (matched?.slots && matched.slots.until <= confirmed)
+    return (draft) => putNode(draft, { ...matched, slots: undefined });
+  const gone = first(view.scan(departedBySlotsEnd, [id]));
+  if (gone?.slots && gone.slots.until <= confirmed)
+    return (draft) => draft.put(departed, { ...gone, slots: undefined });
+
+  const starting = first(view.scan(nodesByStartEnd, [id]));
+  if (starting?.parts.some(({ startingUntil = Infinity }) => startingUntil <= confirmed)) {
+    const parts = starting.parts.map((part) => ({ ...part, startingUntil: undefined }));
+    return (draft) => putNode(draft, { ...starting, parts });
   }
 
   const ended = first(view.scan(endedByTime, [id]));
-  if (ended?.endTime !== undefined && ended.endTime + KEEP_ENDED <= now) {
-    return (draft) => draft.remove(reservations, ended);
-  }
+  if (ended && forgetTimeOf(ended) <= now) return (draft) => draft.remove(reservations, ended);
+  const remembered = first(view.scan(departedByTime, [id]));
+  if (remembered && (remembered.goneTime ?? 0) + KEEP_DEPARTED <= now)
+    return (draft) => draft.remove(departed, remembered);
   const denial = first(view.scan(denialsByTime, [id]));
   if (denial && denial.time + KEEP_DENIALS <= now) return (draft) => draft.remove(denials, denial);
   return undefined;

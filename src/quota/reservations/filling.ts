@@ -1,190 +1,198 @@
-// Decides which reserved slot a new node fills, so that the node and its slot are not both counted.
+// Decides which slot each new machine fills, so that the two are not both counted. Filling a slot frees room, so a
+// wrong match would be an overshoot, while a missed one only waits for the ttl. When in doubt, no slot is filled.
 import { equal } from "../../model/equal.js";
 import { LIMITS } from "../../model/limits.js";
-import { first, type Draft, type View } from "../../model/records.js";
+import { sum } from "../../model/quantity.js";
+import { first, touched, type Draft, type View } from "../../model/records.js";
 import type { Shape } from "../../model/shape.js";
-import { bindSurges, unbindSurges } from "../decision/surge-records.js";
-import type { OwnShape } from "../counting/node-shape.js";
-import { partField, type Fill, type Node } from "../counting/nodes.js";
-import { contradicts, hasCpusOf, labelsDiffer, labelsInCommon, matches } from "./matching.js";
-import {
-  admittedByUid,
-  CLAIMABLE,
-  closeSlots,
-  ORDINARY,
-  slotSetOf,
-  slotSetsByAge,
-  slotSetsByExpiry,
-  reservations,
-  setOpen,
-  slotSets,
-  type SlotSet,
-  type Reservation,
-} from "./reservations.js";
-import { limitsOver } from "../counting/usage.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { departed, departedBySlotsEnd } from "../counting/departed.js";
+import { putNode } from "../counting/machines.js";
+import { nodes, nodesBySlotsEnd, type Fill, type Node } from "../counting/nodes.js";
+import { pendingMachines } from "../counting/pending-machines.js";
+import { limitsOver, usages } from "../counting/usage.js";
+import { Headroom, type Charges } from "../decision/headroom.js";
+import { bindSurges } from "../decision/surge-records.js";
+import { newcomersOf, type Candidate, type Newcomer } from "./candidates.js";
+import { labelsInCommon, looksLike } from "./matching.js";
+import { Pairing } from "./pairing.js";
+import { admittedByUid, closeSlots, reservations, type Reservation } from "./reservations.js";
+import { changeGivenBack, reopenSlot } from "./slots.js";
 
-type FillingNode = Pick<Node, "cluster" | "id" | "arrival" | "parts" | "fill">;
+export function deriveFills(draft: Draft, now: number): void {
+  const changed = draft
+    .changes(nodes)
+    .flatMap(({ before, after }) => (after && !equal(before?.parts, after.parts) ? [after] : []));
+  for (const node of changed) fillAdmitted(draft, node, now);
 
-interface Candidate {
-  readonly reservation: Reservation;
-  readonly ask: number;
-  readonly shape: Shape;
-}
-
-/**
- * Returns the slot that this node fills, if any. Closes that slot, and reopens one that the node had filled
- * wrongly.
- */
-export function fillSlot(draft: Draft, node: FillingNode, own: OwnShape, now: number): Fill | undefined {
-  if (node.fill?.admitted) return own.size === "reported" ? { ...node.fill, standIn: undefined } : node.fill;
-  const admission = admissionOf(draft, node);
-  if (admission) {
-    reopenSlot(draft, node);
-    const fill = take(draft, node, admission, true, now);
-    const standIn = { shape: admission.shape, until: now + LIMITS.ttl };
-    return fillSlot(draft, { ...node, fill: { ...fill, admitted: true, standIn } }, own, now);
+  // A new reservation changes nothing here, since no machine that has been seen can be for it.
+  const affected = [
+    ...touched(draft, nodes),
+    ...draft.changes(reservations).flatMap(({ before }) => before ?? []),
+    ...touched(draft, pendingMachines),
+    ...touched(draft, usages),
+  ];
+  for (const cluster of new Set(affected.map((record) => record.cluster))) {
+    const fresh = changed.flatMap(({ cluster: own, id }) =>
+      own === cluster ? (draft.get(nodes, [own, id]) ?? []) : [],
+    );
+    const machines = [
+      ...fresh.filter(({ fill, slots }) => !fill && !slots),
+      ...draft.list(nodesBySlotsEnd, [cluster]).filter(({ fill }) => !fill?.admitted),
+      ...draft.list(departedBySlotsEnd, [cluster]),
+    ];
+    if (machines.length > 0) fillByPairing(draft, cluster, newcomersOf(draft, cluster, machines), now);
   }
-  const name = partField(node.parts, "reservation");
-  return name === "" ? fillByMatching(draft, node, own, now) : fillByName(draft, node, own, name, now);
+}
+
+/** A NodeClaim fills the slot that admission reserved for it, which is evidence of its size until its Node reports. */
+function fillAdmitted(draft: Draft, node: Node, now: number): void {
+  const isReported = node.parts.some(({ kind, sized }) => kind === "Node" && sized);
+  if (node.fill?.admitted) {
+    if (isReported && node.slots) putNode(draft, { ...node, slots: undefined });
+    return;
+  }
+  const reservation = admissionOf(draft, node);
+  const shape = reservation?.slots[0]?.ask.shape;
+  if (!reservation || !shape) return;
+  reopenSlot(draft, node);
+  closeSlots(draft, reservation, () => 1, now);
+  const fill = {
+    reservation: reservation.id,
+    serial: reservation.serial,
+    ask: 0,
+    named: true,
+    admitted: true,
+  };
+  bindSurges(draft, node, fill);
+  putNode(draft, {
+    ...node,
+    fill,
+    slots: isReported ? undefined : { shapes: [shape], until: now + LIMITS.ttl },
+  });
 }
 
 /**
- * The slot that admission reserved for the node's NodeClaim. The validating webhook records the claim's uid. If
- * only the mutating webhook ran, there is no uid, and the claim's annotation names the reservation.
+ * The validating webhook records the claim's uid. If only the mutating webhook ran, there is no uid, and the claim's
+ * annotation names the reservation.
  */
-function admissionOf(view: View, { cluster, parts }: FillingNode): Candidate | undefined {
+function admissionOf(view: View, { cluster, parts }: Node): Reservation | undefined {
   const claim = parts.find(({ kind }) => kind === "NodeClaim");
   if (!claim) return undefined;
   const named = view.get(reservations, [cluster, claim.reservation]);
-  const reservation =
-    first(view.scan(admittedByUid, [cluster, claim.uid])) ??
-    (named?.admitted?.uid === "" ? named : undefined);
-  const slots = reservation?.slots[0];
-  return reservation && slots?.open ? { reservation, ask: 0, shape: slots.ask.shape } : undefined;
+  const isOwn = named?.admitted?.uid === "" && named.state === "open";
+  return first(view.scan(admittedByUid, [cluster, claim.uid])) ?? (isOwn ? named : undefined);
 }
 
-function fillByName(
-  draft: Draft,
-  node: FillingNode,
-  own: OwnShape,
-  name: string,
-  now: number,
-): Fill | undefined {
-  const reservation = draft.get(reservations, [node.cluster, name]);
-  const best =
-    reservation && !reservation.admitted && cameAfter(node, reservation)
-      ? namedSlot(reservation, own, node.fill)
-      : undefined;
-  const hasBest = node.fill?.reservation === name && (!best || best.ask === node.fill.ask);
-  if (hasBest) return node.fill;
-  reopenSlot(draft, node);
-  return best && take(draft, node, best, true, now);
-}
-
-function fillByMatching(draft: Draft, node: FillingNode, own: OwnShape, now: number): Fill | undefined {
-  const { fill } = node;
-  if (node.parts.some((part) => part.inGroup)) {
-    reopenSlot(draft, node);
-    return undefined;
-  }
-  // A match is only a guess. It is undone if the node later reports, say, another zone or CPU count than the
-  // slot's.
-  const disproved = fill?.standIn && !fill.named && contradicts(own, fill.standIn.shape);
-  if (fill && !disproved) return fill;
-  reopenSlot(draft, node);
-  const slot = node.parts.some((part) => part.terminating) ? undefined : matchingSlot(draft, node, own);
-  return slot && take(draft, node, slot, false, now);
-}
-
-/** A node that existed before the reservation was granted cannot be one of the nodes that it is for. */
-function cameAfter(node: FillingNode, reservation: Reservation): boolean {
-  return node.arrival > reservation.serial;
-}
-
-/** Undoes a node's fill. The slot stays closed if its reservation has since been released or has expired. */
-export function reopenSlot(draft: Draft, node: FillingNode): void {
-  const { cluster, fill } = node;
-  const reservation = fill && draft.get(reservations, [cluster, fill.reservation]);
-  if (!fill || reservation?.serial !== fill.serial) return;
-  if (reservation.state === "released" || reservation.state === "expired") return;
-  setOpen(draft, reservation, ({ open }, ask) => (ask === fill.ask ? open + 1 : open), undefined);
-  unbindSurges(draft, node);
-}
-
-function take(draft: Draft, node: FillingNode, slot: Candidate, named: boolean, now: number): Fill {
-  const { id, serial, expireTime } = slot.reservation;
-  // Read the reservation again, because `reopenSlot` may just have changed it.
-  closeSlots(
-    draft,
-    draft.get(reservations, [node.cluster, id]) ?? slot.reservation,
-    (ask) => Number(ask === slot.ask),
-    now,
-  );
-  const fill = {
-    reservation: id,
-    serial,
-    ask: slot.ask,
-    named,
-    standIn: { shape: slot.shape, until: expireTime },
-  };
-  bindSurges(draft, node, fill);
-  return fill;
-}
-
-/**
- * A node that names a reservation fills one of its slots even if none matches. It gets the most similar, and on a
- * tie keeps the one that it has.
- */
-function namedSlot(reservation: Reservation, own: OwnShape, fill: Fill | undefined): Candidate | undefined {
-  const current = fill?.serial === reservation.serial ? fill.ask : undefined;
-  const candidates = reservation.slots.flatMap(({ ask: { shape }, open }, ask) =>
-    open > 0 || ask === current ? [{ reservation, ask, shape }] : [],
-  );
-  return highest(candidates, ({ shape, ask }) => [
-    Number(!labelsDiffer(own.shape, shape)),
-    Number(hasCpusOf(own, shape)),
-    labelsInCommon(own.shape, shape),
-    Number(ask === current),
-  ]);
-}
-
-function matchingSlot(view: View, node: FillingNode, own: OwnShape): Candidate | undefined {
-  const { cluster } = node;
-  const grantedBefore = (reservation: Reservation) => cameAfter(node, reservation);
-  const sets = [CLAIMABLE, ORDINARY]
-    .flatMap((kind) => Array.from(view.counts(slotSets, [cluster, kind]), ({ item }) => item))
-    .filter((set) => {
-      const oldest = first(view.scan(slotSetsByAge, set.key));
-      return oldest !== undefined && grantedBefore(oldest);
-    });
-  if (sets.length === 0) return undefined;
-
+function fillByPairing(draft: Draft, cluster: ClusterId, newcomers: readonly Newcomer[], now: number): void {
+  const inPlay = newcomers.filter(({ node, candidates }) => candidates.length > 0 || node.slots);
+  if (inPlay.length === 0) return;
   const selected = new Set(
-    limitsOver(view, cluster).flatMap(({ selector }) => selector.map(({ key }) => key)),
+    limitsOver(draft, cluster).flatMap(({ selector }) => selector.map(({ key }) => key)),
   );
-  const candidates = sets
-    .filter((set) => matches(own, set.shape, selected))
-    .flatMap((set) => {
-      const reservation = first(view.scan(slotSetsByExpiry, set.key), grantedBefore);
-      return reservation ? [{ reservation, ask: askIn(set, reservation), shape: set.shape }] : [];
-    });
-  return highest(candidates, ({ shape, reservation }) => [
-    labelsInCommon(own.shape, shape),
-    -reservation.expireTime,
-  ]);
+  const isLike = ({ named, size }: Newcomer, { shape }: Candidate) =>
+    named !== "" || looksLike(size, shape, selected);
+  const rankOf = (each: Newcomer) =>
+    each.named !== "" ? 0 : each.candidates.some((to) => isLike(each, to)) ? 1 : 2;
+  const ranks = new Map(inPlay.map((each) => [each, rankOf(each)]));
+  const pairing = new Pairing({
+    nodes: inPlay.toSorted(
+      (a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0) || a.node.arrival - b.node.arrival,
+    ),
+    placesOf: ({ candidates }) => candidates,
+    ...byRoomHeld(new Headroom(draft, cluster), inPlay),
+  });
+
+  const outcomes = inPlay.map((each) => {
+    const place = pairing.placeOf(each);
+    const closes =
+      place?.state === "given back" || (place && isLike(each, place) && pairing.maySafelyClose(place));
+    const possible = pairing.possiblePlacesOf(each).filter(({ reservation }) => reservation);
+    // An open slot holds its own room, so it need not be evidence for a machine that closes none.
+    const isHeld = ({ shape }: Candidate) =>
+      possible.some((to) => to.state === "open" && to.shape.key === shape.key);
+    const evidence = closes ? possible : possible.filter((to) => place && !isHeld(to));
+    const until = Math.max(...each.candidates.map(({ reservation }) => reservation?.expireTime ?? 0));
+    const slots = possible.length > 0 ? { shapes: distinctShapes(evidence), until } : undefined;
+    return {
+      node: each.node,
+      place: closes ? place : undefined,
+      fill: closes ? fillOf(each, place) : undefined,
+      slots,
+    };
+  });
+
+  // All leave their old slots before any takes a new one, since two may be changing places.
+  const moved = outcomes.filter(({ node, fill }) => !sameSlot(node.fill, fill));
+  for (const { node } of moved) reopenSlot(draft, node);
+  for (const { node, place, fill } of moved) if (place && fill) take(draft, node, place, fill, now);
+  for (const { node, fill, slots } of outcomes) {
+    if (equal([node.fill, node.slots], [fill, slots])) continue;
+    if (node.goneTime === undefined) putNode(draft, { ...node, fill, slots });
+    else draft.put(departed, { ...node, fill, slots });
+  }
 }
 
-function askIn(set: SlotSet, reservation: Reservation): number {
-  return reservation.slots.findIndex(
-    (slots) => slots.open > 0 && equal(slotSetOf(reservation, slots).key, set.key),
-  );
+/** Orders and compares slots by what they take of the cluster's limits. */
+function byRoomHeld(headroom: Headroom, newcomers: readonly Newcomer[]) {
+  const known = new Map<Candidate, Charges>();
+  const chargesOf = (place: Candidate) => {
+    const charges = known.get(place) ?? headroom.chargesOf(place.shape);
+    known.set(place, charges);
+    return charges;
+  };
+  const scores = new Map<Candidate, bigint[]>();
+  for (const { size, candidates } of newcomers) {
+    for (const place of candidates) {
+      if (scores.has(place)) continue;
+      const { state, reservation, shape } = place;
+      // Lowest first. A slot that was given back comes before all others, because its machine may be this one and
+      // it holds no room. Then comes the smallest, which leaves the most room held for whichever is still to come.
+      const score = [
+        state !== "given back",
+        reservation?.claimable ?? false,
+        sum([...chargesOf(place).values()]),
+        state !== "filled",
+        state === "open" && -labelsInCommon(size.shape, shape),
+        state === "open" && (reservation?.expireTime ?? 0),
+      ];
+      scores.set(place, score.map(BigInt));
+    }
+  }
+  return {
+    compare(a: Candidate, b: Candidate): number {
+      const theirs = scores.get(b) ?? [];
+      return Number(
+        scores
+          .get(a)
+          ?.map((score, at) => score - (theirs[at] ?? 0n))
+          .find(Boolean) ?? 0,
+      );
+    },
+    covers(open: Candidate, closed: Candidate): boolean {
+      if (open.state === "given back") return false;
+      return [...chargesOf(closed)].every(([line, amount]) => (chargesOf(open).get(line) ?? 0n) >= amount);
+    },
+  };
 }
 
-/** The item with the highest first score. Later scores break ties, and after that the earlier item wins. */
-function highest<T>(items: readonly T[], scores: (item: T) => readonly number[]): T | undefined {
-  const scored = items.map((item) => ({ item, by: scores(item) }));
-  scored.sort(
-    (a, b) => b.by.map((score, index) => score - (a.by[index] ?? 0)).find((lead) => lead !== 0) ?? 0,
-  );
-  return scored[0]?.item;
+/** A slot's hostname comes from a node template, and is not the machine's. */
+function distinctShapes(places: readonly Candidate[]): Shape[] {
+  const byKey = new Map(places.map(({ shape }) => [shape.key, shape.withoutHostname()]));
+  return [...byKey.keys()].sort().map((key) => byKey.get(key) as Shape);
+}
+
+function fillOf({ named }: Newcomer, { reservation, ask }: Candidate): Fill | undefined {
+  return reservation && { reservation: reservation.id, serial: reservation.serial, ask, named: named !== "" };
+}
+
+function sameSlot(a: Fill | undefined, b: Fill | undefined): boolean {
+  return a?.reservation === b?.reservation && a?.serial === b?.serial && a?.ask === b?.ask;
+}
+
+function take(draft: Draft, node: Node, { state }: Candidate, fill: Fill, now: number): void {
+  const reservation = draft.get(reservations, [node.cluster, fill.reservation]) as Reservation;
+  if (state === "given back") return changeGivenBack(draft, reservation, fill.ask, -1);
+  closeSlots(draft, reservation, (ask) => Number(ask === fill.ask), now);
+  if (node.goneTime === undefined) bindSurges(draft, node, fill);
 }

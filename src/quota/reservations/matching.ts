@@ -1,35 +1,56 @@
-// How a node, or an ask for one, compares with a slot. Hostnames are left aside throughout.
+// How a machine, or an ask for one, compares with a slot. Hostnames are left aside throughout.
 import { INSTANCE_TYPE } from "../../model/names.js";
 import { divideUp, ONE } from "../../model/quantity.js";
+import { ABSENT } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
-import type { OwnShape } from "../counting/node-shape.js";
+import { isAccelerator } from "../counting/providers.js";
+import type { Size } from "../counting/sizing.js";
 
-/** Whether a node is likely the one that a slot was made for. `selected` has the keys that quotas select by. */
-export function matches(node: OwnShape, slot: Shape, selected: ReadonlySet<string>): boolean {
-  const shown = (key: string) => !selected.has(key) || node.shape.labels.has(key);
+/** A node has a few percent less memory than its type's nominal size, and a template's estimate may be as far off. */
+const MEMORY_TOLERANCE_PERCENT = 20n;
+
+/** Whether nothing that is known of a machine rules the slot out. A label or size that is missing does not. */
+export function couldBeFor({ shape, certainty }: Size, slot: Shape): boolean {
+  if (labelsDiffer(shape, slot)) return false;
+  if (certainty !== "exact" || slot.capacity.size === 0) return true;
+  const isLarger = (resource: string) =>
+    isAccelerator(resource) && shape.cost(resource) > slot.cost(resource);
   return (
-    !labelsDiffer(node.shape, slot) &&
-    hasCpusOf(node, slot) &&
-    [...slot.labels.keys()].every(shown) &&
-    [...slot.undecided].every(
-      ([key, choices]) => choices.length === 0 || shown(key) || node.shape.undecided.has(key),
-    )
+    (hasOneSize(slot) ? cores(shape) === cores(slot) : cores(slot) === 0n || cores(shape) <= cores(slot)) &&
+    !hasFarMoreMemory(shape, slot) &&
+    ![...shape.capacity.keys()].some(isLarger)
   );
 }
 
-/** Whether what a node has reported rules a slot out. Unlike in `matches`, a label or size that is missing does not. */
-export function contradicts(node: OwnShape, slot: Shape): boolean {
-  return labelsDiffer(node.shape, slot) || (node.size === "reported" && !hasCpusOf(node, slot));
+/**
+ * Whether a machine that could be for a slot has also shown enough to fill it. `selected` has the label keys that
+ * quotas select by.
+ */
+export function looksLike({ shape, certainty }: Size, slot: Shape, selected: ReadonlySet<string>): boolean {
+  const shows = (key: string) => !selected.has(key) || shape.labels.has(key);
+  const mayLack = (choices: readonly string[]) => choices.length === 0 || choices.includes(ABSENT);
+  const hasItsSize =
+    certainty !== "unknown" && cores(shape) === cores(slot) && !hasFarMoreMemory(slot, shape);
+  return (
+    (!hasOneSize(slot) || hasItsSize) &&
+    [...slot.labels.keys()].every(shows) &&
+    [...slot.undecided].every(([key, choices]) => mayLack(choices) || shows(key) || shape.undecided.has(key))
+  );
 }
 
-/** Compares whole cores. Any node passes if the slot gives no CPUs or leaves the instance type open. */
-export function hasCpusOf(node: OwnShape, slot: Shape): boolean {
-  if (cores(slot) === 0n || slot.undecided.has(INSTANCE_TYPE)) return true;
-  return node.size !== "unknown" && cores(node.shape) === cores(slot);
+/** A slot that leaves the instance type open has the size of the largest. */
+function hasOneSize(slot: Shape): boolean {
+  return cores(slot) > 0n && !slot.undecided.has(INSTANCE_TYPE);
 }
 
 function cores(shape: Shape): bigint {
   return divideUp(shape.cost("cpu"), ONE);
+}
+
+function hasFarMoreMemory(a: Shape, b: Shape): boolean {
+  return (
+    b.cost("memory") > 0n && a.cost("memory") * (100n - MEMORY_TOLERANCE_PERCENT) > b.cost("memory") * 100n
+  );
 }
 
 /** Whether an ask for nodes of this shape may take over a claimable slot. */

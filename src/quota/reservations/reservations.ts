@@ -1,6 +1,8 @@
 // The record of a reservation and its indexes. Each node that is granted is a slot, which is open until a node
 // fills it.
 import { fields, listOf, quantityCodec, shapeCodec } from "../../model/codec.js";
+import { HOUR } from "../../model/limits.js";
+import type { Problem } from "../../model/problem.js";
 import type { Quantity } from "../../model/quantity.js";
 import type { Draft, Index, Key, Table, Tally } from "../../model/records.js";
 import type { Selector } from "../../model/selector.js";
@@ -14,6 +16,10 @@ export interface Ask {
   readonly count: number;
   readonly minCount: number;
   readonly replaces: readonly string[];
+  /** The shape as the caller gave it, once `sizeAsk` has added to `shape`. */
+  readonly asked?: Shape;
+  /** It names an instance type that we do not know, and gives no size. */
+  readonly sizeUnknown?: boolean;
 }
 
 /** One limit that an ask's full count runs into. */
@@ -28,6 +34,8 @@ export interface Shortfall extends QuotaRef {
 export interface Allowance {
   readonly count: number;
   readonly shortfalls: readonly Shortfall[];
+  /** Why it gets nothing, other than for lack of room. */
+  readonly problems?: readonly Problem[];
 }
 
 export interface Slots {
@@ -36,6 +44,8 @@ export interface Slots {
   readonly granted: Allowance;
   /** Granted, and not yet filled, claimed or given back. */
   readonly open: number;
+  /** Released or expired by the commit `serial`, and not taken to be any node's. See `giveBack`. */
+  readonly givenBack?: { readonly count: number; readonly serial: number };
 }
 
 /** Present when only part of a Cluster Autoscaler scale-up was granted. See trims.ts. */
@@ -78,7 +88,7 @@ export interface Reservation {
   readonly endTime?: number;
 }
 
-export const askCodec = fields<Ask>({ shape: shapeCodec });
+export const askCodec = fields<Ask>({ shape: shapeCodec, asked: shapeCodec, sizeUnknown: "optional" });
 export const shortfallsCodec = listOf(
   fields<Shortfall>({ limit: quantityCodec, headroom: quantityCodec, needed: quantityCodec }),
 );
@@ -87,7 +97,11 @@ export const reservations: Table<Reservation> = {
   kind: "reservation",
   codec: fields<Reservation>({
     slots: listOf(
-      fields<Slots>({ ask: askCodec, granted: fields<Allowance>({ shortfalls: shortfallsCodec }) }),
+      fields<Slots>({
+        ask: askCodec,
+        granted: fields<Allowance>({ shortfalls: shortfallsCodec, problems: "optional" }),
+        givenBack: "optional",
+      }),
     ),
     admitted: "optional",
     nodeGroups: "optional",
@@ -102,9 +116,20 @@ export const openByExpiry: Index<Reservation> = {
   keys: ({ cluster, state, expireTime }) => (state === "open" ? [[cluster, expireTime]] : []),
 };
 
+/** When an ended reservation is forgotten. A filled one can be renewed, or open again, until its expire time. */
+export function forgetTimeOf({ state, admitted, expireTime, endTime = Infinity }: Reservation): number {
+  return Math.max(endTime + HOUR, state === "filled" && !admitted ? expireTime : 0);
+}
+
 export const endedByTime: Index<Reservation> = {
   table: reservations,
-  keys: ({ cluster, endTime }) => (endTime === undefined ? [] : [[cluster, endTime]]),
+  keys: (each) => (each.endTime === undefined ? [] : [[each.cluster, forgetTimeOf(each)]]),
+};
+
+export const givenBackBySerial: Index<Reservation> = {
+  table: reservations,
+  keys: ({ cluster, slots }) =>
+    slots.flatMap(({ givenBack }) => (givenBack?.count ? [[cluster, givenBack.serial]] : [])),
 };
 
 export const admittedByUid: Index<Reservation> = {

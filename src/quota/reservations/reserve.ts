@@ -9,16 +9,15 @@ import { clusterNamed, requireCurrent, type ClusterId } from "../clusters/cluste
 import { abridged, decide, type Answer } from "../decision/decision.js";
 import { recordDenial } from "../decision/denials.js";
 import { endSurgesOfSlots, surges } from "../decision/surge-records.js";
-import { nodes, nodesByStandInSerial } from "../counting/nodes.js";
 import {
   closeSlots,
   openReservations,
   reservations,
-  setOpen,
   type Allowance,
   type Ask,
   type Reservation,
 } from "./reservations.js";
+import { giveBack } from "./slots.js";
 import type { Takeover } from "../decision/takeover.js";
 
 export interface Request extends Pick<Reservation, "nodeGroups" | "trim"> {
@@ -60,13 +59,14 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
     const { autoscaler, group, asks, dryRun } = request;
     const answers = abridged(decide(draft, cluster, asks, { maxSurge, mayClaim: !request.claimable }));
     if (answers.some(({ ask, count }) => count < ask.count)) {
-      const shortfalls = answers.flatMap((answer) => answer.shortfalls);
+      const problems = answers.flatMap((answer) => answer.problems ?? []);
       recordDenial(draft, {
         cluster,
         autoscaler,
         group,
-        asks,
-        shortfalls,
+        asks: answers.map(({ ask }) => ask),
+        shortfalls: answers.flatMap((answer) => answer.shortfalls),
+        problems: problems.length > 0 ? problems.slice(0, 1) : undefined,
         dryRun: dryRun && !request.enforced,
         time: now,
       });
@@ -88,7 +88,7 @@ function repeat(reservation: Reservation, request: Request, caller: Caller): Gra
     autoscaler === request.autoscaler &&
     claimable === request.claimable &&
     equal(
-      slots.map(({ ask }) => ask),
+      slots.map(({ ask }) => asGiven(ask)),
       request.asks,
     );
   if (!same) {
@@ -98,6 +98,10 @@ function repeat(reservation: Reservation, request: Request, caller: Caller): Gra
   const granted = state === "open" || state === "filled";
   const allowances = slots.map((each) => (granted ? each.granted : { count: 0, shortfalls: [] }));
   return { granted, allowances, reservation };
+}
+
+function asGiven({ shape, asked = shape, count, minCount, replaces }: Ask): Ask {
+  return { shape: asked, count, minCount, replaces };
 }
 
 export function createReservation(
@@ -133,9 +137,9 @@ export function createReservation(
     admitted,
     nodeGroups,
     trim,
-    slots: answers.map(({ ask, count, shortfalls }) => ({
+    slots: answers.map(({ ask, count, shortfalls, problems }) => ({
       ask,
-      granted: { count, shortfalls },
+      granted: { count, shortfalls, problems },
       open: count,
     })),
     state: "open",
@@ -184,8 +188,8 @@ export function takeOver(
 export function renew(cluster: string, id: string, ttl: number, caller: Caller): Command<Reservation> {
   return (draft, now) => {
     const reservation = ownReservation(draft, cluster, id, caller);
-    if (reservation.state === "filled") return reservation;
-    if (reservation.state !== "open") {
+    // A filled one is renewed too, since it is evidence for its nodes while they start.
+    if (reservation.state === "released" || reservation.state === "expired") {
       const message = `reservation ${quote(id)} is ${reservation.state.toUpperCase()}; reserve again with a new id`;
       throw new Refusal("RESERVATION_ENDED", message);
     }
@@ -195,16 +199,6 @@ export function renew(cluster: string, id: string, ttl: number, caller: Caller):
       expireTime: Math.max(reservation.expireTime, now + ttl),
     };
     draft.put(reservations, renewed);
-    for (const { fill, ...node } of draft.scan(nodesByStandInSerial, [
-      reservation.cluster,
-      reservation.serial,
-    ])) {
-      if (!fill?.standIn || fill.admitted) continue;
-      draft.put(nodes, {
-        ...node,
-        fill: { ...fill, standIn: { ...fill.standIn, until: renewed.expireTime } },
-      });
-    }
     return renewed;
   };
 }
@@ -226,15 +220,7 @@ export function release(
       );
     }
     if (reservation.state !== "open") return reservation;
-    const ending = { state: "released", endTime: now } as const;
-    const released = setOpen(
-      draft,
-      reservation,
-      ({ open }, ask) => Math.min(open, keepOpen[ask] ?? 0),
-      ending,
-    );
-    endSurgesOfSlots(draft, reservation, released);
-    return released;
+    return giveBack(draft, reservation, keepOpen, { state: "released", endTime: now });
   };
 }
 

@@ -127,10 +127,14 @@ function showShortfall(shortfall: Shortfall, cluster: string): Wire<typeof Short
 }
 
 export function showAllowance(
-  { count, shortfalls }: Allowance,
+  { count, shortfalls, problems = [] }: Allowance,
   cluster: string,
 ): Wire<typeof AllowanceSchema> {
-  return { count, shortfalls: shortfalls.map((shortfall) => showShortfall(shortfall, cluster)) };
+  return {
+    count,
+    shortfalls: shortfalls.map((shortfall) => showShortfall(shortfall, cluster)),
+    problems: [...problems],
+  };
 }
 
 const STATES = {

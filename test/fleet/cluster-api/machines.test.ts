@@ -88,7 +88,7 @@ describe("a Machine", () => {
       assert.deepEqual(await seen(), ["REGISTERED", 6]);
       await fleet.apply(machine({ providerID: "test://1", node: "n", deleting: true }));
       await prod.delete("Node", "n");
-      assert.deepEqual(await seen(), ["TERMINATING", 4]);
+      assert.deepEqual(await seen(), ["TERMINATING", 6]);
       await fleet.delete(machine());
       assert.deepEqual(await seen(), [0]);
     });

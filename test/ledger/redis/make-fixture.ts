@@ -69,6 +69,8 @@ async function playAdapters(ledger) {
   await admission.claim(aNewClaim(["m5.large"]));
   const { claim } = await admission.claim(aNewClaim(["m5.large"]));
   await mirror.cluster(HUB).put([project(claim)]);
+  await mirror.cluster(HUB).put([project(aNode("deleted"))]);
+  await mirror.cluster(HUB).remove([{ kind: "Node", name: "deleted" }]);
   await admission.scale(
     aMachineDeployment("eu/small", { cluster: "prod", replicas: 1, shape: { cpu: 2, labels: "pool=gpu" } }),
   );

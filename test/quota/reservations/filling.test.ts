@@ -232,12 +232,14 @@ describe("what a node has not reported yet", () => {
     assert.deepEqual(await cluster.usage("gpus", GPU), [1, 0]);
   });
 
-  it("is its slot's size for a claim, until the launch gives the real one", async () => {
+  it("is its slot's size for a claim, until its Node reports the real one", async () => {
     const cluster = await aCluster([ALL]);
     await cluster.reserve(anAsk(1, { capacity: { cpu: 96 } }), { id: "x" });
     await cluster.apply(aClaim("claim", { reservation: "x", requests: { cpu: 1 } }));
     assert.deepEqual(await cluster.usage("all", "cpu"), [96, 0]);
     await cluster.apply(aClaim("claim", { reservation: "x", capacity: { cpu: 8 } }));
+    assert.deepEqual(await cluster.usage("all", "cpu"), [96, 0]);
+    await cluster.apply(aNode("node", { owner: "claim", capacity: { cpu: 8 } }));
     assert.deepEqual(await cluster.usage("all", "cpu"), [8, 0]);
   });
 });

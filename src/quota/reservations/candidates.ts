@@ -1,0 +1,213 @@
+// Finds the slots that each of a cluster's new machines could be for.
+import { equal } from "../../model/equal.js";
+import { first, type View } from "../../model/records.js";
+import type { Shape } from "../../model/shape.js";
+import type { ClusterId } from "../clusters/clusters.js";
+import { sizeOfMachine } from "../counting/evidence.js";
+import { awaitedNodes, partField, type Node } from "../counting/nodes.js";
+import { pendingMachines } from "../counting/pending-machines.js";
+import { isServerless } from "../counting/providers.js";
+import type { Size } from "../counting/sizing.js";
+import { couldBeFor, labelsDiffer } from "./matching.js";
+import type { Place } from "./pairing.js";
+import {
+  ADMITTED,
+  CLAIMABLE,
+  givenBackBySerial,
+  ORDINARY,
+  reservations,
+  slotSetOf,
+  slotSets,
+  slotSetsByAge,
+  slotSetsByExpiry,
+  type Reservation,
+} from "./reservations.js";
+import { isGivenBack, reservationOf } from "./slots.js";
+
+/** The slots of one ask that are in one state, or room that is held in some other way. */
+export interface Candidate extends Place {
+  readonly shape: Shape;
+  /** Absent for room that no node can fill here, such as that of a claim whose Node has yet to be joined to it. */
+  readonly reservation?: Reservation;
+  readonly ask: number;
+  readonly state: "given back" | "filled" | "open";
+  /** Only a machine that arrived after this serial could be for it. */
+  readonly after: number;
+  capacity: number;
+}
+
+export interface Newcomer {
+  readonly node: Node;
+  /** Going by its own objects, without any slot. */
+  readonly size: Size;
+  /** The reservation that it names, or empty. */
+  readonly named: string;
+  readonly candidates: readonly Candidate[];
+}
+
+export function newcomersOf(view: View, cluster: ClusterId, machines: readonly Node[]): Newcomer[] {
+  const sizes = new Map<string, Size>();
+  const sized = machines.map((node) => {
+    const key = node.parts.map((part) => `${part.shape.key} ${part.sized} ${!part.startingUntil}`).join();
+    const size = sizes.get(key) ?? sizeOfMachine(view, { ...node, fill: undefined, slots: undefined });
+    sizes.set(key, size);
+    return { node, size, named: partField(node.parts, "reservation") };
+  });
+
+  const slots = new SlotsInPlay(view, cluster, sized);
+  const lists = new Map<string, readonly Candidate[]>();
+  return sized.map((each) => {
+    const found = slots.candidatesOf(each);
+    const key = found.map((candidate) => slots.all.indexOf(candidate)).join();
+    const candidates = lists.get(key) ?? found;
+    lists.set(key, candidates);
+    return { ...each, candidates };
+  });
+}
+
+type Sized = Omit<Newcomer, "candidates">;
+
+/** A Cluster API group held room for its own Machines, and no autoscaler launches a serverless node. */
+function isMatched({ node, size, named }: Sized): boolean {
+  if (isServerless(size.shape) || named !== "") return false;
+  return (
+    !node.parts.some((part) => part.inGroup) && (!!node.slots || !node.parts.some((part) => part.terminating))
+  );
+}
+
+/** Reads only as many reservations as these machines could fill, however many are open. */
+class SlotsInPlay {
+  readonly all: Candidate[] = [];
+  readonly #byKey = new Map<string, Candidate>();
+  readonly #current = new Map<Node, Candidate>();
+  readonly #couldBe = new Map<Size, Map<string, boolean>>();
+  /** Machines that are counted already and have no Node yet. A Node that is joined to nothing may be one of them. */
+  readonly #awaited = new Map<Candidate, { hasProviderId: boolean }>();
+
+  constructor(
+    private readonly view: View,
+    private readonly cluster: ClusterId,
+    machines: readonly Sized[],
+  ) {
+    for (const { node } of machines) this.#addFilled(node);
+    const oldest = machines.reduce((least, { node }) => Math.min(least, node.arrival), Infinity);
+    for (const ended of view.scan(givenBackBySerial, [cluster], [cluster, oldest - 1])) this.#addAsks(ended);
+    for (const name of new Set(machines.map(({ named }) => named).filter(Boolean)))
+      this.#addAsks(view.get(reservations, [cluster, name]));
+    const matched = machines.filter(isMatched);
+    if (matched.length > 0) this.#addOpen(matched);
+    if (this.all.length > 0 && matched.length > 0) this.#addAwaited();
+  }
+
+  candidatesOf(machine: Sized): Candidate[] {
+    const { node, size, named } = machine;
+    const current = this.#current.get(node);
+    const inTime = this.all.filter((each) => this.#isInTime(node, each));
+    let found: Candidate[] = [];
+    if (isMatched(machine)) {
+      found = inTime.filter((each) => {
+        const awaited = this.#awaited.get(each);
+        if (!awaited) return this.#mayBe(size, each.shape);
+        const isLone = node.parts.every(({ kind }) => kind === "Node");
+        const wouldBeJoined = awaited.hasProviderId && partField(node.parts, "providerId") !== "";
+        return isLone && !wouldBeJoined && !labelsDiffer(size.shape, each.shape);
+      });
+    } else if (named !== "" && !isServerless(size.shape)) {
+      // A node that names a reservation fills one of its slots even if it is unlike them all.
+      const own = inTime.filter(({ reservation }) => reservation?.id === named);
+      const alike = own.filter(({ shape }) => this.#mayBe(size, shape));
+      found = alike.length > 0 ? alike : own;
+    }
+    if (!found.some(({ reservation }) => reservation)) return [];
+    return current && found.includes(current)
+      ? [current, ...found.filter((each) => each !== current)]
+      : found;
+  }
+
+  #isInTime({ arrival }: Node, { reservation, ask, state, after }: Candidate): boolean {
+    if (arrival <= after) return false;
+    if (!reservation) return true;
+    // A node that came after its reservation had ended is too late for it.
+    const cut = reservation.slots[ask]?.givenBack?.serial ?? Infinity;
+    return state === "given back" ? arrival <= cut : !isGivenBack(reservation, ask, arrival);
+  }
+
+  #mayBe(size: Size, slot: Shape): boolean {
+    const answers = this.#couldBe.get(size) ?? new Map<string, boolean>();
+    this.#couldBe.set(size, answers);
+    const answer = answers.get(slot.key) ?? couldBeFor(size, slot);
+    answers.set(slot.key, answer);
+    return answer;
+  }
+
+  #place(reservation: Reservation, ask: number, state: Candidate["state"], capacity: number): Candidate {
+    const key = `${reservation.id} ${ask} ${state}`;
+    const known = this.#byKey.get(key);
+    if (known) return known;
+    const shape = reservation.slots[ask]?.ask.shape as Shape;
+    const candidate = { shape, reservation, ask, state, after: reservation.serial, capacity };
+    this.#byKey.set(key, candidate);
+    this.all.push(candidate);
+    return candidate;
+  }
+
+  #addFilled(node: Node): void {
+    const reservation = reservationOf(this.view, node);
+    if (!reservation || !node.fill) return;
+    const { ask } = node.fill;
+    const candidate = isGivenBack(reservation, ask, node.arrival)
+      ? this.#place(reservation, ask, "given back", reservation.slots[ask]?.givenBack?.count ?? 0)
+      : this.#place(reservation, ask, "filled", 0);
+    candidate.capacity++;
+    this.#current.set(node, candidate);
+  }
+
+  #addAsks(reservation: Reservation | undefined): void {
+    if (!reservation || reservation.admitted) return;
+    reservation.slots.forEach(({ open, givenBack }, ask) => {
+      if (givenBack?.count) this.#place(reservation, ask, "given back", givenBack.count);
+      if (open > 0 && !reservation.trim) this.#place(reservation, ask, "open", open);
+    });
+  }
+
+  #addOpen(machines: readonly Sized[]): void {
+    const sets = [ORDINARY, CLAIMABLE].flatMap((kind) => [
+      ...this.view.counts(slotSets, [this.cluster, kind]),
+    ]);
+    for (const { item: set, count } of sets) {
+      const after = first(this.view.scan(slotSetsByAge, set.key))?.serial ?? Infinity;
+      const possible = machines.filter(
+        ({ node, size }) => node.arrival > after && this.#mayBe(size, set.shape),
+      );
+      const latest = possible.reduce((most, { node }) => Math.max(most, node.arrival), 0);
+      let [wanted, unread] = [possible.length, count];
+      for (const reservation of wanted > 0 ? this.view.scan(slotSetsByExpiry, set.key) : []) {
+        if (reservation.serial >= latest) continue;
+        reservation.slots.forEach((slots, ask) => {
+          if (slots.open === 0 || !equal(slotSetOf(reservation, slots).key, set.key)) return;
+          this.#place(reservation, ask, "open", slots.open);
+          [wanted, unread] = [wanted - slots.open, unread - slots.open];
+        });
+        if (wanted <= 0) break;
+      }
+      if (wanted <= 0 && unread > 0 && possible.length > 0) this.#addOther(set.shape, after);
+    }
+  }
+
+  #addAwaited(): void {
+    const { view, cluster } = this;
+    const unlaunched = [
+      ...Array.from(view.counts(slotSets, [cluster, ADMITTED]), ({ item }) => item.shape),
+      ...view.list(pendingMachines, [cluster]).map(({ shape }) => shape),
+    ];
+    for (const shape of unlaunched) this.#awaited.set(this.#addOther(shape, 0), { hasProviderId: false });
+    for (const { item } of view.counts(awaitedNodes, [cluster]))
+      this.#awaited.set(this.#addOther(item.shape, 0), item);
+  }
+
+  #addOther(shape: Shape, after: number): Candidate {
+    const candidate = { shape, ask: 0, state: "open", after, capacity: 0 } as const;
+    this.all.push(candidate);
+    return candidate;
+  }
+}

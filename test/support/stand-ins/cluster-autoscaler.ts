@@ -101,10 +101,10 @@ export function anAutoscaler({ expander: expanderAt, ...providerAt }) {
 }
 
 /** An encoded Pod with nothing but the name "web". */
-const A_POD = Buffer.from("\x0a\x05\x0a\x03web");
+export const A_POD = Buffer.from("\x0a\x05\x0a\x03web");
 
 /** Each node goes to the smallest group that is below its maximum. */
-function spread(count, groups) {
+export function spread(count, groups) {
   const deltas = new Map();
   const sizeOf = ({ id, size }) => size + (deltas.get(id) ?? 0);
   for (let left = count; left > 0; left--) {

@@ -1,4 +1,4 @@
-// What Karpenter sends to the API server. It cannot run here, since it needs a cloud.
+// What Karpenter sends to the API server.
 import { TYPE, ZONE } from "../builders.js";
 
 export const CAPACITY_TYPE = "karpenter.sh/capacity-type";

@@ -41,6 +41,43 @@ async function contend(world, way, { first, plugIn, service, total = 10 }) {
 }
 
 export const STORIES = [
+  eachPlugIn((plugIn, name) =>
+    story(
+      `The room of an increase that fails with ${name} goes to Karpenter`,
+      [PLAIN],
+      async (world, way) => {
+        const { cluster, provider } = await world.setUp({
+          quotas: { all: [way.machines(4)] },
+          karpenter: { pools: [way.pool()] },
+          autoscaler: { groups: [way.group()], plugIn },
+        });
+        provider.runOutOfStock();
+        await cluster.deploy("unlucky", 4, way.forAutoscaler);
+        await cluster.until(() => assert.ok(provider.hasRefused()));
+        await cluster.deploy("web", 6, way.forKarpenter);
+        await cluster.endsAt(way.machines(4));
+      },
+    ),
+  ),
+
+  story(
+    "The part of a hold that Cluster Autoscaler does not use goes to Karpenter",
+    [PLAIN],
+    async (world, way) => {
+      const { cluster } = await world.setUp({
+        quotas: { all: [way.machines(4)] },
+        karpenter: { pools: [way.pool()] },
+        // It asks the expander about 4 machines, and only then applies its own limit of 2.
+        autoscaler: { groups: [way.group()], plugIn: "hold", maxCores: 8 },
+      });
+      await cluster.deploy("capped", 4, way.forAutoscaler);
+      await cluster.reaches(way.machines(2));
+      await cluster.deploy("web", 4, way.forKarpenter);
+      await cluster.reaches(way.machines(2), KARPENTER);
+      await cluster.endsAt(way.machines(4));
+    },
+  ),
+
   story(
     "Karpenter replaces drifted nodes at a full quota, one at a time",
     [PLAIN, GPUS],
@@ -254,43 +291,6 @@ export const STORIES = [
     assert.equal(code, 0, stderr);
     await cluster.runs(4);
   }),
-
-  eachPlugIn((plugIn, name) =>
-    story(
-      `The room of an increase that fails with ${name} goes to Karpenter`,
-      [PLAIN],
-      async (world, way) => {
-        const { cluster, provider } = await world.setUp({
-          quotas: { all: [way.machines(4)] },
-          karpenter: { pools: [way.pool()] },
-          autoscaler: { groups: [way.group()], plugIn },
-        });
-        provider.runOutOfStock();
-        await cluster.deploy("unlucky", 4, way.forAutoscaler);
-        await cluster.until(() => assert.ok(provider.hasRefused()));
-        await cluster.deploy("web", 6, way.forKarpenter);
-        await cluster.endsAt(way.machines(4));
-      },
-    ),
-  ),
-
-  story(
-    "The part of a hold that Cluster Autoscaler does not use goes to Karpenter",
-    [PLAIN],
-    async (world, way) => {
-      const { cluster } = await world.setUp({
-        quotas: { all: [way.machines(4)] },
-        karpenter: { pools: [way.pool()] },
-        // It asks the expander about 4 machines, and only then applies its own limit of 2.
-        autoscaler: { groups: [way.group()], plugIn: "hold", maxCores: 8 },
-      });
-      await cluster.deploy("capped", 4, way.forAutoscaler);
-      await cluster.reaches(way.machines(2));
-      await cluster.deploy("web", 4, way.forKarpenter);
-      await cluster.reaches(way.machines(2), KARPENTER);
-      await cluster.endsAt(way.machines(4));
-    },
-  ),
 
   story(
     "Of three balanced zones, the one with a quota is filled and not passed",

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { freePorts } from "../../support/ports.js";
 import { startProcess } from "../../support/processes.js";
-import { GO_ENV } from "../harness/api-servers.js";
+import { GO_ENV } from "../harness/control-planes.js";
 import { KWOK_TYPES } from "../harness/instance-types.js";
 
 /** What each program has logged as its version. */

@@ -4,8 +4,7 @@ import { aKarpenter, PAUSE } from "../../support/stand-ins/karpenter-controller.
 import { sizeOf, TYPES, ZONES } from "../harness/instance-types.js";
 
 export const standIns = {
-  storiesAtOnce: 6,
-  reusesApiServers: true,
+  storiesAtOnce: 8,
   slowBootMs: 12_000,
 
   async karpenter(world, cluster) {

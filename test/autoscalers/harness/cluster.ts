@@ -4,15 +4,13 @@ import { setTimeout as delay } from "node:timers/promises";
 import { aCache } from "../../support/kube-cache.js";
 import { NODE_CLAIMS, NODES, quotaObject } from "../../support/kube-objects.js";
 import { pathOf } from "../../support/kube.js";
-import { startProcess } from "../../support/processes.js";
-import { program } from "../../support/programs.js";
 import { Cloud } from "./cloud.js";
 import { sizeOf } from "./instance-types.js";
 import { startKubelet } from "./kubelet.js";
 import { aDeployment } from "./objects.js";
 
-const CONTROLLERS = ["deployment", "replicaset", "serviceaccount"];
-const TIMEOUT = 120_000;
+/** The longest wait is for the room of a failed increase, which the expander keeps for two minutes. */
+const TIMEOUT = 180_000;
 
 export class Cluster {
   cloud = new Cloud();
@@ -31,15 +29,9 @@ export class Cluster {
     return this.#world.keep(`${name} of ${this.name}`, part);
   }
 
-  /** Starts all that pods need to run. A hub can do without. */
-  async startWorkloads(env) {
+  /** Starts the cloud and the kubelets. A hub can do without. */
+  async startMachines() {
     const { kube, cloud } = this;
-    const own = [`--kubeconfig=${kube.kubeconfig}`, "--leader-elect=false", "--secure-port=0"];
-    const run = async (name, ...flags) =>
-      this.keep(name, startProcess(await program(name), [...own, ...flags], { env }));
-    await run("kube-scheduler");
-    await run("kube-controller-manager", `--controllers=${CONTROLLERS}`, "--kube-api-qps=200");
-
     // The kwok provider has no cloud to call, so its launches are read from its claims and Nodes.
     const seen = new Set();
     const account = (id, { labels }, isGone) => {

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { KUBE_PROGRAMS } from "../../support/kube.js";
 import { needs } from "../../support/programs.js";
-import { someApiServers } from "./api-servers.js";
+import { someControlPlanes } from "./control-planes.js";
 import { World } from "./world.js";
 
 export const PROGRAMS = [
@@ -24,13 +24,13 @@ export function tell(stories, driver) {
   const chosen = stories.filter(({ title }) => new RegExp(STORIES, "i").test(title));
   if (chosen.length === 0) throw new Error(`no story's title matches STORIES=${STORIES}`);
   const [inLane, inTurn] = [aQueue(Number(STORIES_AT_ONCE)), aQueue(START_UPS_AT_ONCE)];
-  const apiServers = someApiServers({ reuse: driver.reusesApiServers });
+  const controlPlanes = someControlPlanes();
   let outcomes;
   let isOver = false;
 
   async function run({ title, service, play }) {
     if (isOver) return {};
-    const world = new World({ driver, apiServers, inTurn }, service);
+    const world = new World({ driver, controlPlanes, inTurn }, service);
     try {
       await play(world);
       world.note("passed");
@@ -60,7 +60,7 @@ export function tell(stories, driver) {
     this.timeout(10 * 60_000);
     isOver = true;
     await Promise.allSettled(outcomes ?? []);
-    await apiServers.stop();
+    await controlPlanes.stop();
   });
 }
 

@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { aCapiCluster, aNamespace } from "../../support/fleet-objects.js";
 import { QUOTAS } from "../../support/kube-objects.js";
 import { aSecret } from "../../support/members.js";
-import { GO_ENV } from "./api-servers.js";
 import { CLUSTER_API_CRDS, startClusterApi } from "./cluster-api.js";
 import { Cluster } from "./cluster.js";
+import { anApiServer } from "./control-planes.js";
 import { aNodeClass } from "./objects.js";
 import { startProvider } from "./provider.js";
 import { startService } from "./service.js";
@@ -23,11 +23,11 @@ export class World {
   #driver;
   #serviceOptions;
   #inTurn;
-  #apiServers;
+  #controlPlanes;
 
   /** `inTurn` runs a start-up when few others are under way, so that they do not starve the running stories. */
-  constructor({ driver, apiServers, inTurn }, serviceOptions) {
-    this.#apiServers = apiServers;
+  constructor({ driver, controlPlanes, inTurn }, serviceOptions) {
+    this.#controlPlanes = controlPlanes;
     this.#driver = driver;
     this.#serviceOptions = serviceOptions;
     this.#inTurn = inTurn;
@@ -57,13 +57,15 @@ export class World {
   }
 
   async aCluster(name = "local") {
-    const cluster = new Cluster(this, name, await this.#aKube());
-    await cluster.startWorkloads(GO_ENV);
+    const { kube } = this.keep("control plane", await this.#controlPlanes.take());
+    const cluster = new Cluster(this, name, kube);
+    await cluster.startMachines();
     return cluster;
   }
 
   async aHub() {
-    return new Cluster(this, "local", await this.#aKube(["CapacityQuota", ...CLUSTER_API_CRDS]));
+    const kube = this.keep("hub", await anApiServer(["CapacityQuota", ...CLUSTER_API_CRDS]));
+    return new Cluster(this, "local", kube);
   }
 
   /** A cluster that the hub lists as "inventory/name". Its service needs `--watch-members`. */
@@ -149,10 +151,6 @@ export class World {
     this.stopped = true;
     for (const [, part] of this.#parts.toReversed()) await part.stop?.();
     rmSync(this.folder, { recursive: true, force: true });
-  }
-
-  async #aKube(crds) {
-    return this.keep("kube-apiserver", await this.#apiServers.take(crds)).kube;
   }
 
   #bootMs(isSlow) {

@@ -179,7 +179,9 @@ export const STORIES = [
           quotas: { all: [way.machines(10)] },
           service: { replicas: 2 },
           karpenter: { pools: [way.pool()] },
-          autoscaler: { groups: [way.group()], plugIn },
+          // If Karpenter takes the room during a loop, the proxy refuses the increase. By default the autoscaler
+          // then asks for the rest only after 5 minutes.
+          autoscaler: { groups: [way.group()], plugIn, backOffMs: 10_000 },
         });
         const [holder, ...others] = service.leaseHolders();
         assert.deepEqual(others, []);

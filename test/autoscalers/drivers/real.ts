@@ -9,7 +9,7 @@ import { KWOK_TYPES } from "../harness/instance-types.js";
 export const versions = new Map();
 
 export const real = {
-  storiesAtOnce: 12,
+  storiesAtOnce: 8,
   slowBootMs: 30_000,
 
   async karpenter(world, cluster) {
@@ -32,8 +32,9 @@ export const real = {
   },
 
   async clusterAutoscaler(world, cluster, settings) {
-    const { hub, address, expander, capacityQuotas, balance, scaleDown, maxCores, defaultPace } = settings;
-    const config = hub?.kube.kubeconfig ?? world.write(`cloud-${address}`, `address: "${address}"\n`);
+    const { hub, address, expander, capacityQuotas, balance, scaleDown, maxCores } = settings;
+    const { backOffMs, defaultPace } = settings;
+    const config = hub?.kube.kubeconfig ?? world.write(`cloud-${address}`, { address, grpc_timeout: "10s" });
     const args = [
       ...[
         `--kubeconfig=${cluster.kube.kubeconfig}`,
@@ -50,6 +51,7 @@ export const real = {
       scaleDown && ["unneeded-time", "delay-after-add"].map((flag) => `--scale-down-${flag}=1s`),
       scaleDown && "--unremovable-node-recheck-timeout=1s",
       maxCores && `--cores-total=0:${maxCores}`,
+      backOffMs && ["initial", "max"].map((flag) => `--${flag}-node-group-backoff-duration=${backOffMs}ms`),
       !defaultPace && ["--scan-interval=2s", "--kube-client-qps=50"],
     ];
     const running = cluster.keep(

@@ -51,7 +51,8 @@ export function someControlPlanes() {
 async function aControlPlane() {
   const kube = await anApiServer(CRDS);
   const own = [`--kubeconfig=${kube.kubeconfig}`, "--leader-elect=false", "--secure-port=0"];
-  const run = async (name, ...flags) => startProcess(await program(name), [...own, ...flags], { env: GO_ENV });
+  const run = async (name, ...flags) =>
+    startProcess(await program(name), [...own, ...flags], { env: GO_ENV });
   const parts = [
     await run("kube-scheduler"),
     await run("kube-controller-manager", `--controllers=${CONTROLLERS}`, "--kube-api-qps=200"),

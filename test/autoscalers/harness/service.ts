@@ -34,7 +34,8 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
     return { running, webhooks: await said("webhooks"), address: await said("grpc") };
   }
   const replicas = await Promise.all(Array.from({ length: count }, aReplica));
-  const front = world.keep("balancer", await aBalancer(replicas.map(({ webhooks }) => webhooks)));
+  const hooks = replicas.map(({ webhooks }) => webhooks);
+  const front = count > 1 ? world.keep("balancer", await aBalancer(hooks)).address : hooks[0];
   const address = replicas.map((replica) => replica.address).join(",");
   const aimAt = ({ name }) => ["--server", address, "--ca", certificate.certFile, "--cluster", name];
   const installed = [];
@@ -56,7 +57,7 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
       const paths = await pathsOf(cluster);
       const pathFor = (hook) => paths.find((path) => path.replace(`/${cluster.name}`, "").endsWith(hook));
       const text = documentedWebhooks(...webhooks, "quotas")
-        .replace(/QUORATE\/TOKEN([^"]+)/g, (_, hook) => front.address + pathFor(hook))
+        .replace(/QUORATE\/TOKEN([^"]+)/g, (_, hook) => front + pathFor(hook))
         .replaceAll("caBundle: CA", `caBundle: ${btoa(certificate.cert)}`);
       await cluster.kube.apply(...loadAll(text));
       installed.push(() => cluster.kube.delete(...loadAll(text)));
@@ -89,11 +90,12 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
     },
 
     /** What `quorate why -o json` says. */
-    async why(cluster) {
-      const { stdout, stderr } = await quorate(["why", ...aimAt(cluster), "--timeout", "10s", "-o", "json"]);
-      assert.notEqual(stdout, "", stderr);
-      return JSON.parse(stdout);
-    },
+    why: (cluster) =>
+      cluster.until(async () => {
+        const { stdout, stderr } = await quorate(["why", ...aimAt(cluster), "-o", "json"]);
+        assert.notEqual(stdout, "", stderr || "quorate why did not end in time");
+        return JSON.parse(stdout);
+      }),
 
     /** The processes that have taken the lease. */
     leaseHolders: () =>

@@ -88,7 +88,7 @@ export class World {
 
   /**
    * Starts Cluster Autoscaler, and gives its provider. `plugIn` is "proxy", "hold" or "allow-partial", or left
-   * out. The rest is for the driver: `balance`, `scaleDown`, `maxCores` and `defaultPace`.
+   * out. The rest is for the driver: `balance`, `scaleDown`, `maxCores`, `backOffMs` and `defaultPace`.
    */
   async startAutoscaler(cluster, { hub, service, groups, provider: kind, plugIn, slowBoot, ...rest }) {
     const bootMs = this.#bootMs(slowBoot);

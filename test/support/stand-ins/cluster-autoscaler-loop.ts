@@ -17,6 +17,7 @@ const VALID = "Valid";
  */
 export async function aClusterAutoscaler({ kube, nodes, pods }, settings) {
   const { address, hub, namespace, expander, capacityQuotas, balance, scaleDown, maxCores } = settings;
+  const { backOffMs = 5 * 60_000 } = settings;
   const calls = anAutoscaler({
     // With Cluster API only the expander is called.
     address: address ?? expander.address,
@@ -109,6 +110,7 @@ export async function aClusterAutoscaler({ kube, nodes, pods }, settings) {
         group.size += delta;
       } catch (error) {
         backedOff.set(group.id, error.message);
+        setTimeout(() => backedOff.delete(group.id), backOffMs).unref();
         return log(error.message);
       }
     }

@@ -31,11 +31,13 @@ async function contend(world, way, { first, plugIn, service, total = 10 }) {
   });
   const pods = [way.forKarpenter, way.forAutoscaler];
   if (first === CLUSTER_AUTOSCALER) pods.reverse();
-  await cluster.deploy("first", 8, pods[0]);
-  await cluster.reaches(way.machines(8));
-  await cluster.deploy("second", 8, pods[1]);
-  await cluster.reaches(way.machines(total));
-  assert.ok(!cloud.machines(first).some(({ booted }) => booted), "the second came too late to contend");
+  await cluster.whileBooting(async () => {
+    await cluster.deploy("first", 8, pods[0]);
+    await cluster.reaches(way.machines(8));
+    await cluster.deploy("second", 8, pods[1]);
+    await cluster.reaches(way.machines(total));
+    assert.ok(!cloud.machines(first).some(({ booted }) => booted), "the second came too late to contend");
+  });
   await cluster.endsAt(way.machines(total));
   await cluster.runs(total);
 }

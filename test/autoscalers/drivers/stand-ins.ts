@@ -4,8 +4,8 @@ import { aKarpenter, PAUSE } from "../../support/stand-ins/karpenter-controller.
 import { sizeOf, TYPES, ZONES } from "../harness/instance-types.js";
 
 export const standIns = {
-  storiesAtOnce: 8,
-  slowBootMs: 12_000,
+  storiesAtOnce: 6,
+  slowBootMs: 1000,
 
   async karpenter(world, cluster) {
     const types = TYPES.map((type) => ({ ...type, ...sizeOf(type) }));

@@ -8,6 +8,8 @@ export class Cloud extends EventEmitter {
   #running = new Map();
   /** Each launch and termination in order, as `{ at, machine, change }`, where `change` is 1 or -1. */
   history = [];
+  /** No machine registers before this resolves, except those of the real Karpenter, which go by the clock. */
+  mayBoot = Promise.resolve();
 
   /** A machine has the size of its type, whatever its claim or Node says. */
   launch(id, labels) {

@@ -52,10 +52,18 @@ export class Cluster {
   async boot(name, providerID, labels, bootMs) {
     this.cloud.launch(providerID, labels);
     await delay(bootMs, undefined, { ref: false });
+    await this.cloud.mayBoot;
     const machine = this.cloud.machine(providerID);
     if (!machine || this.#world.stopped) return;
     const node = { metadata: { name, labels }, spec: { providerID }, status: sizeOf(machine.type) };
     await this.kube.call("POST", NODES, node).catch((error) => this.#world.note(error.message));
+  }
+
+  /** Keeps machines from registering during `act`, and until every autoscaler has tried again. */
+  whileBooting(act) {
+    const acted = act().then(() => delay(this.retryMs));
+    this.cloud.mayBoot = acted.catch(() => undefined);
+    return acted;
   }
 
   async terminate(providerID) {

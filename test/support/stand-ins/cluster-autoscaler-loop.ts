@@ -5,11 +5,13 @@ import { aCache, aLoop } from "../kube-cache.js";
 import { allowance, areSimilar, cap, estimate } from "./cluster-autoscaler-plan.js";
 import { clusterApi, externalGrpc } from "./cluster-autoscaler-providers.js";
 import { A_POD, anAutoscaler, spread } from "./cluster-autoscaler.js";
-import { leftOver, podsOn, unschedulable } from "./packing.js";
+import { isAwaited, leftOver, podsOn, unschedulable } from "./packing.js";
 
 export const SCAN_INTERVAL = 700;
 const QUOTAS = "/apis/autoscaling.x-k8s.io/v1alpha1/capacityquotas";
 const VALID = "Valid";
+/** The real one allows 5 seconds, but every story's stand-ins share one busy process. */
+const CALL_TIMEOUT = 30_000;
 
 /**
  * `nodes` and `pods` are caches. The provider is at `address`, or is Cluster API in a `namespace` of the `hub`.
@@ -21,7 +23,9 @@ export async function aClusterAutoscaler({ kube, nodes, pods }, settings) {
   const calls = anAutoscaler({
     // With Cluster API only the expander is called.
     address: address ?? expander.address,
+    timeoutMs: CALL_TIMEOUT,
     expander: expander && {
+      timeoutMs: CALL_TIMEOUT,
       address: expander.address.replace("127.0.0.1", "localhost"),
       credentials: credentials.createSsl(Buffer.from(expander.cert)),
     },
@@ -118,9 +122,9 @@ export async function aClusterAutoscaler({ kube, nodes, pods }, settings) {
 
   async function removeEmpty(groups) {
     for (const group of groups) {
-      for (const { metadata, spec } of nodesOf(group).filter(isReady)) {
-        const isNew = Date.now() - Date.parse(metadata.creationTimestamp) < 4000;
-        if (isNew || podsOn(pods.list(), metadata.name).length > 0) continue;
+      for (const node of nodesOf(group).filter(isReady)) {
+        const { metadata, spec } = node;
+        if (isAwaited(node, pods.list()) || podsOn(pods.list(), metadata.name).length > 0) continue;
         await provider.remove(group, { name: metadata.name, providerId: spec.providerID });
       }
     }

@@ -8,7 +8,7 @@ import { aCache, aLoop } from "../kube-cache.js";
 import { NODE_CLAIMS, NODES } from "../kube-objects.js";
 import { plan, remainingOf } from "./karpenter-plan.js";
 import { aNewClaim, CAPACITY_TYPE, POOL, requirementsOn } from "./karpenter.js";
-import { podsOn, requestsOf, unschedulable } from "./packing.js";
+import { isAwaited, podsOn, requestsOf, unschedulable } from "./packing.js";
 
 export const PAUSE = 700;
 const HASH = "karpenter.sh/nodepool-hash";
@@ -16,7 +16,7 @@ const DISRUPTED = { key: "karpenter.sh/disrupted", effect: "NoSchedule" };
 const DRAIN_MS = 1000;
 
 /** `claims`, `nodes` and `pods` are caches. `types` are as for `plan`, with a `price`, and are sold in `zones`. */
-export async function aKarpenter({ kube, claims, nodes, pods }, { types, zones }) {
+export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, zones }) {
   const pools = await aCache(kube, "/apis/karpenter.sh/v1/nodepools");
   const nodeClass = await kube.call("GET", "/apis/karpenter.kwok.sh/v1alpha1/kwoknodeclasses/default");
   const bootMs = parseInt(nodeClass.spec.nodeRegistrationDelay);
@@ -80,6 +80,8 @@ export async function aKarpenter({ kube, claims, nodes, pods }, { types, zones }
     await patchClaim(name, "/status", { status: { providerID, ...size } });
     const register = async () => {
       await delay(bootMs, undefined, { signal: stopping.signal });
+      await cloud.mayBoot;
+      stopping.signal.throwIfAborted();
       const metadata = { name, labels, annotations: claim.metadata.annotations };
       await kube.call("POST", NODES, {
         metadata,
@@ -156,8 +158,7 @@ export async function aKarpenter({ kube, claims, nodes, pods }, { types, zones }
   /** One machine a loop. It is marked before its replacement is made, and unmarked if that is refused. */
   async function disrupt() {
     for (const machine of machines().filter(({ isReady }) => isReady)) {
-      // The scheduler needs a moment to use a new node.
-      if (Date.now() - Date.parse(machine.node.metadata.creationTimestamp) < 4000) continue;
+      if (isAwaited(machine.node, pods.list())) continue;
       const { reason, wanted } = disruptionOf(machine) ?? {};
       if (!reason || wanted.some(isPastLimits)) continue;
       await mark(machine.name, reason);

@@ -51,6 +51,13 @@ export function podsOn(pods, nodeName) {
   return nodeName ? pods.filter(({ spec }) => spec.nodeName === nodeName) : [];
 }
 
+/** Whether a pod that waits would fit on this Node. Neither autoscaler removes such a node. */
+export function isAwaited({ metadata, status }, pods) {
+  const machine = { ...status, labels: metadata.labels, pods: podsOn(pods, metadata.name) };
+  const waiting = pods.filter(({ spec }) => !spec.nodeName);
+  return leftOver(waiting, [machine]).length < waiting.length;
+}
+
 /** Puts each pod on the first of `machines` with room, and gives the rest. Each has `labels`, `allocatable` and `pods`. */
 export function leftOver(pods, machines) {
   const bins = machines.map((machine) => ({ ...machine, pods: [...machine.pods] }));

@@ -21,6 +21,8 @@ export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, 
   const nodeClass = await kube.call("GET", "/apis/karpenter.kwok.sh/v1alpha1/kwoknodeclasses/default");
   const bootMs = parseInt(nodeClass.spec.nodeRegistrationDelay);
   const leaving = new Set();
+  /** Replacements, which stay empty until the machine that they replace has drained. */
+  const promised = new Set();
   const told = new Set();
   const stopping = new AbortController();
   let batch = "";
@@ -158,13 +160,14 @@ export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, 
   /** One machine a loop. It is marked before its replacement is made, and unmarked if that is refused. */
   async function disrupt() {
     for (const machine of machines().filter(({ isReady }) => isReady)) {
-      if (isAwaited(machine.node, pods.list())) continue;
+      if (promised.has(machine.name) || isAwaited(machine.node, pods.list())) continue;
       const { reason, wanted } = disruptionOf(machine) ?? {};
       if (!reason || wanted.some(isPastLimits)) continue;
       await mark(machine.name, reason);
       try {
         const replacements = await Promise.all(wanted.map(create));
         leaving.add(machine.name);
+        for (const name of replacements) promised.add(name);
         return inBackground(retire(machine.name, replacements));
       } catch (error) {
         await mark(machine.name, undefined);
@@ -187,6 +190,7 @@ export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, 
       await kube.call("DELETE", `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`);
     await delay(DRAIN_MS);
     await finalize(null);
+    for (const each of replacements) promised.delete(each);
   }
 
   const loop = aLoop(PAUSE, async (log) => {

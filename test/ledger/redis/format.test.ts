@@ -24,6 +24,17 @@ function cutTo(model, value) {
   return Object.fromEntries(Object.keys(model).map((name) => [name, cutTo(model[name], value[name])]));
 }
 
+/** A record of format 1 as it is read: two fields that had one shape now have a list of them. */
+function migrated({ fill, sample, ...record }) {
+  const { standIn, ...rest } = fill ?? {};
+  return {
+    ...record,
+    ...(fill && { fill: rest }),
+    ...(standIn && { slots: { shapes: [standIn.shape], until: standIn.until } }),
+    ...(sample && { sample: { template: sample.template, shapes: [sample.shape] } }),
+  };
+}
+
 for (const format of new Set([...RELEASED_FORMATS.keys(), FORMAT])) {
   describe(`a ledger in format ${format}`, () => {
     const rig = aRig();
@@ -46,9 +57,11 @@ for (const format of new Set([...RELEASED_FORMATS.keys(), FORMAT])) {
 
     it("has every record under the key, and in the form, that this release would write", async () => {
       const { records } = snapshotOf(SCHEMA, (await open()).ledger.state);
+      const stored = Object.entries(fixture.records).filter(([field]) => isRecordField(field));
+      const read = (value) => (format === 1 ? migrated(JSON.parse(value)) : JSON.parse(value));
       assert.deepEqual(
-        new Map(Array.from(records, (record) => [fieldOf(record), record.value])),
-        new Map(Object.entries(fixture.records).filter(([field]) => isRecordField(field))),
+        new Map(Array.from(records, (record) => [fieldOf(record), JSON.parse(record.value)])),
+        new Map(stored.map(([field, value]) => [field, read(value)])),
       );
     });
 

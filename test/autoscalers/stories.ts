@@ -29,12 +29,12 @@ async function contend(world, way, { first, plugIn, service, total = 10 }) {
     karpenter: { pools: [way.pool()], slowBoot: first === KARPENTER },
     autoscaler: { groups: [way.group()], plugIn, slowBoot: first === CLUSTER_AUTOSCALER },
   });
-  const pods = [way.forKarpenter, way.forAutoscaler];
-  if (first === CLUSTER_AUTOSCALER) pods.reverse();
+  // The first pods ask for no GPU: while any pending pod does, Cluster Autoscaler waits 30 seconds before it acts.
+  const second = first === KARPENTER ? way.forAutoscaler : way.forKarpenter;
   await cluster.whileBooting(async () => {
-    await cluster.deploy("first", 8, pods[0]);
+    await cluster.deploy("first", 8, { ...way.forAutoscaler, on: first });
     await cluster.reaches(way.machines(8));
-    await cluster.deploy("second", 8, pods[1]);
+    await cluster.deploy("second", 8, second);
     await cluster.reaches(way.machines(total));
     assert.ok(!cloud.machines(first).some(({ booted }) => booted), "the second came too late to contend");
   });

@@ -1,5 +1,10 @@
 import type { Schema } from "../model/records.js";
-import { quotaSchema, SIZING, TOTALLING } from "../quota/schema.js";
+import { mentionNames } from "../quota/clusters/naming.js";
+import { deriveTypes } from "../quota/counting/learning.js";
+import { deriveUsage, recountChangedQuotas } from "../quota/counting/totals.js";
+import { deriveBlockedReplacements } from "../quota/nodeclaims/replacement.js";
+import { deriveFills } from "../quota/reservations/filling.js";
+import { quotaSchema } from "../quota/schema.js";
 import {
   askers,
   assignments,
@@ -22,8 +27,10 @@ import {
 } from "./cluster-api/machines.js";
 import { scaleUps, scaleUpsByEnd } from "./cluster-api/scale-ups.js";
 import { deriveFleet } from "./derive.js";
+import { deriveCoverage } from "./quotas/coverage.js";
+import { deriveFleetTotals } from "./quotas/totals.js";
 
-/** The whole schema. The fleet's derivations come first, because they change the nodes that usage is derived from. */
+/** The whole schema. */
 export const fleetSchema: Schema = {
   tables: [
     hubObjects,
@@ -52,5 +59,22 @@ export const fleetSchema: Schema = {
     ...quotaSchema.indexes,
   ],
   tallies: [entryCounts, machineCounts, siblingSightings, ...quotaSchema.tallies],
-  derivations: [deriveFleet, deriveAssignments, ...SIZING, deriveGroupsAgain, ...TOTALLING],
+  derivations: [
+    deriveFleet,
+    deriveAssignments,
+    // Which slot a node may fill depends on the limits, so a changed quota is counted once before that is decided.
+    recountChangedQuotas,
+    deriveCoverage,
+    // What each machine and slot counts as.
+    deriveFills,
+    deriveTypes,
+    deriveGroupsAgain,
+    // The totals.
+    deriveUsage,
+    recountChangedQuotas,
+    deriveCoverage,
+    deriveFleetTotals,
+    deriveBlockedReplacements,
+    mentionNames,
+  ],
 };

@@ -1,42 +1,69 @@
 // Reads a CapacityQuota into the fields that we keep.
 import { LIMITS } from "../model/limits.js";
 import { OWN_CONDITION } from "../model/names.js";
-import type { Requirement } from "../model/selector.js";
+import type { Requirement, WrittenSelector } from "../model/selector.js";
 import { compareText, shorten } from "../model/text.js";
 import type { Condition, ObservedQuota } from "../quota/observed.js";
+import type { FleetSpec } from "../quota/validity/fleet-spec.js";
 import type { QuotaSpec } from "../quota/validity/spec.js";
 import { Field, type JsonObject } from "./fields.js";
 
 export function projectQuota(object: JsonObject): ObservedQuota {
+  return projectQuotaWith(object, "CapacityQuota", []);
+}
+
+type ProjectFleet = (spec: Field) => FleetSpec;
+
+/** What both kinds of quota have. `moreKeys` are the other keys that its spec may have. */
+export function projectQuotaWith(
+  object: JsonObject,
+  kind: ObservedQuota["kind"],
+  moreKeys: readonly string[],
+  projectFleet?: ProjectFleet,
+): ObservedQuota {
   // Errors outside the spec are ignored, since only the spec may affect a quota's validity.
   const root = new Field(object);
   const metadata = root.at("metadata");
   return {
-    kind: "CapacityQuota",
+    kind,
     name: metadata.at("name").text(),
     uid: metadata.at("uid").text(),
     generation: metadata.at("generation").wholeNumber(),
     labels: metadata.at("labels").textMap(),
-    spec: projectSpec(object),
+    spec: projectSpec(object, moreKeys, projectFleet),
     changedBy: lastSpecManager(metadata),
     conditions: root.at("status").at("conditions").items().flatMap(projectCondition),
   };
 }
 
 /** Unknown keys are errors. Ignoring a misspelt `matchLabels` would silently make the quota select every node. */
-function projectSpec(object: JsonObject): QuotaSpec {
+function projectSpec(
+  object: JsonObject,
+  moreKeys: readonly string[],
+  projectFleet?: ProjectFleet,
+): QuotaSpec {
   const spec = new Field(object).only("apiVersion", "kind", "metadata", "spec", "status").at("spec");
-  const selector = spec.only("selector", "limits").at("selector").only("matchLabels", "matchExpressions");
-  const resources = spec.at("limits").only("resources").at("resources");
-  if (resources.missing) resources.complain("is required; write {} for a quota that limits nothing");
+  spec.only("selector", "limits", ...moreKeys);
   return {
-    selector: {
-      matchLabels: selector.at("matchLabels").textMap(),
-      matchExpressions: selector.at("matchExpressions").items().map(projectRequirement),
-    },
-    limits: new Map(resources.entries().map(([resource, limit]) => [resource, limit.text().trim()])),
+    selector: projectSelector(spec.at("selector")),
+    limits: projectAmounts(spec.at("limits"), "write {} for a quota that limits nothing"),
+    fleet: projectFleet?.(spec),
     flaws: spec.complaints,
   };
+}
+
+export function projectSelector(selector: Field): WrittenSelector {
+  selector.only("matchLabels", "matchExpressions");
+  return {
+    matchLabels: selector.at("matchLabels").textMap(),
+    matchExpressions: selector.at("matchExpressions").items().map(projectRequirement),
+  };
+}
+
+export function projectAmounts(amounts: Field, ifMissing: string): Map<string, string> {
+  const resources = amounts.only("resources").at("resources");
+  if (resources.missing) resources.complain(`is required; ${ifMissing}`);
+  return new Map(resources.entries().map(([resource, limit]) => [resource, limit.text().trim()]));
 }
 
 export function projectRequirement(field: Field): Requirement<string> {

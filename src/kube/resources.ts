@@ -5,6 +5,7 @@ import { projectAssignment } from "./assignments/assignment.js";
 import { projectQuota } from "./capacity-quota.js";
 import { CLUSTER_API, projectCluster, projectGroup, projectMachine } from "./cluster-api.js";
 import type { JsonObject } from "./fields.js";
+import { projectFleetQuota } from "./fleet-quota.js";
 import { projectClusterProfile, projectNamespace } from "./hub.js";
 import { projectNode, projectNodeClaim } from "./machine.js";
 
@@ -26,6 +27,15 @@ export const CAPACITY_QUOTAS: Resource = {
   versions: ["v1beta1", "v1alpha1"],
   plural: "capacityquotas",
   project: projectQuota,
+};
+
+/** Read only from the hub. */
+export const FLEET_QUOTAS: Resource = {
+  kind: "FleetQuota",
+  group: "quorate.dev",
+  versions: ["v1alpha1"],
+  plural: "fleetquotas",
+  project: projectFleetQuota,
 };
 
 /** What is read of every cluster. */

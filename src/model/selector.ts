@@ -106,13 +106,32 @@ export function maySelect(selector: Selector, shape: Shape): boolean {
   });
 }
 
+/** Whether the selector matches a node of this shape, however its undecided labels turn out. */
+export function surelySelects(selector: Selector, shape: Shape): boolean {
+  return selector.every((requirement) => {
+    const choices = shape.undecided.get(requirement.key);
+    return choices ? surelyMeets([requirement], choices) : accepts(requirement, shape.label(requirement.key));
+  });
+}
+
 /** Whether one of an undecided label's choices meets every requirement on its key. */
 export function mayMeet(onKey: Selector, choices: readonly string[]): boolean {
+  return outcomesOf(onKey, choices).some((value) => meets(onKey, value));
+}
+
+export function surelyMeets(onKey: Selector, choices: readonly string[]): boolean {
+  return outcomesOf(onKey, choices).every((value) => meets(onKey, value));
+}
+
+function meets(onKey: Selector, value: string): boolean {
+  return onKey.every((each) => accepts(each, value === ABSENT ? undefined : value));
+}
+
+/** One value for each way that a label with these choices can fare under these requirements. */
+function outcomesOf(onKey: Selector, choices: readonly string[]): readonly string[] {
   const named = () => onKey.flatMap(({ values }) => values);
-  let outcomes = choices;
-  if (choices.length === 0) outcomes = [ABSENT, ANY_OTHER, ...named()];
+  if (choices.length === 0) return [ABSENT, ANY_OTHER, ...named()];
   // Choices are sorted and "!" sorts first, so the first one shows whether any value is ruled out.
-  else if (choices[0]?.startsWith("!"))
-    outcomes = [ANY_OTHER, ...named().filter((value) => !choices.includes(allBut(value)))];
-  return outcomes.some((value) => onKey.every((each) => accepts(each, value === ABSENT ? undefined : value)));
+  if (!choices[0]?.startsWith("!")) return choices;
+  return [ANY_OTHER, ...named().filter((value) => !choices.includes(allBut(value)))];
 }

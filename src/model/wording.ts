@@ -12,11 +12,15 @@ interface Shortfall<Amount> {
   readonly limit: Amount;
   readonly headroom: Amount;
   readonly needed: Amount;
+  /** Rules say that it is a FleetQuota's with `fleet`, and the API with the cluster "*". */
+  readonly fleet?: boolean;
+  readonly cluster?: string;
+  readonly guaranteedTo?: readonly string[];
 }
 
 /** With `taken`, it says what fills the limit in place of what is left of it. */
 export function describeShortfall<Amount>(
-  { quota, resource, limit, headroom, needed }: Shortfall<Amount>,
+  { quota, resource, limit, headroom, needed, fleet, cluster, guaranteedTo = [] }: Shortfall<Amount>,
   format: Format<Amount>,
   taken?: { readonly used: Amount; readonly reserved: Amount },
 ): string {
@@ -24,7 +28,10 @@ export function describeShortfall<Amount>(
   const figures = taken
     ? `${of(taken.used)} used, ${of(taken.reserved)} reserved, ${of(needed)} more`
     : `${of(headroom)} left, ${of(needed)}`;
-  return `quota ${quote(quota)} allows ${of(limit)} ${resource}: ${figures} asked for`;
+  const kind = fleet || cluster === "*" ? "fleet quota" : "quota";
+  const shares = `${guaranteedTo.length > 1 ? "shares" : "share"} ${guaranteedTo.map(quote).join(" and ")}`;
+  const kept = guaranteedTo.length > 0 ? `, and the rest is guaranteed to the ${shares}` : "";
+  return `${kind} ${quote(quota)} allows ${of(limit)} ${resource}: ${figures} asked for${kept}`;
 }
 
 /** Exact where that is short. Real nodes have odd amounts of memory, so those are rounded, and marked with "~". */

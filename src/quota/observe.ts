@@ -3,6 +3,7 @@ import type { Command, View } from "../model/records.js";
 import { getNamedCluster, type ClusterId } from "./clusters/clusters.js";
 import { forgetPart, observePart } from "./counting/machines.js";
 import { nodes } from "./counting/nodes.js";
+import { FLEET } from "./counting/quota-ref.js";
 import { observeQuota } from "./validity/observe-quota.js";
 import type { Kind, Observed, Reference } from "./observed.js";
 import { findQuota, quotas } from "./validity/quotas.js";
@@ -13,8 +14,9 @@ export function observe(id: ClusterId, objects: readonly Observed[], newUid: () 
   return (draft, now) => {
     const cluster = getNamedCluster(draft, id);
     for (const object of objects) {
-      if (object.kind !== "CapacityQuota") observePart(draft, id, object, now);
-      else if (!isTrimQuota(object)) observeQuota(draft, cluster, object, newUid, now);
+      if (object.kind === "Node" || object.kind === "NodeClaim") observePart(draft, id, object, now);
+      else if (object.kind === "FleetQuota" || !isTrimQuota(object))
+        observeQuota(draft, cluster, object, newUid, now);
     }
   };
 }
@@ -22,10 +24,10 @@ export function observe(id: ClusterId, objects: readonly Observed[], newUid: () 
 export function forget(id: ClusterId, references: readonly Reference[]): Command<void> {
   return (draft, now) => {
     for (const reference of references) {
-      if (reference.kind !== "CapacityQuota")
+      if (reference.kind === "Node" || reference.kind === "NodeClaim")
         forgetPart(draft, id, { ...reference, kind: reference.kind }, now);
       else {
-        const quota = findQuota(draft, id, reference.name);
+        const quota = findQuota(draft, homeOf(id, reference.kind), reference.name);
         if (quota) draft.remove(quotas, quota);
       }
     }
@@ -34,8 +36,12 @@ export function forget(id: ClusterId, references: readonly Reference[]): Command
 
 export function namesKnown(view: View, id: ClusterId, kind: Kind): Reference[] {
   const objects =
-    kind === "CapacityQuota"
-      ? [...view.scan(quotas, [id])]
+    kind === "CapacityQuota" || kind === "FleetQuota"
+      ? [...view.scan(quotas, [homeOf(id, kind)])]
       : [...view.scan(nodes, [id])].flatMap((node) => node.parts.filter((part) => part.kind === kind));
   return objects.map(({ name }) => ({ kind, name }));
+}
+
+function homeOf(source: ClusterId, kind: Kind): ClusterId {
+  return kind === "FleetQuota" ? FLEET : source;
 }

@@ -6,7 +6,8 @@ import type { QuotaSpec } from "./validity/spec.js";
 
 /** The kinds that are read from each cluster itself. A cluster's Machines are read from the hub. */
 export const KINDS = ["CapacityQuota", "NodeClaim", "Node"] as const;
-export type Kind = (typeof KINDS)[number];
+/** FleetQuotas come through the source of the hub. */
+export type Kind = (typeof KINDS)[number] | "FleetQuota";
 
 /** Names an object within its cluster. */
 export interface Reference<K extends string = Kind> {
@@ -23,7 +24,7 @@ export interface Condition {
   readonly message: string;
 }
 
-export interface ObservedQuota extends Reference<"CapacityQuota"> {
+export interface ObservedQuota extends Reference<"CapacityQuota" | "FleetQuota"> {
   /** Empty in a manifest that gives none. */
   readonly uid: string;
   /** 0 in a manifest that gives none. */

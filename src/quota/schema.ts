@@ -1,16 +1,13 @@
 // Lists the tables, indexes and derivations of the quota rules, for the ledger.
 import type { Recomputation, Schema } from "../model/records.js";
-import { deriveBlockedReplacements } from "./nodeclaims/replacement.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
 import { denials, denialsByTime } from "./decision/denials.js";
 import { pendingMachines } from "./counting/pending-machines.js";
 import { instanceTypes, type StoredType } from "./counting/instance-types.js";
 import { departed, departedByLink, departedBySlotsEnd, departedByTime } from "./counting/departed.js";
-import { deriveTypes, learn, resizeSlots, typeSightings } from "./counting/learning.js";
+import { learn, resizeSlots, typeSightings } from "./counting/learning.js";
 import { rejoin } from "./counting/machines.js";
-import { deriveFills } from "./reservations/filling.js";
-import { surges } from "./decision/surge-records.js";
-import { mentionNames } from "./clusters/naming.js";
+import { fleetSurges, surges } from "./decision/surge-records.js";
 import { poolMachines } from "./nodepools/usage.js";
 import {
   disruptedNodes,
@@ -36,14 +33,11 @@ import {
   slotSets,
 } from "./reservations/reservations.js";
 import { trimming } from "./reservations/trims.js";
-import { deriveUsage, usages } from "./counting/usage.js";
+import { coverages, coveragesByQuota, coveragesNotCurrent, fleetUsages, usages } from "./counting/usage.js";
 import { validators, validatorsByScope } from "./validity/validators.js";
 
-/** The derivations that change what machines and slots count as, and those that add them up afterwards. */
-export const SIZING = [deriveFills, deriveTypes];
-export const TOTALLING = [deriveUsage, deriveBlockedReplacements, mentionNames];
-
-export const quotaSchema: Schema = {
+/** `fleetSchema` has the derivations, since the order of its own and these matters. */
+export const quotaSchema: Omit<Schema, "derivations"> = {
   tables: [
     clusters,
     confirmations,
@@ -57,6 +51,8 @@ export const quotaSchema: Schema = {
     surges,
     denials,
     usages,
+    fleetUsages,
+    coverages,
   ],
   indexes: [
     clustersByName,
@@ -80,9 +76,11 @@ export const quotaSchema: Schema = {
     slotSetsByAge,
     slotSetsByExpiry,
     denialsByTime,
+    coveragesByQuota,
+    coveragesNotCurrent,
+    fleetSurges,
   ],
   tallies: [nodeShapes, awaitedNodes, typeSightings, poolMachines, slotSets, openReservations],
-  derivations: [...SIZING, ...TOTALLING],
 };
 
 /** In the order in which they run. Usage needs no entry, since it follows from these. */

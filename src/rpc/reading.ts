@@ -21,6 +21,7 @@ import {
   requireLoaded,
   type ClusterId,
 } from "../quota/clusters/clusters.js";
+import { FLEET } from "../quota/counting/quota-ref.js";
 import type { Visibility } from "./access/authorizer.js";
 import { parseClusterName, parseNotNegative } from "./wire/fields.js";
 
@@ -137,6 +138,7 @@ export async function listInCluster<V extends { readonly cluster: ClusterId }, D
   // A list of all clusters is refused too while the local one is loading.
   const { id } = (whole ? requireLoaded : clusterNamed)(state, parseClusterName(request.cluster || LOCAL));
   return page.fill(table, request.cluster === "" ? [] : [id], schema, (record) => {
+    if (record.cluster === FLEET) return undefined;
     const { names, sync } = getCluster(state, record.cluster);
     const name = request.cluster || names.find((each) => visibility.sees(each));
     return name === undefined || (whole && !isRead(sync)) ? undefined : show(record, name, state);

@@ -38,7 +38,10 @@ function asJson(entry: unknown): JsonValue {
   if (!isJsonObject(entry))
     throw new Error("a validator must be a map with a name, such as `- name: karpenter`");
   const convert = (key: string, value: unknown) => {
-    const isSwitch = /^may_?revoke$/i.test(key) && typeof value === "string" && /^(true|false)$/i.test(value);
+    const isSwitch =
+      /^(may_?revoke|fleet_?quotas)$/i.test(key) &&
+      typeof value === "string" &&
+      /^(true|false)$/i.test(value);
     if (isSwitch) return value.toLowerCase() === "true";
     return key === "reporting" ? (value ?? {}) : value;
   };

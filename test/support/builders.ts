@@ -30,6 +30,18 @@ export function aQuota(
   };
 }
 
+/** A share is `{ name, guaranteed, select, clusters }`, with `guaranteed` as plain amounts. */
+export function aFleetQuota(name, resources, { clusters, shares, requireCurrent, ...rest } = {}) {
+  const quota = aQuota(name, resources, rest);
+  const written = shares?.map(({ guaranteed, select, ...share }) => ({
+    ...share,
+    selector: select && { matchLabels: select },
+    guaranteed: { resources: guaranteed },
+  }));
+  const spec = { ...quota.spec, clusters, shares: written, requireCurrent };
+  return { ...quota, apiVersion: "quorate.dev/v1alpha1", kind: "FleetQuota", spec };
+}
+
 export function aNode(name, { capacity = { cpu: 4 }, providerID, owner, ...rest } = {}) {
   return {
     apiVersion: "v1",

@@ -4,7 +4,7 @@ import { create } from "@bufbuild/protobuf";
 import { runExpiry } from "../../src/controllers/expiry.js";
 import { ReservationState } from "../../src/gen/quorate/v1/capacity_pb.js";
 import { Validity } from "../../src/gen/quorate/v1/quota_pb.js";
-import { RESOURCES } from "../../src/kube/resources.js";
+import { FLEET_QUOTAS, RESOURCES } from "../../src/kube/resources.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
 import { ANONYMOUS } from "../../src/model/caller.js";
@@ -17,7 +17,7 @@ import { Mirror } from "../../src/sources/mirror.js";
 export const QUIET = { info() {}, warn() {}, error() {} };
 
 export function project(object) {
-  return RESOURCES.find(({ kind }) => kind === object.kind).project(object);
+  return [...RESOURCES, FLEET_QUOTAS].find(({ kind }) => kind === object.kind).project(object);
 }
 
 /** Every RPC by its name, such as `reserve`. */

@@ -9,7 +9,7 @@ import { bind, type Bindings } from "../../cel/bindings.js";
 import { Budget } from "../../cel/budget.js";
 import { compile, type Failure, type Program } from "../../cel/program.js";
 import { isRead } from "../../quota/clusters/clusters.js";
-import { capacityOf } from "../../quota/counting/usage.js";
+import { capacityOf } from "../../quota/counting/totals.js";
 import { onlySet, type Entry } from "../inventory/entries.js";
 
 /** For one request. Each cluster has a budget of its own, and all together have a larger one. */

@@ -8,6 +8,7 @@ import { LOCAL } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 
 const CURRENT_FOR = 60 * SECOND;
+const FIRST_START = 120 * SECOND;
 
 /** Opaque. Records are keyed by it, because one cluster can have several names. */
 export type ClusterId = string;
@@ -28,11 +29,13 @@ export interface Cluster {
   /** The state as last committed, which watchers see. Decisions use `syncOf`, which also checks the clock. */
   readonly sync: Sync;
   readonly problems: readonly Problem[];
+  /** The hub has this while a new ledger waits for its members to be read, so that FleetQuotas do not look empty. */
+  readonly firstStartUntil?: number;
 }
 
 export const clusters: Table<Cluster> = {
   kind: "cluster",
-  codec: fields<Cluster>({}),
+  codec: fields<Cluster>({ firstStartUntil: "optional" }),
   key: (cluster) => [cluster.id],
 };
 
@@ -136,7 +139,13 @@ export function loadingSince(since: number): Sync {
 export function addCluster(id: ClusterId, name: string): Command<void> {
   return (draft, now) => {
     if (!draft.get(clusters, [id]))
-      draft.put(clusters, { id, names: [name], sync: loadingSince(now), problems: [] });
+      draft.put(clusters, {
+        id,
+        names: [name],
+        sync: loadingSince(now),
+        problems: [],
+        firstStartUntil: now + FIRST_START,
+      });
   };
 }
 

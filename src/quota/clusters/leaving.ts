@@ -8,14 +8,17 @@ import { instanceTypes } from "../counting/instance-types.js";
 import { surges } from "../decision/surge-records.js";
 import { departed } from "../counting/departed.js";
 import { nodes } from "../counting/nodes.js";
+import { coverages } from "../counting/usage.js";
 import { quotas } from "../validity/quotas.js";
 import { reservations } from "../reservations/reservations.js";
 
 /** Long enough for a cluster that is moved to another inventory to turn up there, with its reservations. */
 const KEPT_FOR = MINUTE;
 
-/** `usages` is not listed, because `deriveUsage` removes each with its quota. */
+/** `usages` is not listed, because `recountChangedQuotas` removes each with its quota. */
 const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
+  // First, so that the commit that takes the cluster out of a FleetQuota shows how much room that frees.
+  coverages,
   surges,
   reservations,
   quotas,

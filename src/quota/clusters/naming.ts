@@ -33,7 +33,7 @@ function rename(draft: Draft, cluster: Cluster, now: number): void {
   for (const quota of draft.scan(quotas, [cluster.id])) putQuota(draft, quota, judges, now);
 }
 
-/** The tables whose records the feed shows once for each name of their cluster. */
+/** A cluster that is in two inventories has two names. The feed repeats these tables' records under each name. */
 const SHOWN_BY_NAME: readonly Table<{ readonly cluster: ClusterId }>[] = [
   quotas,
   nodes,

@@ -19,7 +19,7 @@ import { parseSpec } from "../validity/spec.js";
 import { Surge } from "./surge.js";
 import { claimableSets, Taker, type Claimable, type Takeover } from "./takeover.js";
 import { combine, type Generation } from "../validity/verdicts.js";
-import { refOf } from "../counting/quota-ref.js";
+import { limitKey, refOf } from "../counting/quota-ref.js";
 
 export interface Terms {
   readonly maxSurge: number;
@@ -100,19 +100,21 @@ export function roomFor(view: View, cluster: ClusterId, given: Ask): Room {
 
 /** What keeps an ask from being judged at all. */
 function problemsOf({ shape, sizeUnknown }: Ask, headroom: Headroom): Problem[] | undefined {
-  const line = sizeUnknown ? headroom.linesOver(shape).find(({ resource }) => resource !== NODES) : undefined;
+  const lines = headroom.linesOver(shape);
+  const blocked = new Set(lines.flatMap(({ usage }) => usage.blocked ?? []));
+  if (blocked.size > 0) return [...blocked];
+  const line = sizeUnknown ? lines.find(({ resource }) => resource !== NODES) : undefined;
   if (!line) return undefined;
   const limit = `quota ${quote(line.usage.quota)} limits ${line.resource}`;
   const message = `${limit}, and the size of the instance type is not known; give the node's capacity, or add the type to the catalogue`;
   return [{ reason: "SizeUnknown", message }];
 }
 
-export function shortfallOn(
-  { usage, resource, limit }: Line,
-  headroom: Quantity,
-  needed: Quantity,
-): Shortfall {
-  return { ...refOf(usage), generation: usage.generation, resource, limit, headroom, needed };
+export function shortfallOn(line: Line, headroom: Quantity, needed: Quantity): Shortfall {
+  const { usage, resource, limit } = line;
+  const keptFor = line.free > line.left ? line.keptFor.map(({ name }) => name) : [];
+  const guaranteedTo = keptFor.length > 0 ? keptFor : undefined;
+  return { ...refOf(usage), generation: usage.generation, resource, limit, headroom, needed, guaranteedTo };
 }
 
 /**
@@ -122,8 +124,8 @@ export function shortfallOn(
 export function abridged(answers: readonly Answer[]): Answer[] {
   const listed = new Set<string>();
   let count = 0;
-  const keeps = ({ quota, resource }: Shortfall, index: number) => {
-    const limit = `${quota} ${resource}`;
+  const keeps = (shortfall: Shortfall, index: number) => {
+    const limit = limitKey(shortfall);
     const kept = count++ < LIMITS.shortfalls || index === 0 || !listed.has(limit);
     listed.add(limit);
     return kept;

@@ -4,6 +4,7 @@ import { MINUTE, SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
 import type { Draft, Index, Table, View } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
+import { limitKey } from "../counting/quota-ref.js";
 import { askCodec, shortfallsCodec, type Ask, type Shortfall } from "../reservations/reservations.js";
 
 /** A denied autoscaler keeps asking. Its denial is rewritten at most this often, so as not to flood the commit log. */
@@ -59,7 +60,7 @@ export function isNews(view: View, denial: Denial): boolean {
 export function recordDenial(draft: Draft, denial: Denial): void {
   if (!isNews(draft, denial)) return;
   // Each limit once, however many asks ran into it.
-  const byLimit = new Map(denial.shortfalls.map((each) => [`${each.quota} ${each.resource}`, each]));
+  const byLimit = new Map(denial.shortfalls.map((each) => [limitKey(each), each]));
   draft.put(denials, { ...stillBlockingReplacement(draft, denial), shortfalls: [...byLimit.values()] });
 }
 

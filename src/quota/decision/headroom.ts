@@ -1,18 +1,67 @@
 // A working copy of a cluster's limits, from which a decision subtracts the nodes that it grants.
-import type { Quantity } from "../../model/quantity.js";
+import { larger, smaller, sum, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { leftOf, limitsOver, type Usage } from "../counting/usage.js";
+import { leftOf, limitsOver, shareOf, unusedOf, type ShareUsage, type Usage } from "../counting/usage.js";
 
-/** One quota's limit on one resource, and how much of it is left. */
-export interface Line {
-  readonly usage: Usage;
-  readonly resource: string;
-  readonly limit: Quantity;
-  /** Negative when the quota is over this limit. */
-  left: Quantity;
+/** What is left of one limit, and of each guarantee under it. */
+interface Balance {
+  free: Quantity;
+  readonly unused: Map<ShareUsage, Quantity>;
+}
+
+/** One quota's limit on one resource, as it applies to the nodes of one share, or to those of none. */
+export class Line {
+  constructor(
+    readonly usage: Usage,
+    readonly resource: string,
+    readonly limit: Quantity,
+    readonly share: ShareUsage | undefined,
+    private readonly balance: Balance,
+  ) {}
+
+  /** Negative when the quota is over this limit, or has less free than it guarantees to others. */
+  get left(): Quantity {
+    return this.leftFor(this.share ? [this.share] : []);
+  }
+
+  /** The room for nodes that may use the guarantees of these shares. */
+  leftFor(own: readonly ShareUsage[]): Quantity {
+    const { free, unused } = this.balance;
+    if (unused.size === 0) return free;
+    const kept = (shares: readonly ShareUsage[]) =>
+      sum(shares.map((each) => larger(unused.get(each) ?? 0n, 0n)));
+    // If strangers have taken room, the guarantees no longer all fit. A share may then still use its own, first come
+    // first served, so that the room is not lost to all of them.
+    const common = free - kept([...unused.keys()]);
+    return kept(own) > 0n ? smaller(free, kept(own) + larger(common, 0n)) : common;
+  }
+
+  /** The other shares for which room is being kept that would otherwise be free. */
+  get keptFor(): ShareUsage[] {
+    const { free, unused } = this.balance;
+    return [...unused].flatMap(([share, amount]) =>
+      share !== this.share && amount > 0n && free > 0n ? [share] : [],
+    );
+  }
+
+  /** Without regard to guarantees. */
+  get free(): Quantity {
+    return this.balance.free;
+  }
+
+  take(amount: Quantity): void {
+    const { share, balance } = this;
+    balance.free -= amount;
+    if (share) balance.unused.set(share, (balance.unused.get(share) ?? 0n) - amount);
+  }
+
+  /** Whether what is freed on `other` is room on this line. That of another share goes back to its guarantee. */
+  gainsFrom(other: Line): boolean {
+    return other.balance === this.balance && (!other.share || other.share === this.share);
+  }
 }
 
 /** How much one node takes of each limit. Limits of which it takes nothing are left out. */
@@ -20,7 +69,8 @@ export type Charges = ReadonlyMap<Line, Quantity>;
 
 export class Headroom {
   readonly #usages: readonly Usage[];
-  readonly #lines = new Map<Usage, Line[]>();
+  readonly #balances = new Map<Usage, Map<string, Balance>>();
+  readonly #lines = new Map<Usage | ShareUsage, Line[]>();
 
   constructor(view: View, cluster: ClusterId) {
     this.#usages = limitsOver(view, cluster);
@@ -39,25 +89,33 @@ export class Headroom {
   linesOver(shape: Shape): Line[] {
     const lines: Line[] = [];
     for (const usage of this.#usages)
-      if (maySelect(usage.selector, shape)) lines.push(...this.#linesOf(usage));
+      if (maySelect(usage.selector, shape)) lines.push(...this.#linesOf(usage, shareOf(usage.shares, shape)));
     return lines;
   }
 
-  #linesOf(usage: Usage): Line[] {
+  #linesOf(usage: Usage, share: ShareUsage | undefined): Line[] {
     const lines =
-      this.#lines.get(usage) ??
-      Array.from(usage.limits, ([resource, limit]) => ({
-        usage,
-        resource,
-        limit,
-        left: leftOf(usage, resource),
-      }));
-    this.#lines.set(usage, lines);
+      this.#lines.get(share ?? usage) ??
+      Array.from(
+        usage.limits,
+        ([resource, limit]) => new Line(usage, resource, limit, share, this.#balanceOf(usage, resource)),
+      );
+    this.#lines.set(share ?? usage, lines);
     return lines;
+  }
+
+  #balanceOf(usage: Usage, resource: string): Balance {
+    const balances = this.#balances.get(usage) ?? new Map<string, Balance>();
+    const balance = balances.get(resource) ?? {
+      free: leftOf(usage, resource),
+      unused: new Map(usage.shares?.map((share) => [share, unusedOf(share, resource)])),
+    };
+    this.#balances.set(usage, balances.set(resource, balance));
+    return balance;
   }
 }
 
 /** A negative count gives room back. */
 export function spend(charges: Charges, count: number): void {
-  for (const [line, each] of charges) line.left -= each * BigInt(count);
+  for (const [line, each] of charges) line.take(each * BigInt(count));
 }

@@ -1,7 +1,7 @@
 // The records of surge: which old node's replacement is allowed over a full quota, and by how much.
 import { fields, listOf, quantityCodec } from "../../model/codec.js";
 import type { Quantity } from "../../model/quantity.js";
-import type { Draft, Table } from "../../model/records.js";
+import type { Draft, Index, Table } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { Node, SlotReference } from "../counting/nodes.js";
 import type { Reservation } from "../reservations/reservations.js";
@@ -28,9 +28,15 @@ export const surges: Table<SurgeRecord> = {
   kind: "loan",
   codec: fields<SurgeRecord>({
     borrower: "optional",
-    shares: listOf(fields<Share>({ amount: quantityCodec })),
+    shares: listOf(fields<Share>({ amount: quantityCodec, fleet: "optional" })),
   }),
   key: (record) => [record.cluster, record.lender],
+};
+
+/** `--max-surge` holds for a FleetQuota as a whole, so a decision also needs the surges of its other clusters. */
+export const fleetSurges: Index<SurgeRecord> = {
+  table: surges,
+  keys: ({ shares }) => (shares.some(({ fleet }) => fleet) ? [[]] : []),
 };
 
 type NodeReference = Pick<Node, "cluster" | "id">;

@@ -4,9 +4,9 @@ import type { View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { Charges, Line } from "./headroom.js";
-import { surges, type SurgeRecord, type Share } from "./surge-records.js";
+import { fleetSurges, surges, type SurgeRecord, type Share } from "./surge-records.js";
 import { findNode, nodes, type Node } from "../counting/nodes.js";
-import { limitsOf } from "../counting/usage.js";
+import { limitsOf, shareOf } from "../counting/usage.js";
 import { refOf, sameQuota, type QuotaRef } from "../counting/quota-ref.js";
 
 export type Replacement = Pick<SurgeRecord, "lender" | "shares">;
@@ -20,8 +20,16 @@ export class Surge {
     private readonly cluster: ClusterId,
     private readonly maxSurge: number,
   ) {
-    this.#replacements =
-      maxSurge > 0 ? view.list(surges, [cluster]).map((each) => stillStanding(view, each)) : [];
+    const own = maxSurge > 0 ? view.list(surges, [cluster]) : [];
+    const elsewhere =
+      maxSurge > 0 ? view.list(fleetSurges, []).filter((each) => each.cluster !== cluster) : [];
+    this.#replacements = [
+      ...own.map((each) => stillStanding(view, each)),
+      ...elsewhere.map((each) => ({
+        lender: "",
+        shares: stillStanding(view, each).shares.filter(({ fleet }) => fleet),
+      })),
+    ];
   }
 
   /**
@@ -60,6 +68,9 @@ export class Surge {
       const shares = unpaid().flatMap((line): Share[] => {
         const { usage, resource } = line;
         if (this.#isAtMaxSurge(usage, made) || !maySelect(usage.selector, node.shape)) return [];
+        // What a node of another share frees goes back to that share's guarantee.
+        const share = shareOf(usage.shares, node.shape);
+        if (share && share !== line.share) return [];
         const amount = smaller(node.shape.cost(resource), (charges.get(line) ?? 0n) - surgeOn(line, made));
         return amount > 0n ? [{ ...refOf(usage), resource, amount }] : [];
       });

@@ -83,7 +83,7 @@ export class Taker {
   /** The room that this ask has under a limit: what is left, plus what its claimable slots would free. */
   available(line: Line): Quantity {
     return this.#sets.reduce(
-      (sum, { charges, open }) => sum + (charges.get(line) ?? 0n) * BigInt(open),
+      (sum, { charges, open }) => sum + freedOn(line, charges) * BigInt(open),
       line.left,
     );
   }
@@ -122,9 +122,15 @@ export class Taker {
         return divideUp(larger(uncovered, 0n), slot.cost(resource));
       })
       .reduce(smaller);
-    for (const [line, each] of charges) {
-      if (line.left < 0n && this.charges.has(line)) wanted = larger(wanted, divideUp(-line.left, each));
+    for (const line of this.charges.keys()) {
+      const each = freedOn(line, charges);
+      if (line.left < 0n && each > 0n) wanted = larger(wanted, divideUp(-line.left, each));
     }
     return wanted;
   }
+}
+
+/** How much room a slot with these charges leaves on a line when it closes. */
+function freedOn(line: Line, charges: Charges): Quantity {
+  return charges.get(line) ?? [...charges].find(([other]) => line.gainsFrom(other))?.[1] ?? 0n;
 }

@@ -19,7 +19,7 @@ import {
   type Reservation,
 } from "../reservations/reservations.js";
 import { giveBack } from "../reservations/slots.js";
-import { limitsOver, type Usage } from "../counting/usage.js";
+import { limitsOver, shareOf, type Usage } from "../counting/usage.js";
 import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
 import { fitClaim, withKnownSizes } from "./fitting.js";
@@ -145,9 +145,10 @@ function covers(view: View, { cluster, slots }: Reservation, launch: Launch): bo
   if (!held || contradictionIn(claim) || withKnownSizes(view, cluster, launch).problems.length > 0)
     return false;
   return limitsOver(view, cluster).every(
-    ({ selector, limits }) =>
+    ({ selector, limits, shares }) =>
       !maySelect(selector, slot) ||
       (maySelect(selector, held) &&
+        [undefined, shareOf(shares, slot)].includes(shareOf(shares, held)) &&
         [...limits.keys()].every((resource) => slot.cost(resource) <= held.cost(resource))),
   );
 }

@@ -1,14 +1,14 @@
 // The instance types, zones and capacity types that a NodeClaim may launch with, and one shape that covers them all.
 import { CAPACITY_TYPE, INSTANCE_TYPE, ZONE, type Labels } from "../../model/names.js";
 import type { View } from "../../model/records.js";
-import { ABSENT, allBut, ANY_OTHER, mayMeet, type Selector } from "../../model/selector.js";
+import { ABSENT, allBut, ANY_OTHER, mayMeet, surelyMeets, type Selector } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { isSetByType, typesIn, valueFor, type KnownType } from "../counting/instance-types.js";
 import { provisionerOf, type Provisioner } from "../counting/providers.js";
 import { capacityOf } from "../counting/sizing.js";
 import { CLAIMABLE, slotSets } from "../reservations/reservations.js";
-import { limitsOver } from "../counting/usage.js";
+import { limitsOver, selectorsOf } from "../counting/usage.js";
 import { allows, type Claim } from "./claim.js";
 
 /** A value that the launch may pick. ANY_OTHER stands for all values that no quota or claimable slot names. */
@@ -25,6 +25,7 @@ export interface Condition {
   /** The choice that decides it: the instance type for a requirement on `kubernetes.io/arch`, for example. */
   readonly decider: string;
   readonly mayBeMet: (option: Option) => boolean;
+  readonly isSurelyMet: (option: Option) => boolean;
 }
 
 export class Launch {
@@ -33,7 +34,7 @@ export class Launch {
   readonly slot: Shape;
   /** For each label key, the values that quotas and claimable slots name. Other values all behave alike. */
   readonly #named = new Map<string, Set<string>>();
-  /** The keys of those labels that follow from the instance type. */
+  /** The keys in `#named` whose values the instance type determines. */
   readonly #typeKeys: readonly string[];
   readonly #provisioner: Provisioner | undefined;
 
@@ -43,7 +44,7 @@ export class Launch {
     readonly claim: Claim,
   ) {
     this.#provisioner = provisionerOf(claim.shape);
-    for (const { selector } of limitsOver(view, cluster))
+    for (const selector of limitsOver(view, cluster).flatMap(selectorsOf))
       for (const { key, values } of selector) this.#name(key, values);
     for (const { item } of view.counts(slotSets, [cluster, CLAIMABLE])) {
       for (const [key, value] of item.shape.labels) this.#name(key, [value]);
@@ -76,13 +77,15 @@ export class Launch {
       const [decider, onKey] = [this.#deciderOf(key), selector.filter((each) => each.key === key)];
       if (!decider) return [];
       // Cached by value, since hundreds of types share a few values such as amd64 and arm64.
-      const answers = new Map<string | undefined, boolean>();
-      const mayBeMet = (option: Option) => {
-        const value = this.#valueOf(key, option);
-        if (!answers.has(value)) answers.set(value, mayMeet(onKey, this.#outcomesOf(key, value)));
-        return answers.get(value) === true;
+      const cached = (test: typeof mayMeet) => {
+        const answers = new Map<string | undefined, boolean>();
+        return (option: Option) => {
+          const value = this.#valueOf(key, option);
+          if (!answers.has(value)) answers.set(value, test(onKey, this.#outcomesOf(key, value)));
+          return answers.get(value) === true;
+        };
       };
-      return { decider, mayBeMet };
+      return { decider, mayBeMet: cached(mayMeet), isSurelyMet: cached(surelyMeets) };
     });
   }
 

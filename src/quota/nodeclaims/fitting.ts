@@ -43,7 +43,7 @@ export function fitClaim(
   });
   const limits: Limits = {
     decide: (slot) => decide(view, cluster, [askFor(slot)], { ...terms, sized: true })[0] as Answer,
-    selectorOf: (quota) => limitsOf(view, cluster, quota)?.selector ?? [],
+    usageOf: (quota) => limitsOf(view, cluster, quota),
     surgeRoom: (resource) =>
       replaced
         .map(({ shape }) => shape.cost(resource))
@@ -67,7 +67,7 @@ export function fitClaim(
       fit: answer.count > 0 ? { choices, answer } : undefined,
       ask,
       shortfalls: answer.shortfalls,
-      problems,
+      problems: answer.problems ?? problems,
     };
   }
 
@@ -80,7 +80,8 @@ export function fitClaim(
 
   const tooFew = demands.length > 0 ? narrow(launch, choices, limits, []) : undefined;
   const unmet = tooFew && unmetDemand(tooFew.choices, demands);
-  const { shortfalls } = limits.decide(launch.slotFor(choices));
+  const { shortfalls, problems: blocked } = limits.decide(launch.slotFor(choices));
+  if (blocked) return { ask, shortfalls: [], problems: blocked };
   if (!unmet) return { ask, shortfalls: forTheSmallest(shortfalls, choices, launch), problems };
   const message = `minValues asks for ${unmet.minValues} values of ${unmet.key}, and the quotas leave ${unmet.left}`;
   return { ask, shortfalls, problems: [{ reason: "MinValuesUnmet", message }, ...problems] };

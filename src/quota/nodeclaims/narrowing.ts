@@ -3,21 +3,22 @@
 import { INSTANCE_TYPE } from "../../model/names.js";
 import type { Quantity } from "../../model/quantity.js";
 import { amountOf } from "../../model/resources.js";
-import { ANY_OTHER, type Selector } from "../../model/selector.js";
+import { ANY_OTHER, maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { Answer } from "../decision/decision.js";
 import type { Shortfall } from "../reservations/reservations.js";
-import { filtered, type Choices, type Launch } from "./choices.js";
+import { filtered, type Choices, type Condition, type Launch } from "./choices.js";
 import type { ClaimRequirement } from "./claim.js";
 import type { QuotaRef } from "../counting/quota-ref.js";
+import type { Usage } from "../counting/usage.js";
 
 /** The first half of the tries go to the broadest candidates, and the rest to the narrowest, which most likely fit. */
 const TRIES = 32;
 
 export interface Limits {
-  /** Decides an ask for one node of this shape. */
+  /** Whether the quotas allow one more node of this shape. It reserves nothing. */
   decide(slot: Shape): Answer;
-  selectorOf(quota: QuotaRef): Selector;
+  usageOf(quota: QuotaRef): Usage | undefined;
   /** The most of a resource that surge could add. */
   surgeRoom(resource: string): Quantity;
 }
@@ -42,7 +43,13 @@ export function narrow(
     if (!choices) break;
     const answer = limits.decide(launch.slotFor(choices));
     if (answer.count > 0) return { choices, answer };
-    const narrower = [...waysPast(answer.shortfalls, launch, choices, limits)];
+    if (answer.problems) break;
+    const narrower = [
+      ...waysPast(answer.shortfalls, launch, choices, limits),
+      ...answer.shortfalls.flatMap((each) =>
+        each.guaranteedTo ? intoShares(each, launch, choices, limits) : [],
+      ),
+    ];
     candidates.push(...narrower.filter((each) => breadthOf(each) < breadthOf(choices) && isEnough(each)));
   }
   return undefined;
@@ -68,10 +75,8 @@ function* waysPast(
     const canBeMet = launch.claim.shape.cost(resource) <= headroom;
     const meeting = canBeMet ? upTo(headroom) : undefined;
     if (meeting && breadthOf(meeting) === breadthOf(choices)) continue;
-    const [avoiding, ...others] = launch
-      .conditionsOf(limits.selectorOf(shortfall))
-      .map(({ decider, mayBeMet }) => filtered(choices, decider, (option) => !mayBeMet(option)))
-      .sort(broadestFirst);
+    const conditions = launch.conditionsOf(limits.usageOf(shortfall)?.selector ?? []);
+    const [avoiding, ...others] = waysAround(conditions, choices);
     if (avoiding && breadthOf(avoiding) === breadthOf(choices)) continue;
 
     if (meeting) yield meeting;
@@ -81,6 +86,32 @@ function* waysPast(
     choices = avoiding;
   }
   yield choices;
+}
+
+/** For each share that room is kept for, the choices with which the claim is sure to be that share's. */
+function intoShares(shortfall: Shortfall, launch: Launch, from: Choices, limits: Limits): Choices[] {
+  const ways: Choices[] = [];
+  let choices = from;
+  for (const { name, selector, elsewhere } of limits.usageOf(shortfall)?.shares ?? []) {
+    if (elsewhere || !maySelect(selector, launch.slotFor(choices))) continue;
+    const conditions = launch.conditionsOf(selector);
+    if (shortfall.guaranteedTo?.includes(name))
+      ways.push(
+        conditions.reduce((left, { decider, isSurelyMet }) => filtered(left, decider, isSurelyMet), choices),
+      );
+    // A later share gets the claim only if this one cannot select it.
+    const [avoiding] = waysAround(conditions, choices);
+    if (!avoiding || breadthOf(avoiding) === 0) break;
+    choices = avoiding;
+  }
+  return ways;
+}
+
+/** The ways to keep a selector from matching, broadest first. */
+function waysAround(conditions: readonly Condition[], choices: Choices): Choices[] {
+  return conditions
+    .map(({ decider, mayBeMet }) => filtered(choices, decider, (option) => !mayBeMet(option)))
+    .sort(broadestFirst);
 }
 
 /** The first `minValues` that these choices no longer satisfy. A type whose label is unknown counts as a new value. */

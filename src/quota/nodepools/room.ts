@@ -3,6 +3,7 @@ import { INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
 import { larger, ONE, smaller, sum, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
+import { maySelect } from "../../model/selector.js";
 import { Launch, type Option } from "../nodeclaims/choices.js";
 import type { Claim } from "../nodeclaims/claim.js";
 import { withKnownSizes } from "../nodeclaims/fitting.js";
@@ -37,12 +38,20 @@ export interface ResourceRoom {
   readonly lines: readonly Line[];
 }
 
+type LeftOn = (line: Line) => Quantity;
+
 export function roomOfPool(view: View, cluster: ClusterId, pool: NodePool, maxSurge: number): PoolRoom {
   const launch = new Launch(view, cluster, pool.template);
   const types = withKnownSizes(view, cluster, launch).choices.get(INSTANCE_TYPE) ?? [];
   const headroom = new Headroom(view, cluster);
   const lines = headroom.linesOver(launch.slot);
   giveBackOwnRoom(view, cluster, launch, headroom);
+
+  // Admission narrows a claim into any share that it may be in, so all their guarantees are room for the pool.
+  const leftOn = (line: Line) =>
+    line.leftFor(
+      line.usage.shares?.filter((each) => !each.elsewhere && maySelect(each.selector, launch.slot)) ?? [],
+    );
 
   const machines = [...view.counts(poolMachines, [cluster, pool.name])];
   // Only a static pool goes on counting the nodes that it drains or replaces.
@@ -57,10 +66,10 @@ export function roomOfPool(view: View, cluster: ClusterId, pool: NodePool, maxSu
     .flatMap((resource) => {
       const having = types.filter((type) => amountIn(type, resource) !== 0n);
       const onResource = lines.filter((line) => line.resource === resource);
-      const binding = tightestCover(limitsByOutcome(pool.template, having, onResource));
+      const binding = tightestCover(limitsByOutcome(pool.template, having, onResource), leftOn);
       if (!binding) return [];
       const usage = sum(counted.map(({ item, count }) => item.estimate.cost(resource) * BigInt(count)));
-      return { resource, usage: usage + padding, room: roomIn(binding), lines: binding };
+      return { resource, usage: usage + padding, room: roomIn(binding, leftOn), lines: binding };
     });
   return { types, resources };
 }
@@ -93,15 +102,15 @@ function giveBackOwnRoom(view: View, cluster: ClusterId, { claim, slot }: Launch
 }
 
 /** The limits with the least total room that together cover every possible launch. Undefined if one is unlimited. */
-function tightestCover(outcomes: readonly Line[][]): Line[] | undefined {
-  const tightest = outcomes.map((lines) => lines.toSorted((a, b) => Number(a.left - b.left))[0]);
+function tightestCover(outcomes: readonly Line[][], leftOn: LeftOn): Line[] | undefined {
+  const tightest = outcomes.map((lines) => lines.toSorted((a, b) => Number(leftOn(a) - leftOn(b)))[0]);
   if (outcomes.length === 0 || !tightest.every((line) => line !== undefined)) return undefined;
   const overAll = outcomes[0]?.filter((line) => outcomes.every((lines) => lines.includes(line))) ?? [];
   const covers = [...overAll.map((line) => [line]), [...new Set(tightest)]];
-  const least = covers.map(roomIn).reduce(smaller);
-  return covers.find((cover) => roomIn(cover) === least);
+  const least = covers.map((cover) => roomIn(cover, leftOn)).reduce(smaller);
+  return covers.find((cover) => roomIn(cover, leftOn) === least);
 }
 
-function roomIn(lines: readonly Line[]): Quantity {
-  return sum(lines.map(({ left }) => larger(left, 0n)));
+function roomIn(lines: readonly Line[], leftOn: LeftOn): Quantity {
+  return sum(lines.map((line) => larger(leftOn(line), 0n)));
 }

@@ -35,6 +35,8 @@ function nextStep(view: View, id: ClusterId, now: number): Command<unknown> | un
   if (cluster.names.length === 0) return nextStepOfLeaving(view, cluster);
   const sync = syncOf(view, cluster, now);
   if (sync !== cluster.sync) return (draft) => draft.put(clusters, { ...cluster, sync });
+  if ((cluster.firstStartUntil ?? Infinity) <= now)
+    return (draft) => draft.put(clusters, { ...cluster, firstStartUntil: undefined });
 
   // A reservation expires only once we have seen the cluster up to its expiry time. If the watch is behind, its
   // node may already exist, and freeing the room by the clock would grant it twice.

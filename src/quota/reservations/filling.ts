@@ -10,7 +10,7 @@ import { departed, departedBySlotsEnd } from "../counting/departed.js";
 import { putNode } from "../counting/machines.js";
 import { nodes, nodesBySlotsEnd, type Fill, type Node } from "../counting/nodes.js";
 import { pendingMachines } from "../counting/pending-machines.js";
-import { limitsOver, usages } from "../counting/usage.js";
+import { coverages, limitsOver, selectorsOf, usages } from "../counting/usage.js";
 import { Headroom, type Charges } from "../decision/headroom.js";
 import { bindSurges } from "../decision/surge-records.js";
 import { newcomersOf, type Candidate, type Newcomer } from "./candidates.js";
@@ -31,6 +31,7 @@ export function deriveFills(draft: Draft, now: number): void {
     ...draft.changes(reservations).flatMap(({ before }) => before ?? []),
     ...touched(draft, pendingMachines),
     ...touched(draft, usages),
+    ...touched(draft, coverages),
   ];
   for (const cluster of new Set(affected.map((record) => record.cluster))) {
     const fresh = changed.flatMap(({ cluster: own, id }) =>
@@ -88,7 +89,9 @@ function fillByPairing(draft: Draft, cluster: ClusterId, newcomers: readonly New
   const inPlay = newcomers.filter(({ node, candidates }) => candidates.length > 0 || node.slots);
   if (inPlay.length === 0) return;
   const selected = new Set(
-    limitsOver(draft, cluster).flatMap(({ selector }) => selector.map(({ key }) => key)),
+    limitsOver(draft, cluster).flatMap((usage) =>
+      selectorsOf(usage).flatMap((selector) => selector.map(({ key }) => key)),
+    ),
   );
   const isLike = ({ named, size }: Newcomer, { shape }: Candidate) =>
     named !== "" || looksLike(size, shape, selected);

@@ -29,6 +29,8 @@ export interface Shortfall extends QuotaRef {
   readonly limit: Quantity;
   readonly headroom: Quantity;
   readonly needed: Quantity;
+  /** Set if the limit has more room than `headroom`, but keeps it for these shares. */
+  readonly guaranteedTo?: readonly string[];
 }
 
 export interface Allowance {
@@ -90,7 +92,13 @@ export interface Reservation {
 
 export const askCodec = fields<Ask>({ shape: shapeCodec, asked: shapeCodec, sizeUnknown: "optional" });
 export const shortfallsCodec = listOf(
-  fields<Shortfall>({ limit: quantityCodec, headroom: quantityCodec, needed: quantityCodec }),
+  fields<Shortfall>({
+    limit: quantityCodec,
+    headroom: quantityCodec,
+    needed: quantityCodec,
+    fleet: "optional",
+    guaranteedTo: "optional",
+  }),
 );
 
 export const reservations: Table<Reservation> = {

@@ -1,10 +1,10 @@
-// Stores a CapacityQuota that a source has seen, with a new generation if its spec has changed.
+// Stores a quota that a source has seen, with a new generation if its spec has changed.
 import { equal } from "../../model/equal.js";
 import type { Draft } from "../../model/records.js";
 import type { Cluster } from "../clusters/clusters.js";
 import type { ObservedQuota } from "../observed.js";
 import { findQuota, putQuota, quotas, type Quota } from "./quotas.js";
-import { validatorsOf } from "./validators.js";
+import { FLEET_HOME, validatorsOf } from "./validators.js";
 import type { Generation } from "./verdicts.js";
 
 export function observeQuota(
@@ -14,13 +14,14 @@ export function observeQuota(
   newUid: () => string,
   now: number,
 ): void {
-  let known = findQuota(draft, cluster.id, observed.name);
+  const home = observed.kind === "FleetQuota" ? FLEET_HOME : cluster;
+  let known = findQuota(draft, home.id, observed.name);
   if (known && observed.uid !== "" && observed.uid !== known.uid) {
     draft.remove(quotas, known);
     known = undefined;
   }
   const quota: Quota = {
-    cluster: cluster.id,
+    cluster: home.id,
     name: observed.name,
     uid: known?.uid ?? (observed.uid || newUid()),
     labels: observed.labels,
@@ -28,7 +29,7 @@ export function observeQuota(
     enforced: known?.enforced,
     inherited: known?.inherited ?? cluster.sync.state === "loading",
   };
-  putQuota(draft, quota, validatorsOf(draft, cluster), now);
+  putQuota(draft, quota, validatorsOf(draft, home), now);
 }
 
 function withObserved(

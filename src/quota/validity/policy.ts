@@ -6,6 +6,8 @@ import { printable, quote, shorten } from "../../model/text.js";
 import { bind, type Bindings } from "../../cel/bindings.js";
 import { Budget } from "../../cel/budget.js";
 import { compile, type Failure, type Program } from "../../cel/program.js";
+import type { WrittenSelector } from "../../model/selector.js";
+import type { FleetSpec } from "./fleet-spec.js";
 import type { QuotaSpec } from "./spec.js";
 
 /** CEL over `object`, true when the quota is acceptable. */
@@ -109,10 +111,13 @@ export function judgeByPolicy(
   return first && { reason: first.reason, message: joinToFit(objections.map(({ message }) => message)) };
 }
 
-function* objectToKeys(denied: readonly string[], { selector }: QuotaSpec): Iterable<Objection> {
+function* objectToKeys(denied: readonly string[], { selector, fleet }: QuotaSpec): Iterable<Objection> {
   const isDenied = (key: string) =>
     denied.includes(key) || denied.includes(`${key.slice(0, key.indexOf("/") + 1)}*`);
-  const used = new Set([...selector.matchLabels.keys(), ...selector.matchExpressions.map(({ key }) => key)]);
+  const ofNodes = [selector, ...(fleet?.shares.map((share) => share.selector) ?? [])];
+  const used = new Set(
+    ofNodes.flatMap((each) => [...each.matchLabels.keys(), ...each.matchExpressions.map(({ key }) => key)]),
+  );
   const keys = [...used].filter(isDenied);
   if (keys.length > 0) yield { reason: "DeniedLabelKey", message: `the selector may not use ${list(keys)}` };
 }
@@ -154,25 +159,55 @@ function programOf(rule: Rule): Program | Failure {
 }
 
 /** Rules see only the name and spec. A verdict lasts for a generation, and labels or status can change within one. */
-function bindQuota(name: string, { selector, limits }: QuotaSpec): Bindings {
+function bindQuota(name: string, { selector, limits, fleet }: QuotaSpec): Bindings {
+  const spec = { selector: asSelector(selector), limits: asAmounts(limits) };
+  if (!fleet)
+    return bind({
+      object: { apiVersion: "autoscaling.x-k8s.io/v1beta1", kind: "CapacityQuota", metadata: { name }, spec },
+    });
+
+  const shares = fleet.shares.map((share) => ({
+    name: share.name,
+    clusters: asClusters(share.clusters),
+    selector: asSelector(share.selector),
+    guaranteed: asAmounts(share.guaranteed),
+  }));
+  const more = {
+    clusters: asClusters(fleet.clusters),
+    shares: unlessEmpty(shares),
+    requireCurrent: fleet.requireCurrent,
+  };
+  return bind({
+    object: {
+      apiVersion: "quorate.dev/v1alpha1",
+      kind: "FleetQuota",
+      metadata: { name },
+      spec: { ...spec, ...more },
+    },
+  });
+}
+
+function asSelector(selector: WrittenSelector) {
   const matchLabels = selector.matchLabels.size > 0 ? selector.matchLabels : undefined;
   const matchExpressions = unlessEmpty(selector.matchExpressions)?.map(({ key, operator, values }) => ({
     key,
     operator,
     values: unlessEmpty(values),
   }));
-  const resources = new Map(Array.from(limits, ([resource, text]) => [resource, intOrString(text)]));
-  return bind({
-    object: {
-      apiVersion: "autoscaling.x-k8s.io/v1beta1",
-      kind: "CapacityQuota",
-      metadata: { name },
-      spec: {
-        selector: (matchLabels ?? matchExpressions) && { matchLabels, matchExpressions },
-        limits: { resources },
-      },
-    },
-  });
+  return (matchLabels ?? matchExpressions) && { matchLabels, matchExpressions };
+}
+
+function asAmounts(amounts: ReadonlyMap<string, string>) {
+  return { resources: new Map(Array.from(amounts, ([resource, text]) => [resource, intOrString(text)])) };
+}
+
+function asClusters({ inventories, clusterSet, selector }: FleetSpec["clusters"]) {
+  const given = {
+    inventories: unlessEmpty(inventories),
+    clusterSet: clusterSet || undefined,
+    selector: asSelector(selector),
+  };
+  return Object.values(given).some(Boolean) ? given : undefined;
 }
 
 function unlessEmpty<V>(values: readonly V[]): readonly V[] | undefined {

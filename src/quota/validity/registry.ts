@@ -6,10 +6,11 @@ import type { Command, Draft, View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { covers, overlap, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
-import { clusters, type Cluster } from "../clusters/clusters.js";
+import { clusters } from "../clusters/clusters.js";
 import { enforcedOf, latestOf, putQuota, quotas, type Quota } from "./quotas.js";
 import {
   FILE_OWNER,
+  FLEET_HOME,
   validators,
   validatorsOf,
   validatorsOver,
@@ -71,7 +72,7 @@ export function* rejectedBy(
   view: View,
   validator: Validator,
 ): Iterable<{ quota: Quota; clusterName: string }> {
-  for (const cluster of view.scan(clusters, [])) {
+  for (const cluster of [...view.scan(clusters, []), FLEET_HOME]) {
     const clusterName = cluster.names.find((name) => covers(validator.scope, name));
     if (clusterName === undefined) continue;
     for (const quota of view.scan(quotas, [cluster.id])) {
@@ -90,10 +91,10 @@ function change(draft: Draft, removed: readonly Validator[], put: readonly Valid
     requireRoomFor(draft, validator);
   }
 
-  for (const cluster of draft.scan(clusters, [])) {
+  for (const cluster of [...draft.scan(clusters, []), FLEET_HOME]) {
     // A cluster that has left has no names to match a scope. It may come back, so drop these verdicts there too.
     const dropped = [...removed, ...renewed].filter(
-      (each) => cluster.names.length === 0 || appliesTo(each, cluster),
+      (each) => cluster.names.length === 0 || cluster.names.some((name) => covers(each.scope, name)),
     );
     if (dropped.length === 0) continue;
     const judges = validatorsOf(draft, cluster);
@@ -131,10 +132,6 @@ function overlapping(view: View, { name, scope }: Pick<Validator, "name" | "scop
 
 function sameSpec(known: Validator | undefined, spec: ValidatorSpec): boolean {
   return equal(known, { ...spec, owner: known?.owner });
-}
-
-function appliesTo(validator: Validator, cluster: Cluster): boolean {
-  return cluster.names.some((name) => covers(validator.scope, name));
 }
 
 /** A name that was registered before access control was switched on is anyone's to take over. */

@@ -4,10 +4,9 @@ import { first, type Command, type View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
 import { covers, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
-import { clusterNamed, getCluster } from "../clusters/clusters.js";
 import { getGeneration, getQuota, putQuota, quotasByAwaited, type Quota } from "./quotas.js";
 import { requireOwner, superseded } from "./registry.js";
-import { FILE_OWNER, validators, validatorsOf, type Validator } from "./validators.js";
+import { FILE_OWNER, homeNamed, homeOf, validators, validatorsOf, type Validator } from "./validators.js";
 import { verdictOf, type Generation, type Opinion } from "./verdicts.js";
 
 /** The validator that a caller claims to be, when it reports a verdict or watches for reviews. */
@@ -55,7 +54,7 @@ export function requireReporter(view: View, { scope, name, revision }: Reporter,
 /** Each quota's generations come newest first. */
 export function* reviewsFor(view: View, { scope, name }: Reporter): Iterable<Review> {
   for (const quota of view.scan(quotasByAwaited, [name])) {
-    const clusterName = getCluster(view, quota.cluster).names.find((each) => covers(scope, each));
+    const clusterName = homeOf(view, quota.cluster).names.find((each) => covers(scope, each));
     if (clusterName === undefined) continue;
     for (const generation of quota.generations) {
       const verdict = generation.verdicts.find(
@@ -70,7 +69,7 @@ export function* reviewsFor(view: View, { scope, name }: Reporter): Iterable<Rev
 /** `reporter.scope` is the quota's cluster. */
 export function reportVerdict(reporter: Reporter, report: Report, caller: Caller): Command<Generation> {
   return (draft, now) => {
-    const cluster = clusterNamed(draft, reporter.scope);
+    const cluster = homeNamed(draft, reporter.scope);
     const { name, scope } = requireReporter(draft, reporter, caller);
     const quota = getQuota(draft, cluster.id, report.quota, report.uid);
     const generation = getGeneration(quota, report.generation);
@@ -78,7 +77,11 @@ export function reportVerdict(reporter: Reporter, report: Report, caller: Caller
     const { validity, reason, message } = report;
     const earlier = verdictOf(generation, { name, scope });
     if (earlier?.validity === validity) return generation;
-    if (earlier?.validity !== "pending") {
+    if (!earlier) {
+      const complaint = `${quote(name)} does not judge FleetQuotas; register it with fleet_quotas`;
+      throw new Refusal("VALIDATOR_NOT_FOUND", complaint);
+    }
+    if (earlier.validity !== "pending") {
       const subject = `generation ${generation.number} of ${quote(quota.name)}`;
       const complaint = `${quote(name)} has judged ${subject} otherwise; raise its revision to judge again`;
       throw new Refusal("VERDICT_FINAL", complaint);

@@ -3,7 +3,8 @@ import { fields } from "../../model/codec.js";
 import type { Index, Table, View } from "../../model/records.js";
 import { scopesCovering, type Scope } from "../../model/scope.js";
 import { compareText } from "../../model/text.js";
-import type { Cluster } from "../clusters/clusters.js";
+import { clusterNamed, getCluster, type Cluster, type ClusterId } from "../clusters/clusters.js";
+import { FLEET } from "../counting/quota-ref.js";
 import type { Policy } from "./policy.js";
 
 /** The built-in validator, which judges every quota. */
@@ -23,6 +24,8 @@ export interface ValidatorSpec {
   readonly revision: number;
   readonly judge: Judge;
   readonly mayRevoke: boolean;
+  /** It judges FleetQuotas too. Only for the scope "*". */
+  readonly fleetQuotas?: boolean;
 }
 
 export interface Validator extends ValidatorSpec {
@@ -31,7 +34,7 @@ export interface Validator extends ValidatorSpec {
 
 export const validators: Table<Validator> = {
   kind: "validator",
-  codec: fields<Validator>({}),
+  codec: fields<Validator>({ fleetQuotas: "optional" }),
   key: (validator) => [validator.name, validator.scope],
 };
 
@@ -45,8 +48,23 @@ export function validatorsOver(view: View, scope: Scope): Validator[] {
   return scopesCovering(scope).flatMap((each) => [...view.scan(validatorsByScope, [each])]);
 }
 
-/** The validators that apply to a cluster under any of its names, ordered by name. */
-export function validatorsOf(view: View, cluster: Cluster): Validator[] {
-  const all = new Set(cluster.names.flatMap((name) => validatorsOver(view, name)));
-  return [...all].sort((a, b) => compareText(a.name, b.name));
+/** Where a quota is: in a cluster, or in FLEET_HOME. */
+export type Home = Pick<Cluster, "id" | "names">;
+
+export const FLEET_HOME: Home = { id: FLEET, names: [FLEET] };
+
+export function homeOf(view: View, id: ClusterId): Home {
+  return id === FLEET ? FLEET_HOME : getCluster(view, id);
+}
+
+export function homeNamed(view: View, name: string): Home {
+  return name === FLEET ? FLEET_HOME : clusterNamed(view, name);
+}
+
+/** The validators that apply to a cluster under any of its names, or to FleetQuotas. Ordered by name. */
+export function validatorsOf(view: View, home: Home): Validator[] {
+  const all = new Set(home.names.flatMap((name) => validatorsOver(view, name)));
+  return [...all]
+    .filter((each) => home.id !== FLEET || each.fleetQuotas)
+    .sort((a, b) => compareText(a.name, b.name));
 }

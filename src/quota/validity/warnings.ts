@@ -4,7 +4,7 @@ import { formatQuantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
 import { isRead, type Cluster, type ClusterId } from "../clusters/clusters.js";
-import { countUnder } from "../counting/usage.js";
+import { countUnder } from "../counting/totals.js";
 import { parseSpec, type QuotaSpec } from "./spec.js";
 
 /** For a spec that no validator rejects. The cluster's nodes are looked at only once all have been read. */

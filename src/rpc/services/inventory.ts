@@ -31,7 +31,7 @@ import { selects } from "../../model/selector.js";
 import { isRead, requireHubRead } from "../../quota/clusters/clusters.js";
 import { nodes } from "../../quota/counting/nodes.js";
 import { quotas } from "../../quota/validity/quotas.js";
-import { capacityOf } from "../../quota/counting/usage.js";
+import { capacityOf } from "../../quota/counting/totals.js";
 import type { Handlers } from "../handler.js";
 import { listInCluster, Page, PAGE_BYTES, parseSize, stateFor, takeSome } from "../reading.js";
 import { showAssignment } from "../wire/assignments.js";

@@ -14,7 +14,10 @@ import {
   getCluster,
   HUB,
   requireLoaded,
+  type ClusterId,
 } from "../../quota/clusters/clusters.js";
+import { LOCAL } from "../../model/scope.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
 import { findQuota, getGeneration, getQuota, latestOf, quotas } from "../../quota/validity/quotas.js";
 import type { QuotaSpec } from "../../quota/validity/spec.js";
 import { validatorsOf } from "../../quota/validity/validators.js";
@@ -22,7 +25,14 @@ import { combine, judgeUnstored } from "../../quota/validity/verdicts.js";
 import { warningsAbout } from "../../quota/validity/warnings.js";
 import { shuttingDown, type Handlers } from "../handler.js";
 import { listInCluster, stateFor } from "../reading.js";
-import { parseClusterName, parseDuration, parseNotNegative, parseText, required } from "../wire/fields.js";
+import {
+  parseClusterName,
+  parseDuration,
+  parseHomeName,
+  parseNotNegative,
+  parseText,
+  required,
+} from "../wire/fields.js";
 import { showEnforced, showGeneration, showQuota, writtenSpec } from "../wire/quotas.js";
 
 export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
@@ -38,7 +48,7 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       let state = await stateFor(ledger, request);
       clusterNamed(state, request.cluster);
       if (subject.case === "spec") {
-        const answer = judgeSpec(state, request, writtenSpec(subject.value), ledger.now());
+        const answer = judgeSpec(state, request, writtenSpec(subject.value, request.cluster), ledger.now());
         return { ...answer, cursor: formatCursor(state.cursor) };
       }
       if (wait > 0) {
@@ -51,9 +61,9 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
     },
 
     async getQuota(request) {
-      const [cluster, name] = [parseClusterName(request.cluster), required("name", request.name)];
+      const [cluster, name] = [parseHomeName(request.cluster), required("name", request.name)];
       const state = await stateFor(ledger, request);
-      const quota = getQuota(state, requireLoaded(state, cluster).id, name);
+      const quota = getQuota(state, loadedHome(state, cluster), name);
       return {
         quota: showQuota(quota, cluster, state),
         history: quota.generations.slice(1).map(showGeneration),
@@ -67,6 +77,12 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       return { quotas: items, ...page };
     },
   };
+}
+
+/** FleetQuotas are known once the hub has been read. */
+function loadedHome(view: View, cluster: string): ClusterId {
+  const { id } = requireLoaded(view, cluster === FLEET ? LOCAL : cluster);
+  return cluster === FLEET ? FLEET : id;
 }
 
 function judgeSpec(view: View, { cluster, name, uid }: ValidateQuotaRequest, spec: QuotaSpec, now: number) {

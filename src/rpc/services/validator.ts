@@ -24,7 +24,7 @@ import {
 import { validators } from "../../quota/validity/validators.js";
 import { HEARTBEAT, type Handlers } from "../handler.js";
 import { Page, takeSome } from "../reading.js";
-import { parseClusterName, parseNotNegative, parseScope, parseText, required } from "../wire/fields.js";
+import { parseHomeName, parseNotNegative, parseScope, parseText, required } from "../wire/fields.js";
 import { showGeneration, showQuota, showSpec } from "../wire/quotas.js";
 import { parseValidator, parseValidatorName, showValidator } from "../wire/validators.js";
 
@@ -106,7 +106,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
     },
 
     async reportVerdict(request, { caller }) {
-      parseClusterName(request.cluster);
+      parseHomeName(request.cluster);
       const command = reportVerdict(parseReporter(request), parseReport(request), caller);
       const { answer, state } = await ledger.submit(command, caller.identity);
       return { generation: showGeneration(answer), cursor: formatCursor(state.cursor) };

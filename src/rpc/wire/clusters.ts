@@ -10,7 +10,7 @@ import type { View } from "../../model/records.js";
 import { formatResources } from "../../model/resources.js";
 import { inventoryOf } from "../../model/scope.js";
 import { getCluster, isRead, syncOf } from "../../quota/clusters/clusters.js";
-import { capacityOf } from "../../quota/counting/usage.js";
+import { capacityOf } from "../../quota/counting/totals.js";
 import { showTime, type Wire } from "./fields.js";
 
 const SYNC_STATES = {

@@ -32,6 +32,11 @@ export function parseClusterName(text: string): string {
   throw invalid("cluster", `${complaint}; use "local" or "namespace/name"`);
 }
 
+/** Where a quota is: a cluster, or "*" for a FleetQuota. */
+export function parseHomeName(text: string): string {
+  return text === "*" ? text : parseClusterName(text);
+}
+
 /** Empty for all. */
 export function parseInventory(text: string): string {
   return parseNamespace("inventory", text);

@@ -1,36 +1,87 @@
 import {
   Validity,
+  type Clusters,
+  type ClustersSchema,
+  type Limits,
   type GenerationSchema,
   type QuotaSchema,
   type QuotaSpec as WireSpec,
   type QuotaSpecSchema,
   type UsageSchema,
 } from "../../gen/quorate/v1/quota_pb.js";
+import { problemsOfCoverage } from "../../fleet/quotas/problems.js";
 import { larger } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { formatResources } from "../../model/resources.js";
-import { wireSelector } from "../../model/selector.js";
+import { wireSelector, type WrittenSelector } from "../../model/selector.js";
 import { enforcedOf, latestOf, problemsOf, type Quota } from "../../quota/validity/quotas.js";
 import type { QuotaSpec } from "../../quota/validity/spec.js";
-import { leftOf, usages, type Usage } from "../../quota/counting/usage.js";
+import type { FleetSpec } from "../../quota/validity/fleet-spec.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
+import { fleetUsages, leftOf, usages, type FleetUsage, type Usage } from "../../quota/counting/usage.js";
 import { combine, type Generation } from "../../quota/validity/verdicts.js";
 import { showTime, writtenSelector, type Wire } from "./fields.js";
 
 const VALIDITIES = { pending: Validity.PENDING, valid: Validity.VALID, invalid: Validity.INVALID };
 
-export function writtenSpec(spec: WireSpec): QuotaSpec {
-  const limits = new Map(Object.entries(spec.limits?.resources ?? {}));
-  return { selector: writtenSelector(spec.selector), limits, flaws: [] };
+/** `cluster` is "*" for a FleetQuota. */
+export function writtenSpec(spec: WireSpec, cluster: string): QuotaSpec {
+  const common = { selector: writtenSelector(spec.selector), limits: writtenAmounts(spec.limits) };
+  const { clusters, shares, requireCurrent } = spec;
+  if (cluster !== FLEET) {
+    const isForFleet = clusters !== undefined || shares.length > 0 || requireCurrent;
+    return {
+      ...common,
+      flaws: isForFleet ? ["clusters, shares and require_current are only for a FleetQuota"] : [],
+    };
+  }
+  const written = shares.map((share) => ({
+    name: share.name,
+    clusters: writtenClusters(share.clusters),
+    selector: writtenSelector(share.selector),
+    guaranteed: writtenAmounts(share.guaranteed),
+  }));
+  return {
+    ...common,
+    fleet: { clusters: writtenClusters(clusters), shares: written, requireCurrent },
+    flaws: [],
+  };
 }
 
-export function showSpec({ selector, limits }: QuotaSpec): Wire<typeof QuotaSpecSchema> {
+function writtenAmounts(amounts: Limits | undefined): Map<string, string> {
+  return new Map(Object.entries(amounts?.resources ?? {}));
+}
+
+function writtenClusters(clusters: Clusters | undefined): FleetSpec["clusters"] {
+  const { inventories = [], clusterSet = "", selector } = clusters ?? {};
+  return { inventories, clusterSet, selector: writtenSelector(selector) };
+}
+
+export function showSpec({ selector, limits, fleet }: QuotaSpec): Wire<typeof QuotaSpecSchema> {
   return {
-    selector: {
-      ...wireSelector(selector.matchExpressions),
-      matchLabels: Object.fromEntries(selector.matchLabels),
-    },
+    selector: showSelector(selector),
     limits: { resources: Object.fromEntries(limits) },
+    clusters: fleet && showClusters(fleet.clusters),
+    shares: fleet?.shares.map((share) => ({
+      name: share.name,
+      clusters: showClusters(share.clusters),
+      selector: showSelector(share.selector),
+      guaranteed: { resources: Object.fromEntries(share.guaranteed) },
+    })),
+    requireCurrent: fleet?.requireCurrent,
   };
+}
+
+function showSelector({ matchLabels, matchExpressions }: WrittenSelector) {
+  return { ...wireSelector(matchExpressions), matchLabels: Object.fromEntries(matchLabels) };
+}
+
+function showClusters({
+  inventories,
+  clusterSet,
+  selector,
+}: FleetSpec["clusters"]): Wire<typeof ClustersSchema> {
+  return { inventories: [...inventories], clusterSet, selector: showSelector(selector) };
 }
 
 export function showGeneration(generation: Generation): Wire<typeof GenerationSchema> {
@@ -55,7 +106,11 @@ export function showEnforced(quota: Quota | undefined): Wire<typeof GenerationSc
 
 /** With a view, it includes the quota's usage. */
 export function showQuota(quota: Quota, cluster: string, view?: View): Wire<typeof QuotaSchema> {
-  const usage = view?.get(usages, [quota.cluster, quota.name]);
+  const total =
+    quota.cluster === FLEET && quota.enforced !== undefined
+      ? view?.get(fleetUsages, [quota.name])
+      : undefined;
+  const usage = total ?? view?.get(usages, [quota.cluster, quota.name]);
   return {
     cluster,
     name: quota.name,
@@ -64,11 +119,11 @@ export function showQuota(quota: Quota, cluster: string, view?: View): Wire<type
     latest: showGeneration(latestOf(quota)),
     enforced: showEnforced(quota),
     usage: usage && showUsage(usage, cluster),
-    problems: problemsOf(quota),
+    problems: [...problemsOf(quota), ...(view && total ? problemsOfCoverage(view, total, () => true) : [])],
   };
 }
 
-export function showUsage(usage: Usage, cluster: string): Wire<typeof UsageSchema> {
+export function showUsage(usage: Usage | FleetUsage, cluster: string): Wire<typeof UsageSchema> {
   const left = [...usage.limits.keys()].map((resource) => [resource, leftOf(usage, resource)] as const);
   return {
     cluster,
@@ -80,5 +135,12 @@ export function showUsage(usage: Usage, cluster: string): Wire<typeof UsageSchem
     overage: formatResources(
       left.flatMap(([resource, amount]) => (amount < 0n ? [[resource, -amount]] : [])),
     ),
+    shares: usage.shares?.map(({ name, guaranteed, used, reserved }) => ({
+      name,
+      guaranteed: formatResources(guaranteed),
+      used: formatResources(used),
+      reserved: formatResources(reserved),
+    })),
+    clusterCount: "clusters" in usage ? Object.values(usage.clusters).reduce((a, b) => a + b) : undefined,
   };
 }

@@ -15,6 +15,7 @@ import { checkLabelValue } from "../../model/names.js";
 import { formatQuantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
 import type { Request } from "../../quota/reservations/reserve.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
 import type { Denial } from "../../quota/decision/denials.js";
 import type { Allowance, Ask, Reservation, Shortfall, Trim } from "../../quota/reservations/reservations.js";
 import {
@@ -116,7 +117,8 @@ function showAsk({ shape, count, minCount, replaces }: Ask): Wire<typeof AskSche
 function showShortfall(shortfall: Shortfall, cluster: string): Wire<typeof ShortfallSchema> {
   const { quota, resource } = shortfall;
   return {
-    cluster,
+    cluster: shortfall.fleet ? FLEET : cluster,
+    guaranteedTo: [...(shortfall.guaranteedTo ?? [])],
     quota,
     generation: BigInt(shortfall.generation),
     resource,

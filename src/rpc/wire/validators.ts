@@ -23,7 +23,10 @@ export function parseValidator(field: string, validator: WireValidator): Validat
     revision: parseNotNegative(`${field}.revision`, validator.revision),
     judge: parseJudge(field, validator),
     mayRevoke: validator.mayRevoke,
+    fleetQuotas: validator.fleetQuotas || undefined,
   };
+  if (spec.fleetQuotas && spec.scope !== "*")
+    throw invalid(`${field}.fleet_quotas`, 'is only for a validator whose cluster is "*"');
   if (spec.mayRevoke && spec.judge.kind === "fromCondition") {
     throw invalid(
       `${field}.may_revoke`,

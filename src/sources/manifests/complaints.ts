@@ -5,7 +5,7 @@ import { isOfHub, type Manifest } from "./objects.js";
 /** Warnings for the author of an object that is accepted despite its mistakes. */
 export function complaintsAbout(object: Manifest["object"]): string[] {
   const subject = `${object.kind} ${object.name}`;
-  if (object.kind === "CapacityQuota") {
+  if ("spec" in object) {
     return parseSpec(object.spec).complaints.map((complaint) => `${subject}: ${complaint}`);
   }
   const complaints = object.problems.map((problem) => problem.message);

@@ -14,7 +14,15 @@ import { HUB } from "../../../src/quota/clusters/clusters.js";
 import { FleetMirror } from "../../../src/sources/fleet-mirror.js";
 import { admissionOf, listTypes } from "../../support/admission.js";
 import { anAssignment, asking } from "../../support/assignments.js";
-import { aConditionReader, anAsk, aNode, aQuota, aReporter, ZONE } from "../../support/builders.js";
+import {
+  aConditionReader,
+  aFleetQuota,
+  anAsk,
+  aNode,
+  aQuota,
+  aReporter,
+  ZONE,
+} from "../../support/builders.js";
 import { apiOf, project, QUIET } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { projectHub } from "../../support/fleet.js";
@@ -69,6 +77,8 @@ async function playAdapters(ledger) {
   await admission.claim(aNewClaim(["m5.large"]));
   const { claim } = await admission.claim(aNewClaim(["m5.large"]));
   await mirror.cluster(HUB).put([project(claim)]);
+  const shares = [{ name: "eu", clusters: { inventories: ["eu"] }, guaranteed: { nodes: 5 } }];
+  await mirror.cluster(HUB).put([project(aFleetQuota("everywhere", { nodes: 500 }, { shares }))]);
   await mirror.cluster(HUB).put([project(aNode("deleted"))]);
   await mirror.cluster(HUB).remove([{ kind: "Node", name: "deleted" }]);
   await admission.scale(

@@ -1,0 +1,63 @@
+// The generation of a FleetQuota that decisions go by.
+import type { Problem } from "../../model/problem.js";
+import type { Draft, View } from "../../model/records.js";
+import type { Resources } from "../../model/resources.js";
+import type { Selector } from "../../model/selector.js";
+import { quote } from "../../model/text.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
+import type { Fleet } from "../../quota/validity/fleet-spec.js";
+import {
+  enforcedOf,
+  findQuota,
+  latestOf,
+  quotas,
+  whyNotValid,
+  type Quota,
+} from "../../quota/validity/quotas.js";
+import { parseSpec, type QuotaSpec } from "../../quota/validity/spec.js";
+import { combine, type Generation } from "../../quota/validity/verdicts.js";
+
+export interface FleetRules extends Fleet {
+  readonly quota: string;
+  readonly generation: number;
+  readonly selector: Selector;
+  readonly limits: Resources;
+  /** Set if the generation is not enforced, but may have been before this ledger began. */
+  readonly pending?: Problem;
+}
+
+function decidingGeneration(quota: Quota): Generation | undefined {
+  const isUnsettled = quota.inherited && combine(latestOf(quota).verdicts) === "pending";
+  return enforcedOf(quota) ?? (isUnsettled ? latestOf(quota) : undefined);
+}
+
+/** Undefined if the quota limits nothing. */
+export function rulesOf(view: View, name: string): FleetRules | undefined {
+  const quota = findQuota(view, FLEET, name);
+  const generation = quota && decidingGeneration(quota);
+  const rules = generation && rulesBy(name, generation.spec, generation.number);
+  if (!rules || quota.enforced !== undefined) return rules;
+  const message = `fleet quota ${quote(name)} may limit these nodes, but ${whyNotValid(generation)}; start that validator or remove it`;
+  return { ...rules, pending: { reason: "QuotaPending", message } };
+}
+
+/** Specs never change, and every grant looks at its quota's rules. */
+const parsed = new WeakMap<QuotaSpec, ReturnType<typeof parseSpec>>();
+
+export function rulesBy(quota: string, spec: QuotaSpec, generation: number): FleetRules | undefined {
+  const result = parsed.get(spec) ?? parseSpec(spec);
+  parsed.set(spec, result);
+  const { selector, limits, fleet } = result;
+  return fleet && { ...fleet, quota, generation, selector, limits };
+}
+
+/** The FleetQuotas that this commit has given other rules. */
+export function changedFleetQuotas(draft: Draft): Set<string> {
+  const numberOf = (quota: Quota | undefined) => quota && decidingGeneration(quota)?.number;
+  const changed = draft
+    .changes(quotas)
+    .filter(
+      ({ before, after }) => (after ?? before)?.cluster === FLEET && numberOf(before) !== numberOf(after),
+    );
+  return new Set(changed.flatMap(({ before, after }) => (after ?? before)?.name ?? []));
+}

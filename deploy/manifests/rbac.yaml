@@ -21,6 +21,10 @@ rules:
   - apiGroups: [karpenter.sh]
     resources: [nodeclaims]
     verbs: [list, watch]
+  # Without this the cluster has the problem ResourceSlicesUnreadable, and grants go on.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices]
+    verbs: [list, watch]
   # For the Events of denials. Only the hub has machine groups.
   - apiGroups: [""]
     resources: [events]

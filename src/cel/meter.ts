@@ -4,6 +4,7 @@ import type { CelFunc, CelResult, CelValue } from "@bufbuild/cel";
 import type { Bindings } from "./bindings.js";
 import { Budget } from "./budget.js";
 import { FUNCTIONS } from "./functions.js";
+import { requireDuration } from "./numbers.js";
 import { requirePortable } from "./portable.js";
 import { payForCall, priceOfNode, priceOfScan } from "./prices.js";
 import type { Expr } from "./source.js";
@@ -70,6 +71,7 @@ function metered(func: CelFunc): CelFunc {
     const operands = this === undefined ? args : [this, ...args];
     payForCall(budget, func.name, operands);
     requirePortable(func.name, operands);
+    requireDuration(func.name, operands);
     const result = func.call(0, this, args);
     if (isCelError(result)) throw result;
     // The wrapper has the same signature, so the overload always applies.

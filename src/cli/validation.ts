@@ -5,7 +5,7 @@ import type { ObservedQuota } from "../quota/observed.js";
 import { isTrimQuota } from "../quota/reservations/trims.js";
 import { FILE_OWNER, type Validator } from "../quota/validity/validators.js";
 import { combine, judgeUnstored } from "../quota/validity/verdicts.js";
-import { deprecatedIn } from "../quota/validity/warnings.js";
+import { warningsInAnyCluster } from "../quota/validity/warnings.js";
 import { parseClusterName } from "../rpc/wire/fields.js";
 import { showGeneration, showSpec } from "../rpc/wire/quotas.js";
 import { FileError, formatPlace } from "../files/file-error.js";
@@ -89,7 +89,7 @@ async function byService(found: readonly Found[], flags: ValidateFlags): Promise
 
 function judgeHere(found: Found, validators: readonly Validator[]): Judged {
   const generation = judgeUnstored(found.quota.name, found.quota.spec, validators, Date.now());
-  const warnings = combine(generation.verdicts) === "invalid" ? [] : deprecatedIn(found.quota.spec);
+  const warnings = combine(generation.verdicts) === "invalid" ? [] : warningsInAnyCluster(found.quota.spec);
   return { ...found, generation: create(GenerationSchema, showGeneration(generation)), warnings };
 }
 

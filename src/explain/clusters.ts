@@ -15,6 +15,7 @@ const ACTIONS: Partial<Record<string, PlainAction>> = {
   NoCredentials: "AddCredentials",
   CredentialsRefused: "FixCredentials",
   Unreachable: "RestoreAccess",
+  ResourceSlicesUnreadable: "RestoreAccess",
   MemberNotListed: "ListMember",
   Malformed: "FixObject",
   BadManifest: "FixManifest",

@@ -10,6 +10,7 @@ import { aboutProblems, aboutStore, aboutSync } from "./clusters.js";
 import { aboutDenials, recentDenials } from "./denials.js";
 import { SEVERITIES, type Circumstances, type Finding, type Subject } from "./finding.js";
 import { aboutAsk, withHoldings } from "./limits.js";
+import { aboutUnknownResources } from "./unknown-resources.js";
 import { aboutVerdicts } from "./verdicts.js";
 
 const MOST_FINDINGS = 500;
@@ -62,6 +63,7 @@ export function explain(view: View, question: Question, circumstances: Circumsta
       for (const denial of recent) denials.push({ denial, cluster: entry.name });
       found.push(...aboutDenials(view, subject, recent, circumstances));
       found.push(...aboutVerdicts(view, subject, circumstances));
+      found.push(...aboutUnknownResources(view, subject));
     }
   }
 

@@ -5,6 +5,7 @@ import { deriveUsage, recountChangedQuotas } from "../quota/counting/totals.js";
 import { deriveBlockedReplacements } from "../quota/nodeclaims/replacement.js";
 import { deriveFills } from "../quota/reservations/filling.js";
 import { quotaSchema } from "../quota/schema.js";
+import { deriveUnknownResources } from "../quota/validity/unknown-resources.js";
 import {
   askers,
   assignments,
@@ -74,6 +75,7 @@ export const fleetSchema: Schema = {
     recountChangedQuotas,
     deriveCoverage,
     deriveFleetTotals,
+    deriveUnknownResources,
     deriveBlockedReplacements,
     mentionNames,
   ],

@@ -13,14 +13,13 @@ import { RESERVATION, type Labels } from "../model/names.js";
 import type { Quantity } from "../model/quantity.js";
 import { Shape } from "../model/shape.js";
 import { quote } from "../model/text.js";
+import { isSyncedByClusterApi } from "../quota/counting/providers.js";
 import { Field, type JsonObject } from "./fields.js";
 import { healthBy, isDeleting, namespaced } from "./hub.js";
 import { projectAmount, projectResources } from "./machine.js";
 
 export const CLUSTER_API = "cluster.x-k8s.io";
 const CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/";
-const SYNCED_LABEL =
-  /^(?:node-role\.kubernetes\.io|(?:[^/]+\.)?(?:node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))\//;
 const OWNER_LABELS = {
   MachineDeployment: "deployment-name",
   MachineSet: "set-name",
@@ -155,7 +154,7 @@ function owned(
 
 /** Those of a Machine's labels that Cluster API copies to its Node. */
 function syncedLabels(metadata: Field): Labels {
-  return new Map([...metadata.at("labels").textMap()].filter(([key]) => SYNCED_LABEL.test(key)));
+  return new Map([...metadata.at("labels").textMap()].filter(([key]) => isSyncedByClusterApi(key)));
 }
 
 /** The annotations by which Cluster Autoscaler scales a group from zero. */

@@ -8,6 +8,7 @@ import type { JsonObject } from "./fields.js";
 import { projectFleetQuota } from "./fleet-quota.js";
 import { projectClusterProfile, projectNamespace } from "./hub.js";
 import { projectNode, projectNodeClaim } from "./machine.js";
+import { projectSlice } from "./resource-slice.js";
 
 /** A kind of Kubernetes object that we read. */
 export interface Resource<O extends Observed | HubObject = Observed> {
@@ -49,6 +50,13 @@ export const RESOURCES: readonly Resource[] = [
     project: projectNodeClaim,
   },
   { kind: "Node", group: "", versions: ["v1"], plural: "nodes", project: projectNode },
+  {
+    kind: "ResourceSlice",
+    group: "resource.k8s.io",
+    versions: ["v1", "v1beta2", "v1beta1", "v1alpha3"],
+    plural: "resourceslices",
+    project: projectSlice,
+  },
 ];
 
 function ofClusterApi(

@@ -5,7 +5,7 @@ import type { Shape } from "../model/shape.js";
 import type { QuotaSpec } from "./validity/spec.js";
 
 /** The kinds that are read from each cluster itself. A cluster's Machines are read from the hub. */
-export const KINDS = ["CapacityQuota", "NodeClaim", "Node"] as const;
+export const KINDS = ["CapacityQuota", "NodeClaim", "Node", "ResourceSlice"] as const;
 /** FleetQuotas come through the source of the hub. */
 export type Kind = (typeof KINDS)[number] | "FleetQuota";
 
@@ -62,4 +62,24 @@ export interface ObservedPart<K extends PartKind = PartKind> extends Reference<K
   readonly problems: readonly Problem[];
 }
 
-export type Observed = ObservedQuota | ObservedPart<"Node"> | ObservedPart<"NodeClaim">;
+export interface ObservedSlice extends Reference<"ResourceSlice"> {
+  /** Undefined unless it is a GPU driver's, and belongs to one node. */
+  readonly content?: SliceOfGpus;
+  readonly problems: readonly Problem[];
+}
+
+export interface SliceOfGpus {
+  readonly node: string;
+  /** Empty if the slice does not name its owner. */
+  readonly nodeUid: string;
+  /** What its GPUs count as, such as "nvidia.com/gpu". */
+  readonly resource: string;
+  readonly pool: string;
+  readonly generation: number;
+  /** How many slices that generation of the pool has. */
+  readonly sliceCount: number;
+  /** The ids by which its devices name each physical GPU. */
+  readonly gpus: readonly (readonly string[])[];
+}
+
+export type Observed = ObservedQuota | ObservedSlice | ObservedPart<"Node"> | ObservedPart<"NodeClaim">;

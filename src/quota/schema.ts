@@ -7,6 +7,8 @@ import { instanceTypes, type StoredType } from "./counting/instance-types.js";
 import { departed, departedByLink, departedBySlotsEnd, departedByTime } from "./counting/departed.js";
 import { learn, resizeSlots, typeSightings } from "./counting/learning.js";
 import { rejoin } from "./counting/machines.js";
+import { slices, slicesByNode } from "./counting/slices.js";
+import { checkResources, nodeResources, typeResources } from "./validity/unknown-resources.js";
 import { fleetSurges, surges } from "./decision/surge-records.js";
 import { poolMachines } from "./nodepools/usage.js";
 import {
@@ -46,6 +48,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     instanceTypes,
     nodes,
     departed,
+    slices,
     reservations,
     pendingMachines,
     surges,
@@ -64,6 +67,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     disruptedNodes,
     nodesBySlotsEnd,
     nodesByStartEnd,
+    slicesByNode,
     departedByLink,
     departedByTime,
     departedBySlotsEnd,
@@ -80,7 +84,16 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     coveragesNotCurrent,
     fleetSurges,
   ],
-  tallies: [nodeShapes, awaitedNodes, typeSightings, poolMachines, slotSets, openReservations],
+  tallies: [
+    nodeShapes,
+    awaitedNodes,
+    typeSightings,
+    nodeResources,
+    typeResources,
+    poolMachines,
+    slotSets,
+    openReservations,
+  ],
 };
 
 /** In the order in which they run. Usage needs no entry, since it follows from these. */
@@ -93,4 +106,5 @@ export const RECOMPUTATIONS: readonly Recomputation<unknown>[] = [
   },
   { name: "node-shapes", version: 1, table: nodes, recompute: rejoin },
   { name: "slot-shapes", version: 1, table: reservations, recompute: resizeSlots },
+  { name: "unknown-resources", version: 1, table: quotas, recompute: checkResources },
 ];

@@ -38,13 +38,16 @@ interface Watched extends Importance {
   readonly informer: { readonly progress: Progress };
 }
 
-/** Mirrors a cluster's nodes, claims and quotas until stopped. */
+/** Mirrors a cluster's nodes, claims, slices and quotas until stopped. */
 export function startInformers(options: InformerOptions): Informers {
   const informers = new Informers(options);
   for (const resource of RESOURCES) {
     const sink = sinkFor(options.mirror, resource);
     if (resource.kind === "CapacityQuota")
       informers.add(resource, both(sink, informers.quotas), { ifMissing: NO_QUOTA_CRD });
+    // Most clusters have no GPUs in slices, so one whose role lacks the right goes on granting.
+    else if (resource.kind === "ResourceSlice")
+      informers.add(resource, sink, { ifUnreadable: "ResourceSlicesUnreadable" });
     else informers.add(resource, sink);
   }
   return informers;

@@ -83,11 +83,12 @@ export function addGauges(registry: Registry, replica: Replica): void {
 
   gauge(
     "quorate_quota_problem",
-    "1 for each problem of a quota: NotEnforced or EnforcedButRejected",
+    "1 for each problem of a quota: NotEnforced, EnforcedButRejected or UnknownResource",
     ["cluster", "quota", "reason"],
     function* (view) {
       for (const [cluster, quota] of inClusters(view, quotas))
-        for (const { reason } of problemsOf(quota)) yield [[cluster, quota.name, reason], 1];
+        for (const reason of new Set(problemsOf(quota).map((problem) => problem.reason)))
+          yield [[cluster, quota.name, reason], 1];
     },
   );
 

@@ -52,6 +52,8 @@ describe("CEL", () => {
       "quantity('500m').add(quantity('1500m')).sub(1).add(2).sub(quantity(1)).asInteger() == 2",
       "quantity('-1n').sign() == -1 && sign(quantity(0)) == 0",
       "!quantity('1500m').isInteger() && !quantity(9223372036854775807).add(1).isInteger()",
+      "int('-12') == -12 && int('+010') == 10 && uint('18446744073709551615') == 18446744073709551615u",
+      "double('1.5e3') == 1500.0 && double('.5') == 0.5 && double('-Inf') < -1e308 && duration('1m') == duration('60s')",
       "quantity('-1500m').asApproximateFloat() == -1.5",
     ]) {
       it(JSON.stringify(source), () => assert.equal(run(source), true));
@@ -85,6 +87,18 @@ describe("CEL", () => {
       ["cluster.name < 1", /no matching overload/],
       ["quantity('16GB').sign() == 1", /use "16G" or "16Gi"/],
       ["quantity('1500m').asInteger() == 1", /not a whole number/],
+      ...[
+        ...["double('512Gi')", "double('')", "double(' 1')", "double('0x10')", "double('1e999')"],
+        ...[
+          "int('512Gi')",
+          "int('')",
+          "int('1 ')",
+          "int('0x10')",
+          "int('1.0')",
+          "int('9223372036854775808')",
+        ],
+        ...["uint('')", "uint('+1')", "uint('0b1')", "uint('18446744073709551616')", "duration('')"],
+      ].map((call) => [`string(${call}) != ''`, /cannot be converted to/]),
       ["'a'.matches('(')", /missing closing \)/],
       ["'a'.matches(r'\\pL')", /must be ASCII/],
       ["'a'.matches(r'(?i)[B-\\x{1e942}]')", /must be ASCII/],

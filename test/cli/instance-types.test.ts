@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readCatalogue, showType } from "../../src/server/catalogue-file.js";
+import { aNode, aSlice, GPU } from "../support/builders.js";
 import { eventually } from "../support/eventually.js";
 import { scratchFolder } from "../support/folder.js";
 import { nodeClaimObject, nodeObject } from "../support/kube-objects.js";
@@ -65,6 +66,28 @@ describe("the instance-type catalogue", () => {
     );
     assert.equal(neuron.capacity["aws.amazon.com/neuroncore"], "12");
     assert.equal(neuron.labels["karpenter.k8s.aws/instance-accelerator-manufacturer"], "aws");
+  });
+
+  it("gives physical GPUs, and one for a fraction of a GPU", async () => {
+    const node = (name, labels, more) =>
+      aNode(name, { labels: { [TYPE]: name, ...labels }, capacity: { cpu: 4, memory: "16Gi", ...more } });
+    const items = [
+      node("sliced", { [`${GPU}.count`]: "2", [`${GPU}.replicas`]: "4" }, { [GPU]: 8 }),
+      node("dra"),
+      aSlice("gpus", "dra", 3),
+    ];
+    const fraction = {
+      InstanceType: "g6f.large",
+      VCpuInfo: { DefaultVCpus: 2 },
+      MemoryInfo: { SizeInMiB: 8192 },
+      GpuInfo: { Gpus: [{ Name: "L4", Manufacturer: "NVIDIA", Count: 0, LogicalGpuCount: 1 }] },
+    };
+    const files = [folder.write("nodes.json", { kind: "List", items }), folder.write("ec2.json", fraction)];
+    const { stdout } = await quorate(["instance-types", ...files.flatMap((file) => ["-f", file])]);
+    assert.deepEqual(
+      read(stdout).map(({ name, capacity }) => `${name}=${capacity[GPU]}`),
+      ["dra=3", "g6f.large=1", "sliced=2"],
+    );
   });
 
   it("sizes a claim as the file changes, and is made from launched machines only", async () => {

@@ -150,7 +150,7 @@ describe("the charts", () => {
     const assigning = rightsOf(documentedRoles(), "quorate-assigned-namespaces");
 
     assert.deepEqual(
-      least.filter((right) => !/^(list|watch) (nodes|capacityquotas|nodeclaims)$/.test(right)),
+      least.filter((right) => !/^(list|watch) (nodes|capacityquotas|nodeclaims|resourceslices)$/.test(right)),
       ["create events", "get events", "get namespaces kube-system", "get nodepools", "patch events"],
     );
     assert.deepEqual(without(await rightsWith({ writeStatus: true }), least), [

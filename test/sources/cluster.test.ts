@@ -217,7 +217,10 @@ describe("quorate serve, watching a real cluster", function () {
       const watched = () =>
         new Set(proxy.calls.flatMap(({ path, query }) => (query.watch ? basename(path) : [])));
       await eventually(() =>
-        assert.deepEqual(watched(), new Set(["capacityquotas", "namespaces", "nodeclaims"])),
+        assert.deepEqual(
+          watched(),
+          new Set(["capacityquotas", "namespaces", "nodeclaims", "resourceslices"]),
+        ),
       );
       await refused(reserveOne("all-but-nodes"), "Unavailable", "CLUSTER_NOT_CURRENT", /LOADING/);
       assert.equal(await service.readyz(), 503);

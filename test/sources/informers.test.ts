@@ -9,6 +9,7 @@ import { loadKubeConfig } from "../../src/apiserver/kubeconfig.js";
 import { startInformers } from "../../src/sources/informers.js";
 import { Mirror } from "../../src/sources/mirror.js";
 import { expired, startApiProxy } from "../support/api-proxy.js";
+import { aSlice } from "../support/builders.js";
 import { eventually } from "../support/eventually.js";
 import { crdOf } from "../support/crds.js";
 import { KUBE_PROGRAMS, LIMITED_USER, startKube } from "../support/kube.js";
@@ -93,6 +94,16 @@ describe("informers, against a real API server", function () {
       release();
       await eventually(() => assert.equal(mirror.report?.method, "confirm"));
       assert.equal(mirror.names("Node").length, 520);
+    });
+
+    it("reads the GPUs of ResourceSlices", async () => {
+      await started();
+      await kube.apply(aSlice("gpus", "a", 2));
+      await sees("ResourceSlice", ["gpus"]);
+      const { node, gpus } = mirror.get("ResourceSlice", "gpus").content;
+      assert.deepEqual([node, gpus], ["a", [["GPU-gpus-0"], ["GPU-gpus-1"]]]);
+      await kube.call("DELETE", "/apis/resource.k8s.io/v1/resourceslices/gpus");
+      await sees("ResourceSlice", []);
     });
 
     it("follows every kind as it is added, changed and deleted", async () => {
@@ -317,6 +328,9 @@ describe("informers, against a real API server", function () {
 
       await allowOnNodes("list", "watch");
       await caughtUp();
+      const [{ reason, message }, ...others] = mirror.report.problems;
+      assert.deepEqual([reason, others], ["ResourceSlicesUnreadable", []]);
+      assert.match(message, /allow the verb "list" on "resourceslices.resource.k8s.io"$/);
 
       await allowOnNodes("get");
       await reportsError(/allow the verb "watch" on "nodes"$/);

@@ -88,3 +88,23 @@ export function aReporter(name, more = {}) {
 export function aConditionReader(name, type, more = {}) {
   return { cluster: "*", name, kind: { case: "fromCondition", value: { type } }, ...more };
 }
+
+/** A ResourceSlice of NVIDIA's driver. `devices` is a number of whole GPUs, or each device's attributes. */
+export function aSlice(name, nodeName, devices, { driver = "gpu.nvidia.com", generation = 1, of = 1 } = {}) {
+  const all = Array.isArray(devices)
+    ? devices
+    : Array.from({ length: devices }, (_, at) => ({ type: "gpu", uuid: `GPU-${name}-${at}` }));
+  const typed = (attributes) =>
+    Object.fromEntries(Object.entries(attributes).map(([key, string]) => [key, { string }]));
+  return {
+    apiVersion: "resource.k8s.io/v1",
+    kind: "ResourceSlice",
+    metadata: { name },
+    spec: {
+      driver,
+      nodeName,
+      pool: { name: nodeName ?? "shared", generation, resourceSliceCount: of },
+      devices: all.map((attributes, at) => ({ name: `${name}-${at}`, attributes: typed(attributes) })),
+    },
+  };
+}

@@ -10,6 +10,7 @@ rules:
   - { apiGroups: [""], resources: [nodes], verbs: [list, watch] }
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [list, watch] }
   - { apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, watch] }
+  - { apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list, watch] }
   # Its uid is the cluster's identity.
   - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
   # For the Events of denials. An Event needs its object's uid.

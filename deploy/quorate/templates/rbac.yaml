@@ -13,6 +13,7 @@ rules:
   - { apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch] }
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [list, watch] }
   - { apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, watch] }
+  - { apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list, watch] }
   - { apiGroups: [multicluster.x-k8s.io], resources: [clusterprofiles], verbs: [list, watch] }
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinedeployments, machinesets, machinepools, machines]

@@ -31,11 +31,21 @@ function amountsOf(info: Field): Facts<number> {
   return {
     cpu: info.at("VCpuInfo").at("DefaultVCpus").wholeNumber(),
     memory: info.at("MemoryInfo").at("SizeInMiB").wholeNumber() * 2 ** 20,
-    ...Object.fromEntries(Object.entries(GPU_RESOURCES).map(([maker, key]) => [key, total(madeBy(maker))])),
+    ...Object.fromEntries(
+      Object.entries(GPU_RESOURCES).map(([maker, key]) => [
+        key,
+        madeBy(maker).reduce((sum, gpu) => sum + gpusOf(gpu), 0),
+      ]),
+    ),
     "aws.amazon.com/neuron": total(neurons),
     "aws.amazon.com/neuroncore": total(neurons, (device) => device.at("CoreInfo").at("Count").wholeNumber()),
     "vpc.amazonaws.com/efa": info.at("NetworkInfo").at("EfaInfo").at("MaximumEfaInterfaces").wholeNumber(),
   };
+}
+
+/** EC2 gives a count of 0 for a fraction of a GPU, as in g6f. Its node reports that as one. */
+function gpusOf(gpu: Field): number {
+  return gpu.at("Count").wholeNumber() || gpu.at("LogicalGpuCount").wholeNumber() || 1;
 }
 
 function traitsOfName(name: string): Facts<string> {

@@ -2,8 +2,11 @@
 import { NodePhase } from "../../../clients/typescript/index.js";
 import { Field, isJsonObject } from "../../kube/fields.js";
 import { projectResources } from "../../kube/machine.js";
+import { groupBy } from "../../model/grouping.js";
 import { Shape } from "../../model/shape.js";
 import { quote, sortedEntries } from "../../model/text.js";
+import { reportOf } from "../../quota/counting/devices.js";
+import { publishedBy } from "../../quota/counting/slices.js";
 import { merged, typeShownBy, type InstanceType } from "../../quota/counting/instance-types.js";
 import { readDocuments } from "../../files/documents.js";
 import { FileError } from "../../files/file-error.js";
@@ -19,9 +22,7 @@ export interface InstanceTypesFlags extends ClientFlags {
 }
 
 export async function printInstanceTypes(flags: InstanceTypesFlags): Promise<void> {
-  const shown = flags.filename
-    ? (await readInputs(flags.filename)).flatMap(typesIn)
-    : await typesInService(flags);
+  const shown = flags.filename ? typesInFiles(await readInputs(flags.filename)) : await typesInService(flags);
   const types = new Map<string, InstanceType>();
   for (const type of shown)
     if (isSized(type.capacity)) types.set(type.name, merged(types.get(type.name), type));
@@ -52,15 +53,29 @@ async function typesInService(flags: InstanceTypesFlags): Promise<InstanceType[]
   return types;
 }
 
-function typesIn(input: Input): InstanceType[] {
-  const fromEc2 = ec2TypesIn(input);
-  if (fromEc2.length > 0) return fromEc2;
-  return readObjects(input.bytes, input.file).flatMap(({ object, ...place }) => {
-    if (object.kind !== "Node" && object.kind !== "NodeClaim") return [];
+function typesInFiles(inputs: readonly Input[]): InstanceType[] {
+  const described = inputs.map(ec2TypesIn);
+  const manifests = inputs.flatMap(({ bytes, file }, at) =>
+    described[at]?.length ? [] : readObjects(bytes, file),
+  );
+  const objects = manifests.flatMap(({ object, ...place }) => {
+    if (object.kind !== "Node" && object.kind !== "NodeClaim" && object.kind !== "ResourceSlice") return [];
     const [problem] = object.problems;
     if (problem) throw new FileError(place, problem.message);
-    return object.sized ? (typeShownBy(object.shape) ?? []) : [];
+    return object;
   });
+  const slices = groupBy(
+    objects.flatMap((object) => (object.kind === "ResourceSlice" ? (object.content ?? []) : [])),
+    ({ node }) => node,
+  );
+  const shown = objects.flatMap((object) => {
+    if (object.kind === "ResourceSlice" || !object.sized) return [];
+    const { kind, name, shape } = object;
+    if (kind === "NodeClaim") return typeShownBy(shape) ?? [];
+    const published = publishedBy(slices.get(name) ?? [], object);
+    return typeShownBy(shape.withCapacity(reportOf({ shape, published }))) ?? [];
+  });
+  return [...described.flat(), ...shown];
 }
 
 /** Takes the whole answer, or what `--query InstanceTypes` leaves of it. */

@@ -9,6 +9,7 @@ import { surges } from "../decision/surge-records.js";
 import { departed } from "../counting/departed.js";
 import { nodes } from "../counting/nodes.js";
 import { coverages } from "../counting/usage.js";
+import { slices } from "../counting/slices.js";
 import { quotas } from "../validity/quotas.js";
 import { reservations } from "../reservations/reservations.js";
 
@@ -24,6 +25,7 @@ const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
   quotas,
   nodes,
   departed,
+  slices,
   pendingMachines,
   denials,
   instanceTypes,

@@ -5,7 +5,7 @@ import { largestOf } from "../../model/resources.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { Ask } from "../reservations/reservations.js";
-import { hardwareOf } from "./devices.js";
+import { hardwareOf, reportOf } from "./devices.js";
 import { isSetByType, typeLookUp, typeNamesOf } from "./instance-types.js";
 import type { Node } from "./nodes.js";
 import { overlay } from "./shapes.js";
@@ -22,7 +22,12 @@ function evidenceOf({ parts, fill, slots }: Machine): Evidence {
     parts.find((part) => part.kind === kind),
   );
   return {
-    node: node && { shape: node.shape, reported: node.sized, starting: node.startingUntil !== undefined },
+    node: node && {
+      shape: node.shape,
+      reported: node.sized,
+      starting: node.startingUntil !== undefined,
+      published: node.published,
+    },
     claim: claim && { shape: claim.shape, launched: claim.sized },
     template: machine?.shape,
     siblings: machine?.siblings,
@@ -51,7 +56,7 @@ export function shownBy({ parts, slots, shape }: Node): Shape | undefined {
   const [node] = parts;
   if (node?.kind !== "Node" || !node.sized) return undefined;
   const claim = parts.find(({ kind, sized }) => kind === "NodeClaim" && sized);
-  const hardware = hardwareOf(node.shape);
+  const hardware = reportOf(node);
   const reported = hardware === node.shape.capacity ? node.shape : node.shape.withCapacity(hardware);
   const shown = claim ? overlay(reported, claim.shape) : reported;
   if (node.startingUntil === undefined && !slots) return shown;

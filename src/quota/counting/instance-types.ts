@@ -6,9 +6,12 @@ import { amountOf, largestOf, type Resources } from "../../model/resources.js";
 import { ABSENT } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
+import { isDevice } from "./devices.js";
 import {
+  hasAttachedDevices,
   isAlwaysDescribed,
   isChosenAtLaunch,
+  isDeviceLabel,
   isProviderLabel,
   provisionerSetting,
   spellingsOf,
@@ -65,8 +68,14 @@ export function isFlexible(type: InstanceType): boolean {
 /** What one machine tells us about its instance type. Undefined if it has no instance-type label. */
 export function typeShownBy(shape: Shape): InstanceType | undefined {
   const name = shape.label(INSTANCE_TYPE);
-  const labels = new Map([...shape.labels].filter(([key]) => isSetByType(key) && !isChosenAtLaunch(key)));
-  return name === undefined ? undefined : { name, capacity: shape.capacity, labels };
+  if (name === undefined) return undefined;
+  const labels = [...shape.labels].filter(([key]) => isSetByType(key) && !isChosenAtLaunch(key));
+  if (!hasAttachedDevices(name)) return { name, capacity: shape.capacity, labels: new Map(labels) };
+  return {
+    name,
+    capacity: new Map([...shape.capacity].filter(([resource]) => !isDevice(resource))),
+    labels: new Map(labels.filter(([key]) => !isDeviceLabel(key))),
+  };
 }
 
 /** Merges two records of one type: the larger amount of each resource, and `later`'s value where labels differ. */

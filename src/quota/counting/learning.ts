@@ -17,7 +17,6 @@ import { noSmallerThan, shownBy, sizeAsk } from "./evidence.js";
 import { CATALOGUE, instanceTypes, typeNamesOf, typeShownBy, type InstanceType } from "./instance-types.js";
 import { putNode } from "./machines.js";
 import { nodes, unsettledNodes, type Node } from "./nodes.js";
-import { hasAttachedDevices } from "./providers.js";
 
 /** The different things that a type's nodes show of it. */
 export const typeSightings: Tally<Node, Shape> = {
@@ -65,8 +64,7 @@ function typesSeenAnew(draft: Draft): Iterable<[ClusterId, string]> {
 export function learn(draft: Draft, cluster: ClusterId, name: string): void {
   const sightings = sightingsOf(draft, cluster, name);
   if (sightings.length === 0) return;
-  const most = [...largestOf(sightings.map(({ capacity }) => capacity))];
-  const capacity = new Map(most.filter(([resource]) => !(isDevice(resource) && hasAttachedDevices(name))));
+  const capacity = largestOf(sightings.map((each) => each.capacity));
 
   // Memory differs a little from node to node, and no rule needs its least.
   const least = [...capacity.keys()]

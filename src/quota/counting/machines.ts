@@ -1,10 +1,10 @@
 // Joins Nodes, claims and Machines into machines, so that each counts once from its claim until it is gone.
 import { equal } from "../../model/equal.js";
 import { MINUTE } from "../../model/limits.js";
-import type { Draft, View } from "../../model/records.js";
+import { putOrRemove, type Draft, type View } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { endSurgesOfNode, moveSurges } from "../decision/surge-records.js";
-import type { ObservedPart } from "../observed.js";
+import type { ObservedPart, SliceOfGpus } from "../observed.js";
 import { reopenSlot } from "../reservations/slots.js";
 import { depart, takeDeparted } from "./departed.js";
 import { isDevice } from "./devices.js";
@@ -22,6 +22,7 @@ import {
   type PartReference,
 } from "./nodes.js";
 import { isVirtual } from "./providers.js";
+import { publishedBy, slices, slicesByNode } from "./slices.js";
 
 /** How long after its creation a Node may still be getting labels and devices. A GPU driver can take ten minutes. */
 export const STARTING = 20 * MINUTE;
@@ -35,7 +36,8 @@ export function observePart(draft: Draft, cluster: ClusterId, observed: Observed
     forgetPart(draft, cluster, observed, now);
     known = undefined;
   }
-  const part = partOf(observed, known, now);
+  let part = partOf(observed, known, now);
+  if (part.kind === "Node" && !known) part = withSlices(draft, cluster, part);
   if (!isVirtual(part.shape) && !equal(known, part)) joinPart(draft, cluster, part, now);
 }
 
@@ -51,7 +53,28 @@ function partOf({ createTime, ...part }: ObservedPart, known: Part | undefined, 
   );
   const shape =
     down.length > 0 ? part.shape.withCapacity(new Map([...part.shape.capacity, ...down])) : part.shape;
-  return { ...part, shape, startingUntil: known.startingUntil };
+  return { ...part, shape, startingUntil: known.startingUntil, published: known.published };
+}
+
+/** Stores a ResourceSlice, or with no `content` forgets it, and counts its Node's GPUs again. */
+export function observeSlice(
+  draft: Draft,
+  cluster: ClusterId,
+  name: string,
+  content: SliceOfGpus | undefined,
+  now: number,
+): void {
+  const nodeName = (content ?? draft.get(slices, [cluster, name]))?.node;
+  if (nodeName === undefined) return;
+  putOrRemove(draft, slices, [cluster, name], content && { ...content, cluster, name });
+  const reference = { kind: "Node", name: nodeName } as const;
+  const known = nodeWith(draft, cluster, reference)?.parts.find((had) => sameReference(had, reference));
+  const part = known && withSlices(draft, cluster, known, content !== undefined);
+  if (part && !equal(known, part)) joinPart(draft, cluster, part, now);
+}
+
+function withSlices(view: View, cluster: ClusterId, node: Part, mayLower?: boolean): Part {
+  return { ...node, published: publishedBy(view.list(slicesByNode, [cluster, node.name]), node, mayLower) };
 }
 
 /** Joins and sizes a stored machine again, by today's rules. */

@@ -1,6 +1,6 @@
 // The record of one machine, made of its Node, NodeClaim and Machine objects (its "parts"), and the ways to find
 // it.
-import { fields, listOf, shapeCodec } from "../../model/codec.js";
+import { fields, listOf, resourcesCodec, shapeCodec } from "../../model/codec.js";
 import { equal } from "../../model/equal.js";
 import { INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
@@ -8,11 +8,14 @@ import { first, type Index, type Table, type Tally, type View } from "../../mode
 import { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { ObservedPart, PartKind, Reference } from "../observed.js";
+import type { Published } from "./devices.js";
 import { machineIdOf } from "./providers.js";
 
 export interface Part extends Omit<ObservedPart, "createTime"> {
   /** A Node has this for as long as labels and devices may still arrive. */
   readonly startingUntil?: number;
+  /** For a Node. It outlasts the slices themselves. */
+  readonly published?: Published;
 }
 
 export type PartReference = Reference<PartKind>;
@@ -72,6 +75,7 @@ const storedNode = fields<
       inGroup: "optional",
       disrupted: "optional",
       startingUntil: "optional",
+      published: fields<Published>({ capacity: resourcesCodec }),
     }),
   ),
   fill: fields<Format1Fill>({

@@ -4,7 +4,7 @@ import { CAPACITY_TYPE, INSTANCE_TYPE, SET_AT_LAUNCH } from "../../model/names.j
 import { amountOf, largestOf, type Resources } from "../../model/resources.js";
 import { ABSENT } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
-import { hardwareOf, isDevice } from "./devices.js";
+import { hardwareOf, isDevice, reportOf, type Published } from "./devices.js";
 import {
   isFlexible,
   isSetByType,
@@ -14,7 +14,13 @@ import {
   type KnownType,
   type TypeLookUp,
 } from "./instance-types.js";
-import { hasAttachedDevices, isProviderLabel, provisionerOf, spellingsOf } from "./providers.js";
+import {
+  hasAttachedDevices,
+  isProviderLabel,
+  provisionerOf,
+  spellingsOf,
+  typeLabelsOf,
+} from "./providers.js";
 import { anyOf, overlay } from "./shapes.js";
 
 export interface Evidence {
@@ -24,6 +30,7 @@ export interface Evidence {
     readonly reported: boolean;
     /** It is new enough that labels and devices may still arrive. */
     readonly starting: boolean;
+    readonly published?: Published;
   };
   /** Its capacity is its pods' requests before the launch, and an estimate afterwards. */
   readonly claim?: { readonly shape: Shape; readonly launched: boolean };
@@ -74,10 +81,13 @@ export function capacityOf(evidence: Evidence, types: readonly (KnownType | unde
     ...[claim?.shape, node?.reported ? undefined : node?.shape].flatMap((atLeast) => atLeast?.capacity ?? []),
     ...types.flatMap((type) => (type ? typeCapacity(evidence, type) : [])),
   ]);
-  if (!node?.reported) return expected;
+  if (!node) return expected;
   // A device plug-in reports zero before it reports its devices, so a zero is no report.
-  const reported = [...hardwareOf(node.shape)].filter(([name, amount]) => amount > 0n || !expected.has(name));
-  return new Map([...expected, ...reported]);
+  const reported = [...(node.reported ? reportOf(node) : [])].filter(
+    ([name, amount]) => amount > 0n || !expected.has(name),
+  );
+  const capacity = new Map([...expected, ...reported]);
+  return node.published ? largestOf([capacity, node.published.capacity]) : capacity;
 }
 
 /** The sizes that somebody gave for it beforehand. */
@@ -138,7 +148,7 @@ function typeLabels({ node, claim }: Evidence, own: Shape, types: readonly (Know
   const provisioner = provisionerOf(own);
   const labelsOf = (type: KnownType | undefined) => (node?.starting === false ? type?.listed : type)?.labels;
 
-  const keys = new Set(provisioner?.typeLabels.map((name) => provisioner.prefix + name));
+  const keys = new Set(provisioner && typeLabelsOf(provisioner));
   for (const type of types) for (const key of labelsOf(type)?.keys() ?? []) keys.add(key);
   if (!claim) for (const key of [...keys].flatMap(spellingsOf)) keys.add(key);
 

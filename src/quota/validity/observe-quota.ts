@@ -27,6 +27,7 @@ export function observeQuota(
     labels: observed.labels,
     generations: withObserved(known?.generations ?? [], observed, now),
     enforced: known?.enforced,
+    unknownResources: known?.unknownResources,
     inherited: known?.inherited ?? cluster.sync.state === "loading",
   };
   putQuota(draft, quota, validatorsOf(draft, home), now);

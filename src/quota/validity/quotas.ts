@@ -23,6 +23,8 @@ export interface Quota {
   readonly enforced?: number;
   /** It was there when we first listed the cluster, and we have never enforced it. Someone else may have done so. */
   readonly inherited: boolean;
+  /** The enforced limits that limit nothing. `deriveUnknownResources` writes it. */
+  readonly unknownResources?: readonly Problem[];
 }
 
 export const quotas: Table<Quota> = {
@@ -31,6 +33,7 @@ export const quotas: Table<Quota> = {
     labels: labelsCodec,
     generations: listOf(fields<Generation>({ spec: specCodec })),
     enforced: "optional",
+    unknownResources: "optional",
   }),
   // With the uid, a quota that is deleted and made again is two records even if one commit sees both.
   key: (quota) => [quota.cluster, quota.name, quota.uid],
@@ -107,8 +110,12 @@ export function problemsOf(quota: Quota): Problem[] {
   if (!enforced) {
     return [{ reason: "NotEnforced", message: `it limits nothing, because ${whyNotValid(latestOf(quota))}` }];
   }
-  if (combine(enforced.verdicts) !== "invalid") return [];
-  return [{ reason: "EnforcedButRejected", message: `${whyNotValid(enforced)}, and stays enforced` }];
+  const { unknownResources = [] } = quota;
+  if (combine(enforced.verdicts) !== "invalid") return [...unknownResources];
+  return [
+    { reason: "EnforcedButRejected", message: `${whyNotValid(enforced)}, and stays enforced` },
+    ...unknownResources,
+  ];
 }
 
 export function whyNotValid(generation: Generation): string {

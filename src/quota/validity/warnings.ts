@@ -6,16 +6,23 @@ import { amountOf, NODES } from "../../model/resources.js";
 import { isRead, type Cluster, type ClusterId } from "../clusters/clusters.js";
 import { countUnder } from "../counting/totals.js";
 import { parseSpec, type QuotaSpec } from "./spec.js";
+import { unknownAmong, unknownResourcesIn } from "./unknown-resources.js";
 
 /** For a spec that no validator rejects. The cluster's nodes are looked at only once all have been read. */
 export function warningsAbout(view: View, cluster: Cluster | undefined, spec: QuotaSpec): string[] {
+  if (!cluster || !isRead(cluster.sync)) return warningsInAnyCluster(spec);
   return [
     ...deprecatedIn(spec),
-    ...(cluster && isRead(cluster.sync) ? surprisesIn(view, cluster.id, spec) : []),
+    ...unknownResourcesIn(view, [cluster.id], parseSpec(spec).limits).map(({ message }) => message),
+    ...surprisesIn(view, cluster.id, spec),
   ];
 }
 
-export function deprecatedIn(spec: QuotaSpec): string[] {
+export function warningsInAnyCluster(spec: QuotaSpec): string[] {
+  return [...deprecatedIn(spec), ...unknownAmong(parseSpec(spec).limits).map(({ message }) => message)];
+}
+
+function deprecatedIn(spec: QuotaSpec): string[] {
   const { selector } = parseSpec(spec);
   return [...SUCCESSORS]
     .filter(([old]) => selector.some(({ key }) => key === old))

@@ -9,7 +9,7 @@ export function complaintsAbout(object: Manifest["object"]): string[] {
     return parseSpec(object.spec).complaints.map((complaint) => `${subject}: ${complaint}`);
   }
   const complaints = object.problems.map((problem) => problem.message);
-  if (isOfHub(object)) return complaints;
+  if (isOfHub(object) || object.kind === "ResourceSlice") return complaints;
   // An API server would refuse these, and no selector can name them.
   for (const [key, value] of object.shape.allLabels()) {
     const complaint = checkQualifiedName(key) ?? checkLabelValue(value);

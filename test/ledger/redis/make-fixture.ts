@@ -21,6 +21,7 @@ import {
   aNode,
   aQuota,
   aReporter,
+  aSlice,
   ZONE,
 } from "../../support/builders.js";
 import { apiOf, project, QUIET } from "../../support/cluster.js";
@@ -79,7 +80,7 @@ async function playAdapters(ledger) {
   await mirror.cluster(HUB).put([project(claim)]);
   const shares = [{ name: "eu", clusters: { inventories: ["eu"] }, guaranteed: { nodes: 5 } }];
   await mirror.cluster(HUB).put([project(aFleetQuota("everywhere", { nodes: 500 }, { shares }))]);
-  await mirror.cluster(HUB).put([project(aNode("deleted"))]);
+  await mirror.cluster(HUB).put([project(aNode("deleted")), project(aSlice("deleted-gpus", "deleted", 2))]);
   await mirror.cluster(HUB).remove([{ kind: "Node", name: "deleted" }]);
   await admission.scale(
     aMachineDeployment("eu/small", { cluster: "prod", replicas: 1, shape: { cpu: 2, labels: "pool=gpu" } }),

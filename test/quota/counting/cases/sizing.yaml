@@ -374,3 +374,150 @@ steps:
   - held: { quota: gpus, is: { nvidia.com/gpu: 1 } }
   - reserve: { id: a, asks: [{ node: { labels: *n1, capacity: { cpu: "8" } }, count: 3 }] }
     gets: [3]
+---
+case: a node that shares its GPUs under another name
+steps:
+  - put:
+      - { kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 16 } } } }
+      - kind: Node
+        name: a
+        labels: { nvidia.com/gpu.count: "2", nvidia.com/gpu.replicas: "4" }
+        status: { capacity: { cpu: 96, nvidia.com/gpu.shared: 8 } }
+  - held: { quota: gpus, is: { nvidia.com/gpu: 2 } }
+---
+case: a node with two models of GPU, of which the label counts one
+steps:
+  - put:
+      - { kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 16 } } } }
+      - kind: Node
+        name: a
+        labels: { nvidia.com/gpu.count: "1", nvidia.com/gpu.replicas: "1" }
+        status: { capacity: { cpu: 96, nvidia.com/gpu: 4 } }
+  - held: { quota: gpus, is: { nvidia.com/gpu: 4 } }
+---
+case: a node with some GPUs cut into MIG partitions
+steps:
+  - put:
+      - { kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 16 } } } }
+      - kind: Node
+        name: a
+        labels: { nvidia.com/gpu.count: "8", nvidia.com/gpu.replicas: "1" }
+        status: { capacity: { cpu: 96, nvidia.com/gpu: 6, nvidia.com/mig-1g.5gb: 14 } }
+  - held: { quota: gpus, is: { nvidia.com/gpu: 8 } }
+---
+case: an EC2 node that offers its MIG partitions as GPUs
+steps:
+  - put:
+      - { kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 16 } } } }
+      - kind: Node
+        name: a
+        labels: { nvidia.com/gpu.count: "56", karpenter.k8s.aws/instance-gpu-count: "8" }
+        status: { capacity: { cpu: 96, nvidia.com/gpu: 56 } }
+  - held: { quota: gpus, is: { nvidia.com/gpu: 8 } }
+---
+case: an EC2 node with a fraction of a GPU
+steps:
+  - put:
+      - { kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 16 } } } }
+      - kind: Node
+        name: a
+        labels: { karpenter.k8s.aws/instance-gpu-count: "0" }
+        status: { capacity: { cpu: 96, nvidia.com/gpu: 1 } }
+  - held: { quota: gpus, is: { nvidia.com/gpu: 1 } }
+---
+case: a GKE node that shares MIG partitions
+steps:
+  - put:
+      - { kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 16 } } } }
+      - kind: Node
+        name: a
+        labels:
+          {
+            cloud.google.com/gke-gpu-sharing-strategy: "time-sharing",
+            cloud.google.com/gke-max-shared-clients-per-gpu: "3",
+            cloud.google.com/gke-gpu-partition-size: "1g.5gb",
+          }
+        status: { capacity: { cpu: 96, nvidia.com/gpu: 42 } }
+  - held: { quota: gpus, is: { nvidia.com/gpu: 2 } }
+---
+case: an ask for shared GKE nodes, whose GPUs may be physical ones
+steps:
+  - put: [{ kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 8 } } } }]
+  - room:
+      node:
+        labels:
+          {
+            cloud.google.com/gke-gpu-sharing-strategy: "mps",
+            cloud.google.com/gke-max-shared-clients-per-gpu: "4",
+          }
+        capacity: { cpu: "48", nvidia.com/gpu: "4" }
+      is: 2
+---
+case: a claim of Karpenter's AWS provider for an unknown type, under a quota on one of its type labels
+steps:
+  - put:
+      - kind: CapacityQuota
+        name: some
+        spec:
+          selector: { matchLabels: { karpenter.k8s.aws/instance-capability-flex: "true" } }
+          limits: { resources: { nodes: 8 } }
+      - kind: NodeClaim
+        name: a
+        spec:
+          nodeClassRef: { group: karpenter.k8s.aws, kind: EC2NodeClass, name: default }
+          requirements: [{ key: node.kubernetes.io/instance-type, operator: In, values: [m7i-flex.large] }]
+  - held: { quota: some, is: { nodes: 1 } }
+---
+case: a claim of AKS for an unknown type, under a quota on one of its type labels
+steps:
+  - put:
+      - kind: CapacityQuota
+        name: some
+        spec:
+          selector: { matchLabels: { kubernetes.azure.com/sku-cpu: "2" } }
+          limits: { resources: { nodes: 8 } }
+      - kind: NodeClaim
+        name: a
+        spec:
+          nodeClassRef: { group: karpenter.azure.com, kind: AKSNodeClass, name: default }
+          requirements: [{ key: node.kubernetes.io/instance-type, operator: In, values: [Standard_D2s_v5] }]
+  - held: { quota: some, is: { nodes: 1 } }
+---
+case: a claim of Karpenter's GCP provider for an unknown type, under a quota on one of its type labels
+steps:
+  - put:
+      - kind: CapacityQuota
+        name: some
+        spec:
+          selector: { matchLabels: { cloud.google.com/gke-accelerator: "nvidia-l4" } }
+          limits: { resources: { nodes: 8 } }
+      - kind: NodeClaim
+        name: a
+        spec:
+          nodeClassRef: { group: karpenter.k8s.gcp, kind: GCENodeClass, name: default }
+          requirements: [{ key: node.kubernetes.io/instance-type, operator: In, values: [g2-standard-4] }]
+  - held: { quota: some, is: { nodes: 1 } }
+---
+case: GKE's label for a GPU follows from a G2 type, and not from an N1 type
+steps:
+  - put:
+      - kind: CapacityQuota
+        name: accelerated
+        spec:
+          selector: { matchExpressions: [{ key: cloud.google.com/gke-accelerator, operator: Exists }] }
+          limits: { resources: { nodes: 3 } }
+      - kind: Node
+        name: a
+        labels:
+          { node.kubernetes.io/instance-type: g2-standard-4, cloud.google.com/gke-accelerator: nvidia-l4 }
+        status: { capacity: { cpu: 4, nvidia.com/gpu: 1 } }
+      - kind: Node
+        name: b
+        labels:
+          {
+            node.kubernetes.io/instance-type: n1-standard-4,
+            cloud.google.com/gke-accelerator: nvidia-tesla-t4,
+          }
+        status: { capacity: { cpu: 4, nvidia.com/gpu: 1 } }
+  - room: { node: { labels: { node.kubernetes.io/instance-type: g2-standard-4 } }, is: 1 }
+  - room: { node: { labels: { node.kubernetes.io/instance-type: n1-standard-4 } }, is: 1000 }

@@ -722,6 +722,7 @@ type Quota struct {
 	// Not set in the feed, where usage is a kind of its own.
 	Usage *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
 	// NotEnforced: it limits nothing. EnforcedButRejected: a validator rejects the enforced generation.
+	// UnknownResource: a limit is on a resource that no node or known instance type has.
 	Problems []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
 }
 

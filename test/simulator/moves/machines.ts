@@ -71,6 +71,15 @@ export const machines = {
     (dice) => ({ team: dice.pick(TEAMS) }),
   ),
 
+  restartPlugIn: change(
+    1.5,
+    ({ seen, node, size }) => seen && node && size[GPU] > 0,
+    ({ name, node }) => {
+      node.plugInIsDown = !node.plugInIsDown;
+      return `The device plug-in of ${name} ${node.plugInIsDown ? "stops" : "is back"}.`;
+    },
+  ),
+
   // Karpenter would terminate the machine of a Node that is deleted.
   deleteNode: change(
     1.5,

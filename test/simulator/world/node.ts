@@ -9,7 +9,7 @@ const SHARES_OF_A_GPU = 4;
 export const providerIdOf = ({ name }) => `cloud:///machines/${name}`;
 export const deletionOf = ({ draining }) => (draining ? "2026-01-01T00:00:00Z" : undefined);
 
-export function nodeObjects(machine, { devices }) {
+export function nodeObjects(machine, { devices, familyKey }) {
   const { name, node, size, namesIt, grant } = machine;
   if (!node) return [];
   const has = (piece) => !node.lacks.includes(piece);
@@ -18,8 +18,12 @@ export function nodeObjects(machine, { devices }) {
   const listed = devices === "slices" ? 0 : gpus * (isShared ? SHARES_OF_A_GPU : 1);
 
   const labels = { "kubernetes.io/hostname": name, ...(isShared && sharingLabels(gpus)) };
-  for (const key in machine.labels)
-    if (has(key === TYPE || key === ZONE ? "cloud" : "labels")) labels[key] = machine.labels[key];
+  for (const key in machine.labels) {
+    // A provider hands the labels of a type to the kubelet, but Karpenter may copy them from the claim later.
+    const isKubelets = key === familyKey && !machine.claim;
+    if (isKubelets || has(key === TYPE || key === ZONE ? "cloud" : "labels"))
+      labels[key] = machine.labels[key];
+  }
   // Karpenter finds a claim's Node by its provider id, and then gives it the claim's annotations.
   const claim = has("cloud") && has("labels") ? machine.claim : undefined;
   const metadata = {
@@ -36,6 +40,7 @@ export function nodeObjects(machine, { devices }) {
   };
   const spec = { providerID: has("cloud") ? providerIdOf(machine) : undefined };
   const capacity = machine.advertises ?? quantities({ cpu: size.cpu, memory: size.memory, [GPU]: listed });
+  if (node.plugInIsDown && listed > 0) capacity[GPU] = "0";
   const object = { apiVersion: "v1", kind: "Node", metadata, spec, status: { capacity } };
   return gpus > 0 && ["slices", "both"].includes(devices) ? [object, sliceOf(machine)] : [object];
 }

@@ -11,8 +11,8 @@ export const UNFORETOLD = "a label that nothing foretold";
 export function excuseOf(machine, quota) {
   const { seen, shown, labels, unforetold } = machine;
   if (machine.outlived) return OUTLIVED;
-  if (!seen && (machine.stranger || machine.sizedByRumour)) return STRANGER;
-  if (!seen && machine.late) return LATE;
+  if (!seen && (machine.stranger || machine.sizedLike?.stranger)) return STRANGER;
+  if (!seen && (machine.late || machine.sizedLike)) return LATE;
   const isHidden = (key) => unforetold.includes(key) && (!seen || shown.metadata.labels[key] !== labels[key]);
   if (quota.terms.some(({ key }) => isHidden(key))) return UNFORETOLD;
 }

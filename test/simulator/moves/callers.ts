@@ -99,11 +99,11 @@ function addMachines(world, grant, ask, prefix, count, facts) {
   grant.machines = Array.from({ length: count }, (_, index) => {
     const model = models[index % models.length];
     const zone = ZONES[(ZONES.indexOf(ask.zone) + (ask.anyZone ? index : 0)) % ZONES.length];
-    const sizedByRumour = !isSized && world.isRumour(model);
+    const sizedLike = isSized ? undefined : world.misleaderOn(model);
     return world.addMachine(
       prefix + (index + 1),
       { model, zone, team },
-      { ...facts, grant, unforetold, sizedByRumour },
+      { ...facts, grant, unforetold, sizedLike },
     );
   });
   world.grants.push(grant);

@@ -45,7 +45,7 @@ function addMachine(world, id, place, claim, group) {
     group,
     objects: (self) => [claimOf(self, setting), ...(group ? machineObjects(self) : [])],
     unforetold: world.knows(place.model) ? [] : [setting.familyKey],
-    sizedByRumour: !group && world.isRumour(place.model),
+    sizedLike: group ? undefined : world.misleaderOn(place.model),
   });
   machine.launchLabels = Object.assign(machine.labels, POOL);
   world.publish(machine);

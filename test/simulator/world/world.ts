@@ -20,8 +20,6 @@ export class World {
   unchecked = [];
   /** The types of which Quorate has seen a node that had reported in full. */
   reportedTypes = new Set();
-  /** The types of which it has seen a node that came unannounced and had not reported its devices. */
-  rumouredTypes = new Set();
 
   constructor(setting, service, count) {
     Object.assign(this, { setting, service, count, watches: new Watches(service) });
@@ -49,8 +47,13 @@ export class World {
     return this.setting.catalogue.includes(model) || this.reportedTypes.has(MODELS[model].type);
   }
 
-  isRumour(model) {
-    return !this.knows(model) && this.rumouredTypes.has(MODELS[model].type);
+  /** The excused node from which Quorate may have learnt that this model has no GPUs, if it knows no better. */
+  misleaderOn(model) {
+    const { type, gpus } = MODELS[model];
+    if (gpus === 0 || this.knows(model)) return undefined;
+    return this.machines.find(
+      ({ stranger, late, shown }) => (stranger || late) && shown?.metadata.labels[TYPE] === type,
+    );
   }
 
   register(machine, lacks = []) {
@@ -105,7 +108,8 @@ export class World {
     if (events.length === 0 || !["Node", "ResourceSlice"].includes(kind)) return;
     const { waiting } = this.watches;
     for (const { subject: machine, object, deleted } of events) {
-      if (kind === "Node" && !deleted) this.#noteNode(machine, object);
+      if (kind === "Node" && !deleted)
+        Object.assign(machine, { shown: object, firstShown: machine.firstShown ?? this.now });
       const isBehind = waiting.some(
         (each) => each.subject === machine && each.object.apiVersion !== "karpenter.sh/v1",
       );
@@ -113,13 +117,6 @@ export class World {
       Object.assign(machine, { seen: true, outlived: false });
       this.reportedTypes.add(machine.labels[TYPE]);
     }
-  }
-
-  #noteNode(machine, node) {
-    machine.shown = node;
-    machine.firstShown ??= this.now;
-    if ((machine.stranger || machine.late) && machine.size[GPU] > 0)
-      this.rumouredTypes.add(node.metadata.labels[TYPE]);
   }
 }
 

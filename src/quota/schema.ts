@@ -4,7 +4,13 @@ import { clusters, clustersByName, confirmations } from "./clusters/clusters.js"
 import { denials, denialsByTime } from "./decision/denials.js";
 import { pendingMachines } from "./counting/pending-machines.js";
 import { instanceTypes, type StoredType } from "./counting/instance-types.js";
-import { departed, departedByLink, departedBySlotsEnd, departedByTime } from "./counting/departed.js";
+import {
+  departed,
+  departedByLink,
+  departedBySlotsEnd,
+  departedByTime,
+  departedWithoutNode,
+} from "./counting/departed.js";
 import { learn, resizeSlots, typeSightings } from "./counting/learning.js";
 import { rejoin } from "./counting/machines.js";
 import { slices, slicesByNode } from "./counting/slices.js";
@@ -70,6 +76,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     slicesByNode,
     departedByLink,
     departedByTime,
+    departedWithoutNode,
     departedBySlotsEnd,
     givenBackBySerial,
     admittedByUid,

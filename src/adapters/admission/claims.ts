@@ -40,5 +40,6 @@ async function ruleOn(
     cluster,
     mayBeLimited: (view, now) => mayLimitClaim(view, asked, now),
     command: admitClaim(asked),
+    provisional: mayNarrow,
   });
 }

@@ -14,9 +14,11 @@ import { authorOf, type Request } from "./review.js";
 
 export interface Case<R> {
   readonly cluster: string;
-  /** False if no quota can apply. The request is then admitted without a round trip to the store. */
+  /** False if no quota can apply. The request is then admitted without waiting for the store. */
   readonly mayBeLimited: (view: View, now: number) => boolean;
   readonly command: Command<R>;
+  /** A later webhook rules on the same request. */
+  readonly provisional?: boolean;
 }
 
 export class Gate {
@@ -59,7 +61,13 @@ export class Gate {
   async rule<R extends Ruling>(request: Request, matter: Case<R>): Promise<R | Ruling> {
     const { ledger } = this;
     if (!this.enforces(matter.cluster)) return this.#shadow(request, matter);
-    if (!matter.mayBeLimited(ledger.state, ledger.now())) return ADMITTED;
+    if (!matter.mayBeLimited(ledger.state, ledger.now())) {
+      // It is still recorded, without waiting. Otherwise its machine could be taken for that of somebody's slot, or
+      // be missed by a quota that is made before it is seen.
+      if (!request.dryRun && !matter.provisional)
+        ledger.submit(matter.command, authorOf(request)).catch(() => undefined);
+      return ADMITTED;
+    }
     const { answer } = request.dryRun
       ? ledger.preview(matter.command)
       : await ledger.submit(matter.command, authorOf(request));

@@ -52,7 +52,7 @@ export const siblingSightings: Tally<Node, Shape> = {
   table: nodes,
   counts(node) {
     const lineage = node.parts.find((part) => part.lineage)?.lineage;
-    const shown = lineage === undefined ? undefined : shownBy(node);
+    const shown = lineage === undefined ? undefined : (shownBy(node) ?? expectedOf(node));
     if (lineage === undefined || !shown) return [];
     // The cloud's labels come after the Node has registered, so only a node that has started shows that there are none.
     const item = node.parts[0]?.startingUntil
@@ -61,6 +61,11 @@ export const siblingSightings: Tally<Node, Shape> = {
     return [{ key: [node.cluster, lineage, item.key], item: item.withoutHostname(), count: 1 }];
   },
 };
+
+/** A node that has more to report shows what it counts as, or a group with no other would have no size at all. */
+function expectedOf({ parts: [node], shape }: Node): Shape | undefined {
+  return node?.kind === "Node" && node.sized ? node.shape.withCapacity(shape.capacity) : undefined;
+}
 
 export function sampleOf(
   view: View,

@@ -25,10 +25,21 @@ export const departedBySlotsEnd: Index<Node> = {
   keys: ({ cluster, slots }) => (slots ? [[cluster, slots.until]] : []),
 };
 
+/** Machines that were launched, and whose claim or Machine went before any Node had been joined to it. */
+export const departedWithoutNode: Index<Node> = {
+  table: departed,
+  keys: (node) => (mayLeaveNode(node) ? [[node.cluster, node.goneTime ?? 0]] : []),
+};
+
+function mayLeaveNode({ parts }: Node): boolean {
+  return parts.every(({ kind }) => kind !== "Node") && partField(parts, "providerId") !== "";
+}
+
 export function depart(draft: Draft, node: Node, now: number): void {
   // Karpenter and Cluster API delete their objects once the machine is gone, so only a lone Node can return.
   const mayReturn = node.parts.some(({ kind }) => kind === "Node");
-  if (mayReturn || (node.slots && !node.fill?.admitted)) draft.put(departed, { ...node, goneTime: now });
+  if (mayReturn || mayLeaveNode(node) || (node.slots && !node.fill?.admitted))
+    draft.put(departed, { ...node, goneTime: now });
 }
 
 /** Removes and returns the record of the machine that these objects bring back, if they do. */

@@ -3,10 +3,12 @@ import { equal } from "../../model/equal.js";
 import { first, type View } from "../../model/records.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
+import { departedWithoutNode } from "../counting/departed.js";
 import { sizeOfMachine } from "../counting/evidence.js";
+import { STARTING } from "../counting/machines.js";
 import { awaitedNodes, partField, type Node } from "../counting/nodes.js";
 import { pendingMachines } from "../counting/pending-machines.js";
-import { isServerless } from "../counting/providers.js";
+import { isServerless, machineIdOf } from "../counting/providers.js";
 import type { Size } from "../counting/sizing.js";
 import { couldBeFor, labelsDiffer } from "./matching.js";
 import type { Place } from "./pairing.js";
@@ -82,7 +84,7 @@ class SlotsInPlay {
   readonly #current = new Map<Node, Candidate>();
   readonly #couldBe = new Map<Size, Map<string, boolean>>();
   /** Machines that are counted already and have no Node yet. A Node that is joined to nothing may be one of them. */
-  readonly #awaited = new Map<Candidate, { hasProviderId: boolean }>();
+  readonly #awaited = new Map<Candidate, { hasProviderId: boolean; goneWith?: string }>();
 
   constructor(
     private readonly view: View,
@@ -109,7 +111,8 @@ class SlotsInPlay {
         const awaited = this.#awaited.get(each);
         if (!awaited) return this.#mayBe(size, each.shape);
         const isLone = node.parts.every(({ kind }) => kind === "Node");
-        const wouldBeJoined = awaited.hasProviderId && partField(node.parts, "providerId") !== "";
+        const id = partField(node.parts, "providerId");
+        const wouldBeJoined = awaited.hasProviderId && id !== "" && machineIdOf(id) !== awaited.goneWith;
         return isLone && !wouldBeJoined && !labelsDiffer(size.shape, each.shape);
       });
     } else if (named !== "" && !isServerless(size.shape)) {
@@ -203,10 +206,21 @@ class SlotsInPlay {
     for (const shape of unlaunched) this.#awaited.set(this.#addOther(shape, 0), { hasProviderId: false });
     for (const { item } of view.counts(awaitedNodes, [cluster]))
       this.#awaited.set(this.#addOther(item.shape, 0), item);
+
+    // A Node can be seen after its claim or Machine has gone. That holds no room, like a slot that was given back.
+    const made = this.all.reduce(
+      (first, each) => Math.min(first, each.reservation?.createTime ?? Infinity),
+      Infinity,
+    );
+    if (made === Infinity) return;
+    for (const { shape, parts } of view.scan(departedWithoutNode, [cluster], [cluster, made - STARTING])) {
+      const goneWith = machineIdOf(partField(parts, "providerId"));
+      this.#awaited.set(this.#addOther(shape, 0, "given back"), { hasProviderId: true, goneWith });
+    }
   }
 
-  #addOther(shape: Shape, after: number): Candidate {
-    const candidate = { shape, ask: 0, state: "open", after, capacity: 0 } as const;
+  #addOther(shape: Shape, after: number, state: Candidate["state"] = "open"): Candidate {
+    const candidate = { shape, ask: 0, state, after, capacity: state === "given back" ? 1 : 0 };
     this.all.push(candidate);
     return candidate;
   }

@@ -220,7 +220,9 @@ export function release(
       );
     }
     if (reservation.state !== "open") return reservation;
-    return giveBack(draft, reservation, keepOpen, { state: "released", endTime: now });
+    // The caller may still wait for a slot that we took to be filled. Only one that is not released can open again.
+    const state = keepOpen.some((count) => count > 0) ? "filled" : "released";
+    return giveBack(draft, reservation, keepOpen, { state, endTime: now });
   };
 }
 

@@ -3,7 +3,7 @@ import { first, type Draft, type View } from "../../model/records.js";
 import { departedBySlotsEnd } from "../counting/departed.js";
 import { nodesBySlotsEnd, type Node } from "../counting/nodes.js";
 import { endSurgesOfSlots, unbindSurges } from "../decision/surge-records.js";
-import { reservations, setOpen, type Reservation } from "./reservations.js";
+import { reservations, setOpen, type Reservation, type ReservationState } from "./reservations.js";
 
 /**
  * Closes all but `keep` of each ask's open slots. If a node that has been seen may have been for one of them, they
@@ -13,7 +13,7 @@ export function giveBack(
   draft: Draft,
   reservation: Reservation,
   keep: readonly number[],
-  ending: { readonly state: "released" | "expired"; readonly endTime: number },
+  ending: { readonly state: Exclude<ReservationState, "open">; readonly endTime: number },
 ): Reservation {
   const { cluster, admitted, claimable } = reservation;
   const mayHaveNodes =

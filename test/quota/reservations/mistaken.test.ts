@@ -1,0 +1,45 @@
+// A slot must stay held while its own machine is still to come, whatever else looks like that machine.
+import assert from "node:assert/strict";
+import { admissionOf, listTypes } from "../../support/admission.js";
+import { aClaim, anAsk, aNode, aQuota, TYPE, ZONE } from "../../support/builders.js";
+import { aCluster } from "../../support/cluster.js";
+
+describe("a slot whose machine is still to come", () => {
+  it("stays open when its twin in the same reservation is released", async () => {
+    for (const keepOpen of [
+      [0, 1],
+      [1, 0],
+    ]) {
+      const cluster = await aCluster([aQuota("all", { nodes: 10 })]);
+      await cluster.reserve([anAsk(1), anAsk(1)], { id: "x" });
+      await cluster.apply(aNode("first"));
+      await cluster.release("x", keepOpen);
+      assert.deepEqual(await cluster.slots("x"), ["OPEN", ...keepOpen]);
+    }
+  });
+
+  it("is not filled by a claim that was admitted because no quota selects it", async () => {
+    const cluster = await aCluster([aQuota("b", { nodes: 10 }, { select: { [ZONE]: "b" } })]);
+    await listTypes(cluster, { small: { cpu: 4, memory: "8Gi" } });
+    await cluster.reserve(anAsk(1, { undecided: { [ZONE]: ["a", "b"] } }), { id: "x" });
+    const wanted = aClaim(undefined, { oneOf: { [TYPE]: ["small"], [ZONE]: ["a"] } });
+    const { claim } = await admissionOf(cluster).claim({ ...wanted, metadata: { generateName: "a-" } });
+    await cluster.apply(claim);
+    assert.deepEqual(await cluster.usage("b"), [0, 1]);
+  });
+
+  for (const providerID of [undefined, "aws:///a/i-1"]) {
+    it(`is not filled by a Node ${providerID ? "with" : "without"} a provider id whose claim has gone`, async () => {
+      const claim = aClaim("failed", { capacity: { cpu: 4 }, providerID: "aws:///a/i-1" });
+      const cluster = await aCluster([aQuota("all", { nodes: 10 }), claim]);
+      await cluster.reserve(anAsk(1), { id: "x" });
+      await cluster.delete("NodeClaim", "failed");
+      await cluster.apply(aNode("failed", { providerID }));
+      await cluster.delete("Node", "failed");
+      assert.deepEqual(await cluster.usage("all"), [0, 1]);
+
+      await cluster.apply(aNode("own", { providerID: "aws:///a/i-2" }));
+      assert.deepEqual(await cluster.usage("all"), [1, 0]);
+    });
+  }
+});

@@ -49,6 +49,14 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinedeployments, machinesets, machinepools, machines]
     verbs: [list, watch]
+  # Without this the hub has the problem FleetQuotasUnreadable, and only those that were read before are enforced.
+  - apiGroups: [quorate.dev]
+    resources: [fleetquotas]
+    verbs: [list, watch]
+  # With --write-status
+  - apiGroups: [quorate.dev]
+    resources: [fleetquotas/status]
+    verbs: [patch]
   # Without this the hub has the problem AssignmentsUnreadable, and grants go on.
   - apiGroups: [quorate.dev]
     resources: [serviceclusterassignments]

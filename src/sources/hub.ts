@@ -2,7 +2,8 @@
 import type { HubObject } from "../fleet/observed.js";
 import { KUBECONFIG_SECRETS } from "../kube/access.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
-import { ASSIGNMENTS, HUB_RESOURCES, isTemplate } from "../kube/resources.js";
+import { ASSIGNMENTS, FLEET_QUOTAS, HUB_RESOURCES, isTemplate } from "../kube/resources.js";
+import type { Problem } from "../model/problem.js";
 import { aborted } from "../runtime/waiting.js";
 import { HUB } from "../quota/clusters/clusters.js";
 import { Connections } from "./connections.js";
@@ -16,6 +17,15 @@ import type { Provider } from "./members/providers.js";
 
 /** Anyone who can edit a machine group can name a new template kind, and each kind costs us a watch. */
 const MOST_TEMPLATE_KINDS = 32;
+
+/**
+ * An install from before FleetQuotas has no right to read them, and must go on working. Any other error keeps the hub
+ * from being CURRENT, or a new ledger could grant before it knows its limits.
+ */
+const FLEET_QUOTAS_UNREADABLE: Problem = {
+  reason: "FleetQuotasUnreadable",
+  message: "FleetQuotas that were read before stay in force as they were, and no other is enforced",
+};
 
 export interface HubOptions extends Omit<InformerOptions, "mirror"> {
   readonly mirror: FleetMirror;
@@ -34,7 +44,9 @@ export async function mirrorHub(
   await mirror.watchMembers(providers ? "all" : new Set());
   const directory = providers && new Directory(providers);
 
-  const informers = startInformers({ config, mirror: mirror.cluster(HUB), log, timings });
+  const own = mirror.cluster(HUB);
+  const informers = startInformers({ config, mirror: own, log, timings });
+  informers.add(FLEET_QUOTAS, sinkFor(own, FLEET_QUOTAS), { ifRefused: FLEET_QUOTAS_UNREADABLE });
   connections.add(HUB, informers);
   const watchTemplateOf = templateWatcher(informers, mirror);
   for (const resource of HUB_RESOURCES) {

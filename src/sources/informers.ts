@@ -32,6 +32,8 @@ export interface Importance {
   readonly ifMissing?: Problem;
   /** Makes it optional: a read error is a problem with this reason, and the cluster stays CURRENT. */
   readonly ifUnreadable?: string;
+  /** The same, but only for an error that waiting will not cure, such as a missing right. The error's text is added. */
+  readonly ifRefused?: Problem;
 }
 
 interface Watched extends Importance {
@@ -126,23 +128,29 @@ export function sinkFor<Kind, Item>(
   };
 }
 
+/** The resource's read error, if it is one that leaves the cluster CURRENT. */
+function asProblem({ informer, ifUnreadable, ifRefused }: Watched): Problem | undefined {
+  const { error } = informer.progress;
+  if (error && ifUnreadable) return { reason: ifUnreadable, message: error.message };
+  if (!error?.permanent || !ifRefused) return undefined;
+  return { ...ifRefused, message: `${ifRefused.message}: ${error.message}` };
+}
+
 /** A cluster is known only as well as its least known resource. */
 function statusOf(watched: readonly Watched[], ofControllers: readonly Problem[]): SyncStatus {
-  const errors = watched.flatMap(({ informer, ifUnreadable }) =>
-    ifUnreadable ? [] : (informer.progress.error ?? []),
-  );
+  const errors = watched.flatMap((each) => (asProblem(each) ? [] : (each.informer.progress.error ?? [])));
   const error = errors.find(({ permanent }) => permanent) ?? errors[0];
   if (error) return { state: "failing", error };
   if (watched.length === 0) return { state: "loading" };
 
   let time = Infinity;
   const problems: Problem[] = [];
-  for (const { informer, ifMissing, ifUnreadable } of watched) {
-    const { known, error } = informer.progress;
-    if (error && ifUnreadable) problems.push({ reason: ifUnreadable, message: error.message });
+  for (const each of watched) {
+    const [{ known }, problem] = [each.informer.progress, asProblem(each)];
+    if (problem) problems.push(problem);
     else if (!known) return { state: "loading" };
     else time = Math.min(time, known.time);
-    if (ifMissing && known?.served === false) problems.push(ifMissing);
+    if (each.ifMissing && known?.served === false) problems.push(each.ifMissing);
   }
   return { state: "known", time, problems: [...problems, ...ofControllers] };
 }

@@ -15,6 +15,7 @@ const OWN_SECRETS = {
 const MEMBER = { cluster: "eu/prod", url: "https://QUORATE", token: TOKEN, ca: CA };
 const FAIL = { failurePolicy: "Fail" };
 
+const WRITING_STATUS = ["patch capacityquotas/status", "patch fleetquotas/status"];
 const PUBLISHING = [
   "create capacityquotas",
   "delete capacityquotas",
@@ -121,13 +122,13 @@ describe("the charts", () => {
 
     assert.deepEqual(
       least,
-      without(rightsOf(documentedRoles(), "quorate"), ["patch capacityquotas/status", ...PUBLISHING]),
+      without(rightsOf(documentedRoles(), "quorate"), [...WRITING_STATUS, ...PUBLISHING]),
     );
     assert.deepEqual(await added({ auth: { enabled: true } }), [
       "create subjectaccessreviews",
       "create tokenreviews",
     ]);
-    assert.deepEqual(await added({ writeStatus: true }), ["patch capacityquotas/status"]);
+    assert.deepEqual(await added({ writeStatus: true }), WRITING_STATUS);
     assert.deepEqual(await added({ publishLimits: true }), PUBLISHING);
     assert.deepEqual(await added({ members: { watch: true } }), ["list secrets", "watch secrets"]);
     assert.deepEqual(

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { readObjects } from "../../src/sources/manifests/objects.js";
 import { startManifests } from "../../src/sources/manifests/source.js";
-import { anAsk, aNode, aQuota } from "../support/builders.js";
+import { aFleetQuota, anAsk, aNode, aQuota } from "../support/builders.js";
 import { QUIET, refuses } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { aFleet } from "../support/fleet.js";
@@ -95,6 +95,23 @@ describe("a fleet from manifests", () => {
     await eventually(() => refuses(room("eu/prod"), "CLUSTER_NOT_WATCHED"));
   });
 
+  it("follows a FleetQuota in the hub's files, and refuses one in a member's", async () => {
+    await start({
+      "hub.json": [aProfile("eu/prod"), aQuota("all", { nodes: 1 })],
+      "fleet.json": aFleetQuota("all", { nodes: 5 }),
+      "members/eu/prod/nodes.json": aNode("a"),
+    });
+    assert.deepEqual(await Promise.all(["local", "eu/prod"].map(room)), [1, 4]);
+
+    write({ "members/eu/prod/fleet.json": aFleetQuota("own", { nodes: 1 }) });
+    await eventually(async () => {
+      const [{ message }] = (await fleet.cluster("eu/prod")).problems;
+      assert.match(message, /fleet\.json:1: FleetQuota "own" is read only from the hub/);
+    });
+    rmSync(folder.path("fleet.json"));
+    await eventually(async () => assert.equal(await room("eu/prod"), 100));
+  });
+
   it("refuses two objects with one name only within one namespace", async () => {
     const files = { "a.json": [aProfile("eu/prod"), aProfile("us/prod")], "b.json": aProfile("us/prod") };
     await assert.rejects(start(files), /ClusterProfile "prod" is also at .*a\.json/);
@@ -118,6 +135,16 @@ describe("a fleet from manifests", () => {
       for (const group of ["cluster.karmada.io", "cluster.k8s.io", "kind.x-k8s.io", "postgresql.cnpg.io"]) {
         assert.deepEqual(read({ ...aCapiCluster("eu/prod"), apiVersion: `${group}/v1` }), [], group);
       }
+    });
+
+    it("refuses a FleetQuota that is misspelt, has the other quota's group, or has an octal guarantee", () => {
+      const [ours, theirs] = [aFleetQuota("q", {}), aQuota("q", {})];
+      assert.throws(() => read({ ...ours, kind: "FleetQouta" }), /use "FleetQuota"/);
+      assert.throws(() => read({ ...theirs, kind: ours.kind }), /use "quorate.dev\/v1alpha1"/);
+      assert.throws(() => read({ ...ours, kind: theirs.kind }), /use "autoscaling.x-k8s.io\/v1beta1"/);
+      const spec = "{ shares: [{ guaranteed: { resources: { nodes: 010 } } }] }";
+      const text = `{ apiVersion: ${ours.apiVersion}, kind: FleetQuota, metadata: { name: q }, spec: ${spec} }`;
+      assert.throws(() => readObjects(Buffer.from(text), "f.yaml"), /as octal/);
     });
 
     it("refuses what is nearly one of them, or is in an illegal namespace", () => {

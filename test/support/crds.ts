@@ -48,7 +48,10 @@ export function pluralOf(kind) {
   return kind.toLowerCase() + (kind.endsWith("s") ? "es" : "s");
 }
 
+const FLEET_QUOTA = new URL("../../deploy/crds/quorate.dev_fleetquotas.yaml", import.meta.url);
+
 export function crdOf(kind) {
+  if (kind === "FleetQuota") return load(readFileSync(FLEET_QUOTA, "utf8"));
   const { group, versions, scope = "Namespaced", more } = KINDS[kind] ?? OTHER_KINDS[kind];
   const plural = pluralOf(kind);
   const file = new URL(`${group}_${plural}.yaml`, UPSTREAM);

@@ -20,7 +20,7 @@ rules:
     verbs: [list, watch]
   # Each provider has its own kinds of machine template.
   - { apiGroups: [infrastructure.cluster.x-k8s.io], resources: ["*"], verbs: [list, watch] }
-  - { apiGroups: [quorate.dev], resources: [serviceclusterassignments], verbs: [list, watch] }
+  - { apiGroups: [quorate.dev], resources: [fleetquotas, serviceclusterassignments], verbs: [list, watch] }
   # For the Events of denials. An Event needs its object's uid.
   - { apiGroups: [""], resources: [events], verbs: [get, create, patch] }
   - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [get] }
@@ -31,6 +31,7 @@ rules:
   {{- end }}
   {{- if .Values.writeStatus }}
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas/status], verbs: [patch] }
+  - { apiGroups: [quorate.dev], resources: [fleetquotas/status], verbs: [patch] }
   {{- end }}
   {{- if .Values.publishLimits }}
   - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch, patch] }

@@ -51,7 +51,8 @@ export async function commitFiles(
     objectsOf.set(id, new Map([...own, ...(objectsOf.get(id) ?? [])]));
   }
 
-  for (const [id, objects] of objectsOf) await mirror.cluster(id).replace(KINDS, [...objects.values()]);
+  for (const [id, objects] of objectsOf)
+    await mirror.cluster(id).replace(id === HUB ? [...KINDS, "FleetQuota"] : KINDS, [...objects.values()]);
   await mirror.replace(HUB_KINDS, hubObjects);
   return { clusters, problems };
 }

@@ -3,7 +3,14 @@
 import { distance } from "fastest-levenshtein";
 import type { HubObject } from "../../fleet/observed.js";
 import { CLUSTER_API, projectTemplate } from "../../kube/cluster-api.js";
-import { HUB_RESOURCES, isTemplate, RESOURCES, type Resource } from "../../kube/resources.js";
+import {
+  CAPACITY_QUOTAS,
+  FLEET_QUOTAS,
+  HUB_RESOURCES,
+  isTemplate,
+  RESOURCES,
+  type Resource,
+} from "../../kube/resources.js";
 import { isDnsSubdomain } from "../../model/names.js";
 import { quote } from "../../model/text.js";
 import type { Observed } from "../../quota/observed.js";
@@ -21,7 +28,8 @@ export type Recognised =
   | { readonly as: "other" }
   | { readonly as: "mistake"; readonly complaint: string };
 
-const ALL: readonly AnyResource[] = [...RESOURCES, ...HUB_RESOURCES];
+const ALL: readonly AnyResource[] = [...RESOURCES, FLEET_QUOTAS, ...HUB_RESOURCES];
+const QUOTA_GROUPS = [CAPACITY_QUOTAS.group, FLEET_QUOTAS.group];
 const MOST_TYPOS = 2;
 /** Two letters from Cluster API's group, and still used by other machine controllers. */
 const OLD_CLUSTER_API = "cluster.k8s.io";
@@ -65,6 +73,8 @@ function isMeant(resource: AnyResource, group: string, kind: string): boolean {
 /** Whether the group is plausibly someone else's, like that of Longhorn's Node. A custom group has a dot. */
 function isForeign(group: string, ours: string): boolean {
   if (!isDnsSubdomain(group) || !group.includes(".")) return false;
+  // One kind of quota is often made from the other by changing only its kind.
+  if (QUOTA_GROUPS.includes(group) && QUOTA_GROUPS.includes(ours)) return false;
   // Many projects have a group that starts with "cluster".
   if (ours === CLUSTER_API) return group === OLD_CLUSTER_API || !isClose(group, ours);
   return !isClose(group, ours) && group.split(".")[0] !== ours.split(".")[0];

@@ -91,6 +91,11 @@ function refuseOctalQuantities(root: Field, { file, octals }: Origin): void {
   if (octals.size === 0) return;
   const quantities = [
     root.at("spec").at("limits").at("resources"),
+    ...root
+      .at("spec")
+      .at("shares")
+      .items()
+      .map((share) => share.at("guaranteed").at("resources")),
     root.at("spec").at("resources").at("requests"),
     root.at("status").at("capacity"),
   ].flatMap((resources) => [...resources.textMap()]);

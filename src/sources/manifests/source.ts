@@ -4,7 +4,7 @@ import { formatPlace } from "../../files/file-error.js";
 import { follow, type Following } from "../../files/follow.js";
 import type { FleetMirror } from "../fleet-mirror.js";
 import { complaintsAbout } from "./complaints.js";
-import { memberOf, type Placed } from "./layout.js";
+import { memberOf, placeIn, type Placed } from "./layout.js";
 import { readObjects } from "./objects.js";
 import { Publisher } from "./publisher.js";
 
@@ -35,7 +35,7 @@ export function startManifests({ path, mirror, log }: ManifestsOptions): Promise
         log.warn(place, printable(`${formatPlace(place)}: ${complaint}`));
       }
     }
-    return manifests.map((manifest) => ({ ...manifest, member }));
+    return manifests.map((manifest) => placeIn(member, manifest));
   }
 
   return follow({

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { FleetMirror } from "../../src/sources/fleet-mirror.js";
 import { readObjects } from "../../src/sources/manifests/objects.js";
 import { startManifests } from "../../src/sources/manifests/source.js";
-import { aFleetQuota, anAsk, aNode, aQuota } from "../support/builders.js";
+import { aFleetQuota, anAsk, aNode, aQuota, aSlice, GPU } from "../support/builders.js";
 import { QUIET, refuses } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { aFleet } from "../support/fleet.js";
@@ -41,6 +41,15 @@ describe("a fleet from manifests", () => {
     const asks = [anAsk(100, { minCount: 1 })];
     return (await fleet.api.checkCapacity({ cluster, asks })).allowances[0].count;
   };
+
+  it("counts the GPUs in a member's ResourceSlices", async () => {
+    await start({
+      "hub.json": [aProfile("eu/prod")],
+      "members/eu/prod/all.json": [aQuota("gpus", { [GPU]: 8 }), aSlice("gpus", "a", 3), aNode("a")],
+    });
+    const { quota } = await fleet.api.getQuota({ cluster: "eu/prod", name: "gpus" });
+    assert.equal(quota.usage.used[GPU], "3");
+  });
 
   it("gives each member what is in its folder, and the hub the rest", async () => {
     await start({

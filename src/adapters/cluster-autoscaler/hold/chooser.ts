@@ -15,7 +15,7 @@ import { ScaleUps } from "./scale-ups.js";
 import { Templates } from "./templates.js";
 import { Trim, type Request } from "./trim.js";
 
-/** How long room is held for an autoscaler that does not ask again. */
+/** The ttl of the reservation behind a trim, so that it lapses if the autoscaler does not ask again. */
 const TRIM_TTL = 2 * MINUTE;
 /** How long the autoscaler has to mark the trim quotas valid. Long enough for the lease to change hands. */
 const TRIM_TIMEOUT = 45 * SECOND;

@@ -10,6 +10,7 @@ import { pendingMachines } from "../quota/counting/pending-machines.js";
 import { nodeShapes } from "../quota/counting/nodes.js";
 import { openSlots, reservations, type Reservation } from "../quota/reservations/reservations.js";
 import type { Usage } from "../quota/counting/usage.js";
+import { measureIn } from "../quota/prices/pricing.js";
 
 export interface Holder {
   /** "nodes" are those with neither a NodePool nor an instance type. */
@@ -40,7 +41,7 @@ export function holdersOf(view: View, usage: Usage, resource: string): Holder[] 
     if (amount > 0n) found.set(key, { kind, name, amount: amount + (found.get(key)?.amount ?? 0n) });
   };
   const costOf = (shape: Shape, count: number) =>
-    maySelect(selector, shape) ? shape.cost(resource) * BigInt(count) : 0n;
+    maySelect(selector, shape) ? measureIn(view)(shape, resource) * BigInt(count) : 0n;
 
   // The tally of nodes leaves hostnames out, so it cannot tell which of them such a quota selects.
   if (selector.some(({ key }) => key === HOSTNAME)) add("nodes", "", amountOf(usage.used, resource));

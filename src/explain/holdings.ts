@@ -9,6 +9,7 @@ import type { Shape } from "../model/shape.js";
 import { nodes, nodeShapes, phaseOf, type Node } from "../quota/counting/nodes.js";
 import { pendingMachines } from "../quota/counting/pending-machines.js";
 import type { Usage } from "../quota/counting/usage.js";
+import { measureIn } from "../quota/prices/pricing.js";
 import { openByExpiry, openSlots, type Reservation } from "../quota/reservations/reservations.js";
 import { groupOf } from "./holders.js";
 
@@ -51,7 +52,8 @@ export function holdingsOf(
   const add = (key: unknown, holder: Holder, shape: Shape, count: number) => {
     if (!maySelect(selector, shape)) return;
     const earlier = found.get(key);
-    const total = (each: string) => (earlier?.amounts.get(each) ?? 0n) + shape.cost(each) * BigInt(count);
+    const total = (each: string) =>
+      (earlier?.amounts.get(each) ?? 0n) + measureIn(view)(shape, each) * BigInt(count);
     found.set(key, {
       holder,
       instanceType: shape.label(INSTANCE_TYPE) ?? "",

@@ -1,5 +1,5 @@
 // Reads Nodes and Karpenter's NodeClaims into the fields that we keep.
-import { RESERVATION, SET_AT_LAUNCH, SUCCESSORS } from "../model/names.js";
+import { HOURLY_COST, RESERVATION, SET_AT_LAUNCH, SUCCESSORS } from "../model/names.js";
 import { parseQuantity, type Quantity } from "../model/quantity.js";
 import type { Resources } from "../model/resources.js";
 import { Shape, type ShapeFields } from "../model/shape.js";
@@ -108,7 +108,8 @@ export function projectResources(field: Field): Resources {
   const resources = new Map<string, Quantity>();
   for (const [resource, each] of field.entries()) {
     const amount = projectAmount(each);
-    if (amount !== undefined) resources.set(resource, amount);
+    // Cost is worked out from prices, so what an object says of it is ignored.
+    if (amount !== undefined && resource !== HOURLY_COST) resources.set(resource, amount);
   }
   return resources;
 }

@@ -26,6 +26,8 @@ export const SUCCESSORS: Labels = new Map([
   ["beta.kubernetes.io/arch", "kubernetes.io/arch"],
   ["beta.kubernetes.io/os", "kubernetes.io/os"],
 ]);
+/** The resource that limits what nodes cost by the hour. It is worked out from prices, and no node has it. */
+export const HOURLY_COST = "quorate.dev/hourly-cost";
 /** The label or annotation by which a node names the reservation that it fills. */
 export const RESERVATION = "quorate.dev/reservation";
 /** The label that exempts an object from the webhooks. */

@@ -1,5 +1,6 @@
 // Parses and formats Kubernetes quantities, such as "500m" and "16Gi", without rounding errors.
 import { LIMITS } from "./limits.js";
+import { HOURLY_COST } from "./names.js";
 import { quote } from "./text.js";
 
 /** An exact amount in billionths, which is as fine as Kubernetes goes. */
@@ -44,6 +45,7 @@ function remedyFor(text: string): string {
 
 /** The shortest exact spelling, in the units that people use for this resource. */
 export function formatQuantity(amount: Quantity, resource: string): string {
+  if (resource === HOURLY_COST) return asDecimal(amount);
   if (amount % ONE !== 0n) {
     if (amount % 1_000_000n === 0n) return `${amount / 1_000_000n}m`;
     return amount % 1000n === 0n ? `${amount / 1000n}u` : `${amount}n`;
@@ -56,6 +58,15 @@ export function formatQuantity(amount: Quantity, resource: string): string {
     if (whole % unit === 0n && spelling.length < shortest.length) shortest = spelling;
   }
   return shortest;
+}
+
+/** Such as "212.4", which is a quantity too. */
+function asDecimal(amount: Quantity): string {
+  if (amount < 0n) return `-${asDecimal(-amount)}`;
+  const fraction = String(amount % ONE)
+    .padStart(9, "0")
+    .replace(/0+$/, "");
+  return `${amount / ONE}${fraction && "."}${fraction}`;
 }
 
 export function isMeasuredInBytes(resource: string): boolean {

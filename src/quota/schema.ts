@@ -16,6 +16,7 @@ import { rejoin } from "./counting/machines.js";
 import { slices, slicesByNode } from "./counting/slices.js";
 import { checkResources, nodeResources, typeResources } from "./validity/unknown-resources.js";
 import { fleetSurges, surges } from "./decision/surge-records.js";
+import { priceLists } from "./prices/price-list.js";
 import { poolMachines } from "./nodepools/usage.js";
 import {
   disruptedNodes,
@@ -52,6 +53,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     validators,
     quotas,
     instanceTypes,
+    priceLists,
     nodes,
     departed,
     slices,

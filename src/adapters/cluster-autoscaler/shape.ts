@@ -2,7 +2,13 @@
 import { create, fromBinary } from "@bufbuild/protobuf";
 import { NodeSchema } from "../../gen/autoscaler/node_pb.js";
 import { NodeShapeSchema, type NodeShape } from "../../gen/quorate/v1/node_pb.js";
-import { checkLabelValue, checkQualifiedName, HOSTNAME, SET_AT_LAUNCH } from "../../model/names.js";
+import {
+  checkLabelValue,
+  checkQualifiedName,
+  HOSTNAME,
+  HOURLY_COST,
+  SET_AT_LAUNCH,
+} from "../../model/names.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { NODES } from "../../model/resources.js";
 
@@ -63,7 +69,10 @@ function shapeOf(labels: readonly Entry[], capacity: readonly Entry[], expected:
     labels: Object.fromEntries(known),
     undecidedLabels: [...keys].filter((key) => !known.has(key)).map((key) => ({ key })),
     capacity: Object.fromEntries(
-      capacity.filter(([name, text]) => name !== NODES && !checkQualifiedName(name) && amountIn(text) > 0n),
+      capacity.filter(
+        ([name, text]) =>
+          name !== NODES && name !== HOURLY_COST && !checkQualifiedName(name) && amountIn(text) > 0n,
+      ),
     ),
   });
 }

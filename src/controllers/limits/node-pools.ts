@@ -10,6 +10,8 @@ import { instanceTypes } from "../../quota/counting/instance-types.js";
 import { denialOf } from "../../quota/nodepools/demand.js";
 import { limitsInTheWay, limitsToPublish } from "../../quota/nodepools/limits.js";
 import { roomOfPool, type PoolRoom } from "../../quota/nodepools/room.js";
+import { refusalForCost } from "../../quota/nodepools/steering.js";
+import { priceLists } from "../../quota/prices/price-list.js";
 import { poolMachines } from "../../quota/nodepools/usage.js";
 import { slotSets } from "../../quota/reservations/reservations.js";
 import { limitsOver } from "../../quota/counting/usage.js";
@@ -50,9 +52,13 @@ export class PoolPublisher implements Publisher {
       limitsOver(state, id),
       [...state.counts(slotSets, [id])],
       [...state.counts(poolMachines, [id])],
+      pools.map(({ name }) => refusalForCost(state, id, name, term.now())),
     ];
     const last = this.#settled;
-    const isSame = last && equal(last.inputs, inputs) && !state.differsFrom(last.state, instanceTypes);
+    const isSame =
+      last &&
+      equal(last.inputs, inputs) &&
+      ![instanceTypes, priceLists].some((table) => state.differsFrom(last.state, table));
     const problems = isSame && this.#demand.isEmpty ? last.problems : await this.#round(pools, isEnforced);
     this.#settled = { state, inputs, problems };
 
@@ -69,7 +75,9 @@ export class PoolPublisher implements Publisher {
       // A pool with hundreds of types takes milliseconds, and calls must not wait for dozens of those.
       await setImmediate();
       const room =
-        isEnforced && !pool.isBypassed ? roomOfPool(term.state, id, pool, maxSurge) : NO_ROOM_KNOWN;
+        isEnforced && !pool.isBypassed
+          ? roomOfPool(term.state, id, pool, maxSurge, term.now())
+          : NO_ROOM_KNOWN;
       if (room.resources.length > 0) this.#watch(FAILED_SCHEDULING, this.#demand);
       problems.push(...limitsInTheWay(pool.name, room, pool));
       // If one pool cannot be written, go on to the others and throw at the end.

@@ -1,10 +1,13 @@
 // The generation of a FleetQuota that decisions go by.
+import { HOURLY_COST } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import type { Draft, View } from "../../model/records.js";
 import type { Resources } from "../../model/resources.js";
 import type { Selector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
+import { fleetUsages } from "../../quota/counting/usage.js";
+import { priceLists } from "../../quota/prices/price-list.js";
 import type { Fleet } from "../../quota/validity/fleet-spec.js";
 import {
   enforcedOf,
@@ -51,7 +54,7 @@ export function rulesBy(quota: string, spec: QuotaSpec, generation: number): Fle
   return fleet && { ...fleet, quota, generation, selector, limits };
 }
 
-/** The FleetQuotas that this commit has given other rules. */
+/** The FleetQuotas that this commit has given other rules or prices. */
 export function changedFleetQuotas(draft: Draft): Set<string> {
   const numberOf = (quota: Quota | undefined) => quota && decidingGeneration(quota)?.number;
   const changed = draft
@@ -59,5 +62,9 @@ export function changedFleetQuotas(draft: Draft): Set<string> {
     .filter(
       ({ before, after }) => (after ?? before)?.cluster === FLEET && numberOf(before) !== numberOf(after),
     );
-  return new Set(changed.flatMap(({ before, after }) => (after ?? before)?.name ?? []));
+  const repriced = draft.changes(priceLists).length > 0 ? draft.list(fleetUsages, []) : [];
+  return new Set([
+    ...changed.flatMap(({ before, after }) => (after ?? before)?.name ?? []),
+    ...repriced.flatMap(({ quota, limits }) => (limits.has(HOURLY_COST) ? quota : [])),
+  ]);
 }

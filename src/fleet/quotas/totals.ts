@@ -5,7 +5,7 @@ import { amountOf, type Resources } from "../../model/resources.js";
 import { quote } from "../../model/text.js";
 import { clusters, getCluster, HUB } from "../../quota/clusters/clusters.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
-import { noneOf } from "../../quota/counting/totals.js";
+import { currencyOf, noneOf } from "../../quota/counting/totals.js";
 import {
   coverages,
   coveragesByQuota,
@@ -49,9 +49,14 @@ export function deriveFleetTotals(draft: Draft): void {
   const judged = (isHubTouched ? draft.list(quotas, [FLEET]) : touched(draft, quotas)).filter(
     ({ cluster }) => cluster === FLEET,
   );
-  for (const name of new Set([...totals.keys(), ...judged.map((quota) => quota.name)])) {
+  for (const name of new Set([...changed, ...totals.keys(), ...judged.map((quota) => quota.name)])) {
     const [total, rules] = [totals.get(name) ?? draft.get(fleetUsages, [name]), rulesOf(draft, name)];
-    if (total && rules) draft.put(fleetUsages, { ...total, blocked: whyBlocked(draft, rules, total) });
+    if (total && rules)
+      draft.put(fleetUsages, {
+        ...total,
+        currency: currencyOf(draft, total.limits),
+        blocked: whyBlocked(draft, rules, total),
+      });
   }
 }
 

@@ -1,4 +1,5 @@
 // What is particular to each cloud, node provisioner and GPU driver. No other rule names one.
+import type { Requirement } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 
 export interface Provisioner {
@@ -216,3 +217,14 @@ export function machineIdOf(providerId: string): string {
   if (scheme === "aws" || scheme === "openstack") return `${scheme}/${path.at(-1) ?? ""}`;
   return (scheme === "oci" ? path : [scheme, ...path]).join("/");
 }
+
+/** A node with any of these is a spot machine: the labels of Karpenter, EKS, GKE and AKS. */
+export const SPOT_LABELS: readonly Requirement[] = Object.entries({
+  "karpenter.sh/capacity-type": ["spot"],
+  "eks.amazonaws.com/capacityType": ["SPOT"],
+  "cloud.google.com/gke-spot": ["true"],
+  "cloud.google.com/gke-preemptible": ["true"],
+  "cloud.google.com/gke-provisioning": ["spot", "preemptible"],
+  "kubernetes.azure.com/scalesetpriority": ["spot"],
+  "kubernetes.azure.com/priority": ["spot"],
+}).map(([key, values]) => ({ key, operator: "In", values }));

@@ -1,11 +1,13 @@
 // Adds up nodes and slots for each quota: by the changes of a commit, or from scratch when the quota changes.
-import { HOSTNAME } from "../../model/names.js";
+import { HOSTNAME, HOURLY_COST } from "../../model/names.js";
 import type { Quantity } from "../../model/quantity.js";
 import { putOrRemove, type Change, type Draft, type View } from "../../model/records.js";
 import { amountOf, NODES, type Resources } from "../../model/resources.js";
 import { maySelect, type Selector } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
+import { priceLists } from "../prices/price-list.js";
+import { measureIn, type Measure } from "../prices/pricing.js";
 import { openSlots, reservations, slotSets, type Reservation } from "../reservations/reservations.js";
 import { enforcedOf, findQuota, quotas, type Quota } from "../validity/quotas.js";
 import { parseSpec } from "../validity/spec.js";
@@ -21,6 +23,7 @@ interface Load {
 }
 
 interface Loads {
+  readonly measure: Measure;
   readonly used: readonly Load[];
   readonly reserved: readonly Load[];
 }
@@ -30,11 +33,13 @@ const slotLoads = (reservation: Reservation): Load[] =>
   openSlots(reservation).map(({ ask, open }) => ({ shape: ask.shape, count: open }));
 
 export function deriveUsage(draft: Draft): void {
+  const measure = measureIn(draft);
   const used = differences(draft.changes(nodes), nodeLoads);
   const inSlots = differences(draft.changes(reservations), slotLoads);
   const pending = differences(draft.changes(pendingMachines), (pending: PendingMachines) => [pending]);
   for (const cluster of new Set([...used.keys(), ...inSlots.keys(), ...pending.keys()])) {
     const loads = {
+      measure,
       used: used.get(cluster) ?? [],
       reserved: [...(inSlots.get(cluster) ?? []), ...(pending.get(cluster) ?? [])],
     };
@@ -50,13 +55,19 @@ export function deriveUsage(draft: Draft): void {
   }
 }
 
-/** Counts from scratch for each CapacityQuota whose enforced generation has changed. It is safe to repeat. */
+/** Counts from scratch for each CapacityQuota whose enforced generation or prices have changed. It is safe to repeat. */
 export function recountChangedQuotas(draft: Draft): void {
   for (const { before, after } of draft.changes(quotas)) {
     const changed = after ?? before;
     if (!changed || changed.cluster === FLEET || before?.enforced === after?.enforced) continue;
     const quota = findQuota(draft, changed.cluster, changed.name);
     putOrRemove(draft, usages, [changed.cluster, changed.name], quota && recount(draft, quota));
+  }
+  for (const { cluster, quota: name, limits } of draft.changes(priceLists).length > 0
+    ? draft.list(usages, [])
+    : []) {
+    const quota = limits.has(HOURLY_COST) ? findQuota(draft, cluster, name) : undefined;
+    if (quota) putOrRemove(draft, usages, [cluster, name], recount(draft, quota));
   }
 }
 
@@ -84,7 +95,19 @@ function recount(view: View, quota: Quota): Usage | undefined {
   const { cluster, name } = quota;
   const { selector, limits } = parseSpec(enforced.spec);
   const counted = countUnder(view, cluster, selector, [...limits.keys()]);
-  return { cluster, quota: name, generation: enforced.number, limits, selector, ...counted };
+  return {
+    cluster,
+    quota: name,
+    generation: enforced.number,
+    limits,
+    selector,
+    currency: currencyOf(view, limits),
+    ...counted,
+  };
+}
+
+export function currencyOf(view: View, limits: Resources): string | undefined {
+  return limits.has(HOURLY_COST) ? view.get(priceLists, [])?.currency : undefined;
 }
 
 export function noneOf(resources: Iterable<string>): Amounts {
@@ -126,17 +149,23 @@ export function countCoverage(
 }
 
 function loadsIn(view: View, cluster: ClusterId, selectors: readonly Selector[]): Loads {
+  const measure = measureIn(view);
   const pending = view.list(pendingMachines, [cluster]);
   // The tallies group by `Shape.key`, which leaves out the hostname. A selector on hostnames has to read every record.
   if (selectors.flat().some(({ key }) => key === HOSTNAME)) {
     const reserved = view.list(reservations, [cluster]).flatMap(slotLoads);
-    return { used: view.list(nodes, [cluster]).flatMap(nodeLoads), reserved: [...reserved, ...pending] };
+    return {
+      measure,
+      used: view.list(nodes, [cluster]).flatMap(nodeLoads),
+      reserved: [...reserved, ...pending],
+    };
   }
   const reserved = Array.from(view.counts(slotSets, [cluster]), ({ item, count }) => ({
     shape: item.shape,
     count,
   }));
   return {
+    measure,
     used: Array.from(view.counts(nodeShapes, [cluster]), ({ item, count }) => ({ shape: item, count })),
     reserved: [...reserved, ...pending],
   };
@@ -164,7 +193,10 @@ function plus<A extends Amounts>(amounts: A, loads: Loads, counts: (shape: Shape
     const selected = all.filter(({ shape }) => counts(shape));
     if (selected.length === 0) return totals;
     const sum = (resource: string, from: Quantity) =>
-      selected.reduce((total, { shape, count }) => total + shape.cost(resource) * BigInt(count), from);
+      selected.reduce(
+        (total, { shape, count }) => total + loads.measure(shape, resource) * BigInt(count),
+        from,
+      );
     return new Map(Array.from(totals, ([resource, total]) => [resource, sum(resource, total)]));
   };
   const [used, reserved] = [add(amounts.used, loads.used), add(amounts.reserved, loads.reserved)];

@@ -21,6 +21,8 @@ export interface Usage extends QuotaRef, Amounts {
   readonly generation: number;
   readonly selector: Selector;
   readonly limits: Resources;
+  /** That of the price list, if it limits cost. */
+  readonly currency?: string;
   readonly shares?: readonly ShareUsage[];
   /** Why a FleetQuota grants nothing for now, whatever room it has. */
   readonly blocked?: Problem;
@@ -58,6 +60,7 @@ const usageCodecs = {
   shares: listOf(fields<ShareUsage>({ ...amounts, guaranteed: resourcesCodec, elsewhere: "optional" })),
   fleet: "optional",
   blocked: "optional",
+  currency: "optional",
 } as const;
 
 export const usages: Table<Usage> = {

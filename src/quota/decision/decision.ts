@@ -1,15 +1,16 @@
 // How many nodes of each ask fit. A decision reads usage records and writes nothing.
 import { LIMITS } from "../../model/limits.js";
+import { HOURLY_COST } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { larger, smaller, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
-import { NODES } from "../../model/resources.js";
 import { maySelect } from "../../model/selector.js";
 import { Refusal } from "../../model/refusal.js";
 import type { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { Headroom, spend, type Charges, type Line } from "./headroom.js";
+import { problemsOf } from "./problems.js";
 import type { SurgeRecord } from "./surge-records.js";
 import { sizeAsk } from "../counting/evidence.js";
 import type { Node } from "../counting/nodes.js";
@@ -51,7 +52,9 @@ export function decide(view: View, cluster: ClusterId, given: readonly Ask[], te
   for (const { shape, count } of terms.takenOver ?? []) spend(headroom.chargesOf(shape), -count);
   const sets = terms.mayClaim ? claimableSets(view, cluster, headroom) : [];
   const surge = new Surge(view, cluster, terms.maxSurge);
-  const draws = asks.map((ask) => new Draw(ask, headroom, sets, surge));
+  const draws = asks.map(
+    (ask) => new Draw(ask, headroom.chargesOf(ask.shape), problemsOf(view, ask, headroom), sets, surge),
+  );
 
   // Asks that can surge go last, so that the free room goes to those that cannot.
   const inOrder = draws.toSorted((a, b) => Number(a.maySurge) - Number(b.maySurge));
@@ -84,7 +87,7 @@ export function roomFor(view: View, cluster: ClusterId, given: Ask): Room {
   const ask = sizeAsk(view, cluster, given);
   requireNothingUnsettled(view, cluster, [ask]);
   const limits = new Headroom(view, cluster);
-  const problems = problemsOf(ask, limits);
+  const problems = problemsOf(view, ask, limits);
   if (problems) return { count: 0n, shortfalls: [], problems };
 
   let count: bigint | undefined;
@@ -98,23 +101,20 @@ export function roomFor(view: View, cluster: ClusterId, given: Ask): Room {
   return { count, shortfalls };
 }
 
-/** What keeps an ask from being judged at all. */
-function problemsOf({ shape, sizeUnknown }: Ask, headroom: Headroom): Problem[] | undefined {
-  const lines = headroom.linesOver(shape);
-  const blocked = new Set(lines.flatMap(({ usage }) => usage.blocked ?? []));
-  if (blocked.size > 0) return [...blocked];
-  const line = sizeUnknown ? lines.find(({ resource }) => resource !== NODES) : undefined;
-  if (!line) return undefined;
-  const limit = `quota ${quote(line.usage.quota)} limits ${line.resource}`;
-  const message = `${limit}, and the size of the instance type is not known; give the node's capacity, or add the type to the catalogue`;
-  return [{ reason: "SizeUnknown", message }];
-}
-
 export function shortfallOn(line: Line, headroom: Quantity, needed: Quantity): Shortfall {
   const { usage, resource, limit } = line;
   const keptFor = line.free > line.left ? line.keptFor.map(({ name }) => name) : [];
   const guaranteedTo = keptFor.length > 0 ? keptFor : undefined;
-  return { ...refOf(usage), generation: usage.generation, resource, limit, headroom, needed, guaranteedTo };
+  return {
+    ...refOf(usage),
+    generation: usage.generation,
+    resource,
+    limit,
+    headroom,
+    needed,
+    guaranteedTo,
+    currency: resource === HOURLY_COST ? usage.currency : undefined,
+  };
 }
 
 /**
@@ -135,8 +135,6 @@ export function abridged(answers: readonly Answer[]): Answer[] {
 
 /** What one ask has been given so far in a decision. */
 class Draw {
-  readonly problems: readonly Problem[] | undefined;
-  private readonly charges: Charges;
   #taken = 0;
   readonly #taker: Taker;
   readonly #replaced: readonly Node[];
@@ -144,14 +142,13 @@ class Draw {
 
   constructor(
     readonly ask: Ask,
-    headroom: Headroom,
+    private readonly charges: Charges,
+    readonly problems: readonly Problem[] | undefined,
     sets: readonly Claimable[],
     private readonly surge: Surge,
   ) {
-    this.charges = headroom.chargesOf(ask.shape);
-    this.problems = problemsOf(ask, headroom);
-    this.#taker = new Taker(ask.shape, this.charges, sets);
-    this.#replaced = surge.replaced(ask.replaces, this.charges);
+    this.#taker = new Taker(ask.shape, charges, sets);
+    this.#replaced = surge.replaced(ask.replaces, charges);
   }
 
   get maySurge(): boolean {

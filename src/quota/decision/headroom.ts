@@ -5,6 +5,7 @@ import { maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { leftOf, limitsOver, shareOf, unusedOf, type ShareUsage, type Usage } from "../counting/usage.js";
+import { measureIn, type Measure } from "../prices/pricing.js";
 
 /** What is left of one limit, and of each guarantee under it. */
 interface Balance {
@@ -68,18 +69,20 @@ export class Line {
 export type Charges = ReadonlyMap<Line, Quantity>;
 
 export class Headroom {
+  readonly measure: Measure;
   readonly #usages: readonly Usage[];
   readonly #balances = new Map<Usage, Map<string, Balance>>();
   readonly #lines = new Map<Usage | ShareUsage, Line[]>();
 
   constructor(view: View, cluster: ClusterId) {
+    this.measure = measureIn(view);
     this.#usages = limitsOver(view, cluster);
   }
 
   chargesOf(shape: Shape): Charges {
     const charges = new Map<Line, Quantity>();
     for (const line of this.linesOver(shape)) {
-      const each = shape.cost(line.resource);
+      const each = this.measure(shape, line.resource);
       if (each > 0n) charges.set(line, each);
     }
     return charges;

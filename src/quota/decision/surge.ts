@@ -3,6 +3,7 @@ import { larger, smaller, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
 import type { ClusterId } from "../clusters/clusters.js";
+import { measureIn } from "../prices/pricing.js";
 import type { Charges, Line } from "./headroom.js";
 import { fleetSurges, surges, type SurgeRecord, type Share } from "./surge-records.js";
 import { findNode, nodes, type Node } from "../counting/nodes.js";
@@ -39,7 +40,8 @@ export class Surge {
     if (this.maxSurge === 0) return [];
     const partOfSlot = ({ shape }: Node) =>
       [...charges].reduce(
-        (sum, [{ resource }, each]) => sum + Math.min(Number(shape.cost(resource)) / Number(each), 1),
+        (sum, [{ resource }, each]) =>
+          sum + Math.min(Number(measureIn(this.view)(shape, resource)) / Number(each), 1),
         0,
       );
     const named = new Set(names.flatMap((name) => findNode(this.view, this.cluster, name) ?? []));
@@ -71,7 +73,10 @@ export class Surge {
         // What a node of another share frees goes back to that share's guarantee.
         const share = shareOf(usage.shares, node.shape);
         if (share && share !== line.share) return [];
-        const amount = smaller(node.shape.cost(resource), (charges.get(line) ?? 0n) - surgeOn(line, made));
+        const amount = smaller(
+          measureIn(this.view)(node.shape, resource),
+          (charges.get(line) ?? 0n) - surgeOn(line, made),
+        );
         return amount > 0n ? [{ ...refOf(usage), resource, amount }] : [];
       });
       if (shares.length > 0) made.push({ lender: node.id, shares });
@@ -100,7 +105,7 @@ function stillStanding(view: View, { cluster, lender, shares }: SurgeRecord): Re
     shares: shares.flatMap((share) => {
       const usage = limitsOf(view, cluster, share);
       if (!old || !usage || !maySelect(usage.selector, old)) return [];
-      return { ...share, amount: smaller(share.amount, old.cost(share.resource)) };
+      return { ...share, amount: smaller(share.amount, measureIn(view)(old, share.resource)) };
     }),
   };
 }

@@ -20,9 +20,10 @@ import {
 } from "../reservations/reservations.js";
 import { giveBack } from "../reservations/slots.js";
 import { limitsOver, shareOf, type Usage } from "../counting/usage.js";
+import { measureIn } from "../prices/pricing.js";
 import { Launch, type Choices } from "./choices.js";
 import { contradictionIn, type Claim } from "./claim.js";
-import { fitClaim, withKnownSizes } from "./fitting.js";
+import { fitClaim, withKnownTypes } from "./fitting.js";
 import { withBlockedReplacement } from "./replacement.js";
 import { ADMITTED, ADMISSION_TTL, mayBeLimited, refused, type Ruling } from "../decision/admission.js";
 
@@ -141,15 +142,16 @@ function admissionReservationOf(
 /** Whether the earlier reservation still covers the claim, which a later mutating webhook may have changed. */
 function covers(view: View, { cluster, slots }: Reservation, launch: Launch): boolean {
   const { slot, claim } = launch;
+  const measure = measureIn(view);
   const held = slots[0]?.ask.shape;
-  if (!held || contradictionIn(claim) || withKnownSizes(view, cluster, launch).problems.length > 0)
+  if (!held || contradictionIn(claim) || withKnownTypes(view, cluster, launch).problems.length > 0)
     return false;
   return limitsOver(view, cluster).every(
     ({ selector, limits, shares }) =>
       !maySelect(selector, slot) ||
       (maySelect(selector, held) &&
         [undefined, shareOf(shares, slot)].includes(shareOf(shares, held)) &&
-        [...limits.keys()].every((resource) => slot.cost(resource) <= held.cost(resource))),
+        [...limits.keys()].every((resource) => measure(slot, resource) <= measure(held, resource))),
   );
 }
 

@@ -94,6 +94,11 @@ export class Launch {
     return choices === this.choices ? this.slot : this.#slotFor(choices);
   }
 
+  /** A shape with the zones and capacity types of these choices, for pricing each of their instance types. */
+  marketOf(choices: Choices): Shape {
+    return this.#slotFor(new Map([...choices].filter(([key]) => key !== INSTANCE_TYPE)));
+  }
+
   #slotFor(choices: Choices): Shape {
     const { shape } = this.claim;
     const labels = new Map(shape.allLabels());

@@ -1,9 +1,9 @@
 // Whether a claim fits, with which of its choices, or why not. Nothing here writes.
-import { INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
+import { HOURLY_COST, INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { larger, smaller } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
-import { amountOf, NODES } from "../../model/resources.js";
+import { amountOf } from "../../model/resources.js";
 import { ANY_OTHER, maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
@@ -12,6 +12,9 @@ import { decide, type Answer, type Terms } from "../decision/decision.js";
 import { disruptedNodes } from "../counting/nodes.js";
 import type { Ask, Shortfall } from "../reservations/reservations.js";
 import { limitsOf, limitsOver } from "../counting/usage.js";
+import { needsSize } from "../decision/problems.js";
+import { measureIn, pricingIn } from "../prices/pricing.js";
+import { Budget } from "./budget.js";
 import { filtered, type Choices, type Launch, type Option } from "./choices.js";
 import { contradictionIn } from "./claim.js";
 import { narrow, unmetDemand, type Fit, type Limits } from "./narrowing.js";
@@ -41,12 +44,14 @@ export function fitClaim(
     minCount: 1,
     replaces: replaced.map(({ id }) => id),
   });
+  const budget = new Budget(pricingIn(view), launch);
   const limits: Limits = {
+    budget,
     decide: (slot) => decide(view, cluster, [askFor(slot)], { ...terms, sized: true })[0] as Answer,
     usageOf: (quota) => limitsOf(view, cluster, quota),
     surgeRoom: (resource) =>
       replaced
-        .map(({ shape }) => shape.cost(resource))
+        .map(({ shape }) => measureIn(view)(shape, resource))
         .sort((a, b) => Number(b - a))
         .slice(0, terms.maxSurge)
         .reduce((a, b) => a + b, 0n),
@@ -58,7 +63,7 @@ export function fitClaim(
     const message = `the claim's label and requirements leave no value for ${contradicted}, so it cannot be sized`;
     return { ask, shortfalls: [], problems: [{ reason: "RequirementsContradict", message }] };
   }
-  const { choices, problems } = withKnownSizes(view, cluster, launch);
+  const { choices, problems } = withKnownTypes(view, cluster, launch);
   if (problems.length > 0 && (!mayNarrow || choices.get(INSTANCE_TYPE)?.length === 0))
     return { ask, shortfalls: [], problems };
   if (!mayNarrow) {
@@ -82,22 +87,33 @@ export function fitClaim(
   const unmet = tooFew && unmetDemand(tooFew.choices, demands);
   const { shortfalls, problems: blocked } = limits.decide(launch.slotFor(choices));
   if (blocked) return { ask, shortfalls: [], problems: blocked };
-  if (!unmet) return { ask, shortfalls: forTheSmallest(shortfalls, choices, launch), problems };
+  if (!unmet) return { ask, shortfalls: forTheSmallest(shortfalls, choices, launch, budget), problems };
   const message = `minValues asks for ${unmet.minValues} values of ${unmet.key}, and the quotas leave ${unmet.left}`;
   return { ask, shortfalls, problems: [{ reason: "MinValuesUnmet", message }, ...problems] };
 }
 
+/** Drops the instance types that the limits cannot be checked for, and says which. */
+export function withKnownTypes(
+  view: View,
+  cluster: ClusterId,
+  launch: Launch,
+): { choices: Choices; problems: Problem[] } {
+  const sized = withKnownSizes(view, cluster, launch);
+  const priced = new Budget(pricingIn(view), launch).withKnownPrices(
+    sized.choices,
+    limitsOver(view, cluster),
+  );
+  return { choices: priced.choices, problems: [...sized.problems, ...priced.problems] };
+}
+
 /** Drops the instance types of unknown size that a limit on cpu, memory or the like may apply to, and says which. */
-export function withKnownSizes(
+function withKnownSizes(
   view: View,
   cluster: ClusterId,
   launch: Launch,
 ): { choices: Choices; problems: Problem[] } {
   const sizing = limitsOver(view, cluster)
-    .filter(
-      ({ selector, limits }) =>
-        [...limits.keys()].some((resource) => resource !== NODES) && maySelect(selector, launch.slot),
-    )
+    .filter(({ selector, limits }) => [...limits.keys()].some(needsSize) && maySelect(selector, launch.slot))
     .map(({ selector }) => launch.conditionsOf(selector).filter(({ decider }) => decider === INSTANCE_TYPE));
   const isSized = (type: Option) =>
     sizing.some((conditions) => conditions.every(({ mayBeMet }) => mayBeMet(type)));
@@ -122,12 +138,17 @@ function forTheSmallest(
   shortfalls: readonly Shortfall[],
   choices: Choices,
   { claim }: Launch,
+  budget: Budget,
 ): readonly Shortfall[] {
-  const sizes = choices.get(INSTANCE_TYPE)?.flatMap(({ type }) => type?.capacity ?? []) ?? [];
+  const options = choices.get(INSTANCE_TYPE) ?? [];
   const broken = shortfalls
     .map((shortfall) => {
       const { resource, needed } = shortfall;
-      const least = sizes.map((size) => amountOf(size, resource)).reduce(smaller, needed);
+      const amountIn =
+        resource === HOURLY_COST
+          ? budget.cheapestIn(choices)
+          : ({ type }: Option) => type && amountOf(type.capacity, resource);
+      const least = options.flatMap((option) => amountIn(option) ?? []).reduce(smaller, needed);
       return { ...shortfall, needed: larger(least, claim.shape.cost(resource)) };
     })
     .filter(({ needed, headroom }) => needed > headroom);

@@ -1,12 +1,13 @@
 // Narrows a NodeClaim that does not fit: drops instance types, zones or capacity types, as few as it can, until it
 // does.
-import { INSTANCE_TYPE } from "../../model/names.js";
+import { HOURLY_COST, INSTANCE_TYPE } from "../../model/names.js";
 import type { Quantity } from "../../model/quantity.js";
 import { amountOf } from "../../model/resources.js";
 import { ANY_OTHER, maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import type { Answer } from "../decision/decision.js";
 import type { Shortfall } from "../reservations/reservations.js";
+import type { Budget } from "./budget.js";
 import { filtered, type Choices, type Condition, type Launch } from "./choices.js";
 import type { ClaimRequirement } from "./claim.js";
 import type { QuotaRef } from "../counting/quota-ref.js";
@@ -16,6 +17,7 @@ import type { Usage } from "../counting/usage.js";
 const TRIES = 32;
 
 export interface Limits {
+  readonly budget: Budget;
   /** Whether the quotas allow one more node of this shape. It reserves nothing. */
   decide(slot: Shape): Answer;
   usageOf(quota: QuotaRef): Usage | undefined;
@@ -71,16 +73,23 @@ function* waysPast(
   for (const shortfall of shortfalls.toSorted((a, b) => tightness(a) - tightness(b))) {
     const { resource, headroom } = shortfall;
     const upTo = (most: Quantity) =>
-      filtered(choices, INSTANCE_TYPE, ({ type }) => !type || amountOf(type.capacity, resource) <= most);
-    const canBeMet = launch.claim.shape.cost(resource) <= headroom;
-    const meeting = canBeMet ? upTo(headroom) : undefined;
-    if (meeting && breadthOf(meeting) === breadthOf(choices)) continue;
+      resource === HOURLY_COST
+        ? limits.budget.waysWithin(choices, most)
+        : [
+            filtered(
+              choices,
+              INSTANCE_TYPE,
+              ({ type }) => !type || amountOf(type.capacity, resource) <= most,
+            ),
+          ];
+    const meeting = launch.claim.shape.cost(resource) <= headroom ? upTo(headroom) : [];
+    if (meeting.some((each) => breadthOf(each) === breadthOf(choices))) continue;
     const conditions = launch.conditionsOf(limits.usageOf(shortfall)?.selector ?? []);
     const [avoiding, ...others] = waysAround(conditions, choices);
     if (avoiding && breadthOf(avoiding) === breadthOf(choices)) continue;
 
-    if (meeting) yield meeting;
-    if (limits.surgeRoom(resource) > 0n) yield upTo(headroom + limits.surgeRoom(resource));
+    yield* meeting;
+    if (limits.surgeRoom(resource) > 0n) yield* upTo(headroom + limits.surgeRoom(resource));
     yield* others;
     if (!avoiding || breadthOf(avoiding) === 0) return;
     choices = avoiding;

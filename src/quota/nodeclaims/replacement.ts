@@ -11,6 +11,7 @@ import {
   type Denial,
 } from "../decision/denials.js";
 import { disruptedNodes, nodes, phaseOf, type Node } from "../counting/nodes.js";
+import { measureIn } from "../prices/pricing.js";
 import { limitsOf } from "../counting/usage.js";
 
 /** How long after a refusal the informer may still deliver the DisruptionReason that Karpenter set just before it. */
@@ -50,7 +51,9 @@ function blocks(view: View, { cluster, group, maxSurge, shortfalls }: Denial, no
   return shortfalls.some((shortfall) => {
     const usage = limitsOf(view, cluster, shortfall);
     return (
-      usage !== undefined && maySelect(usage.selector, node.shape) && node.shape.cost(shortfall.resource) > 0n
+      usage !== undefined &&
+      maySelect(usage.selector, node.shape) &&
+      measureIn(view)(node.shape, shortfall.resource) > 0n
     );
   });
 }

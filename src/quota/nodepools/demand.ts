@@ -20,7 +20,7 @@ export interface Demand {
 export function denialOf(
   cluster: ClusterId,
   { name, template }: NodePool,
-  { types, resources }: PoolRoom,
+  { types, resources, purse }: PoolRoom,
   { requests, time }: Demand,
 ): Denial | undefined {
   const fitting = types.filter((type) =>
@@ -39,6 +39,11 @@ export function denialOf(
     if (sizes.length === 0) return [];
     return each.lines.map((line) => shortfallOn(line, larger(line.left, 0n), sizes.reduce(smaller)));
   });
+  const prices = fitting
+    .flatMap((type) => purse?.priceOf(type) ?? [])
+    .filter((price) => price > (purse?.left ?? 0n));
+  for (const line of prices.length > 0 ? (purse?.lines ?? []) : [])
+    shortfalls.push(shortfallOn(line, larger(line.left, 0n), prices.reduce(smaller)));
   const { labels, undecided } = template.shape;
   const ask = {
     shape: Shape.of({ labels, undecided, capacity: requests }),

@@ -29,6 +29,7 @@ function figureFor(each: ResourceRoom, { types }: PoolRoom, published: Quantity 
   const limit = sum(lines.map((line) => line.limit));
   const sizes = types.map((type) => amountIn(type, resource) ?? 0n).filter((size) => size > 0n);
   const isAmple =
+    lines.length > 0 &&
     room > limit / 4n &&
     room >= sizes.reduce(larger, 0n) &&
     room >= sizes.reduce(smaller, room) * AMPLE_MACHINES;

@@ -31,6 +31,8 @@ export interface Shortfall extends QuotaRef {
   readonly needed: Quantity;
   /** Set if the limit has more room than `headroom`, but keeps it for these shares. */
   readonly guaranteedTo?: readonly string[];
+  /** For a limit on cost. */
+  readonly currency?: string;
 }
 
 export interface Allowance {
@@ -98,6 +100,7 @@ export const shortfallsCodec = listOf(
     needed: quantityCodec,
     fleet: "optional",
     guaranteedTo: "optional",
+    currency: "optional",
   }),
 );
 

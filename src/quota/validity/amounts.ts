@@ -1,6 +1,6 @@
 // The parts that a quota's limits and a share's guarantee have in common.
 import { fields, labelsCodec } from "../../model/codec.js";
-import { checkQualifiedName } from "../../model/names.js";
+import { checkQualifiedName, HOURLY_COST } from "../../model/names.js";
 import { ONE, parseQuantity, type Quantity } from "../../model/quantity.js";
 import type { Resources } from "../../model/resources.js";
 import type { WrittenSelector } from "../../model/selector.js";
@@ -20,7 +20,9 @@ export function parseAmounts(
     const amount = parseQuantity(text);
     if (badName) complaints.push(`${field}: ${badName}`);
     else if (typeof amount !== "bigint") complaints.push(`${field}.${resource}: ${amount.complaint}`);
-    else if (amount < 0n || amount % ONE !== 0n)
+    else if (resource === HOURLY_COST && amount < 0n)
+      complaints.push(`${field}.${resource}: must not be negative`);
+    else if (resource !== HOURLY_COST && (amount < 0n || amount % ONE !== 0n))
       complaints.push(`${field}.${resource}: ${quote(text)} is not a whole number of zero or more`);
     else amounts.set(resource, amount);
   }

@@ -1,6 +1,7 @@
 // Finds limits that limit nothing, because no machine has a resource of that name.
 import { distance } from "fastest-levenshtein";
 import { equal } from "../../model/equal.js";
+import { HOURLY_COST } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { first, type Draft, type Tally, type View } from "../../model/records.js";
 import { NODES, type Resources } from "../../model/resources.js";
@@ -16,7 +17,7 @@ import { enforcedOf, findQuota, quotas, type Quota } from "./quotas.js";
 import { parseSpec } from "./spec.js";
 
 /** These names are right even where no machine has them, as in a cluster whose GPU pool is scaled to zero. */
-const WELL_KNOWN = [NODES, "cpu", "memory", "ephemeral-storage", "pods", ...ACCELERATORS];
+const WELL_KNOWN = [NODES, HOURLY_COST, "cpu", "memory", "ephemeral-storage", "pods", ...ACCELERATORS];
 
 /** The other resources that Kubernetes allows without a prefix such as "example.com/". */
 const NATIVE = /^(?:hugepages|attachable-volumes)-/;

@@ -5,7 +5,7 @@ import {
   type NodeShapeSchema,
 } from "../../gen/quorate/v1/node_pb.js";
 import { LIMITS, requireAtMost } from "../../model/limits.js";
-import { checkLabelValue, checkQualifiedName } from "../../model/names.js";
+import { checkLabelValue, checkQualifiedName, HOURLY_COST } from "../../model/names.js";
 import { parseQuantity, type Quantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
 import { formatResources, NODES } from "../../model/resources.js";
@@ -46,6 +46,8 @@ function parseCapacity(field: string, written: Record<string, string>): Map<stri
       if (typeof amount !== "bigint") throw invalid(place, amount.complaint);
       if (amount < 0n) throw invalid(place, "must not be negative");
       if (resource === NODES) throw invalid(place, "a node always counts as one; use the ask's count");
+      if (resource === HOURLY_COST)
+        throw invalid(place, "is worked out from the service's prices; leave it out");
       return [resource, amount];
     }),
   );

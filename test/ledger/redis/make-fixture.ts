@@ -28,6 +28,7 @@ import { apiOf, project, QUIET } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { projectHub } from "../../support/fleet.js";
 import { aMachineDeployment, aNamespace } from "../../support/fleet-objects.js";
+import { listPrices } from "../../support/prices.js";
 import { startRedis } from "../../support/redis.js";
 import { serve } from "../../support/service.js";
 import { aNewClaim } from "../../support/stand-ins/karpenter.js";
@@ -78,6 +79,11 @@ async function playAdapters(ledger) {
   await admission.claim(aNewClaim(["m5.large"]));
   const { claim } = await admission.claim(aNewClaim(["m5.large"]));
   await mirror.cluster(HUB).put([project(claim)]);
+  await listPrices(
+    { ledger },
+    [["m5.large", 0.1, { capacityType: "spot" }]],
+    [[{ site: "dc1" }, { cpu: 0.02 }]],
+  );
   const shares = [{ name: "eu", clusters: { inventories: ["eu"] }, guaranteed: { nodes: 5 } }];
   await mirror.cluster(HUB).put([project(aFleetQuota("everywhere", { nodes: 500 }, { shares }))]);
   await mirror.cluster(HUB).put([project(aNode("deleted")), project(aSlice("deleted-gpus", "deleted", 2))]);

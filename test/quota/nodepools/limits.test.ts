@@ -26,7 +26,7 @@ async function setUp(objects, options) {
   const cluster = await aCluster([], options);
   await listTypes(cluster, TYPES);
   await cluster.apply(...objects);
-  const roomOf = (pool) => roomOfPool(cluster.ledger.state, HUB, pool, cluster.maxSurge);
+  const roomOf = (pool) => roomOfPool(cluster.ledger.state, HUB, pool, cluster.maxSurge, cluster.clock.time);
   /** `published` is what we wrote last time. */
   const limits = (spec, published = {}) => {
     const pool = projectNodePool(aNodePool("default", spec));

@@ -1,0 +1,198 @@
+// What a machine costs by the hour. While anything about it is undecided, it costs the most that it may.
+import { HOURLY_COST, INSTANCE_TYPE, REGION, ZONE } from "../../model/names.js";
+import { divideUp, isMeasuredInBytes, larger, ONE, sum, type Quantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
+import { amountOf, NODES, type Resources } from "../../model/resources.js";
+import { ANY_OTHER, maySelect, plainChoices, surelySelects } from "../../model/selector.js";
+import type { Shape } from "../../model/shape.js";
+import { SPOT_LABELS } from "../counting/providers.js";
+import { priceLists, type CapacityType, type ListedPrice, type PriceList, type Rate } from "./price-list.js";
+
+export interface Price {
+  /** The most of what is known. Zero if nothing is. */
+  readonly amount: Quantity;
+  /** False if the machine may turn out to be one that has no price. */
+  readonly known: boolean;
+}
+
+const UNKNOWN: Price = { amount: 0n, known: false };
+const NO_PRICES: PriceList = { currency: "", prices: [], rates: [] };
+const GIB = 2n ** 30n;
+
+/** How much of a limit on a resource one node takes. Unlike `Shape.cost`, it knows what the node costs. */
+export type Measure = (shape: Shape, resource: string) => Quantity;
+
+export function measureIn(view: View): Measure {
+  let pricing: Pricing | undefined;
+  return (shape, resource) =>
+    resource === HOURLY_COST ? (pricing ??= pricingIn(view)).of(shape).amount : shape.cost(resource);
+}
+
+const pricings = new WeakMap<PriceList, Pricing>();
+
+export function pricingIn(view: View): Pricing {
+  const list = view.get(priceLists, []) ?? NO_PRICES;
+  const pricing = pricings.get(list) ?? new Pricing(list);
+  pricings.set(list, pricing);
+  return pricing;
+}
+
+/**
+ * The values that a label may take. If it is `open`, it could be anything, and the dearest of those that have a price
+ * stands for all. Otherwise each needs a price.
+ */
+interface Outcomes<V> {
+  readonly values: readonly V[];
+  readonly open: boolean;
+}
+
+export class Pricing {
+  readonly #byType = new Map<string, ListedPrice[]>();
+  readonly #regions: readonly string[];
+  /** By a shape's labels, which all shapes with one key share. */
+  readonly #ofShape = new WeakMap<object, Price>();
+  /** By the market and then the type. There are only a few markets, and a claim asks for hundreds of types. */
+  readonly #listed = new Map<string, Map<string, Price>>();
+
+  constructor(readonly list: PriceList) {
+    for (const price of list.prices) {
+      const ofType = this.#byType.get(price.instanceType) ?? [];
+      this.#byType.set(price.instanceType, ofType);
+      ofType.push(price);
+    }
+    this.#regions = [...new Set(list.prices.flatMap(({ region }) => region ?? []))];
+  }
+
+  get isEmpty(): boolean {
+    return this.list === NO_PRICES;
+  }
+
+  of(shape: Shape): Price {
+    const price = this.#ofShape.get(shape.labels) ?? this.#workOut(shape);
+    this.#ofShape.set(shape.labels, price);
+    return price;
+  }
+
+  /** Prices machines that are like `shape` in all but their type. Rates need the type's `capacity`. */
+  byType(shape: Shape): (type: string, capacity: Resources | undefined) => Price {
+    const listedPriceOf = this.#listedIn(shape);
+    const rates = this.#ratesFor(shape);
+    return (type, capacity) => {
+      const listed = listedPriceOf(type);
+      if (listed.known || !capacity) return listed;
+      const rated = rates.map((rate) => (rate ? priceBy(rate, capacity) : UNKNOWN));
+      return { ...dearest(rated), amount: dearest([listed, ...rated]).amount };
+    };
+  }
+
+  #workOut(shape: Shape): Price {
+    const priceOf = this.byType(shape);
+    const types = shape.undecided.get(INSTANCE_TYPE) ?? [shape.label(INSTANCE_TYPE) ?? ""];
+    if (types.length > 0 && !types.includes(ANY_OTHER))
+      return dearest(types.map((type) => priceOf(type, shape.capacity)));
+    // A machine of any type has a price only by the rates. That is how a template without a type is priced.
+    const rated = priceOf("", shape.capacity);
+    return rated.known
+      ? rated
+      : dearest([rated, ...Array.from(this.#byType.keys(), (type) => priceOf(type, undefined))]);
+  }
+
+  /** The rates that may be the first to match, and then undefined if none is sure to. */
+  #ratesFor(shape: Shape): (Rate | undefined)[] {
+    const possible = this.list.rates.filter(({ selector }) => maySelect(selector, shape));
+    const sure = possible.findIndex(({ selector }) => surelySelects(selector, shape));
+    return sure < 0 ? [...possible, undefined] : possible.slice(0, sure + 1);
+  }
+
+  #listedIn(shape: Shape): (type: string) => Price {
+    const [capacityTypes, regions] = [capacityTypesOf(shape), this.#regionsOf(shape)];
+    const market = JSON.stringify([capacityTypes, regions]);
+    const known = this.#listed.get(market) ?? new Map<string, Price>();
+    this.#listed.set(market, known);
+    return (type) => {
+      const entries = this.#byType.get(type);
+      if (!entries) return UNKNOWN;
+      const price =
+        known.get(type) ??
+        over(capacityTypes, (capacityType) =>
+          over(regions, (region) => bestMatch(entries, capacityType, region)),
+        );
+      known.set(type, price);
+      return price;
+    };
+  }
+
+  /** Undefined stands for every region that the list does not name. */
+  #regionsOf(shape: Shape): Outcomes<string | undefined> {
+    const listed = (region: string) => (this.#regions.includes(region) ? region : undefined);
+    const given = valuesOf(shape, REGION);
+    if (given.length > 0) return { values: [...new Set(given.map(listed))].sort(), open: false };
+
+    // A claim names zones and no region. A zone's name starts with its region's, on AWS, Azure and Google Cloud.
+    const regionOf = (zone: string) =>
+      this.#regions.filter((region) => zone.startsWith(region)).sort((a, b) => b.length - a.length)[0];
+    const byZone = valuesOf(shape, ZONE).map(regionOf);
+    if (byZone.length > 0 && !byZone.includes(undefined))
+      return { values: [...new Set(byZone)].sort(), open: false };
+    return shape.undecided.has(REGION)
+      ? { values: [...this.#regions, undefined], open: true }
+      : { values: [undefined], open: false };
+  }
+}
+
+/** Empty if the label is absent, or may have any value. */
+function valuesOf(shape: Shape, key: string): readonly string[] {
+  const value = shape.label(key);
+  return value === undefined ? plainChoices(shape.undecided.get(key) ?? []) : [value];
+}
+
+/** A node that has none of the labels for spot is on demand. */
+function capacityTypesOf(shape: Shape): Outcomes<CapacityType> {
+  if (SPOT_LABELS.some((label) => surelySelects([label], shape))) return { values: ["spot"], open: false };
+  const possible = SPOT_LABELS.filter((label) => maySelect([label], shape));
+  if (possible.length === 0) return { values: ["on-demand"], open: false };
+  return {
+    values: ["on-demand", "spot"],
+    open: possible.every(({ key }) => valuesOf(shape, key).length === 0),
+  };
+}
+
+function over<V>({ values, open }: Outcomes<V>, priceOf: (value: V) => Price): Price {
+  const prices = values.map(priceOf);
+  return { ...dearest(prices), ...(open && { known: prices.some(({ known }) => known) }) };
+}
+
+function dearest(prices: readonly Price[]): Price {
+  return {
+    amount: prices.reduce((most, { amount }) => larger(most, amount), 0n),
+    known: prices.every(({ known }) => known),
+  };
+}
+
+/** The matching entry that names most of the capacity type and the region. The dearer wins a tie. */
+function bestMatch(
+  entries: readonly ListedPrice[],
+  capacityType: CapacityType,
+  region: string | undefined,
+): Price {
+  const named = (entry: ListedPrice) =>
+    Number(entry.capacityType !== undefined) + Number(entry.region !== undefined);
+  const [best] = entries
+    .filter(
+      (entry) => (entry.capacityType ?? capacityType) === capacityType && (entry.region ?? region) === region,
+    )
+    .sort((a, b) => named(b) - named(a) || Number(b.hourly - a.hourly));
+  return best ? { amount: best.hourly, known: true } : UNKNOWN;
+}
+
+/** Each resource's part is rounded up to a billionth. A machine of unknown size has a price only by a rate on `nodes`. */
+function priceBy({ hourly }: Rate, capacity: Resources): Price {
+  const parts = Array.from(hourly, ([resource, rate]) => {
+    const amount = resource === NODES ? ONE : amountOf(capacity, resource);
+    return divideUp(amount * rate, isMeasuredInBytes(resource) ? ONE * GIB : ONE);
+  });
+  return {
+    amount: sum(parts),
+    known: capacity.size > 0 || [...hourly.keys()].every((resource) => resource === NODES),
+  };
+}

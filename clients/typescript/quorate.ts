@@ -67,6 +67,7 @@ export class Quorate {
   readonly releaseReservation = this.#call(capacity.releaseReservation);
   readonly explain = this.#call(capacity.explain);
   readonly getQuota = this.#call(quota.getQuota);
+  readonly diffQuota = this.#call(quota.diffQuota);
   readonly getCluster = this.#call(inventory.getCluster);
   readonly listEligibleClusters = this.#call(inventory.listEligibleClusters);
   readonly registerValidator = this.#call(validator.registerValidator);
@@ -74,6 +75,7 @@ export class Quorate {
   readonly reportVerdict = this.#call(validator.reportVerdict);
 
   readonly listQuotas = this.#list(quota.listQuotas, (page) => page.quotas);
+  readonly listClusterUsage = this.#list(quota.listClusterUsage, (page) => page.clusters);
   readonly listValidators = this.#list(validator.listValidators, (page) => page.validators);
   readonly listReservations = this.#list(capacity.listReservations, (page) => page.reservations);
   readonly listDenials = this.#list(capacity.listDenials, (page) => page.denials);

@@ -25,6 +25,8 @@ export interface ValidatorOptions {
   /** Raise it whenever `judge` changes. While a higher one is registered, this one stands by. */
   readonly revision?: number;
   readonly mayRevoke?: boolean;
+  /** It judges FleetQuotas too, whose reviews have the cluster "*". Needs `cluster: "*"`. */
+  readonly fleetQuotas?: boolean;
   /** Called for one review at a time. If it throws, the generation stays pending and it is asked again. */
   readonly judge: (review: Review, signal: AbortSignal) => Judgement | Promise<Judgement>;
   readonly onStatus?: (status: ValidatorStatus) => void;
@@ -95,8 +97,9 @@ export class RunningValidator {
   }
 
   async #register(dryRun: boolean, signal: AbortSignal): Promise<void> {
-    const { name, mayRevoke } = this.options;
-    const validator = { ...this.#identity, name, mayRevoke, kind: { case: "reporting", value: {} } } as const;
+    const { name, mayRevoke, fleetQuotas } = this.options;
+    const kind = { case: "reporting", value: {} } as const;
+    const validator = { ...this.#identity, name, mayRevoke, fleetQuotas, kind };
     await this.connection.call(registerValidator, () => ({ validator, dryRun }), { signal });
   }
 

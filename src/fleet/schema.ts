@@ -30,6 +30,7 @@ import { scaleUps, scaleUpsByEnd } from "./cluster-api/scale-ups.js";
 import { deriveFleet } from "./derive.js";
 import { deriveCoverage } from "./quotas/coverage.js";
 import { deriveFleetTotals } from "./quotas/totals.js";
+import { mentionFleetQuotas } from "./quotas/visibility.js";
 
 /** The whole schema. */
 export const fleetSchema: Schema = {
@@ -78,5 +79,6 @@ export const fleetSchema: Schema = {
     deriveUnknownResources,
     deriveBlockedReplacements,
     mentionNames,
+    mentionFleetQuotas,
   ],
 };

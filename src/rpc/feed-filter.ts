@@ -2,16 +2,25 @@ import { hash } from "node:crypto";
 import { create, equals } from "@bufbuild/protobuf";
 import { ChangeSchema, ChangeType, Kind, type Change, type WatchRequest } from "../gen/quorate/v1/feed_pb.js";
 import type { Commit } from "../ledger/commit.js";
+import type { Cursor } from "../ledger/cursor.js";
+import type { Replica } from "../ledger/replica.js";
 import type { View } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { LOCAL, overlap, type Scope } from "../model/scope.js";
 import { selects, type Selector } from "../model/selector.js";
-import { clusters, type Cluster } from "../quota/clusters/clusters.js";
 import type { Visibility } from "./access/authorizer.js";
-import { FEED_KINDS, type FeedKind, type NamesOf } from "./feed-kinds.js";
+import { OwnCoverage } from "./feed-coverage.js";
+import { FEED_KINDS, type FeedKind } from "./feed-kinds.js";
+import { namesAt, namesIn, type NamesOf } from "./feed-names.js";
 import { parseClusterName, parseFilter, parseInventory, showTime } from "./wire/fields.js";
 
-/** Turns records into the changes that one reader asked for. It remembers nothing, so any replica can resume it. */
+/** What decides how a record shows, just before or just after a commit. */
+interface Moment {
+  readonly namesOf: NamesOf;
+  readonly seesFleetQuota: (name: string) => boolean;
+}
+
+/** Turns records into the changes that one reader asked for. Any replica can resume it from a cursor. */
 export class FeedFilter {
   /** The same for all filters that give the same changes. Empty for a reader who sees only some inventories. */
   readonly key: string;
@@ -19,6 +28,9 @@ export class FeedFilter {
   readonly #scopes: Scope[] = [];
   readonly #cluster: string;
   readonly #selector: Selector;
+  readonly #sees = (scope: Scope) => this.visibility.sees(scope);
+  /** Only for a reader of FleetQuotas who sees only some inventories. */
+  #own: OwnCoverage | undefined;
 
   constructor(
     { kinds, inventory, cluster, selector }: WatchRequest,
@@ -26,7 +38,9 @@ export class FeedFilter {
   ) {
     if (kinds.includes(Kind.UNSPECIFIED))
       throw invalid("kinds", "must not be KIND_UNSPECIFIED; leave it empty for all");
-    this.#kinds = FEED_KINDS.filter(({ kind }) => kinds.length === 0 || kinds.includes(kind));
+    this.#kinds = FEED_KINDS.filter(({ kind, ofFleet }) =>
+      kinds.length === 0 ? !ofFleet : kinds.includes(kind),
+    );
     if (inventory !== "") this.#scopes.push(`${parseInventory(inventory)}/*`);
     if (cluster !== "") this.#scopes.push(parseClusterName(cluster));
     this.#cluster = cluster;
@@ -35,52 +49,66 @@ export class FeedFilter {
     this.key = visibility.sees(LOCAL) ? hash("sha256", all, "base64") : "";
   }
 
+  /** Call it first, with the cursor of the present state or the one to resume from. Then give it every commit. */
+  async startAt(replica: Replica, cursor: Cursor): Promise<void> {
+    if (this.key === "" && this.#kinds.some((kind) => "fleetQuota" in kind))
+      this.#own = await OwnCoverage.at(replica, cursor, this.visibility);
+  }
+
   /** The scopes that `present` could show. Pass them to `visibility.lookAt` before calling it. */
   *scopesOfPresent(view: View): Iterable<Scope> {
     for (const kind of this.#kinds)
-      for (const record of view.scan(kind.table, [])) yield* this.#wanted(kind, record, namesAt(view));
+      for (const record of view.scan(kind.table, [])) yield* this.#askedAbout(kind, record, namesAt(view));
   }
 
   /** The same for `changes`. */
   *scopesOfChanges(commit: Commit): Iterable<Scope> {
+    yield* this.#own?.scopesOf(commit) ?? [];
     for (const side of ["before", "after"] as const) {
       const namesOf = namesIn(commit, side);
       for (const change of commit.changes) {
-        const kind = this.#kinds.find(({ table }) => table === change.table);
-        if (kind) yield* this.#wanted(kind, change[side], namesOf);
+        for (const kind of this.#kinds)
+          if (kind.table === change.table) yield* this.#askedAbout(kind, change[side], namesOf);
       }
     }
   }
 
   *present(view: View, now: number): Iterable<Change> {
     const time = showTime(now);
-    const namesOf = namesAt(view);
+    const moment = this.#moment(namesAt(view));
     for (const kind of this.#kinds) {
       for (const record of view.scan(kind.table, [])) {
-        for (const scope of this.#scopesOf(kind, record, namesOf)) {
-          yield create(ChangeSchema, { type: ChangeType.ADDED, time, object: kind.show(record, scope) });
+        for (const scope of this.#scopesOf(kind, record, moment)) {
+          yield create(ChangeSchema, {
+            type: ChangeType.ADDED,
+            time,
+            object: kind.show(record, scope, this.#sees),
+          });
         }
       }
     }
   }
 
   *changes(commit: Commit): Iterable<Change> {
-    const [namesBefore, namesAfter] = [namesIn(commit, "before"), namesIn(commit, "after")];
+    const earlier = this.#moment(namesIn(commit, "before"));
+    this.#own?.follow(commit);
+    const later = this.#moment(namesIn(commit, "after"));
     for (const kind of this.#kinds) {
       const records = commit.changes
         .filter(({ table }) => table === kind.table)
         .map(({ before, after }) => ({
           before,
           after,
-          was: this.#scopesOf(kind, before, namesBefore),
-          is: this.#scopesOf(kind, after, namesAfter),
+          was: this.#scopesOf(kind, before, earlier),
+          is: this.#scopesOf(kind, after, later),
         }));
       const change = (type: ChangeType, record: unknown, scope: Scope) =>
         create(ChangeSchema, {
           type,
           time: showTime(commit.time),
-          actor: commit.actor,
-          object: kind.show(record, scope),
+          // Whoever changes a FleetQuota's totals may be in another inventory.
+          actor: kind.ofFleet && this.key === "" ? "" : commit.actor,
+          object: kind.show(record, scope, this.#sees),
         });
 
       // Deletions first, since one commit may give an object's name to another.
@@ -100,8 +128,19 @@ export class FeedFilter {
     }
   }
 
-  #scopesOf(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {
-    return this.#wanted(kind, record, namesOf).filter((scope) => this.visibility.sees(scope));
+  #moment(namesOf: NamesOf): Moment {
+    const own = this.#own?.quotas;
+    return { namesOf, seesFleetQuota: (name) => this.key !== "" || own?.has(name) === true };
+  }
+
+  #scopesOf(kind: FeedKind<unknown>, record: unknown, { namesOf, seesFleetQuota }: Moment): Scope[] {
+    const scopes = this.#wanted(kind, record, namesOf).filter(this.#sees);
+    return scopes.length > 0 && kind.fleetQuota && !seesFleetQuota(kind.fleetQuota(record)) ? [] : scopes;
+  }
+
+  #askedAbout(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {
+    const scopes = this.#wanted(kind, record, namesOf);
+    return scopes.length > 0 && kind.mentions ? [...scopes, ...kind.mentions(record)] : scopes;
   }
 
   #wanted(kind: FeedKind<unknown>, record: unknown, namesOf: NamesOf): Scope[] {
@@ -111,17 +150,4 @@ export class FeedFilter {
       .scopes(record, namesOf)
       .filter((scope) => this.#scopes.every((wanted) => overlap(wanted, scope)));
   }
-}
-
-function namesAt(view: View): NamesOf {
-  return (id) => view.get(clusters, [id])?.names ?? [];
-}
-
-/** Reads clusters' names from the commit itself, so that an old change shows under the name it had then. */
-function namesIn({ changes }: Commit, side: "before" | "after"): NamesOf {
-  const found = changes.flatMap((change) =>
-    change.table === clusters ? ((change[side] as Cluster | undefined) ?? []) : [],
-  );
-  const names = new Map(found.map((cluster) => [cluster.id, cluster.names]));
-  return (id) => names.get(id) ?? [];
 }

@@ -4,6 +4,7 @@ import { entries } from "../fleet/inventory/entries.js";
 import { groups } from "../fleet/cluster-api/groups.js";
 import { inventories } from "../fleet/inventory/inventories.js";
 import { machines } from "../fleet/cluster-api/machines.js";
+import { inventoriesNamedBy, redacted, type Sees } from "../fleet/quotas/visibility.js";
 import { Kind, type ChangeSchema } from "../gen/quorate/v1/feed_pb.js";
 import type { Labels } from "../model/names.js";
 import type { Table } from "../model/records.js";
@@ -13,18 +14,19 @@ import { denials } from "../quota/decision/denials.js";
 import { nodes } from "../quota/counting/nodes.js";
 import { quotas } from "../quota/validity/quotas.js";
 import { reservations } from "../quota/reservations/reservations.js";
-import { usages } from "../quota/counting/usage.js";
+import { FLEET } from "../quota/counting/quota-ref.js";
+import { coverages, fleetUsages, usages } from "../quota/counting/usage.js";
 import { validators } from "../quota/validity/validators.js";
+import type { NamesOf } from "./feed-names.js";
 import { showAssignment } from "./wire/assignments.js";
 import { showCluster, showInventory } from "./wire/clusters.js";
 import type { Wire } from "./wire/fields.js";
 import { showGroup, showMachine } from "./wire/machines.js";
 import { showNode } from "./wire/nodes.js";
-import { showQuota, showUsage } from "./wire/quotas.js";
+import { showQuota } from "./wire/quotas.js";
 import { showDenial, showReservation } from "./wire/reservations.js";
+import { showClusterUsage, showUsage } from "./wire/usage.js";
 import { showValidator } from "./wire/validators.js";
-
-export type NamesOf = (cluster: ClusterId) => readonly string[];
 
 export interface FeedKind<V> {
   readonly kind: Kind;
@@ -35,7 +37,13 @@ export interface FeedKind<V> {
   cluster?(record: V): string;
   /** Left out for kinds that have no labels, and which selectors therefore let through. */
   labels?(record: V): Pick<Labels, "get">;
-  show(record: V, scope: Scope): Wire<typeof ChangeSchema>["object"];
+  /** It is about FleetQuotas, and is sent only to readers that name it. */
+  readonly ofFleet?: true;
+  /** For a record that only those may see who may read a cluster of this FleetQuota. */
+  fleetQuota?(record: V): string;
+  /** The other scopes that `show` asks `sees` about. */
+  mentions?(record: V): readonly Scope[];
+  show(record: V, scope: Scope, sees: Sees): Wire<typeof ChangeSchema>["object"];
 }
 
 function namesOfCluster(record: { readonly cluster: ClusterId }, namesOf: NamesOf): readonly Scope[] {
@@ -95,6 +103,16 @@ export const FEED_KINDS: readonly FeedKind<unknown>[] = [
     show: (quota, name) => ({ case: "quota", value: showQuota(quota, name) }),
   }),
   kind({
+    kind: Kind.FLEET_QUOTA,
+    table: quotas,
+    ofFleet: true,
+    scopes: ({ cluster }) => (cluster === FLEET ? [FLEET] : []),
+    fleetQuota: ({ name }) => name,
+    mentions: inventoriesNamedBy,
+    labels: (quota) => quota.labels,
+    show: (quota, _, sees) => ({ case: "fleetQuota", value: showQuota(redacted(quota, sees), FLEET) }),
+  }),
+  kind({
     kind: Kind.NODE,
     table: nodes,
     scopes: namesOfCluster,
@@ -118,5 +136,21 @@ export const FEED_KINDS: readonly FeedKind<unknown>[] = [
     table: usages,
     scopes: namesOfCluster,
     show: (usage, name) => ({ case: "usage", value: showUsage(usage, name) }),
+  }),
+  kind({
+    kind: Kind.CLUSTER_USAGE,
+    table: coverages,
+    ofFleet: true,
+    scopes: namesOfCluster,
+    show: (coverage, name) => ({ case: "clusterUsage", value: showClusterUsage(coverage, name) }),
+  }),
+  kind({
+    kind: Kind.FLEET_USAGE,
+    table: fleetUsages,
+    ofFleet: true,
+    // A quota that only may have been in force has totals for decisions, but nothing is enforced.
+    scopes: ({ blocked }) => (blocked?.reason === "QuotaPending" ? [] : [FLEET]),
+    fleetQuota: ({ quota }) => quota,
+    show: (usage) => ({ case: "fleetUsage", value: showUsage(usage, FLEET) }),
   }),
 ];

@@ -8,7 +8,7 @@ import { denials } from "../decision/denials.js";
 import { nodes } from "../counting/nodes.js";
 import { putQuota, quotas } from "../validity/quotas.js";
 import { reservations } from "../reservations/reservations.js";
-import { usages } from "../counting/usage.js";
+import { coverages, usages } from "../counting/usage.js";
 import { validatorsOf } from "../validity/validators.js";
 
 export function addName(draft: Draft, id: ClusterId, name: string, now: number): void {
@@ -40,6 +40,7 @@ const SHOWN_BY_NAME: readonly Table<{ readonly cluster: ClusterId }>[] = [
   reservations,
   denials,
   usages,
+  coverages,
 ];
 
 /**

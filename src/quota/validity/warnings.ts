@@ -1,6 +1,6 @@
 // What is legal in a quota's spec, but probably not what its author means.
 import { SUCCESSORS } from "../../model/names.js";
-import { formatQuantity } from "../../model/quantity.js";
+import { formatQuantity, sum } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
 import { isRead, type Cluster, type ClusterId } from "../clusters/clusters.js";
@@ -10,11 +10,17 @@ import { unknownAmong, unknownResourcesIn } from "./unknown-resources.js";
 
 /** For a spec that no validator rejects. The cluster's nodes are looked at only once all have been read. */
 export function warningsAbout(view: View, cluster: Cluster | undefined, spec: QuotaSpec): string[] {
-  if (!cluster || !isRead(cluster.sync)) return warningsInAnyCluster(spec);
+  return cluster && isRead(cluster.sync)
+    ? warningsAmong(view, [cluster.id], spec)
+    : warningsInAnyCluster(spec);
+}
+
+/** For a spec that limits the nodes of these clusters together. */
+export function warningsAmong(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): string[] {
   return [
     ...deprecatedIn(spec),
-    ...unknownResourcesIn(view, [cluster.id], parseSpec(spec).limits).map(({ message }) => message),
-    ...surprisesIn(view, cluster.id, spec),
+    ...unknownResourcesIn(view, clusters, parseSpec(spec).limits).map(({ message }) => message),
+    ...surprisesIn(view, clusters, spec),
   ];
 }
 
@@ -32,13 +38,14 @@ function deprecatedIn(spec: QuotaSpec): string[] {
     );
 }
 
-function surprisesIn(view: View, cluster: ClusterId, spec: QuotaSpec): string[] {
+function surprisesIn(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): string[] {
   const { selector, limits } = parseSpec(spec);
-  const { used } = countUnder(view, cluster, selector, [NODES, ...limits.keys()]);
-  if (amountOf(used, NODES) === 0n) return selector.length > 0 ? ["the selector matches no node"] : [];
+  const parts = clusters.map((cluster) => countUnder(view, cluster, selector, [NODES, ...limits.keys()]));
+  const usedOf = (resource: string) => sum(parts.map(({ used }) => amountOf(used, resource)));
+  if (usedOf(NODES) === 0n) return selector.length > 0 ? ["the selector matches no node"] : [];
   return [...limits].flatMap(([resource, limit]) => {
     const amount = (quantity: bigint) => formatQuantity(quantity, resource);
-    const inUse = amountOf(used, resource);
+    const inUse = usedOf(resource);
     return inUse > limit
       ? `the limit of ${amount(limit)} ${resource} is below the ${amount(inUse)} in use; no node is removed for that`
       : [];

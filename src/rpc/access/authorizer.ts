@@ -16,6 +16,11 @@ export interface Visibility {
 
 export const FULL_VISIBILITY: Visibility = { sees: () => true, lookAt: () => Promise.resolve() };
 
+/** In the form that rules take. */
+export function seesOf(visibility: Visibility): (scope: Scope) => boolean {
+  return (scope) => visibility.sees(scope);
+}
+
 /** The caller of one call, and every answer about its rights that the call has relied on. */
 export class Authorizer implements Visibility {
   readonly #answers = new Map<Right, boolean>();

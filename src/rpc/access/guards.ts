@@ -11,7 +11,7 @@ import { first, type View } from "../../model/records.js";
 import { covers, inventoryOf, type Scope } from "../../model/scope.js";
 import { requireHubRead } from "../../quota/clusters/clusters.js";
 import { validators } from "../../quota/validity/validators.js";
-import { parseClusterName, parseInventory, parseScope, required } from "../wire/fields.js";
+import { parseClusterName, parseHomeName, parseInventory, parseScope, required } from "../wire/fields.js";
 import { parseValidatorName } from "../wire/validators.js";
 import { toRead, type Authorizer } from "./authorizer.js";
 
@@ -47,6 +47,10 @@ function* everyInventory(view: View): Iterable<Scope> {
 /** For a call about one cluster, which an empty name must not turn into one about all. */
 const readingCluster: Guard<{ readonly cluster: string }> = ({ cluster }, ...rest) =>
   reading({ cluster: parseClusterName(cluster) }, ...rest);
+
+/** The same for a call about one quota. With "*" the handler shows only a FleetQuota that the caller may see. */
+const readingQuota: Guard<{ readonly cluster: string }> = ({ cluster }, ...rest) =>
+  reading({ cluster: parseHomeName(cluster) }, ...rest);
 
 type Subject = Omit<Extract<Right, { resource: string }>, "verb">;
 
@@ -88,9 +92,11 @@ const reporting: Guard<{ readonly cluster: string; readonly validator: string }>
 };
 
 export const QUOTA_GUARDS: Guards<typeof QuotaService> = {
-  validateQuota: readingCluster,
-  getQuota: readingCluster,
+  validateQuota: readingQuota,
+  getQuota: readingQuota,
   listQuotas: reading,
+  listClusterUsage: (_, ...rest) => reading({}, ...rest),
+  diffQuota: readingQuota,
 };
 
 export const VALIDATOR_GUARDS: Guards<typeof ValidatorService> = {

@@ -42,6 +42,7 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
       const follower = resumed ? await Follower.resume(replica, resumed) : new Follower(replica);
 
       const present = resumed || request.changesOnly ? undefined : replica.state;
+      await filter.startAt(replica, follower.cursor);
       if (present) await visibility.lookAt(filter.scopesOfPresent(present));
       const changes = present ? filter.present(present, replica.now()) : [];
       for (const message of inMessages(changes, formatCursor(follower.cursor))) {

@@ -1,3 +1,4 @@
+import { findVisibleQuota } from "../../fleet/quotas/visibility.js";
 import { QuotaSchema, Validity } from "../../gen/quorate/v1/quota_pb.js";
 import {
   ValidatorSchema,
@@ -22,6 +23,7 @@ import {
   type Reporter,
 } from "../../quota/validity/reviews.js";
 import { validators } from "../../quota/validity/validators.js";
+import { seesOf } from "../access/authorizer.js";
 import { HEARTBEAT, type Handlers } from "../handler.js";
 import { Page, takeSome } from "../reading.js";
 import { parseHomeName, parseNotNegative, parseScope, parseText, required } from "../wire/fields.js";
@@ -40,12 +42,15 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
       const { answer, state } = dryRun
         ? ledger.preview(command)
         : await ledger.submit(command, caller.identity);
+      const sees = seesOf(visibility);
       const rejected = takeSome(
         rejectedBy(state, answer),
         MOST_REJECTED,
         QuotaSchema,
-        ({ quota, clusterName }) =>
-          visibility.sees(clusterName) ? showQuota(quota, clusterName, state) : undefined,
+        ({ quota: { cluster, name }, clusterName }) => {
+          const quota = sees(clusterName) && findVisibleQuota(state, cluster, name, sees);
+          return quota ? showQuota(quota, clusterName, state, sees) : undefined;
+        },
       );
       return {
         validator: showValidator(answer),

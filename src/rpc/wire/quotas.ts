@@ -7,20 +7,20 @@ import {
   type QuotaSchema,
   type QuotaSpec as WireSpec,
   type QuotaSpecSchema,
-  type UsageSchema,
 } from "../../gen/quorate/v1/quota_pb.js";
 import { problemsOfCoverage } from "../../fleet/quotas/problems.js";
-import { larger } from "../../model/quantity.js";
+import type { Sees, VisibleSpec } from "../../fleet/quotas/visibility.js";
 import type { View } from "../../model/records.js";
-import { formatResources } from "../../model/resources.js";
+import { invalid } from "../../model/refusal.js";
 import { wireSelector, type WrittenSelector } from "../../model/selector.js";
 import { enforcedOf, latestOf, problemsOf, type Quota } from "../../quota/validity/quotas.js";
 import type { QuotaSpec } from "../../quota/validity/spec.js";
 import type { FleetSpec } from "../../quota/validity/fleet-spec.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
-import { fleetUsages, leftOf, usages, type FleetUsage, type Usage } from "../../quota/counting/usage.js";
+import { fleetUsages, usages } from "../../quota/counting/usage.js";
 import { combine, type Generation } from "../../quota/validity/verdicts.js";
 import { showTime, writtenSelector, type Wire } from "./fields.js";
+import { showUsage } from "./usage.js";
 
 const VALIDITIES = { pending: Validity.PENDING, valid: Validity.VALID, invalid: Validity.INVALID };
 
@@ -28,6 +28,7 @@ const VALIDITIES = { pending: Validity.PENDING, valid: Validity.VALID, invalid: 
 export function writtenSpec(spec: WireSpec, cluster: string): QuotaSpec {
   const common = { selector: writtenSelector(spec.selector), limits: writtenAmounts(spec.limits) };
   const { clusters, shares, requireCurrent } = spec;
+  if (spec.redacted) throw invalid("spec.redacted", "parts of this spec were left out; send the whole one");
   if (cluster !== FLEET) {
     const isForFleet = clusters !== undefined || shares.length > 0 || requireCurrent;
     return {
@@ -57,7 +58,7 @@ function writtenClusters(clusters: Clusters | undefined): FleetSpec["clusters"] 
   return { inventories, clusterSet, selector: writtenSelector(selector) };
 }
 
-export function showSpec({ selector, limits, fleet }: QuotaSpec): Wire<typeof QuotaSpecSchema> {
+export function showSpec({ selector, limits, fleet, redacted }: VisibleSpec): Wire<typeof QuotaSpecSchema> {
   return {
     selector: showSelector(selector),
     limits: { resources: Object.fromEntries(limits) },
@@ -69,6 +70,7 @@ export function showSpec({ selector, limits, fleet }: QuotaSpec): Wire<typeof Qu
       guaranteed: { resources: Object.fromEntries(share.guaranteed) },
     })),
     requireCurrent: fleet?.requireCurrent,
+    redacted,
   };
 }
 
@@ -104,8 +106,13 @@ export function showEnforced(quota: Quota | undefined): Wire<typeof GenerationSc
   return enforced && showGeneration(enforced);
 }
 
-/** With a view, it includes the quota's usage. */
-export function showQuota(quota: Quota, cluster: string, view?: View): Wire<typeof QuotaSchema> {
+/** With a view, it includes the quota's usage. A FleetQuota's problems name only the clusters that the caller `sees`. */
+export function showQuota(
+  quota: Quota,
+  cluster: string,
+  view?: View,
+  sees: Sees = () => false,
+): Wire<typeof QuotaSchema> {
   const total =
     quota.cluster === FLEET && quota.enforced !== undefined
       ? view?.get(fleetUsages, [quota.name])
@@ -119,28 +126,6 @@ export function showQuota(quota: Quota, cluster: string, view?: View): Wire<type
     latest: showGeneration(latestOf(quota)),
     enforced: showEnforced(quota),
     usage: usage && showUsage(usage, cluster),
-    problems: [...problemsOf(quota), ...(view && total ? problemsOfCoverage(view, total, () => true) : [])],
-  };
-}
-
-export function showUsage(usage: Usage | FleetUsage, cluster: string): Wire<typeof UsageSchema> {
-  const left = [...usage.limits.keys()].map((resource) => [resource, leftOf(usage, resource)] as const);
-  return {
-    cluster,
-    quota: usage.quota,
-    limits: formatResources(usage.limits),
-    used: formatResources(usage.used),
-    reserved: formatResources(usage.reserved),
-    headroom: formatResources(left.map(([resource, amount]) => [resource, larger(amount, 0n)])),
-    overage: formatResources(
-      left.flatMap(([resource, amount]) => (amount < 0n ? [[resource, -amount]] : [])),
-    ),
-    shares: usage.shares?.map(({ name, guaranteed, used, reserved }) => ({
-      name,
-      guaranteed: formatResources(guaranteed),
-      used: formatResources(used),
-      reserved: formatResources(reserved),
-    })),
-    clusterCount: "clusters" in usage ? Object.values(usage.clusters).reduce((a, b) => a + b) : undefined,
+    problems: [...problemsOf(quota), ...(view && total ? problemsOfCoverage(view, total, sees) : [])],
   };
 }

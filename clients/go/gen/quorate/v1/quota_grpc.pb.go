@@ -22,6 +22,10 @@ type QuotaServiceClient interface {
 	ValidateQuota(ctx context.Context, in *ValidateQuotaRequest, opts ...grpc.CallOption) (*ValidateQuotaResponse, error)
 	GetQuota(ctx context.Context, in *GetQuotaRequest, opts ...grpc.CallOption) (*GetQuotaResponse, error)
 	ListQuotas(ctx context.Context, in *ListQuotasRequest, opts ...grpc.CallOption) (*ListQuotasResponse, error)
+	// Each cluster's part of a FleetQuota's usage, for the clusters that the caller may read.
+	ListClusterUsage(ctx context.Context, in *ListClusterUsageRequest, opts ...grpc.CallOption) (*ListClusterUsageResponse, error)
+	// What would change if a spec were applied and enforced. Stores nothing.
+	DiffQuota(ctx context.Context, in *DiffQuotaRequest, opts ...grpc.CallOption) (*DiffQuotaResponse, error)
 }
 
 type quotaServiceClient struct {
@@ -59,6 +63,24 @@ func (c *quotaServiceClient) ListQuotas(ctx context.Context, in *ListQuotasReque
 	return out, nil
 }
 
+func (c *quotaServiceClient) ListClusterUsage(ctx context.Context, in *ListClusterUsageRequest, opts ...grpc.CallOption) (*ListClusterUsageResponse, error) {
+	out := new(ListClusterUsageResponse)
+	err := c.cc.Invoke(ctx, "/quorate.v1.QuotaService/ListClusterUsage", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *quotaServiceClient) DiffQuota(ctx context.Context, in *DiffQuotaRequest, opts ...grpc.CallOption) (*DiffQuotaResponse, error) {
+	out := new(DiffQuotaResponse)
+	err := c.cc.Invoke(ctx, "/quorate.v1.QuotaService/DiffQuota", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // QuotaServiceServer is the server API for QuotaService service.
 // All implementations must embed UnimplementedQuotaServiceServer
 // for forward compatibility
@@ -68,6 +90,10 @@ type QuotaServiceServer interface {
 	ValidateQuota(context.Context, *ValidateQuotaRequest) (*ValidateQuotaResponse, error)
 	GetQuota(context.Context, *GetQuotaRequest) (*GetQuotaResponse, error)
 	ListQuotas(context.Context, *ListQuotasRequest) (*ListQuotasResponse, error)
+	// Each cluster's part of a FleetQuota's usage, for the clusters that the caller may read.
+	ListClusterUsage(context.Context, *ListClusterUsageRequest) (*ListClusterUsageResponse, error)
+	// What would change if a spec were applied and enforced. Stores nothing.
+	DiffQuota(context.Context, *DiffQuotaRequest) (*DiffQuotaResponse, error)
 	mustEmbedUnimplementedQuotaServiceServer()
 }
 
@@ -83,6 +109,12 @@ func (UnimplementedQuotaServiceServer) GetQuota(context.Context, *GetQuotaReques
 }
 func (UnimplementedQuotaServiceServer) ListQuotas(context.Context, *ListQuotasRequest) (*ListQuotasResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListQuotas not implemented")
+}
+func (UnimplementedQuotaServiceServer) ListClusterUsage(context.Context, *ListClusterUsageRequest) (*ListClusterUsageResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListClusterUsage not implemented")
+}
+func (UnimplementedQuotaServiceServer) DiffQuota(context.Context, *DiffQuotaRequest) (*DiffQuotaResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method DiffQuota not implemented")
 }
 func (UnimplementedQuotaServiceServer) mustEmbedUnimplementedQuotaServiceServer() {}
 
@@ -151,6 +183,42 @@ func _QuotaService_ListQuotas_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _QuotaService_ListClusterUsage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListClusterUsageRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QuotaServiceServer).ListClusterUsage(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/quorate.v1.QuotaService/ListClusterUsage",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QuotaServiceServer).ListClusterUsage(ctx, req.(*ListClusterUsageRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _QuotaService_DiffQuota_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DiffQuotaRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QuotaServiceServer).DiffQuota(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/quorate.v1.QuotaService/DiffQuota",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QuotaServiceServer).DiffQuota(ctx, req.(*DiffQuotaRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 var _QuotaService_serviceDesc = grpc.ServiceDesc{
 	ServiceName: "quorate.v1.QuotaService",
 	HandlerType: (*QuotaServiceServer)(nil),
@@ -166,6 +234,14 @@ var _QuotaService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListQuotas",
 			Handler:    _QuotaService_ListQuotas_Handler,
+		},
+		{
+			MethodName: "ListClusterUsage",
+			Handler:    _QuotaService_ListClusterUsage_Handler,
+		},
+		{
+			MethodName: "DiffQuota",
+			Handler:    _QuotaService_DiffQuota_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

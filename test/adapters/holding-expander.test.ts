@@ -75,6 +75,11 @@ describe("the expander with --hold", () => {
     assert.deepEqual(await cluster.usage("q"), [1, 0]);
   });
 
+  it("connects to the service before the autoscaler's first call, which has no time to spare", async () => {
+    const { network } = await aStage([]);
+    await eventually(() => assert.equal(network.connections(), 1));
+  });
+
   it("goes by the priority expander's ConfigMap, and on to the next group when that one is full", async () => {
     const configMaps = { priorities: "10:\n  - .*\n50:\n  - ^lar\n" };
     const quota = aQuota("q", { nodes: 1 }, { select: { pool: "large" } });

@@ -17,6 +17,9 @@ const UNTIL_TTL = "room that the autoscaler does not use is held until --ttl end
 
 /** It works until the signal aborts. */
 export function startHolder(gate: Gate, settings: HoldSettings, signal: AbortSignal): Holder {
+  // A first call to the service costs far more CPU time than later ones. In a throttled container it can make us miss
+  // the autoscaler's deadline, and the scale-up then goes ahead with nothing reserved. So make that call now.
+  gate.client.getCluster({}, { signal }).catch(() => undefined);
   const holder = new Holder(gate, settings);
   const history = new StatusHistory();
   const status: Following = {

@@ -18,8 +18,10 @@ export interface Document {
   /** Maps, lists, null and strings. Without `Typing`, a number or a boolean is the text that was written. */
   readonly value: unknown;
   readonly line: number;
-  /** The line of a map or list within `value`. For anything else, the document's own. */
-  readonly lineOf: (part: unknown) => number;
+  /** The line of a map or list within `value`. For anything else, `otherwise` or the document's own. */
+  readonly lineOf: (part: unknown, otherwise?: number) => number;
+  /** If `value` is a map, the line of each of its keys. */
+  readonly keyLines: ReadonlyMap<string, number>;
   /** Unquoted text such as 010, to which kubectl gives another value as octal, and a line that has it. */
   readonly octals: ReadonlyMap<string, number>;
 }
@@ -75,9 +77,10 @@ export class Composer {
       this.octals = new Map();
       for (let event; (event = this.child());) {
         const { line, octals } = this;
-        const value = this.node(event);
-        if (value !== null)
-          documents.push({ value, line, octals, lineOf: (part) => lines.get(part) ?? line });
+        const keyLines = new Map<string, number>();
+        const value = this.node(event, keyLines);
+        const lineOf = (part: unknown, otherwise = line) => lines.get(part) ?? otherwise;
+        if (value !== null) documents.push({ value, line, octals, lineOf, keyLines });
       }
     }
     return documents;
@@ -93,7 +96,7 @@ export class Composer {
     return event;
   }
 
-  private node(event: NodeEvent): unknown {
+  private node(event: NodeEvent, keyLines?: Map<string, number>): unknown {
     const anchor = this.parsed.text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS) return this.alias(anchor);
 
@@ -102,7 +105,7 @@ export class Composer {
     let value;
     if (event.type === EVENT_ID.SCALAR) value = this.scalar(event);
     else {
-      value = event.type === EVENT_ID.MAPPING ? this.map() : this.list();
+      value = event.type === EVENT_ID.MAPPING ? this.map(keyLines) : this.list();
       this.lines.set(value, line);
     }
     // Known only once it is complete, so no value can contain itself.
@@ -147,7 +150,7 @@ export class Composer {
     return items;
   }
 
-  private map(): object {
+  private map(keyLines?: Map<string, number>): object {
     const entries = new Map<string, unknown>();
     let merged: [string, unknown][] = [];
     for (let event; (event = this.child());) {
@@ -155,6 +158,7 @@ export class Composer {
       if (!this.parsed.json && FALSE_INDENT.test(key))
         throw this.error("is indented with no-break spaces; use plain ones");
       if (entries.has(key)) throw this.duplicate(key);
+      keyLines?.set(key, this.line);
       const valueEvent = this.child();
       const value = valueEvent && this.node(valueEvent);
       if (key === "<<") merged = this.entriesToMerge(value);

@@ -35,14 +35,18 @@ export class Field {
 
   /** Adds an error for every key but these. */
   only(...known: string[]): this {
-    for (const key of Object.keys(this.object())) {
+    for (const key of this.keys()) {
       if (!known.includes(key)) this.complain(`unknown key ${quote(key)}; use ${known.join(" or ")}`);
     }
     return this;
   }
 
+  keys(): string[] {
+    return Object.keys(this.object());
+  }
+
   entries(): [string, Field][] {
-    return Object.keys(this.object()).map((key) => [key, this.at(key)]);
+    return this.keys().map((key) => [key, this.at(key)]);
   }
 
   items(): Field[] {

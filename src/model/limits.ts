@@ -33,6 +33,9 @@ export const LIMITS = {
   wait: 60 * SECOND,
   pageSize: 5000,
   manifestBytes: 256 * MIB,
+  /** Entries of the price list, which is stored as one record. */
+  prices: 50_000,
+  rates: 1000,
   waitingCommands: 10_000,
 } as const;
 

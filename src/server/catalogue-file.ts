@@ -1,7 +1,7 @@
 // The catalogue's file format.
 import { Field } from "../kube/fields.js";
 import { projectResources } from "../kube/machine.js";
-import { checkLabelValue, checkQualifiedName, SET_AT_LAUNCH } from "../model/names.js";
+import { checkLabelValue, checkQualifiedName, HOURLY_COST, SET_AT_LAUNCH } from "../model/names.js";
 import { amountOf, formatResources, NODES, type Resources } from "../model/resources.js";
 import { quote, sortedEntries } from "../model/text.js";
 import { isSetByType, type InstanceType } from "../quota/counting/instance-types.js";
@@ -41,6 +41,8 @@ function parseType(entry: Field): InstanceType {
       "capacity",
       resource === NODES ? 'leave out "nodes"; a machine is one' : checkQualifiedName(resource),
     );
+  if (!entry.at("capacity").at(HOURLY_COST).missing)
+    check("capacity", `leave out ${quote(HOURLY_COST)}; a type's price belongs in the file of --prices`);
   if (!isSized(capacity)) check("capacity", 'needs "cpu" and "memory", since what is left out costs nothing');
 
   const labels = entry.at("labels").textMap();

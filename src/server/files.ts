@@ -1,12 +1,14 @@
-// The files of `--validators` and `--instance-types`.
+// The files of `--validators`, `--instance-types` and `--prices`.
 import type { Term } from "../ledger/lease.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Log } from "../runtime/logging.js";
 import { setCatalogue } from "../quota/counting/catalogue.js";
 import type { InstanceType } from "../quota/counting/instance-types.js";
+import { setPrices, type PriceList } from "../quota/prices/price-list.js";
 import { setFileValidators } from "../quota/validity/registry.js";
 import { FILE_OWNER } from "../quota/validity/validators.js";
 import { readCatalogue } from "./catalogue-file.js";
+import { readPrices } from "./prices-file.js";
 import { readValidators, type FileValidator } from "./validators-file.js";
 import { CommittedFile, type FileKind } from "./committed-file.js";
 import type { Parts } from "../runtime/parts.js";
@@ -26,6 +28,16 @@ const CATALOGUE: FileKind<InstanceType> = {
   command: setCatalogue,
 };
 
+const PRICES: FileKind<PriceList> = {
+  subject: "prices",
+  actor: "--prices",
+  parse: (bytes, file) => [readPrices(bytes, file)],
+  command([list, ...others]) {
+    if (others.length > 0) throw new Error("the folder has several price lists; keep one");
+    return setPrices(list);
+  },
+};
+
 /** Gives what a lease holder calls to commit them. */
 export async function followFiles(
   settings: Settings,
@@ -39,7 +51,11 @@ export async function followFiles(
     parts.add(() => following?.stop());
     return file;
   }
-  const files = [await open(VALIDATORS, settings.validators), await open(CATALOGUE, settings.instanceTypes)];
+  const files = [
+    await open(VALIDATORS, settings.validators),
+    await open(CATALOGUE, settings.instanceTypes),
+    await open(PRICES, settings.prices),
+  ];
   return async (term) => {
     for (const file of files) await file.commitDuring(term);
   };

@@ -20,6 +20,7 @@ export interface Settings extends CertificateFlags, CapacitySettings {
   readonly writeStatus?: boolean;
   readonly validators?: string;
   readonly instanceTypes?: string;
+  readonly prices?: string;
   readonly redis?: string;
   readonly redisPrefix: string;
   readonly redisMinReplicas: number;

@@ -23,6 +23,7 @@ describe("the instance-type catalogue", () => {
     [GOOD.replace("4Gi", "4GB"), /capacity.memory: "4GB" is not a quantity/],
     [GOOD.replace("cpu", "cpus"), /capacity: needs "cpu" and "memory"/],
     ["- capacity: {cpu: 2, memory: 4Gi}", /name: is required/],
+    [GOOD.replace("}", ", quorate.dev/hourly-cost: 1}"), /types.yaml:1: .*belongs in the file of --prices/],
     ["- c5.large", /must be a map/],
   ])
     it(`refuses a file with ${complaint.source}`, () => assert.throws(() => read(text), complaint));

@@ -78,6 +78,7 @@ export function define(command: Command): void {
     .addOption(flag("--assign-namespaces", "make and delete namespaces in members, as labels on the hub ask"))
     .addOption(flag("--validators <file>", "validators that exist from the start, as a YAML list"))
     .addOption(flag("--instance-types <file>", "the sizes and labels of instance types, as a YAML list"))
+    .addOption(flag("--prices <file>", "what nodes cost by the hour, for limits on quorate.dev/hourly-cost"))
     .addOption(flag("--write-status", "report each quota's validity in a condition of its status"))
     // Parsed later, because Commander would quote a wrong one with its password.
     .addOption(flag("--redis <url>", "keep the ledger in Redis: redis://, rediss:// or redis+sentinel://"))

@@ -79,7 +79,7 @@ describe("the file of prices", () => {
     folder.write("prices.yaml", GOOD);
     service = await serve(flags);
     const used = async () =>
-      (await service.quotas.listQuotas({ cluster: "local" })).quotas[0].usage.used[COST];
+      (await service.quota.listQuotas({ cluster: "local" })).quotas[0].usage.used[COST];
     assert.equal(await used(), "55.04");
     folder.write("prices.yaml", GOOD.replace("55.04", "0.1"));
     await eventually(async () => assert.equal(await used(), "0.1"));

@@ -115,8 +115,14 @@ export class World {
       );
       if (machine.node?.lacks.length !== 0 || machine.gone || isBehind) continue;
       Object.assign(machine, { seen: true, outlived: false });
-      this.reportedTypes.add(machine.labels[TYPE]);
+      // A node that lacks a resource of its slot cannot be told from one that has more to report.
+      const promised = Object.keys(machine.grant?.node.capacity ?? {});
+      if (promised.every((resource) => machine.size[resource] > 0))
+        this.reportedTypes.add(machine.labels[TYPE]);
     }
+    // Once a node of a slot with several types shows its own, that type sizes it.
+    for (const machine of this.machines)
+      if (machine.grant?.mayVary) machine.sizedLike ??= this.misleaderOn(machine.model);
   }
 }
 

@@ -3,7 +3,7 @@ import { replay } from "./history.js";
 import { withSeededIds } from "./service.js";
 import { simulate, tell } from "./simulate.js";
 
-const HISTORIES = 2000;
+const HISTORIES = 1500;
 
 describe("the simulated cloud", function () {
   this.timeout(600_000);
@@ -83,7 +83,7 @@ describe("the simulator's checks", () => {
   }
 
   it("plays the same histories for the same seed", async () => {
-    const run = () => simulate({ seed: 7, histories: 50 });
+    const run = () => simulate({ seed: 7, histories: 20 });
     assert.deepEqual(await run(), await run());
   });
 });

@@ -16,6 +16,7 @@ const ACTIONS: Partial<Record<string, PlainAction>> = {
   CredentialsRefused: "FixCredentials",
   Unreachable: "RestoreAccess",
   ResourceSlicesUnreadable: "RestoreAccess",
+  FleetQuotasUnreadable: "RestoreAccess",
   MemberNotListed: "ListMember",
   Malformed: "FixObject",
   BadManifest: "FixManifest",

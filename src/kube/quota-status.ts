@@ -1,9 +1,10 @@
-// The one condition that we write in a CapacityQuota's status.
+// The one condition that we write in a quota's status.
 import { equal } from "../model/equal.js";
 import { LIMITS } from "../model/limits.js";
 import { OWN_CONDITION } from "../model/names.js";
 import { formatSelector } from "../model/selector-text.js";
 import { shorten, sortedEntries } from "../model/text.js";
+import type { ObservedQuota } from "../quota/observed.js";
 import { enforcedOf, latestOf, whyNotValid, type Quota } from "../quota/validity/quotas.js";
 import type { QuotaSpec } from "../quota/validity/spec.js";
 import { combine, type Generation } from "../quota/validity/verdicts.js";
@@ -25,9 +26,10 @@ export interface OwnCondition {
   readonly lastTransitionTime: string;
 }
 
-/** Enough of a CapacityQuota to tell whether its status needs a write, and to make that write conditional. */
+/** Enough of a quota to tell whether its status needs a write, and to make that write conditional. */
 export interface StoredQuota {
   readonly apiVersion: string;
+  readonly kind: ObservedQuota["kind"];
   readonly name: string;
   readonly uid: string;
   readonly resourceVersion: string;
@@ -47,13 +49,14 @@ const WORDS = {
   pending: { status: "Unknown", reason: "Pending" },
 };
 
-export function projectStoredQuota(object: JsonObject): StoredQuota {
+export function projectStoredQuota(object: JsonObject, project = projectQuota): StoredQuota {
   const root = new Field(object);
-  const quota = projectQuota(object);
-  const { name, uid, generation, spec } = quota;
+  const quota = project(object);
+  const { kind, name, uid, generation, spec } = quota;
   const [own] = root.at("status").at("conditions").where("type", OWN_CONDITION);
   return {
     apiVersion: root.at("apiVersion").text(),
+    kind,
     name,
     uid,
     resourceVersion: root.at("metadata").at("resourceVersion").text(),
@@ -122,16 +125,17 @@ export function conditionOf(
 
 /** For server-side apply. It is refused if the object has changed since, or has been made again. */
 export function statusPatch(
-  { apiVersion, name, uid, resourceVersion }: StoredQuota,
+  { apiVersion, kind, name, uid, resourceVersion }: StoredQuota,
   { report, lastTransitionTime }: OwnCondition,
+  more: object = {},
 ): { path: string; object: JsonObject } {
   return {
-    path: `/apis/${apiVersion}/capacityquotas/${name}/status`,
+    path: `/apis/${apiVersion}/${kind.toLowerCase()}s/${name}/status`,
     object: {
       apiVersion,
-      kind: "CapacityQuota",
+      kind,
       metadata: { name, uid, resourceVersion },
-      status: { conditions: [{ type: OWN_CONDITION, ...report, lastTransitionTime }] },
+      status: { ...more, conditions: [{ type: OWN_CONDITION, ...report, lastTransitionTime }] },
     },
   };
 }

@@ -1,3 +1,4 @@
+import type { StoredFleetQuota } from "../kube/fleet-quota-status.js";
 import type { StoredQuota } from "../kube/quota-status.js";
 import type { Problem } from "../model/problem.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
@@ -9,6 +10,8 @@ export interface Connection {
   readonly client: KubeClient;
   /** As the cluster has them now, with what the ledger does not keep. */
   readonly quotas: Pick<Cache<StoredQuota>, "version" | "values">;
+  /** Only the hub has any. */
+  readonly fleetQuotas: Pick<Cache<StoredFleetQuota>, "values">;
   /** Shows these on the cluster, in the place of the last that this `owner` gave. */
   readonly setProblems: (owner: string, problems: readonly Problem[]) => void;
 }

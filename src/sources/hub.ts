@@ -46,7 +46,8 @@ export async function mirrorHub(
 
   const own = mirror.cluster(HUB);
   const informers = startInformers({ config, mirror: own, log, timings });
-  informers.add(FLEET_QUOTAS, sinkFor(own, FLEET_QUOTAS), { ifRefused: FLEET_QUOTAS_UNREADABLE });
+  const fleetQuotas = both(sinkFor(own, FLEET_QUOTAS), informers.fleetQuotas);
+  informers.add(FLEET_QUOTAS, fleetQuotas, { ifRefused: FLEET_QUOTAS_UNREADABLE });
   connections.add(HUB, informers);
   const watchTemplateOf = templateWatcher(informers, mirror);
   for (const resource of HUB_RESOURCES) {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { JsonObject } from "../kube/fields.js";
+import { projectStoredFleetQuota } from "../kube/fleet-quota-status.js";
 import { projectStoredQuota } from "../kube/quota-status.js";
 import { RESOURCES } from "../kube/resources.js";
 import type { Log } from "../runtime/logging.js";
@@ -59,6 +60,7 @@ export function startInformers(options: InformerOptions): Informers {
 export class Informers {
   readonly client: KubeClient;
   readonly quotas = new Cache((object) => byName(projectStoredQuota(object)));
+  readonly fleetQuotas = new Cache((object) => byName(projectStoredFleetQuota(object)));
   readonly #stopping = new AbortController();
   readonly #watched: Watched[] = [];
   readonly #controllerProblems = new Map<string, readonly Problem[]>();

@@ -111,7 +111,8 @@ export class Member {
             log: this.#log,
             timings,
           });
-          connections.add(id, { client, quotas: informers.quotas, setProblems: informers.setProblems });
+          const { quotas, fleetQuotas, setProblems } = informers;
+          connections.add(id, { client, quotas, fleetQuotas, setProblems });
         }
       } while (
         (await pause(timings.confirmation, signal)) &&

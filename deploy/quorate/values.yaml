@@ -45,7 +45,7 @@ webhooks:
   # For the webhook configurations, such as cert-manager.io/inject-ca-from.
   annotations: {}
   quotas:
-    # Registers the webhook that checks CapacityQuotas.
+    # Registers the webhook that checks CapacityQuotas and FleetQuotas.
     enabled: true
     # While Quorate cannot decide, Ignore stores a bad spec, which Quorate does not enforce but Cluster Autoscaler
     # may. With Fail, no quota can be made or edited.
@@ -67,7 +67,7 @@ validators: []
 # The catalogue of instance types, given in the same way. With the validators it must fit a ConfigMap's 1 MiB.
 instanceTypes: []
 
-# Reports validity in each quota's status, and adds the right to patch that.
+# Reports validity in each quota's status, and usage in a FleetQuota's. It adds the right to patch those.
 writeStatus: false
 # Tells the autoscalers of enforced clusters their room, in NodePool limits and short-lived CapacityQuotas. It
 # adds the rights to patch NodePools, and to create, patch and delete any CapacityQuota. Run "quorate unpublish"

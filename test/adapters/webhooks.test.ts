@@ -6,7 +6,7 @@ import { admissionHandler } from "../../src/adapters/admission/handler.js";
 import { parsePath, tokenFor } from "../../src/adapters/admission/paths.js";
 import { startWebhooks } from "../../src/server/webhooks.js";
 import { admissionOf, aReview } from "../support/admission.js";
-import { aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
+import { aFleetQuota, aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { aCluster, QUIET } from "../support/cluster.js";
 import { aMachineDeployment } from "../support/fleet-objects.js";
 import { scratchFolder } from "../support/folder.js";
@@ -51,6 +51,30 @@ describe("admitting a CapacityQuota", () => {
     assert.match(
       await warningOf({ nodes: 2 }, { select: { "beta.kubernetes.io/os": "linux" } }),
       /select by kubernetes.io\/os/,
+    );
+  });
+});
+
+describe("admitting a FleetQuota", () => {
+  it("goes by the validators that ask for it, logs who changed it, and is for the hub alone", async () => {
+    const cluster = await aCluster([]);
+    await cluster.register(aPolicy("old", { allowedResources: ["cpu"] }));
+    await cluster.register(aPolicy("new", { allowedResources: ["nodes"] }, { fleetQuotas: true }));
+    const lines = [];
+    const log = { ...QUIET, info: (fields) => lines.push(fields) };
+    const [hub, member] = ["local", "eu/prod"].map((name) => admissionOf(cluster, { cluster: name, log }));
+    const [oldObject, raised, bad] = [{ nodes: 1 }, { nodes: 2 }, { cpu: 1 }].map((limits) =>
+      aFleetQuota("q", limits, { clusters: { inventories: ["eu"] } }),
+    );
+
+    assert.match((await hub.quota(bad)).refusal, /^validator "new" rejects it/);
+    assert.deepEqual(await hub.quota(raised, { oldObject }), {
+      warnings: ['there is no inventory "eu"', "it covers no cluster"],
+    });
+    assert.match((await member.quota(bad)).warnings.join(), /only from the hub/);
+    assert.deepEqual(
+      lines.map(({ actor, cluster: home, from, to }) => [actor, home, from.limits, to.limits]),
+      [["someone", "*", { nodes: "1" }, { nodes: "2" }]],
     );
   });
 });
@@ -151,6 +175,7 @@ describe("the webhooks' port", () => {
     for (const [webhook, object] of [
       ["nodeclaims/narrow", aNewClaim(["c2", "c4"], { minValues: 1 })],
       ["capacityquotas", aQuota("q", { cpu: 1 }, { select: { a: "b" } })],
+      ["capacityquotas", aFleetQuota("q", { cpu: 1 }, { shares: [{ name: "a", guaranteed: { cpu: 1 } }] })],
       ["scale", aMachineDeployment("eu/workers", { cluster: "prod", replicas: 0, shape: { cpu: 4 } })],
     ]) {
       for (const bad of spoilt(JSON.parse(JSON.stringify(object)))) {

@@ -104,10 +104,12 @@ describe("the charts", () => {
     );
   });
 
-  it("give a member the manual's webhook configurations", async () => {
+  it("give a member the manual's webhook configurations, without the rule for FleetQuotas", async () => {
+    const expected = documented("quotas", "karpenter");
+    assert.deepEqual(expected[0].webhooks[0].rules.pop().resources, ["fleetquotas"]);
     assert.deepEqual(
       webhooksOf(await render(MEMBER_CHART, { webhooks: { ...MEMBER, nodeClaims: FAIL } })),
-      webhooksOf(documented("quotas", "karpenter"), ({ url }) => ({
+      webhooksOf(expected, ({ url }) => ({
         url: `${url.replace("TOKEN", TOKEN)}/eu/prod`,
         caBundle: btoa(CA),
       })),

@@ -1,4 +1,4 @@
-# Refuses CapacityQuotas that a policy rejects. Apply it to each cluster that has quotas.
+# Refuses CapacityQuotas and FleetQuotas that a policy rejects. Apply it to each cluster that has quotas.
 #
 # For an install without the charts. Put the webhooks' address for QUORATE, the cluster's token for TOKEN, and the
 # certificate's authority in base64 for CA. See docs/autoscalers.md.
@@ -13,6 +13,11 @@ webhooks:
       - apiGroups: [autoscaling.x-k8s.io]
         apiVersions: ["*"]
         resources: [capacityquotas]
+        operations: [CREATE, UPDATE]
+      # Only the hub needs this rule.
+      - apiGroups: [quorate.dev]
+        apiVersions: ["*"]
+        resources: [fleetquotas]
         operations: [CREATE, UPDATE]
     objectSelector:
       matchExpressions: [{ key: quorate.dev/bypass, operator: DoesNotExist }]

@@ -13,6 +13,12 @@ or a member's "url" and "cluster".
         apiVersions: ["*"]
         resources: [capacityquotas]
         operations: [CREATE, UPDATE]
+      {{- if .service }}
+      - apiGroups: [quorate.dev]
+        apiVersions: ["*"]
+        resources: [fleetquotas]
+        operations: [CREATE, UPDATE]
+      {{- end }}
 {{- end }}
 {{- if $webhooks.nodeClaims.enabled }}
 {{- range list (list $ "Mutating" "nodeclaims" "narrow" "nodeclaims/narrow") (list $ "Validating" "nodeclaims" "nodeclaims" "nodeclaims") }}

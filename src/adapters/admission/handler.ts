@@ -18,7 +18,10 @@ interface Judge {
 }
 
 const JUDGES: Record<Webhook, Judge> = {
-  capacityquotas: { resources: ["capacityquotas.autoscaling.x-k8s.io"], judge: validateQuota },
+  capacityquotas: {
+    resources: ["capacityquotas.autoscaling.x-k8s.io", "fleetquotas.quorate.dev"],
+    judge: validateQuota,
+  },
   "nodeclaims/narrow": { resources: ["nodeclaims.karpenter.sh"], judge: narrowClaim },
   nodeclaims: { resources: ["nodeclaims.karpenter.sh"], judge: validateClaim },
   scale: {

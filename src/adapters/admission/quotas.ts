@@ -1,28 +1,39 @@
+import { warningsAboutFleetQuota } from "../../fleet/quotas/warnings.js";
 import { projectQuota } from "../../kube/capacity-quota.js";
+import { projectFleetQuota } from "../../kube/fleet-quota.js";
+import { FLEET_QUOTAS } from "../../kube/resources.js";
 import { equal } from "../../model/equal.js";
 import { first } from "../../model/records.js";
+import { LOCAL } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 import { clustersByName } from "../../quota/clusters/clusters.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
 import { summaryOf } from "../../quota/validity/spec.js";
 import { isTrimQuota } from "../../quota/reservations/trims.js";
-import { validatorsOf, validatorsOver } from "../../quota/validity/validators.js";
+import { FLEET_HOME, validatorsOf, validatorsOver } from "../../quota/validity/validators.js";
 import { judgeUnstored } from "../../quota/validity/verdicts.js";
 import { warningsAbout } from "../../quota/validity/warnings.js";
 import { inShadow, type Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 
+const NOT_ON_THE_HUB = "Quorate reads FleetQuotas only from the hub, so this one limits nothing";
+
 /** It needs only the validators, so it also answers for a cluster that has not been read. */
 export function validateQuota(gate: Gate, clusterName: string, request: Request): Reply {
   if (!["CREATE", "UPDATE"].includes(request.operation)) return {};
-  const quota = projectQuota(objectOf(request));
-  if (isTrimQuota(quota)) return {};
+  const isOfFleet = request.resource.resource === FLEET_QUOTAS.plural;
+  const project = isOfFleet ? projectFleetQuota : projectQuota;
+  const quota = project(objectOf(request));
+  if (!isOfFleet && isTrimQuota(quota)) return {};
   const { name, spec } = quota;
-  const old = request.oldObject ? projectQuota(request.oldObject).spec : undefined;
+  const old = request.oldObject ? project(request.oldObject).spec : undefined;
   if (equal(spec, old)) return {};
 
   const { state } = gate.ledger;
   const cluster = first(state.scan(clustersByName, [clusterName]));
-  const validators = cluster ? validatorsOf(state, cluster) : validatorsOver(state, clusterName);
+  if (isOfFleet && !(cluster?.names ?? [clusterName]).includes(LOCAL)) return { warnings: [NOT_ON_THE_HUB] };
+  const home = isOfFleet ? FLEET_HOME : cluster;
+  const validators = home ? validatorsOf(state, home) : validatorsOver(state, clusterName);
   const refusal = judgeUnstored(name, spec, validators, gate.ledger.now())
     .verdicts.filter(({ validity }) => validity === "invalid")
     .map(({ validator, message }) => `validator ${quote(validator)} rejects it: ${message}`)
@@ -32,12 +43,14 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
   // Only admission sees the user who made the change. The stored object names just the field manager.
   const change = {
     actor: authorOf(request),
-    cluster: clusterName,
+    cluster: isOfFleet ? FLEET : clusterName,
     quota: name,
     from: old ? summaryOf(old) : null,
     to: summaryOf(spec),
   };
   if (!request.dryRun) gate.log.info(change, "admitted a change to a quota");
   if (refusal !== "") return { warnings: [inShadow(refusal)] };
-  return { warnings: warningsAbout(state, cluster, spec) };
+  return {
+    warnings: isOfFleet ? warningsAboutFleetQuota(state, name, spec) : warningsAbout(state, cluster, spec),
+  };
 }

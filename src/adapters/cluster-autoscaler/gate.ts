@@ -9,6 +9,7 @@ import {
 } from "../../../clients/typescript/index.js";
 import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Log } from "../../runtime/logging.js";
+import type { Problem } from "../../model/problem.js";
 import { messageOf } from "../../model/refusal.js";
 import { describeShortfall } from "../../model/wording.js";
 import { STEP, type Timeout } from "./timeout.js";
@@ -31,9 +32,14 @@ export interface Growth {
   readonly count: number;
 }
 
-export interface Room {
-  readonly count: number;
+/** Why fewer nodes fit than were asked for. A denial may have only problems, as when a FleetQuota is still loading. */
+export interface Obstacles {
   readonly shortfalls: readonly Shortfall[];
+  readonly problems: readonly Problem[];
+}
+
+export interface Room extends Obstacles {
+  readonly count: number;
 }
 
 /** The calls that the expander and the proxy make to the service. */
@@ -61,12 +67,11 @@ export class Gate {
 
   /** How many of these nodes fit. */
   async room({ node, count }: Growth, timeout: Timeout): Promise<Room> {
-    const asks = [{ node, count: Math.min(count, LIMITS.nodesInAsk), minCount: 1 }];
-    const [allowance] = (
-      await this.client.checkCapacity({ asks, plugIn: this.#plugIn }, { timeoutMs: timeout() })
-    ).allowances;
-    const shortfalls = allowance?.shortfalls ?? [];
-    return { count: shortfalls.length === 0 ? count : (allowance?.count ?? 0), shortfalls };
+    const asked = Math.min(count, LIMITS.nodesInAsk);
+    const request = { asks: [{ node, count: asked, minCount: 1 }], plugIn: this.#plugIn };
+    const { allowances } = await this.client.checkCapacity(request, { timeoutMs: timeout() });
+    const allowed = allowances[0]?.count ?? 0;
+    return { count: allowed === asked ? count : allowed, ...obstaclesIn(allowances) };
   }
 
   /** Reserves all of these nodes or none. In shadow mode it is a dry run. */
@@ -80,8 +85,8 @@ export class Gate {
     await this.client.releaseReservation({ id, keepOpen: [keepOpen] }, { timeoutMs }).catch(() => undefined);
   }
 
-  /** Leaves a denial for `quorate why`, unless this group has lately left one for the same limits. */
-  recordDenial(growth: Growth, { shortfalls }: Room): void {
+  /** Leaves a denial for `quorate why`, unless this group has lately left one for the same cause. */
+  recordDenial(growth: Growth, obstacles: Obstacles): void {
     const now = Date.now();
     for (const [old, time] of this.#recorded) {
       if (now - time < REMIND_AFTER) break;
@@ -89,19 +94,20 @@ export class Gate {
     }
     const key = JSON.stringify([
       growth.group,
-      shortfalls.map((each) => [each.quota, each.resource, each.limit]),
+      obstacles.shortfalls.map((each) => [each.cluster, each.quota, each.resource, each.limit]),
+      obstacles.problems.map(({ reason }) => reason),
     ]);
     if (this.#recorded.has(key)) return;
     this.#recorded.set(key, now);
 
-    this.logDenial(growth, shortfalls);
+    this.logDenial(growth, obstacles);
     const request = { ...this.#request(growth), id: randomUUID(), dryRun: true, enforced: this.mode.enforce };
     this.client.reserve(request, { timeoutMs: STEP }).catch(() => this.#recorded.delete(key));
   }
 
-  logDenial({ group, count }: Growth, shortfalls: readonly Shortfall[]): void {
+  logDenial({ group, count }: Growth, obstacles: Obstacles): void {
     const message = this.mode.enforce ? "no room" : "no room; with --enforce this would be stopped";
-    this.log.info({ group, count, reason: reasonFor(shortfalls) }, message);
+    this.log.info({ group, count, reason: reasonFor(obstacles) }, message);
   }
 
   /** An outage fails every group on every loop, so it is logged once a minute. */
@@ -134,8 +140,16 @@ export class Gate {
   }
 }
 
-export function reasonFor(shortfalls: readonly Shortfall[]): string {
-  return shortfalls.map((each) => describeShortfall(each, String)).join("; ");
+export function obstaclesIn(allowances: readonly Obstacles[]): Obstacles {
+  return {
+    shortfalls: allowances.flatMap(({ shortfalls }) => shortfalls),
+    problems: allowances.flatMap(({ problems }) => problems),
+  };
+}
+
+export function reasonFor({ shortfalls, problems }: Obstacles): string {
+  const limits = shortfalls.map((each) => describeShortfall(each, String));
+  return [...problems.map(({ message }) => message), ...limits].join("; ");
 }
 
 /** A group's id, cut to the API's limit. The end is kept, because GCE's ids are URLs that differ only there. */

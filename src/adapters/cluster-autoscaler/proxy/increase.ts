@@ -4,7 +4,7 @@ import { status } from "@grpc/grpc-js";
 import type { Resize } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { messageOf } from "../../../model/refusal.js";
 import { within } from "../../../runtime/waiting.js";
-import { reasonFor } from "../gate.js";
+import { obstaclesIn, reasonFor } from "../gate.js";
 import { FULL_TIMEOUT } from "../timeout.js";
 import type { Context } from "./context.js";
 import { failure, type Outcome } from "./relay.js";
@@ -23,9 +23,9 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
   try {
     const growth = { group, count, node: await shapes.of(group, provider, timeout) };
     const { granted, allowances } = await gate.reserve(id, growth, ttl, timeout);
-    const shortfalls = allowances.flatMap((each) => each.shortfalls);
-    if (!granted) gate.logDenial(growth, shortfalls);
-    if (!granted && gate.mode.enforce) return failure(status.RESOURCE_EXHAUSTED, reasonFor(shortfalls));
+    const obstacles = obstaclesIn(allowances);
+    if (!granted) gate.logDenial(growth, obstacles);
+    if (!granted && gate.mode.enforce) return failure(status.RESOURCE_EXHAUSTED, reasonFor(obstacles));
     if (gate.mode.enforce) gate.log.info({ group, count, reservation: id }, "reserved");
   } catch (error) {
     gate.cannotDecide(error);

@@ -2,6 +2,7 @@
 // production, and their clock can be put forward.
 import { keepAssigning } from "../../src/controllers/assignments/controller.js";
 import { runExpiry } from "../../src/controllers/expiry.js";
+import { keepLimitsPublished } from "../../src/controllers/limits/controller.js";
 import { keepStatuses } from "../../src/controllers/status/controller.js";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { Ledger } from "../../src/ledger/ledger.js";
@@ -28,7 +29,7 @@ export const QUICK = {
 /** `assignThrough` turns assignments on: given the connections, it gives those that the controller is to use. */
 export async function watchHub(
   kubeconfig,
-  { writeStatus = false, assignThrough = undefined, ...options } = {},
+  { writeStatus = false, publishLimits = false, assignThrough = undefined, ...options } = {},
 ) {
   const lines = [];
   const record = (fields, message) => lines.push(JSON.stringify({ ...fields, message }));
@@ -48,11 +49,13 @@ export async function watchHub(
       return ledger.state;
     },
     now: () => ledger.now(),
+    submit: (command, actor) => ledger.submit(command, actor),
     signal,
   };
   const running = Promise.all([
     mirrorHub({ config, mirror, connections, log, ...options, timings }, signal),
     writeStatus && keepStatuses(term, connections, log),
+    publishLimits && keepLimitsPublished(term, connections, { enforce: ["*"], maxSurge: 0, log }),
     assignThrough && keepAssigning({ ledger, connections: assignThrough(connections), timings, log, signal }),
   ]);
   const api = apiOf(ledger);

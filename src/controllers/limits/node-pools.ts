@@ -8,13 +8,14 @@ import type { Resources } from "../../model/resources.js";
 import { isNews, recordDenial } from "../../quota/decision/denials.js";
 import { instanceTypes } from "../../quota/counting/instance-types.js";
 import { denialOf } from "../../quota/nodepools/demand.js";
+import { differSlightly } from "../../quota/nodepools/drift.js";
 import { limitsInTheWay, limitsToPublish } from "../../quota/nodepools/limits.js";
 import { roomOfPool, type PoolRoom } from "../../quota/nodepools/room.js";
 import { refusalForCost } from "../../quota/nodepools/steering.js";
 import { priceLists } from "../../quota/prices/price-list.js";
 import { poolMachines } from "../../quota/nodepools/usage.js";
 import { slotSets } from "../../quota/reservations/reservations.js";
-import { limitsOver } from "../../quota/counting/usage.js";
+import { limitsOver, type Usage } from "../../quota/counting/usage.js";
 import { byName, Cache } from "../../apiserver/cache.js";
 import type { ApiResource } from "../../apiserver/discovery.js";
 import { Informer, type Sink } from "../../apiserver/informer.js";
@@ -26,6 +27,8 @@ import type { Publisher, Target } from "./publisher.js";
 import { writeLimits } from "./write-limits.js";
 
 const NO_ROOM_KNOWN: PoolRoom = { types: [], resources: [] };
+/** How long the published limits may lag behind a slight change in a FleetQuota's usage. */
+const SLIGHT_LAG = 30 * SECOND;
 
 /** Keeps each NodePool's limits at its usage plus its room, and records a denial when they stop a pod. */
 export class PoolPublisher implements Publisher {
@@ -36,7 +39,7 @@ export class PoolPublisher implements Publisher {
   readonly #demand = new PendingDemand();
   readonly #informers = new Map<ApiResource, Pick<Informer<unknown>, "progress">>();
   /** The inputs and the result of the last complete round, so that an unchanged round can be skipped. */
-  #settled: { state: State; inputs: unknown; problems: Problem[] } | undefined;
+  #settled: { state: State; inputs: unknown; limits: Usage[]; time: number; problems: Problem[] } | undefined;
 
   constructor(private readonly target: Target) {
     this.#watch(NODE_POOLS, this.#pools);
@@ -49,18 +52,22 @@ export class PoolPublisher implements Publisher {
     const inputs = pools.length > 0 && [
       isEnforced,
       this.#pools.version,
-      limitsOver(state, id),
       [...state.counts(slotSets, [id])],
       [...state.counts(poolMachines, [id])],
       pools.map(({ name }) => refusalForCost(state, id, name, term.now())),
     ];
+    const [limits, time] = [pools.length > 0 ? limitsOver(state, id) : [], term.now()];
     const last = this.#settled;
     const isSame =
       last &&
       equal(last.inputs, inputs) &&
-      ![instanceTypes, priceLists].some((table) => state.differsFrom(last.state, table));
-    const problems = isSame && this.#demand.isEmpty ? last.problems : await this.#round(pools, isEnforced);
-    this.#settled = { state, inputs, problems };
+      ![instanceTypes, priceLists].some((table) => state.differsFrom(last.state, table)) &&
+      (time < last.time + SLIGHT_LAG ? differSlightly(last.limits, limits) : equal(last.limits, limits));
+    this.#settled =
+      isSame && this.#demand.isEmpty
+        ? { ...last, state }
+        : { state, inputs, limits, time, problems: await this.#round(pools, isEnforced) };
+    const { problems } = this.#settled;
 
     const errors = [...this.#informers.values()].flatMap(({ progress }) => progress.error ?? []);
     return [...errors.map(({ message }) => ({ reason: "LimitsNotPublished", message })), ...problems];

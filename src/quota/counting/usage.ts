@@ -1,7 +1,7 @@
 // How full each enforced quota is. Commands never write these records: derivations keep them up to date.
 import { fields, listOf, resourcesCodec } from "../../model/codec.js";
 import type { Problem } from "../../model/problem.js";
-import type { Quantity } from "../../model/quantity.js";
+import { larger, sum, type Quantity } from "../../model/quantity.js";
 import type { Index, Table, View } from "../../model/records.js";
 import { amountOf, type Resources } from "../../model/resources.js";
 import { maySelect, surelySelects, type Selector } from "../../model/selector.js";
@@ -134,4 +134,10 @@ export function leftOf(
 /** Negative when the share has gone beyond its guarantee. */
 export function unusedOf(share: ShareUsage, resource: string): Quantity {
   return leftOf({ ...share, limits: share.guaranteed }, resource);
+}
+
+/** The room that is kept for no share. Negative when the guarantees no longer all fit. */
+export function commonRoomOf(usage: Usage, resource: string): Quantity {
+  const kept = (usage.shares ?? []).map((share) => larger(unusedOf(share, resource), 0n));
+  return leftOf(usage, resource) - sum(kept);
 }

@@ -3,7 +3,6 @@ import { Gauge, type Registry } from "prom-client";
 import { leases } from "../ledger/lease.js";
 import type { Replica } from "../ledger/replica.js";
 import { SECOND } from "../model/limits.js";
-import { ONE } from "../model/quantity.js";
 import type { Table, View } from "../model/records.js";
 import {
   clusters,
@@ -14,14 +13,15 @@ import {
   type ClusterId,
 } from "../quota/clusters/clusters.js";
 import { denials } from "../quota/decision/denials.js";
-import { problemsOf, latestOf, quotas } from "../quota/validity/quotas.js";
-import { limitsOf, usages } from "../quota/counting/usage.js";
+import { problemsOf, latestOf, quotas, type Quota } from "../quota/validity/quotas.js";
+import { FLEET } from "../quota/counting/quota-ref.js";
+import { fleetUsages, limitsOf, usages, type Usage } from "../quota/counting/usage.js";
 import { combine } from "../quota/validity/verdicts.js";
+import { addFleetGauges } from "./fleet-gauges.js";
+import { inUnits, type AddGauge, type Sample } from "./samples.js";
 
 /** Names come from users' objects, so their number must not be the only bound. */
 const MOST_SERIES = 20_000;
-
-type Sample = readonly [labels: readonly string[], value: number];
 
 export function addGauges(registry: Registry, replica: Replica): void {
   const dropped = new Gauge({
@@ -31,12 +31,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
     registers: [],
   });
 
-  function gauge(
-    name: string,
-    help: string,
-    labelNames: readonly string[],
-    read: (view: View, now: number) => Iterable<Sample>,
-  ): void {
+  const gauge: AddGauge = (name, help, labelNames, read) => {
     const metric = new Gauge({
       name,
       help,
@@ -50,7 +45,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
       },
     });
     registry.registerMetric(metric);
-  }
+  };
 
   const amounts = {
     limit: ["limits", "The enforced limit"],
@@ -63,9 +58,9 @@ export function addGauges(registry: Registry, replica: Replica): void {
       `${help}, in cores, bytes or a count`,
       ["cluster", "quota", "resource"],
       function* (view) {
-        for (const [cluster, usage] of inClusters(view, usages)) {
+        for (const [cluster, usage] of allUsages(view)) {
           for (const [resource, amount] of usage[field])
-            yield [[cluster, usage.quota, resource], Number(amount) / Number(ONE)];
+            yield [[cluster, usage.quota, resource], inUnits(amount)];
         }
       },
     );
@@ -76,7 +71,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
     "1 for the validity of a quota's latest generation",
     ["cluster", "quota", "validity"],
     function* (view) {
-      for (const [cluster, quota] of inClusters(view, quotas))
+      for (const [cluster, quota] of allQuotas(view))
         yield [[cluster, quota.name, combine(latestOf(quota).verdicts)], 1];
     },
   );
@@ -86,7 +81,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
     "1 for each problem of a quota: NotEnforced, EnforcedButRejected or UnknownResource",
     ["cluster", "quota", "reason"],
     function* (view) {
-      for (const [cluster, quota] of inClusters(view, quotas))
+      for (const [cluster, quota] of allQuotas(view))
         for (const reason of new Set(problemsOf(quota).map((problem) => problem.reason)))
           yield [[cluster, quota.name, reason], 1];
     },
@@ -97,7 +92,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
     "How long a quota's latest generation has waited for a validator",
     ["cluster", "quota", "validator"],
     function* (view, now) {
-      for (const [cluster, quota] of inClusters(view, quotas)) {
+      for (const [cluster, quota] of allQuotas(view)) {
         const awaited = latestOf(quota).verdicts.filter(({ validity }) => validity === "pending");
         for (const { validator, time } of awaited)
           yield [[cluster, quota.name, validator], (now - time) / SECOND];
@@ -114,8 +109,8 @@ export function addGauges(registry: Registry, replica: Replica): void {
       for (const [name, { cluster, shortfalls, dryRun, time }] of inClusters(view, denials)) {
         const age = Math.max(0, now - time) / SECOND;
         // A denial outlives its quota, which must not keep an alert firing.
-        for (const { quota } of shortfalls.filter((each) => limitsOf(view, cluster, each))) {
-          const labels = [name, quota, String(dryRun)];
+        for (const { quota, fleet } of shortfalls.filter((each) => limitsOf(view, cluster, each))) {
+          const labels = [fleet ? FLEET : name, quota, String(dryRun)];
           if (age < (latest.get(labels.join())?.[1] ?? Infinity)) latest.set(labels.join(), [labels, age]);
         }
       }
@@ -148,6 +143,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
     [],
     (view, now) => [[[], Number((view.get(leases, [])?.until ?? 0) > now)]],
   );
+  addFleetGauges(gauge);
   registry.registerMetric(dropped);
 }
 
@@ -163,4 +159,15 @@ function* inClusters<V extends { readonly cluster: ClusterId }>(
 ): Iterable<[string, V]> {
   for (const [name, { id, sync }] of named(view))
     for (const record of isRead(sync) ? view.scan(table, [id]) : []) yield [name, record];
+}
+
+/** FleetQuotas come first, so that they are never among the series that are dropped. */
+function* allQuotas(view: View): Iterable<[string, Quota]> {
+  for (const quota of view.scan(quotas, [FLEET])) yield [FLEET, quota];
+  yield* inClusters(view, quotas);
+}
+
+function* allUsages(view: View): Iterable<[string, Usage]> {
+  for (const usage of view.scan(fleetUsages, [])) yield [FLEET, usage];
+  yield* inClusters(view, usages);
 }

@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { asking, POLICY } from "../support/assignments.js";
+import { aFleetQuota } from "../support/builders.js";
 import { ALL_CRDS } from "../support/crds.js";
 import { eventually } from "../support/eventually.js";
 import { aCapiCluster, aMachineDeployment, aNamespace, aTemplate } from "../support/fleet-objects.js";
@@ -253,6 +254,8 @@ describe("the charts, installed", function () {
       aReachableProfile("us/prod", member),
     );
     for (const kube of [hub, member]) await soon(() => kube.create(quotaObject("general", { cpu: 8 })));
+    const shares = [{ name: "us", clusters: { inventories: ["us"] }, guaranteed: { nodes: 10 } }];
+    await hub.create(aFleetQuota("general", { nodes: 100 }, { shares }));
   });
 
   after(async () => {
@@ -318,6 +321,16 @@ describe("the charts, installed", function () {
       await assert.rejects(kube().create(aNewClaim(["large"])), /denied the request: quota \\"general/);
     });
   }
+
+  it("refuses a malformed FleetQuota, and shows a good one's status in kubectl's columns", async () => {
+    const shares = [{ name: "a", guaranteed: { nodes: 2 } }];
+    await assert.rejects(
+      hub.create(aFleetQuota("bad", { nodes: 1 }, { shares })),
+      /quotas.quorate.dev.* denied the request.*add up to 2/,
+    );
+    await soon(async () => assert.equal((await hub.get(aFleetQuota("general"))).status.clusters, 2));
+    assert.match(await hub.kubectl(["get", "fq"]), /general +True +2 +\{"nodes":"\d"\} +\{"nodes":100\}/);
+  });
 
   it("holds a Cluster API group to its member's quota, at its template's size", async () => {
     const [group] = await hub.create(aMachineDeployment("eu/workers", { cluster: "prod", replicas: 0 }));

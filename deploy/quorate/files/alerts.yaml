@@ -1,4 +1,5 @@
 # A Prometheus rule file. The chart puts the release's name in the place of the job's.
+# A FleetQuota has the cluster "*", so the alerts on quotas cover it too.
 groups:
   - name: quorate
     rules:
@@ -75,7 +76,7 @@ groups:
           description: The limit was lowered, or nodes came without asking. The log names each that did.
       # A blocked autoscaler may show only every 5 minutes. One denial alone is too old before the alert can fire.
       - alert: QuorateQuotaBlocking
-        expr: min by (cluster, quota) (quorate_denial_age_seconds{job="quorate", dry_run="false"}) < 600
+        expr: min by (cluster, quota) (quorate_denial_age_seconds{job="quorate", cluster!="*", dry_run="false"}) < 600
         for: 20m
         labels: { severity: warning }
         annotations:
@@ -90,6 +91,34 @@ groups:
         annotations:
           summary: "{{ $labels.quota }} in {{ $labels.cluster }} has under a tenth of its {{ $labels.resource }} left."
           description: '"quorate why" shows who holds the room.'
+      - alert: QuorateFleetQuotaBlocking
+        expr: min by (quota) (quorate_denial_age_seconds{job="quorate", cluster="*", dry_run="false"}) < 600
+        for: 20m
+        labels: { severity: warning }
+        annotations:
+          summary: "The fleet quota {{ $labels.quota }} keeps refusing nodes."
+          description: 'Pods or replacements are waiting for room. "quorate describe fleetquota {{ $labels.quota }}" shows who holds it.'
+      - alert: QuorateFleetQuotaGrantsNothing
+        expr: max by (quota) (quorate_fleet_quota_blocked{job="quorate"}) == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "The fleet quota {{ $labels.quota }} grants nothing, whatever room it has."
+          description: 'It waits for a cluster or a validator. "quorate describe fleetquota {{ $labels.quota }}" names it.'
+      - alert: QuorateFleetQuotaClustersUnseen
+        expr: max by (quota, state) (quorate_fleet_quota_clusters{job="quorate", state=~"stale|loading|unwatched"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "The fleet quota {{ $labels.quota }} covers clusters that are {{ $labels.state }}."
+          description: 'Their new nodes are not counted, so the limit may be passed. "quorate describe fleetquota {{ $labels.quota }}" names them.'
+      - alert: QuorateGuaranteesDoNotFit
+        expr: min by (quota, resource) (quorate_fleet_quota_common_room{job="quorate"}) < 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: "The fleet quota {{ $labels.quota }} has less {{ $labels.resource }} left than its shares are guaranteed."
+          description: The quota was edited, a cluster entered it, or nodes came without asking. No node is removed for that.
       - alert: QuorateSeriesDropped
         expr: max by (metric) (quorate_series_dropped{job="quorate"}) > 0
         for: 30m

@@ -2,6 +2,7 @@
 import { admission } from "./cases/admission.js";
 import { eligibility } from "./cases/eligibility.js";
 import { feed } from "./cases/feed.js";
+import { fleet } from "./cases/fleet.js";
 import { grants } from "./cases/grants.js";
 import { memory } from "./cases/memory.js";
 import { reads } from "./cases/reads.js";
@@ -11,7 +12,7 @@ import { start } from "./cases/start.js";
 import { Report } from "./support/report.js";
 import { Rig } from "./support/rig.js";
 
-const CASES = { reads, grants, redis, admission, size, feed, eligibility, memory, start };
+const CASES = { reads, grants, redis, admission, size, fleet, feed, eligibility, memory, start };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));

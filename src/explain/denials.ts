@@ -3,7 +3,7 @@ import { HOUR, MINUTE } from "../model/limits.js";
 import type { View } from "../model/records.js";
 import { quote } from "../model/text.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
-import { sameQuota } from "../quota/counting/quota-ref.js";
+import { sameQuota, type QuotaRef } from "../quota/counting/quota-ref.js";
 import {
   denialsByTime,
   isReplacementBlocked,
@@ -14,6 +14,7 @@ import {
 import type { Shortfall } from "../quota/reservations/reservations.js";
 import { aboutProblem } from "./clusters.js";
 import type { Circumstances, Finding, Subject } from "./finding.js";
+import { BLOCKING } from "./fleet-quotas.js";
 import { aboutLimits, shortfallsOf } from "./limits.js";
 
 /** Of one cluster. Each is decided again, and callers can leave any number of them. */
@@ -22,15 +23,18 @@ const MOST_DENIALS = 500;
 /** A cause other than a limit cannot be checked again. An autoscaler that still meets it is denied anew within this. */
 const PROBLEMS_COUNT_FOR = 5 * MINUTE;
 
-/** Newest first. With a quota's name, only those that ran into it. */
+/** These problems are findings of their own for as long as they hold. */
+const CHECKED_AGAIN = [REPLACEMENT_BLOCKED.reason, ...BLOCKING];
+
+/** Newest first. With `isAbout`, only those that ran into such a quota. */
 export function recentDenials(
   view: View,
   cluster: ClusterId,
-  quota: string | undefined,
+  isAbout: ((quota: QuotaRef) => boolean) | undefined,
   now: number,
 ): Denial[] {
   return [...view.scan(denialsByTime, [cluster], [cluster, Math.max(0, now - HOUR)])]
-    .filter(({ shortfalls }) => quota === undefined || shortfalls.some((each) => each.quota === quota))
+    .filter(({ shortfalls }) => !isAbout || shortfalls.some(isAbout))
     .slice(-MOST_DENIALS)
     .reverse();
 }
@@ -53,7 +57,7 @@ export function aboutDenials(
     if (blocksReplacement && maxSurge === 0 && standing.length > 0)
       once(aboutBlockedReplacement(subject, group, standing), group);
     for (const problem of now - time < PROBLEMS_COUNT_FOR ? problems : [])
-      if (problem.reason !== REPLACEMENT_BLOCKED.reason) once(aboutProblem(subject.name, problem), group);
+      if (!CHECKED_AGAIN.includes(problem.reason)) once(aboutProblem(subject.name, problem), group);
     return standing;
   });
   return [...ofGroups.values(), ...aboutLimits(view, subject, shortfalls)];
@@ -66,15 +70,17 @@ export function aboutDenials(
 function stillShort(view: View, { cluster, asks, shortfalls }: Denial, maxSurge: number): Shortfall[] {
   // The denial does not say whether its caller could have taken claimable slots over.
   const again = shortfallsOf(view, cluster, asks, { maxSurge, mayClaim: false });
-  return shortfalls.filter((old) =>
-    again.some(
+  return shortfalls.flatMap((old) => {
+    const standing = again.find(
       (each) => sameQuota(each, old) && each.resource === old.resource && old.needed > each.headroom,
-    ),
-  );
+    );
+    return standing ? [{ ...old, guaranteedTo: standing.guaranteedTo }] : [];
+  });
 }
 
 function aboutBlockedReplacement({ name }: Subject, pool: string, shortfalls: readonly Shortfall[]): Finding {
-  const quotas = [...new Set(shortfalls.map(({ quota }) => quote(quota)))].join(" and ");
+  const names = shortfalls.map(({ quota, fleet }) => `${fleet ? "fleet quota " : ""}${quote(quota)}`);
+  const quotas = [...new Set(names)].join(" and ");
   return {
     reason: REPLACEMENT_BLOCKED.reason,
     severity: "error",

@@ -1,24 +1,28 @@
 // Says what keeps nodes from being granted, worst first. Whether an ask fits is always left to the decision itself.
 import { entriesIn, getEntry } from "../fleet/inventory/entries.js";
+import { findVisibleQuota, getVisibleQuota, type Sees } from "../fleet/quotas/visibility.js";
 import type { View } from "../model/records.js";
 import { LOCAL } from "../model/scope.js";
-import { getCluster, isRead, requireHubRead } from "../quota/clusters/clusters.js";
+import { getCluster, isRead, requireHubRead, type ClusterId } from "../quota/clusters/clusters.js";
+import { FLEET, type QuotaRef } from "../quota/counting/quota-ref.js";
+import { coverages, fleetUsages } from "../quota/counting/usage.js";
 import type { Denial } from "../quota/decision/denials.js";
 import type { Ask } from "../quota/reservations/reservations.js";
-import { getQuota } from "../quota/validity/quotas.js";
+import { getQuota, quotas, type Quota } from "../quota/validity/quotas.js";
 import { aboutProblems, aboutStore, aboutSync } from "./clusters.js";
 import { aboutDenials, recentDenials } from "./denials.js";
 import { SEVERITIES, type Circumstances, type Finding, type Subject } from "./finding.js";
-import { aboutAsk, withHoldings } from "./limits.js";
+import { aboutFleetQuota } from "./fleet-quotas.js";
+import { aboutAsk, aboutUsage, withHoldings } from "./limits.js";
 import { aboutUnknownResources } from "./unknown-resources.js";
 import { aboutVerdicts } from "./verdicts.js";
 
 const MOST_FINDINGS = 500;
 
 export interface Question {
-  /** Undefined for every cluster that the caller sees. */
+  /** Undefined for every cluster that the caller sees, and "*" for only what FleetQuotas do in those. */
   readonly cluster?: string;
-  readonly quota?: string;
+  readonly quota?: QuotaRef;
   readonly ask?: Ask;
 }
 
@@ -32,13 +36,27 @@ export interface Explanation {
 }
 
 export function explain(view: View, question: Question, circumstances: Circumstances): Explanation {
-  const { cluster: named, quota, ask } = question;
+  const { quota, ask } = question;
+  const { sees } = circumstances;
+  const isOnlyFleet = question.cluster === FLEET;
+  const named = isOnlyFleet ? undefined : question.cluster;
   // Any other answer has the local cluster in it, which says that it is still being read.
-  if (named === undefined && !circumstances.sees(LOCAL)) requireHubRead(view);
+  if (isOnlyFleet || quota?.fleet || (named === undefined && !sees(LOCAL))) requireHubRead(view);
+  const isAbout = (other: { quota?: string; fleet?: boolean }) =>
+    (!isOnlyFleet || other.fleet === true) &&
+    (!quota || (other.quota === quota.quota && other.fleet === quota.fleet));
+  const isCovered = (cluster: ClusterId) =>
+    view.list(coverages, [cluster]).some((each) => isAbout({ quota: each.quota, fleet: true }));
   const entries =
     named === undefined
-      ? entriesIn(view, "").filter(({ name }) => circumstances.sees(name))
+      ? entriesIn(view, "").filter(({ name, cluster }) => sees(name) && (!isOnlyFleet || isCovered(cluster)))
       : [getEntry(view, named)];
+  const fleetQuotas = fleetQuotasFor(
+    view,
+    quota,
+    named === undefined ? undefined : entries[0]?.cluster,
+    sees,
+  );
 
   const clusters = new Map<string, Subject>();
   const found = aboutStore(circumstances);
@@ -55,11 +73,16 @@ export function explain(view: View, question: Question, circumstances: Circumsta
     found.push(...aboutSync(view, subject, entry, circumstances));
     found.push(...problems.filter(({ severity }) => !ask || severity === "critical"));
     if (!isRead(entry.sync)) continue;
-    if (named !== undefined && quota !== undefined) getQuota(view, entry.cluster, quota);
+    if (named !== undefined && quota && !quota.fleet) getQuota(view, entry.cluster, quota.quota);
 
     if (ask) found.push(...aboutAsk(view, subject, ask, circumstances));
     else {
-      const recent = recentDenials(view, entry.cluster, quota, circumstances.now);
+      const recent = recentDenials(
+        view,
+        entry.cluster,
+        quota || isOnlyFleet ? isAbout : undefined,
+        circumstances.now,
+      );
       for (const denial of recent) denials.push({ denial, cluster: entry.name });
       found.push(...aboutDenials(view, subject, recent, circumstances));
       found.push(...aboutVerdicts(view, subject, circumstances));
@@ -67,17 +90,39 @@ export function explain(view: View, question: Question, circumstances: Circumsta
     }
   }
 
+  for (const each of ask ? [] : fleetQuotas) {
+    const total = each.enforced === undefined ? undefined : view.get(fleetUsages, [each.name]);
+    const isSaid = found.some(({ usage }) => usage?.fleet && usage.quota === each.name);
+    if (total && !isSaid) found.push(aboutUsage(FLEET, total));
+    found.push(...aboutFleetQuota(view, each, circumstances));
+  }
+
   const isWanted = (finding: Finding) =>
-    quota === undefined
-      ? finding.severity !== "info"
-      : finding.quota === quota || finding.severity === "critical";
+    finding.severity === "critical"
+      ? !isOnlyFleet || finding.cluster === ""
+      : isAbout(finding) && (quota !== undefined || finding.severity !== "info");
   const rank = ({ severity }: Finding) => SEVERITIES.indexOf(severity);
   const findings = found.filter(isWanted).sort((a, b) => rank(a) - rank(b));
   return {
     // Holdings cost the most to work out, so that waits until it is known which findings are kept.
-    findings: findings.slice(0, MOST_FINDINGS).map((each) => withHoldings(view, each, circumstances)),
+    findings: withHoldings(view, findings.slice(0, MOST_FINDINGS), circumstances),
     findingCount: findings.length,
     clusters: [...clusters.values()],
     denials: denials.sort((a, b) => b.denial.time - a.denial.time),
   };
+}
+
+/** The one that is asked about, or those that cover the cluster, or all that the caller sees. */
+function fleetQuotasFor(
+  view: View,
+  asked: QuotaRef | undefined,
+  cluster: ClusterId | undefined,
+  sees: Sees,
+): Quota[] {
+  if (asked) return asked.fleet ? [getVisibleQuota(view, FLEET, asked.quota, sees)] : [];
+  const names =
+    cluster === undefined
+      ? view.list(quotas, [FLEET]).map(({ name }) => name)
+      : view.list(coverages, [cluster]).map(({ quota }) => quota);
+  return names.flatMap((name) => findVisibleQuota(view, FLEET, name, sees) ?? []);
 }

@@ -32,7 +32,10 @@ export const slotsByAutoscaler: Tally<Reservation, { readonly autoscaler: string
   },
 };
 
-/** Largest first. The amounts add up to what the quota counts as used and reserved of this resource. */
+/**
+ * Largest first. The amounts add up to what the quota counts as used and reserved of this resource. For a FleetQuota,
+ * give `usage` the `cluster` and `used` of one coverage.
+ */
 export function holdersOf(view: View, usage: Usage, resource: string): Holder[] {
   const { cluster, selector } = usage;
   const found = new Map<string, Holder>();

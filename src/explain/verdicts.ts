@@ -3,6 +3,7 @@ import type { View } from "../model/records.js";
 import { formatSelector } from "../model/selector-text.js";
 import { quote } from "../model/text.js";
 import { formatAge, formatRounded } from "../model/wording.js";
+import { FLEET, refOf } from "../quota/counting/quota-ref.js";
 import { enforcedOf, latestOf, quotas, type Quota } from "../quota/validity/quotas.js";
 import { parseSpec } from "../quota/validity/spec.js";
 import { FILE_OWNER, validators } from "../quota/validity/validators.js";
@@ -13,13 +14,13 @@ export function aboutVerdicts(view: View, subject: Subject, circumstances: Circu
   return view
     .list(quotas, [subject.cluster.id])
     .filter((quota) => combine(latestOf(quota).verdicts) !== "valid")
-    .map((quota) => aboutVerdict(view, subject, quota, latestOf(quota), circumstances));
+    .map((quota) => aboutVerdict(view, subject.name, quota, latestOf(quota), circumstances));
 }
 
 /** For a generation that is rejected or pending. */
 export function aboutVerdict(
   view: View,
-  subject: Subject,
+  cluster: string,
   quota: Quota,
   { number, changedBy, verdicts: all }: Generation,
   { now, sees }: Circumstances,
@@ -33,12 +34,13 @@ export function aboutVerdict(
     const action = isRejected ? "ChangeValidator" : "RemoveValidator";
     return [{ action, name, scope, isFromFile: validator.owner === FILE_OWNER }];
   });
-  const edit = `Generation ${number} of quota ${quote(quota.name)}${changedBy && `, from ${changedBy},`}`;
+  const ref = refOf({ quota: quota.name, fleet: quota.cluster === FLEET });
+  const edit = `Generation ${number} of ${ref.fleet ? "fleet quota" : "quota"} ${quote(quota.name)}${changedBy && `, from ${changedBy},`}`;
   return {
     reason: isRejected ? "EditRejected" : "EditPending",
     severity: "warning",
-    cluster: subject.name,
-    quota: quota.name,
+    cluster,
+    ...ref,
     cause: `${edit} ${isRejected ? "is rejected by" : "waits for"} ${names.map(quote).join(" and ")}.`,
     details: [
       ...verdicts.map(({ validator, message, reason, time }) =>
@@ -49,7 +51,7 @@ export function aboutVerdict(
       meanwhile(quota, isRejected),
     ],
     remedies: [
-      isRejected ? { action: "FixQuota", quota: quota.name } : { action: "StartValidators", names },
+      isRejected ? { action: "FixQuota", ...ref } : { action: "StartValidators", names },
       ...removals,
     ],
   };

@@ -2,6 +2,7 @@
 import { machineOfPart } from "../fleet/cluster-api/counting.js";
 import { groups } from "../fleet/cluster-api/groups.js";
 import { scaleUps } from "../fleet/cluster-api/scale-ups.js";
+import { roomFreedBy } from "../fleet/quotas/leaving.js";
 import type { Commit } from "../ledger/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { equal } from "../model/equal.js";
@@ -15,7 +16,8 @@ import { nodes, shownName, type Node } from "../quota/counting/nodes.js";
 import { enforcedOf, quotas, type Quota } from "../quota/validity/quotas.js";
 import { reservations, type Reservation } from "../quota/reservations/reservations.js";
 import { summaryOf } from "../quota/validity/spec.js";
-import { limitsOver } from "../quota/counting/usage.js";
+import { FLEET } from "../quota/counting/quota-ref.js";
+import { coverages, fleetUsages, limitsOver, type Coverage } from "../quota/counting/usage.js";
 import { validators, type Validator } from "../quota/validity/validators.js";
 import { combine, saying, type Generation } from "../quota/validity/verdicts.js";
 
@@ -50,6 +52,8 @@ function audit({ actor, changes }: Commit, view: View, log: Log): void {
     validity(change, ofQuota);
     enforcedLimit(change, ofQuota);
   }
+  for (const { before, after } of changesOf(coverages))
+    if (before && !after && view.get(fleetUsages, [before.quota])) leaving(before, about(before.cluster));
   for (const { before, after } of changesOf(reservations))
     if (after && !before) grant(after, view, about(after.cluster));
   for (const { before, after } of changesOf(scaleUps)) {
@@ -125,6 +129,15 @@ function limitsOf(generation: Generation | undefined): object | null {
   return generation ? { generation: generation.number, ...summaryOf(generation.spec) } : null;
 }
 
+function leaving(coverage: Coverage, log: Log): void {
+  const freed = roomFreedBy([coverage]);
+  if (freed.size === 0) return;
+  log.warn(
+    { quota: coverage.quota, freed: formatResources(freed) },
+    "a cluster left a fleet quota, which freed room",
+  );
+}
+
 function grant(
   { cluster, id, autoscaler, group, claimable, slots }: Reservation,
   view: View,
@@ -155,8 +168,9 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
   log().info(fields, "a node arrived without a reservation");
 }
 
+/** A FleetQuota is marked by the cluster "*" before its name, since the cluster may have a namesake. */
 function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
   return limitsOver(view, cluster)
     .filter(({ selector }) => maySelect(selector, shape))
-    .map(({ quota }) => quota);
+    .map(({ quota, fleet }) => (fleet ? `${FLEET}/${quota}` : quota));
 }

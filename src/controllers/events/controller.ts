@@ -1,18 +1,13 @@
 import type { Term } from "../../ledger/lease.js";
-import type { State } from "../../ledger/state.js";
-import { MINUTE, SECOND } from "../../model/limits.js";
+import { SECOND } from "../../model/limits.js";
 import { logAbout, type Log } from "../../runtime/logging.js";
 import { pause } from "../../runtime/waiting.js";
 import { clusters, type ClusterId } from "../../quota/clusters/clusters.js";
-import { denials, denialsByTime, isReplacementBlocked, type Denial } from "../../quota/decision/denials.js";
 import type { Connections } from "../../sources/connections.js";
-import { subjectsOf } from "./subjects.js";
+import { noticesSince } from "./notices.js";
 import { WorkQueue } from "./work-queue.js";
 
-/** A denial can gain a problem some seconds after its time, so the search for changes starts this far back. */
-const LOOK_BACK = MINUTE;
-
-/** Turns denials into Kubernetes Events. Each cluster has a work queue, so a slow one delays no other. */
+/** Turns notices into Kubernetes Events. Each cluster has a work queue, so a slow one delays no other. */
 export async function keepRecordingEvents(
   term: Pick<Term, "state" | "now" | "signal">,
   connections: Pick<Connections, "of">,
@@ -31,8 +26,7 @@ export async function keepRecordingEvents(
   let seen = term.state;
   while (await pause(lookEvery, term.signal)) {
     const { state } = term;
-    for (const denial of denialsSince(seen, state))
-      for (const subject of subjectsOf(state, denial)) queueOf(subject.cluster).add(subject, denial);
+    for (const notice of noticesSince(seen, state)) queueOf(notice.subject.cluster).add(notice);
     seen = state;
 
     for (const [id, queue] of queues) {
@@ -45,16 +39,4 @@ export async function keepRecordingEvents(
     }
   }
   await Promise.all(rounds.values());
-}
-
-function* denialsSince(seen: State, state: State): Iterable<Denial> {
-  if (!state.differsFrom(seen, denials)) return;
-  for (const { id } of state.scan(clusters, [])) {
-    for (const denial of state.scan(denialsByTime, [id], [id, Math.max(0, seen.time - LOOK_BACK)])) {
-      const earlier = seen.get(denials, denials.key(denial));
-      const isNew =
-        earlier?.time !== denial.time || (isReplacementBlocked(denial) && !isReplacementBlocked(earlier));
-      if (isNew && !denial.dryRun) yield denial;
-    }
-  }
 }

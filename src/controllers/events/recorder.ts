@@ -11,6 +11,7 @@ import { Field } from "../../kube/fields.js";
 import { NODE_POOLS } from "../../kube/karpenter/node-pool.js";
 import { HUB_RESOURCES } from "../../kube/resources.js";
 import { first, type View } from "../../model/records.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
 import { findQuota } from "../../quota/validity/quotas.js";
 import type { Connection } from "../../sources/connections.js";
 import type { KubeClient } from "../../apiserver/client.js";
@@ -28,6 +29,10 @@ export async function findObject(
     const apiVersion = first(quotas.values())?.apiVersion ?? "autoscaling.x-k8s.io/v1beta1";
     const uid = findQuota(view, cluster, name)?.uid;
     return uid ? { apiVersion, kind, namespace, name, uid } : undefined;
+  }
+  if (kind === "FleetQuota") {
+    const uid = findQuota(view, FLEET, name)?.uid;
+    return uid ? { apiVersion: "quorate.dev/v1alpha1", kind, namespace, name, uid } : undefined;
   }
   const { group, versions, plural } = HUB_RESOURCES.find((each) => each.kind === kind) ?? NODE_POOLS;
   for (const apiVersion of versions.map((version) => `${group}/${version}`)) {

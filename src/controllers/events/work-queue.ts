@@ -3,18 +3,17 @@ import type { Term } from "../../ledger/lease.js";
 import { MINUTE, SECOND } from "../../model/limits.js";
 import type { Log } from "../../runtime/logging.js";
 import { messageOf } from "../../model/refusal.js";
-import type { Denial } from "../../quota/decision/denials.js";
 import type { Connection } from "../../sources/connections.js";
 import { BackOff } from "../../runtime/back-off.js";
 import { causeOf, hasStatus, retryAfterOf } from "../../apiserver/kube-error.js";
-import { messageFor, reasonFor } from "./message.js";
+import type { Notice } from "./notices.js";
 import { findObject, recordEvent } from "./recorder.js";
 import type { Subject } from "./subjects.js";
 
 /** One Event is written at most this often. Repeats in between add to its count. */
 const REWRITE_AFTER = 30 * SECOND;
 const WRITES_IN_A_ROUND = 5;
-/** A denial that could not be written for this long is no longer news. */
+/** An Event that could not be written for this long is no longer news. */
 const GIVE_UP_AFTER = 10 * MINUTE;
 /** Quotas and machine groups are known to exist, but a caller can make up any number of NodePools. */
 const MOST_POOLS = 200;
@@ -24,7 +23,7 @@ const REMEDY =
 
 interface Pending {
   readonly subject: Subject;
-  readonly latest: Denial;
+  readonly latest: Notice;
   readonly count: number;
   readonly firstTime: number;
 }
@@ -43,15 +42,16 @@ export class WorkQueue {
     private readonly log: Log,
   ) {}
 
-  add(subject: Subject, denial: Denial): void {
-    const key = [subject.kind, subject.namespace, subject.name, reasonFor(denial)].join("/");
+  add(notice: Notice): void {
+    const { subject, reason, time } = notice;
+    const key = [subject.kind, subject.namespace, subject.name, reason].join("/");
     const earlier = this.#pending.get(key);
     if (!earlier && subject.kind === "NodePool") {
       if (this.#pools >= MOST_POOLS) return;
       this.#pools++;
     }
     const count = (earlier?.count ?? 0) + 1;
-    this.#pending.set(key, { subject, latest: denial, count, firstTime: earlier?.firstTime ?? denial.time });
+    this.#pending.set(key, { subject, latest: notice, count, firstTime: earlier?.firstTime ?? time });
   }
 
   /** Writes a few of the Events that are due, if the cluster is connected. Never throws. */
@@ -85,7 +85,7 @@ export class WorkQueue {
   async #write(connection: Connection, { subject, latest, count, firstTime }: Pending): Promise<void> {
     const object = await findObject(this.term.state, connection, subject);
     if (!object || this.term.signal.aborted) return;
-    const [reason, message] = [reasonFor(latest), messageFor(this.term.state, latest, subject)];
+    const [reason, message] = [latest.reason, latest.message(this.term.state)];
     await recordEvent(connection.client, object, {
       reason,
       message,
@@ -95,7 +95,7 @@ export class WorkQueue {
     });
   }
 
-  /** Denials that came during the write stay for the next one. */
+  /** Notices that came during the write stay for the next one. */
   #done(key: string, written: Pending): void {
     const current = this.#pending.get(key) ?? written;
     this.#pending.delete(key);

@@ -3,7 +3,7 @@ import type { View } from "../../model/records.js";
 import { amountOf, type Resources } from "../../model/resources.js";
 import { clusters, getCluster, type Cluster } from "../../quota/clusters/clusters.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
-import { countCoverage } from "../../quota/counting/totals.js";
+import { countCoverage, currencyOf } from "../../quota/counting/totals.js";
 import { coverages, leftOf, type Coverage, type Usage } from "../../quota/counting/usage.js";
 import { parseSpec, type QuotaSpec } from "../../quota/validity/spec.js";
 import type { Home } from "../../quota/validity/validators.js";
@@ -36,9 +36,13 @@ export function diffQuota(
   const { selector, limits, complaints } = parseSpec(spec);
   if (complaints.length > 0) return undefined;
   const rules = home.id === FLEET ? rulesBy(name, spec, 0) : undefined;
-  if (rules) return diffFleetQuota(view, rules, sees);
+  const currency = currencyOf(view, limits);
+  if (rules) {
+    const diff = diffFleetQuota(view, rules, sees);
+    return { ...diff, usage: { ...diff.usage, currency } };
+  }
 
-  const own = { quota: name, generation: 0, selector, limits };
+  const own = { quota: name, generation: 0, selector, limits, currency };
   const part = countIn(view, getCluster(view, home.id), own, []);
   const usage = { ...own, cluster: home.id, used: part.used, reserved: part.reserved };
   return { usage, entering: [], leaving: [], over: overIn(usage, [part]) };

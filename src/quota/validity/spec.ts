@@ -47,9 +47,20 @@ export function parseSpec(spec: QuotaSpec): {
 }
 
 /** For a log. */
-export function summaryOf({ limits, selector }: QuotaSpec): {
-  limits: Record<string, string>;
-  selector: string;
-} {
-  return { limits: Object.fromEntries(limits), selector: formatSelector(selector) };
+export function summaryOf({ limits, selector, fleet }: QuotaSpec): object {
+  const choice = (clusters: FleetSpec["clusters"]) => ({
+    ...clusters,
+    selector: formatSelector(clusters.selector),
+  });
+  const ofFleet = fleet && {
+    clusters: choice(fleet.clusters),
+    shares: fleet.shares.map((share) => ({
+      name: share.name,
+      clusters: choice(share.clusters),
+      selector: formatSelector(share.selector),
+      guaranteed: Object.fromEntries(share.guaranteed),
+    })),
+    requireCurrent: fleet.requireCurrent,
+  };
+  return { limits: Object.fromEntries(limits), selector: formatSelector(selector), ...ofFleet };
 }

@@ -17,6 +17,7 @@ import { checkCapacity, release, renew, reserve } from "../../quota/reservations
 import { clusterNamed, clustersByName } from "../../quota/clusters/clusters.js";
 import { denials } from "../../quota/decision/denials.js";
 import { reservations } from "../../quota/reservations/reservations.js";
+import { seesOf } from "../access/authorizer.js";
 import type { Handlers } from "../handler.js";
 import { listInCluster, stateFor } from "../reading.js";
 import { parseQuestion, showEnforcement, showExplanation } from "../wire/findings.js";
@@ -118,7 +119,7 @@ export function capacityService(
       const question = parseQuestion(request);
       const [storeError, heard] = await Promise.all([ledger.storeError(), ledger.lastHeard.read()]);
       const state = await stateFor(ledger, request);
-      const sees = (scope: Scope) => visibility.sees(scope);
+      const sees = seesOf(visibility);
       const explanation = explain(state, question, {
         now: ledger.now(),
         maxSurge,

@@ -16,9 +16,11 @@ import { formatQuantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, formatResources, type Resources } from "../../model/resources.js";
 import { compareText } from "../../model/text.js";
+import { FLEET, refOf } from "../../quota/counting/quota-ref.js";
+import { coverages } from "../../quota/counting/usage.js";
 import { quotas } from "../../quota/validity/quotas.js";
 import { takeSome } from "../reading.js";
-import { parseClusterName, parseText, showTime, type Wire } from "./fields.js";
+import { parseHomeName, parseText, required, showTime, type Wire } from "./fields.js";
 import { PHASES } from "./nodes.js";
 import { showRemedy } from "./remedies.js";
 import { parseAsk, showDenial } from "./reservations.js";
@@ -33,10 +35,11 @@ const SEVERITIES = {
   info: Severity.INFO,
 };
 
-export function parseQuestion({ cluster, quota, ask }: ExplainRequest): Question {
+export function parseQuestion({ cluster, quota, fleetQuota, ask }: ExplainRequest): Question {
+  const name = parseText("quota", fleetQuota ? required("quota", quota) : quota);
   return {
-    cluster: cluster === "" ? undefined : parseClusterName(cluster),
-    quota: parseText("quota", quota) || undefined,
+    cluster: cluster === "" ? undefined : parseHomeName(cluster),
+    quota: name === "" ? undefined : refOf({ quota: name, fleet: fleetQuota || cluster === FLEET }),
     ask: ask && parseAsk("ask", ask),
   };
 }
@@ -60,9 +63,10 @@ function showFinding(finding: Finding): Wire<typeof FindingSchema> {
   const { reason, cluster, quota, group, cause, usage, details = [], limits = [], holdings = [] } = finding;
   return {
     ...{ reason, cluster, quota, group, cause },
+    fleetQuota: finding.fleet,
     severity: SEVERITIES[finding.severity],
     details: [...details],
-    limits: Array.from(limits, ([resource, needed]) => {
+    limits: Array.from(limits, ([resource, { needed, guaranteedTo }]) => {
       const of = (amounts: Resources = new Map()) => formatQuantity(amountOf(amounts, resource), resource);
       return {
         resource,
@@ -70,6 +74,7 @@ function showFinding(finding: Finding): Wire<typeof FindingSchema> {
         used: of(usage?.used),
         reserved: of(usage?.reserved),
         needed: needed === undefined ? "" : formatQuantity(needed, resource),
+        guaranteedTo: [...guaranteedTo],
       };
     }),
     holders: holdings.slice(0, MOST_HOLDERS).map(showHolding),
@@ -78,11 +83,12 @@ function showFinding(finding: Finding): Wire<typeof FindingSchema> {
   };
 }
 
-function showHolding({ holder, instanceType, count, amounts }: Holding): Wire<typeof HolderSchema> {
-  return { count, instanceType, amounts: formatResources(amounts), kind: showHolder(holder) };
+function showHolding({ holder, amounts, ...rest }: Holding): Wire<typeof HolderSchema> {
+  return { ...rest, amounts: formatResources(amounts), kind: showHolder(holder) };
 }
 
 function showHolder(holder: Holder): Wire<typeof HolderSchema>["kind"] {
+  if (holder.kind === "others") return { case: "others", value: {} };
   if (holder.kind === "nodes")
     return { case: "nodes", value: { nodePool: holder.pool, phase: PHASES[holder.phase] } };
   const capacity = formatResources(holder.capacity);
@@ -112,6 +118,6 @@ export function showEnforcement(
         time: showTime(time),
         mode: enforcing ? Mode.ENFORCED : Mode.SHADOW,
       }));
-  const quotaCount = view.list(quotas, [cluster.id]).length;
+  const quotaCount = view.list(quotas, [cluster.id]).length + view.list(coverages, [cluster.id]).length;
   return { cluster: name, quotaCount, mode, webhooks: heardOf("webhook"), plugIns: heardOf("plugIn") };
 }

@@ -3,6 +3,7 @@ import type { Remedy } from "../../explain/finding.js";
 import type { RemedySchema } from "../../gen/quorate/v1/finding_pb.js";
 import { inventoryOf, LOCAL } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
+import type { QuotaRef } from "../../quota/counting/quota-ref.js";
 import type { Wire } from "./fields.js";
 
 export function showRemedy(remedy: Remedy, cluster: string): Wire<typeof RemedySchema> {
@@ -17,11 +18,28 @@ function inWords(remedy: Remedy, cluster: string): [description: string, ...comm
   // kubectl must be aimed at the quota's cluster, and only the reader knows its context.
   const where = cluster === LOCAL ? "" : `, in ${cluster}`;
   const aimedAt = (scope: string) => (scope === LOCAL ? [] : ["--cluster", scope]);
+  const editing = (advice: string, { quota, fleet }: QuotaRef): [string, ...string[]] =>
+    fleet
+      ? [`${advice}, on the hub`, "kubectl", "edit", "fleetquota", quota]
+      : [`${advice}${where}`, "kubectl", "edit", "capacityquota", quota];
   switch (remedy.action) {
     case "RaiseLimit":
-      return [`Raise the limit${where}`, "kubectl", "edit", "capacityquota", remedy.quota];
+      return editing("Raise the limit", remedy);
+    case "LowerGuarantee":
+      return editing("Lower the guarantee, or have the share select these nodes", { ...remedy, fleet: true });
+    case "AllowStale":
+      return editing("Count clusters as they were last seen, by removing requireCurrent", {
+        ...remedy,
+        fleet: true,
+      });
     case "ReleaseReservation":
-      return ["Give back room that is not needed", "quorate", "release", remedy.id, ...aimedAt(cluster)];
+      return [
+        "Give back room that is not needed",
+        "quorate",
+        "release",
+        remedy.id,
+        ...aimedAt(remedy.cluster ?? cluster),
+      ];
     case "ScaleDown": {
       const { kind, namespace, name, replicas, wanted } = remedy.group;
       const group = [`${kind.toLowerCase()}.cluster.x-k8s.io`, name, "-n", namespace];
@@ -36,7 +54,7 @@ function inWords(remedy: Remedy, cluster: string): [description: string, ...comm
       return ["Add the type to the file that the service reads with --instance-types"];
 
     case "FixQuota":
-      return [`Fix the quota${where}`, "kubectl", "edit", "capacityquota", remedy.quota];
+      return editing("Fix the quota", remedy);
     case "StartValidators":
       return [`Start ${remedy.names.map(quote).join(" and ")}`];
     case "ChangeValidator":

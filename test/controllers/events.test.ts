@@ -4,10 +4,11 @@ import { keepRecordingEvents } from "../../src/controllers/events/controller.js"
 import { KubeClient } from "../../src/apiserver/client.js";
 import { loadKubeConfig } from "../../src/apiserver/kubeconfig.js";
 import { admissionOf, listTypes, named } from "../support/admission.js";
-import { anAsk, aQuota, someNodes, TYPE } from "../support/builders.js";
+import { aFleetQuota, anAsk, aQuota, someNodes, TYPE } from "../support/builders.js";
 import { eventually } from "../support/eventually.js";
 import { aFleet } from "../support/fleet.js";
 import { aCapiCluster, aMachineDeployment, aNamespace } from "../support/fleet-objects.js";
+import { aFleetWith } from "../support/fleet-quotas.js";
 import { KUBE_PROGRAMS, LIMITED_USER, startKube } from "../support/kube.js";
 import { quotaObject } from "../support/kube-objects.js";
 import { needs } from "../support/programs.js";
@@ -103,6 +104,40 @@ describe("Events for denials, on a real API server", function () {
         await kube.kubectl(["describe", object]),
         /Warning +ScaleUpDenied .* quorate +"karpenter" got less/,
       );
+  });
+
+  it("go on a FleetQuota, and not on its namesake, also when it is blocked or a cluster leaves it", async () => {
+    const edit = (more) => aFleetQuota("cpus", { cpu: 12 }, { uid: "of-fleet", ...more });
+    const { fleet, hub, euA, usA } = await aFleetWith([edit()]);
+    await euA.apply(aQuota("cpus", { cpu: 99 }, { uid: "of-member" }), ...someNodes(1, IN_WEB));
+    await usA.apply(...someNodes(2));
+    const places = new Set();
+    startTerm(fleet, { through: (id, client) => (places.add(id), client) });
+    await deny(euA);
+    await countsBecome("default FleetQuota 1", "default NodePool 1");
+    assert.deepEqual(places, new Set([hub.id, euA.id]));
+    const figures = 'Fleet quota "cpus" allows 12 cpu: 0 left, 4 asked for.';
+    const remedy = "Raise the limit (kubectl edit fleetquota cpus, on the hub), or free some of the room;";
+    assert.deepEqual(
+      [await messageOn("FleetQuota"), await messageOn("NodePool")],
+      [
+        `An autoscaler in one of its clusters got less than it asked for. ${figures} ${remedy} "quorate why -A" says more.`,
+        `"karpenter" got less than it asked for. ${figures} The room is held by NodePool "web" (4), other clusters (8). ${remedy} "quorate why" says more.`,
+      ],
+    );
+
+    const says = (pattern) =>
+      eventually(async () =>
+        assert.match(
+          (await events()).map(({ reason, message }) => `${reason} ${message}`).join("\n"),
+          pattern,
+        ),
+      );
+    await hub.apply(edit({ clusters: { inventories: ["eu"] }, requireCurrent: true }));
+    await says(/ClusterLeft A cluster is no longer covered, which frees 8 cpu/);
+    await fleet.pass(120_000, { unseen: [hub] });
+    await deny(euA);
+    await says(/one of its clusters got less than it asked for. FleetNotCurrent: /);
   });
 
   it("folds repeats, also in the next term, which replays nothing and skips dry runs", async () => {

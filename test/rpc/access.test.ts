@@ -1,14 +1,18 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { createClient } from "@connectrpc/connect";
-import { Quorate, Validity } from "../../clients/typescript/index.js";
+import { Kind, Quorate, Validity } from "../../clients/typescript/index.js";
 import { HubAuthority } from "../../src/apiserver/authority.js";
 import { KubeClient } from "../../src/apiserver/client.js";
 import { loadKubeConfig } from "../../src/apiserver/kubeconfig.js";
+import { keepRecordingEvents } from "../../src/controllers/events/controller.js";
+import { MINUTE } from "../../src/model/limits.js";
 import { anAccount, backdated, mayDo } from "../support/accounts.js";
+import { admissionOf } from "../support/admission.js";
 import { asking } from "../support/assignments.js";
-import { anAsk, aNode, aPolicy, aQuota, aReporter } from "../support/builders.js";
+import { aFleetQuota, anAsk, aNode, aPolicy, aQuota, aReporter } from "../support/builders.js";
 import { collect, connectTo, refused, TRANSPORTS } from "../support/clients.js";
+import { QUIET } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { aFleet } from "../support/fleet.js";
 import {
@@ -23,6 +27,7 @@ import { KUBE_PROGRAMS, startKube } from "../support/kube.js";
 import { listening } from "../support/listening.js";
 import { needs } from "../support/programs.js";
 import { quorate, serve } from "../support/service.js";
+import { aNewClaim, POOL } from "../support/stand-ins/karpenter.js";
 
 const READ = mayDo("list", "inventories");
 const RESERVE = mayDo("create", "reservations");
@@ -44,6 +49,7 @@ function aimedAt({ input }, cluster, inventory) {
     inventory,
     validator,
     name: "all",
+    spec: {},
     id: "any",
     asks: [anAsk(1)],
     quota: "all",
@@ -66,7 +72,7 @@ describe("access control, by a real API server's RBAC", function () {
   let kube, accounts, fleet, service;
   const endings = [];
   before(async () => {
-    kube = await startKube({ crds: [] });
+    kube = await startKube({ crds: ["NodePool"] });
     await kube.apply(...["eu", "secret", "later"].map((name) => aNamespace(name)));
     const grants = {
       stranger: {},
@@ -210,6 +216,126 @@ describe("access control, by a real API server's RBAC", function () {
     ]) {
       assert.match(all, new RegExp(`secret-${name}`));
     }
+  });
+
+  it("lets a tenant under a FleetQuota learn no name in another inventory, from any call, refusal, Event or feed", async () => {
+    await start();
+    const reach = (name, more) => fleet.watch(name, [], more);
+    const [ours, theirs] = [await reach("eu/prod"), await reach("secret/secret-a")];
+    const { nodeClassRef } = aNewClaim().spec;
+    const spec = { template: { spec: { nodeClassRef, requirements: [] } } };
+    await kube.apply({ apiVersion: "karpenter.sh/v1", kind: "NodePool", metadata: { name: "web" }, spec });
+    const stopping = new AbortController();
+    const { signal } = stopping;
+    const client = new KubeClient(loadKubeConfig({ file: kube.kubeconfig }), 10_000, signal);
+    const term = {
+      get state() {
+        return fleet.ledger.state;
+      },
+      now: () => fleet.ledger.now(),
+      signal,
+    };
+    // The one API server is both the hub and the tenant's cluster.
+    const of = (id) => (id === theirs.id ? undefined : { client, quotas: new Map() });
+    const recording = keepRecordingEvents(term, { of }, QUIET, 10);
+    endings.push(() => (stopping.abort(), recording));
+
+    const kinds = Object.values(Kind).filter((kind) => kind > 0);
+    const readers = await Promise.all(
+      ["boss", "everywhere"].map(async (name) => {
+        const caller = as(name);
+        const feed = collect((options) => caller.feed.watch({ kinds }, options));
+        endings.push(feed.cancel);
+        await eventually(() => assert.ok(feed.messages.length > 0));
+        return { caller, feed, answers: [] };
+      }),
+    );
+    const inWeb = anAsk(20, { labels: { [POOL]: "web" } });
+    async function callEverything() {
+      for (const { caller, answers } of readers) {
+        for (const method of METHODS.filter(({ methodKind }) => methodKind === "unary")) {
+          for (const [cluster, more] of [
+            ["*", { spec: { limits: { resources: { nodes: "0" } } } }],
+            ["*", { subject: { case: "spec", value: { limits: { resources: { nodes: "0" } } } }, quota: "" }],
+            ["eu/prod", { ask: inWeb, asks: [inWeb], fleetQuota: true }],
+            ["", { quota: "" }],
+          ]) {
+            const request = { ...aimedAt(method, cluster, ""), uid: "", dryRun: true, ...more };
+            answers.push(await ask(caller, method, request).catch(({ message }) => message));
+          }
+        }
+      }
+      const [tenant] = readers;
+      const reserving = { cluster: "eu/prod", id: "r", autoscaler: "ours", group: "web", asks: [inWeb] };
+      tenant.answers.push(await tenant.caller.capacity.reserve(reserving));
+      const group = aMachineDeployment("eu/workers", { cluster: "prod", replicas: 20, shape: { cpu: 4 } });
+      tenant.answers.push(await admissionOf(fleet).scale(group));
+      tenant.answers.push(await admissionOf(fleet, { cluster: ours.name }).claim(aNewClaim(["any"])));
+    }
+
+    const notNamed = (key, name) => ({ matchExpressions: [{ key, operator: "NotIn", values: [name] }] });
+    const edit = (inventories, more) =>
+      aFleetQuota(
+        "all",
+        { nodes: 6 },
+        {
+          uid: "of-fleet",
+          clusters: { inventories, selector: notNamed("name", "secret-c") },
+          selector: notNamed("kubernetes.io/hostname", "secret-host"),
+          shares: [{ name: "west", clusters: { clusterSet: "secret-set" }, guaranteed: { nodes: 5 } }],
+          ...more,
+        },
+      );
+    await fleet.hub.apply(
+      edit(["eu", "secret"]),
+      aFleetQuota("secret-alone", { nodes: 1 }, { clusters: { inventories: ["secret"] } }),
+    );
+    await theirs
+      .as("secret-user")
+      .reserve({
+        cluster: theirs.name,
+        id: "secret-too",
+        autoscaler: "secret",
+        group: "secret-pool",
+        asks: [anAsk(9)],
+      });
+    await callEverything();
+    await fleet.hub.apply(edit(["eu", "secret"], { requireCurrent: true }), edit(["eu", "secret!"]));
+    await fleet.pass(2 * MINUTE, { unseen: [theirs] });
+    await callEverything();
+    await fleet.hub.apply(edit(["eu"]), aFleetQuota("last", { nodes: 99 }));
+
+    const events = await eventually(async () => {
+      const { items } = await kube.call("GET", "/api/v1/namespaces/default/events");
+      const under = items.filter(({ involvedObject }) => ["all", "web"].includes(involvedObject.name));
+      assert.equal(under.length, 3);
+      return under;
+    });
+    for (const { feed } of readers) await eventually(() => assert.match(textOf(feed.messages), /"last"/));
+    const [heard, all] = readers.map(({ answers, feed }) => textOf([answers, feed.messages, events]));
+    assert.equal(heard.includes("secret"), false, heard.slice(0, heard.indexOf("secret") + 50).slice(-400));
+    for (const sign of [
+      /guaranteed to the share/,
+      /"others"/,
+      /that you may not see/,
+      /EditRejected/,
+      /FleetNotCurrent/,
+      /"fleetUsage"/,
+      /"clusterUsage"/,
+      /ClusterLeft/,
+    ])
+      assert.match(heard, sign);
+    for (const name of [
+      "secret-c",
+      "secret-host",
+      "secret-set",
+      "secret-alone",
+      "secret!",
+      "secret-id",
+      "secret-user",
+      "secret-group",
+    ])
+      assert.ok(all.includes(name), name);
   });
 
   it("sends a reader the changes of its inventories alone, also of one that is made later", async () => {

@@ -21,10 +21,10 @@ export function project(object) {
 }
 
 /** Every RPC by its name, such as `reserve`. */
-export function apiOf(ledger, { maxSurge = 0, caller = ANONYMOUS } = {}) {
+export function apiOf(ledger, { maxSurge = 0, caller = ANONYMOUS, visibility = FULL_VISIBILITY } = {}) {
   const methods = allRoutes(ledger, { maxSurge }).map(({ method, handle }) => {
     const run = (request, signal = new AbortController().signal) =>
-      handle(create(method.input, request), { caller, visibility: FULL_VISIBILITY, signal });
+      handle(create(method.input, request), { caller, visibility, signal });
     const unary = async (request) => create(method.output, await run(request));
     async function* stream(request, { signal } = {}) {
       for await (const response of run(request, signal)) yield create(method.output, response);

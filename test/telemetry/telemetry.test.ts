@@ -2,12 +2,13 @@ import assert from "node:assert/strict";
 import { keepAudit } from "../../src/telemetry/audit.js";
 import { Metrics } from "../../src/telemetry/metrics.js";
 import { admissionOf } from "../support/admission.js";
-import { anAsk, aNode, aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
+import { aFleetQuota, anAsk, aNode, aPolicy, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { collect, connectTo, refused } from "../support/clients.js";
 import { aCluster } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { aFleet } from "../support/fleet.js";
 import { aCapiCluster, aMachine, aMachineDeployment } from "../support/fleet-objects.js";
+import { aFleetWith } from "../support/fleet-quotas.js";
 import { listening } from "../support/listening.js";
 
 function audited(cluster) {
@@ -96,6 +97,29 @@ describe("the audit trail", () => {
     assert.deepEqual(
       linesOf("enforced limit").map(({ to, deleted }) => [to, deleted]),
       [[null, true]],
+    );
+  });
+
+  it("has a FleetQuota's coverage and shares, and the room that a cluster frees by leaving it", async () => {
+    const { fleet, hub, euA, usA } = await aFleetWith([aFleetQuota("all", { nodes: 9 })]);
+    const linesOf = audited(fleet);
+    await usA.apply(aQuota("all", { nodes: 5 }), ...someNodes(2));
+    for (const cluster of [usA, euA]) await cluster.reserve(anAsk(1));
+    const shares = [{ name: "batch", guaranteed: { nodes: 2 } }];
+    await hub.apply(aFleetQuota("all", { nodes: 9 }, { clusters: { inventories: ["eu"] }, shares }));
+    await hub.delete("FleetQuota", "all");
+
+    assert.deepEqual(linesOf("granted")[0].slots[0].quotas, ["all", "*/all"]);
+    const ofFleet = (message) => linesOf(message).filter(({ cluster }) => cluster === "*");
+    const [{ to }] = ofFleet("enforced limit");
+    assert.deepEqual([to.clusters.inventories, to.shares[0].guaranteed], [["eu"], { nodes: "2" }]);
+    assert.deepEqual(
+      ofFleet("validity").map(({ generation, to }) => [generation, to]),
+      [[2, "valid"]],
+    );
+    assert.deepEqual(
+      linesOf("left a fleet quota").map(({ cluster, quota, freed }) => [cluster, quota, freed]),
+      [["us/a", "all", { nodes: "3" }]],
     );
   });
 

@@ -18,24 +18,11 @@ import {
 import { Cluster, refuses } from "../../support/cluster.js";
 import { aFleet, reasonsOf } from "../../support/fleet.js";
 import { aMachineDeployment, aNamespace, aProfile } from "../../support/fleet-objects.js";
+import { aFleetWith } from "../../support/fleet-quotas.js";
 import { readsOf } from "../../support/reads.js";
 import { aNewClaim } from "../../support/stand-ins/karpenter.js";
 
 const upTo = (count, more) => anAsk(count, { minCount: 1, ...more });
-
-/** A hub with the members eu/a, eu/b and us/a. `all` reads FleetQuotas as a cluster reads its own. */
-async function aFleetWith(quotas, options) {
-  const names = ["eu/a", "eu/b", "us/a"];
-  const fleet = await aFleet(
-    names.map((name) => aProfile(name, { labels: { env: name === "eu/b" ? "test" : "prod" } })),
-    options,
-  );
-  const members = [];
-  for (const name of names) members.push(await fleet.watch(name));
-  await fleet.hub.apply(...quotas);
-  const [euA, euB, usA] = members;
-  return { fleet, euA, euB, usA, hub: fleet.hub, all: new Cluster(fleet.hub, "*", "*") };
-}
 
 describe("a FleetQuota", () => {
   it("is one limit over all clusters, beside their own quotas", async () => {

@@ -6,7 +6,7 @@ import { WatchResponseSchema } from "../../src/gen/quorate/v1/feed_pb.js";
 import { formatCursor } from "../../src/ledger/cursor.js";
 import { snapshotOf } from "../../src/ledger/snapshot.js";
 import { asking } from "../support/assignments.js";
-import { anAsk, aQuota, aReporter, someNodes } from "../support/builders.js";
+import { aFleetQuota, anAsk, aQuota, aReporter, someNodes } from "../support/builders.js";
 import { readFeed } from "../support/feed.js";
 import { aFleet } from "../support/fleet.js";
 import { aMachine, aMachineDeployment, aNamespace, aProfile } from "../support/fleet-objects.js";
@@ -33,6 +33,8 @@ export async function aWorld(inventories = ["eu", "us"]) {
     await member.reserve(anAsk(2), { id: "held", claimable: true });
     await member.register(aReporter("judge", { cluster: `${name}/*` }));
   }
+  const shares = [{ name: "a", select: { pool: "a" }, guaranteed: { nodes: 8 } }];
+  await fleet.hub.apply(aFleetQuota("all", { nodes: 40 }, { uid: "uid", shares }));
   return Object.assign(fleet, { first });
 }
 

@@ -61,7 +61,9 @@ describe("Explain", () => {
         const explanation = await cluster.api.explain({ cluster: "eu/a", ask: each });
         assert.equal(cluster.ledger.state, before);
         // An answer has at most 20 holders.
-        const full = explanation.findings.filter(({ reason, holderCount }) => reason === "QuotaFull" && holderCount <= 20);
+        const full = explanation.findings.filter(
+          ({ reason, holderCount }) => reason === "QuotaFull" && holderCount <= 20,
+        );
         for (const { holders } of full.filter((found) => found.fleetQuota)) {
           const { clusters } = await cluster.api.listClusterUsage({ name: "quota1" });
           for (const part of clusters)

@@ -273,6 +273,8 @@ describe("access control, by a real API server's RBAC", function () {
       tenant.answers.push(await admissionOf(fleet, { cluster: ours.name }).claim(aNewClaim(["any"])));
     }
 
+    const alone = { tier: "alone" };
+    await fleet.apply(aProfile(theirs.name, { labels: alone }));
     const notNamed = (key, name) => ({ matchExpressions: [{ key, operator: "NotIn", values: [name] }] });
     const edit = (inventories, more) =>
       aFleetQuota(
@@ -288,17 +290,15 @@ describe("access control, by a real API server's RBAC", function () {
       );
     await fleet.hub.apply(
       edit(["eu", "secret"]),
-      aFleetQuota("secret-alone", { nodes: 1 }, { clusters: { inventories: ["secret"] } }),
+      aFleetQuota("secret-alone", { nodes: 1 }, { clusters: { selector: { matchLabels: alone } } }),
     );
-    await theirs
-      .as("secret-user")
-      .reserve({
-        cluster: theirs.name,
-        id: "secret-too",
-        autoscaler: "secret",
-        group: "secret-pool",
-        asks: [anAsk(9)],
-      });
+    await theirs.as("secret-user").reserve({
+      cluster: theirs.name,
+      id: "secret-too",
+      autoscaler: "secret",
+      group: "secret-pool",
+      asks: [anAsk(9)],
+    });
     await callEverything();
     await fleet.hub.apply(edit(["eu", "secret"], { requireCurrent: true }), edit(["eu", "secret!"]));
     await fleet.pass(2 * MINUTE, { unseen: [theirs] });
@@ -308,7 +308,12 @@ describe("access control, by a real API server's RBAC", function () {
     const events = await eventually(async () => {
       const { items } = await kube.call("GET", "/api/v1/namespaces/default/events");
       const under = items.filter(({ involvedObject }) => ["all", "web"].includes(involvedObject.name));
-      assert.equal(under.length, 3);
+      assert.deepEqual(under.map(({ involvedObject, reason }) => `${involvedObject.kind} ${reason}`).sort(), [
+        "CapacityQuota ScaleUpDenied",
+        "FleetQuota ClusterLeft",
+        "FleetQuota ScaleUpDenied",
+        "NodePool ScaleUpDenied",
+      ]);
       return under;
     });
     for (const { feed } of readers) await eventually(() => assert.match(textOf(feed.messages), /"last"/));
@@ -322,7 +327,6 @@ describe("access control, by a real API server's RBAC", function () {
       /FleetNotCurrent/,
       /"fleetUsage"/,
       /"clusterUsage"/,
-      /ClusterLeft/,
     ])
       assert.match(heard, sign);
     for (const name of [

@@ -859,8 +859,9 @@ type Enforcement struct {
 	sizeCache     protoimpl.SizeCache
 	unknownFields protoimpl.UnknownFields
 
-	Cluster    string `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
-	QuotaCount int32  `protobuf:"varint,2,opt,name=quota_count,json=quotaCount,proto3" json:"quota_count,omitempty"`
+	Cluster string `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// Its own, and the FleetQuotas that cover it.
+	QuotaCount int32 `protobuf:"varint,2,opt,name=quota_count,json=quotaCount,proto3" json:"quota_count,omitempty"`
 	// Of the admission webhooks, as the replica that answers is set up.
 	Mode Mode `protobuf:"varint,3,opt,name=mode,proto3,enum=quorate.v1.Mode" json:"mode,omitempty"`
 	// Those that have called in the last 7 days. Neither calls while nothing

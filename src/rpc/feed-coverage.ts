@@ -33,7 +33,8 @@ export class OwnCoverage {
       const key = `${pair.quota} ${pair.cluster}`;
       if (!earliest.has(key)) earliest.set(key, pair);
     };
-    for (let at = cursor; at.number < state.cursor.number; await setImmediate()) {
+    for (let at = cursor; at.number < state.cursor.number;) {
+      await setImmediate();
       const commits = await replica.commitsAfter(at);
       for (const commit of commits) pairsIn(commit, "before").forEach(keepFirst);
       at = commits.at(-1)?.cursor ?? state.cursor;

@@ -32,9 +32,11 @@ export async function aWorld(inventories = ["eu", "us"]) {
     ]);
     await member.reserve(anAsk(2), { id: "held", claimable: true });
     await member.register(aReporter("judge", { cluster: `${name}/*` }));
+    // One for each inventory, since the totals of a shared one would rightly tell of the other.
+    const shares = [{ name: "a", select: { pool: "a" }, guaranteed: { nodes: 8 } }];
+    const spec = { uid: "uid", clusters: { inventories: [name] }, shares };
+    await fleet.hub.apply(aFleetQuota(name === "eu" ? "all" : "pool", { nodes: 40 }, spec));
   }
-  const shares = [{ name: "a", select: { pool: "a" }, guaranteed: { nodes: 8 } }];
-  await fleet.hub.apply(aFleetQuota("all", { nodes: 40 }, { uid: "uid", shares }));
   return Object.assign(fleet, { first });
 }
 

@@ -14,7 +14,7 @@ kind: ClusterProfile
 metadata:
   namespace: eu
   name: prod
-  labels: { site: on-premises }
+  labels: { env: prod, site: on-premises }
 spec:
   displayName: Frankfurt
   clusterManager: { name: cluster-api }
@@ -28,7 +28,7 @@ kind: ClusterProfile
 metadata:
   namespace: us
   name: prod
-  labels: { site: cloud }
+  labels: { env: prod, site: cloud }
 spec:
   displayName: Virginia
   clusterManager: { name: platform-team }

@@ -14,7 +14,7 @@ import { askOf, withAskFlags, type AskFlags } from "../flags/ask.js";
 import { flag, parseCount, parseDuration, parseList } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import { counted, expiry, inTheWay, word } from "../output/words.js";
+import { causesOf, counted, expiry, word } from "../output/words.js";
 import { asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
 
 interface ReserveFlags extends ClientFlags, AskFlags {
@@ -91,7 +91,7 @@ async function check(client: Quorate, flags: ClientFlags & AskFlags): Promise<vo
     count > 0
       ? styled("green", `There is room for ${count} of ${wanted}.`)
       : styled("red", `There is no room for ${wanted}.`),
-    ...shortfallLines(response.allowances),
+    ...causeLines(response.allowances),
   ]);
 }
 
@@ -110,7 +110,7 @@ async function reserve(client: Quorate, flags: ReserveFlags): Promise<void> {
   if (!response.granted) exitWithNo();
   await answer(flags.output, jsonOf(ReserveResponseSchema, response), () => [
     styled(response.granted ? "green" : "red", outcome(response, flags.count)),
-    ...shortfallLines(response.allowances),
+    ...causeLines(response.allowances),
   ]);
 }
 
@@ -124,8 +124,8 @@ function outcome({ granted, allowances, reservation }: ReserveResponse, asked: n
   return `Reserved ${nodes} as "${id}", ${state === ReservationState.OPEN ? `expiring ${expiry(expireTime)}` : stateWord}.`;
 }
 
-function shortfallLines(allowances: readonly Allowance[]): Line[] {
-  return indented(allowances.flatMap(({ shortfalls }) => shortfalls.map(inTheWay)));
+function causeLines(allowances: readonly Allowance[]): Line[] {
+  return indented(allowances.flatMap(causesOf));
 }
 
 async function release(

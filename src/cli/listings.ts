@@ -10,13 +10,17 @@ import {
   QuotaSchema,
   ReservationSchema,
   ValidatorSchema,
+  type Cluster,
   type Inventory,
   type Quorate,
+  type Quota,
   type Validator,
 } from "../../clients/typescript/index.js";
 import { covers, inventoryOf } from "../model/scope.js";
+import { FLEET } from "../quota/counting/quota-ref.js";
+import { fleetQuotasOver } from "./fleet-quotas.js";
 import { assignmentTable, clusterTable, inventoryTable, machineTable } from "./output/fleet-tables.js";
-import { denialTable, nodeTable, quotaTable, reservationTable, validatorTable } from "./output/tables.js";
+import { denialTable, fleetQuotaTable, nodeTable, quotaTable, reservationTable, validatorTable } from "./output/tables.js";
 import type { Line } from "./output/terminal.js";
 import { inClusters, type Reach } from "./reach.js";
 import { all } from "./session.js";
@@ -42,6 +46,14 @@ export const LISTINGS = {
     namesOf: (quota) => [quota.name],
     labelsOf: (quota) => quota.labels,
     table: quotaTable,
+  }),
+  fleetquotas: listing({
+    schema: QuotaSchema,
+    isOfFleet: true,
+    list: listFleetQuotas,
+    namesOf: (quota) => [quota.name],
+    labelsOf: (quota) => quota.labels,
+    table: fleetQuotaTable,
   }),
   validators: listing({
     schema: ValidatorSchema,
@@ -71,10 +83,7 @@ export const LISTINGS = {
   clusters: listing({
     schema: ClusterSchema,
     isOfFleet: true,
-    list: async (client, { cluster, inventory, clusterSet }) =>
-      cluster === ""
-        ? all(client.listClusters({ inventory, clusterSet }))
-        : [(await client.getCluster({ cluster })).cluster ?? []].flat(),
+    list: listClusters,
     namesOf: ({ name }) => [name, name.slice(name.indexOf("/") + 1)],
     labelsOf: (cluster) => cluster.labels,
     table: clusterTable,
@@ -103,6 +112,19 @@ export const LISTINGS = {
     table: assignmentTable,
   }),
 };
+
+async function listClusters(client: Quorate, { cluster, inventory, clusterSet }: Reach): Promise<Cluster[]> {
+  return cluster === ""
+    ? all(client.listClusters({ inventory, clusterSet }))
+    : [(await client.getCluster({ cluster })).cluster ?? []].flat();
+}
+
+/** Where the reach is narrowed, those that cover one of its clusters. */
+async function listFleetQuotas(client: Quorate, reach: Reach): Promise<Quota[]> {
+  const isNarrowed = Object.values(reach).some((each) => each !== "" && each !== FLEET);
+  if (!isNarrowed) return all(client.listQuotas({ cluster: FLEET }));
+  return (await fleetQuotasOver(client, await listClusters(client, reach))).map(({ quota }) => quota);
+}
 
 async function listValidators(
   client: Quorate,

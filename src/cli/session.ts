@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { DEFAULT_ADDRESS, Quorate, QuorateError, type TlsFault } from "../../clients/typescript/index.js";
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
+import { FLEET } from "../quota/counting/quota-ref.js";
 import { lookUp, qualified } from "./flags/cluster-names.js";
 import { flag, parseDuration } from "./flags/parsers.js";
 import { FORMATS, type Format } from "./output/data.js";
@@ -84,6 +85,11 @@ const TLS_REMEDIES: Record<TlsFault, string> = {
   expired: "Renew it, or check this machine's clock.",
 };
 
+/** The first release refuses "*" as it does any other text that is no cluster's name. */
+export function predatesFleetQuotas({ reason, message }: QuorateError): boolean {
+  return reason === "INVALID_FIELD" && message.includes(`"${FLEET}" is not a cluster's name`);
+}
+
 /** The same failure, with what to do about it on the command line. */
 function withRemedy(error: unknown, { cluster }: Aimed): unknown {
   if (!(error instanceof QuorateError)) return error;
@@ -95,8 +101,12 @@ function withRemedy(error: unknown, { cluster }: Aimed): unknown {
     return new Error(`${error.message}; "quorate get clusters" lists the clusters`, { cause: error });
   if (error.reason === "QUOTA_NOT_FOUND") {
     const aim = cluster === LOCAL ? "" : ` --cluster ${shellWord(cluster)}`;
-    return new Error(`${error.message}; "quorate get quotas${aim}" lists them`, { cause: error });
+    const kind = cluster === FLEET ? "fleetquotas" : `quotas${aim}`;
+    return new Error(`${error.message}; "quorate get ${kind}" lists them`, { cause: error });
   }
+  // The refusal stays, since it is also the right one for a "*" that was typed where one cluster is needed.
+  if (predatesFleetQuotas(error))
+    return new Error(`${error.message}. If this is about fleet quotas, upgrade the service.`, { cause: error });
   if (error.reason !== "") return error;
   const withRemedy = (remedy: string) => new Error(`${error.message}. ${remedy}`, { cause: error });
   if (error.tlsFault) return withRemedy(TLS_REMEDIES[error.tlsFault]);

@@ -56,7 +56,7 @@ describe("quorate validate", () => {
   const FAILURES = [
     ["a file that is not there", "missing.yaml", {}, /^error: missing.yaml: /],
     ["broken YAML", "-", { input: `${GOOD}\tx: [` }, /^error: <stdin>:5: is not valid YAML/],
-    ["input with no quota", "-", { input: "" }, /^error: <stdin>: has no CapacityQuota$/],
+    ["input with no quota", "-", { input: "" }, /^error: <stdin>: has no CapacityQuota or FleetQuota$/],
     ["an empty list of validators", "-", { input: GOOD, validators: "" }, /validators.txt: is empty/],
     [
       "a misspelt validator",

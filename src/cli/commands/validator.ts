@@ -7,8 +7,10 @@ import {
   type RegisterValidatorResponse,
 } from "../../../clients/typescript/index.js";
 import { quote } from "../../model/text.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
 import { filenameFlag, flag } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
+import { scopeOf } from "../output/tables.js";
 import { indented, styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
 import { all, asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
@@ -23,7 +25,7 @@ const APPLY_EXAMPLES = `
   quorate validator apply -f validators.yaml
 
 The file is a list, as for "serve --validators". One that names no cluster applies to --cluster or to the
-inventory of -n, and otherwise to all.`;
+inventory of -n, and otherwise to all. With "fleetQuotas: true", one for all judges fleet quotas too.`;
 
 const DELETE_EXAMPLES = `
   quorate validator delete old-autoscaler
@@ -99,9 +101,9 @@ function outcomeLines({ validator, rejected }: RegisterValidatorResponse, dryRun
     const verdict = [latest, enforced]
       .flatMap((generation) => generation?.verdicts ?? [])
       .find((each) => each.validator === validator?.name && each.validity === Validity.INVALID);
-    return `${name} in ${cluster}: ${verdict?.message ?? ""}`;
+    return `${cluster === FLEET ? `fleet quota ${name}` : `${name} in ${cluster}`}: ${verdict?.message ?? ""}`;
   });
-  const subject = `validator "${validator?.name ?? ""}" ${registered} for ${validator?.cluster ?? ""}`;
+  const subject = `validator "${validator?.name ?? ""}" ${registered} for ${validator ? scopeOf(validator) : ""}`;
   return [
     validator?.kind.case === "reporting" ? subject : [`${subject}, and ${rejects} `, count],
     ...indented(objections),

@@ -33,15 +33,19 @@ const KINDS = new Map([
   ["machinegroups", Kind.MACHINE_GROUP],
   ["machines", Kind.MACHINE],
   ["assignments", Kind.ASSIGNMENT],
+  ["fleetquotas", Kind.FLEET_QUOTA],
+  ["fleetusage", Kind.FLEET_USAGE],
+  ["clusterusage", Kind.CLUSTER_USAGE],
 ]);
 
 /** Whoever names one of these means all clusters, as with `get`. */
-const OF_FLEET = [Kind.CLUSTER, Kind.INVENTORY, Kind.MACHINE_GROUP, Kind.MACHINE, Kind.ASSIGNMENT];
+const OF_FLEET = [Kind.CLUSTER, Kind.INVENTORY, Kind.MACHINE_GROUP, Kind.MACHINE, Kind.ASSIGNMENT, Kind.FLEET_QUOTA, Kind.FLEET_USAGE, Kind.CLUSTER_USAGE];
 
 const EXAMPLES = `
   quorate watch                                        The present state, then every change
   quorate watch reservations denials --changes-only
   quorate watch clusters machines -n eu                One inventory
+  quorate watch fleetquotas fleetusage clusterusage    Fleet quotas, which are shown only if named
   quorate watch -o json --cursor-file place >> feed    One change to a line, resuming where it stopped`;
 
 export function define(command: Command): void {

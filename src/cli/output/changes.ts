@@ -2,6 +2,7 @@ import { timestampDate } from "@bufbuild/protobuf/wkt";
 import {
   AssignmentPhase,
   ChangeType,
+  CoverageState,
   Health,
   NodePhase,
   ReservationState,
@@ -10,7 +11,8 @@ import {
   type Change,
   type Problem,
 } from "../../../clients/typescript/index.js";
-import { kindOf } from "./tables.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
+import { kindOf, scopeOf } from "./tables.js";
 import { styled, type Line } from "./terminal.js";
 import { amount, asked, asker, causesOf, counted, word } from "./words.js";
 
@@ -40,7 +42,8 @@ export function changeLines(
 
 /** Empty for what is in no one cluster. */
 function clusterOf(object: Change["object"]): string {
-  return object.case !== "validator" && object.value && "cluster" in object.value ? object.value.cluster : "";
+  if (object.case === "validator" || !object.value || !("cluster" in object.value)) return "";
+  return object.value.cluster === FLEET ? "" : object.value.cluster;
 }
 
 function withProblems(facts: readonly (string | undefined)[], problems: readonly Problem[]): string {
@@ -50,27 +53,36 @@ function withProblems(facts: readonly (string | undefined)[], problems: readonly
 function about(object: Change["object"]): [name: string, detail: string] | undefined {
   const lower = (names: Record<number, string>, value = 0) => word(names, value).toLowerCase();
   switch (object.case) {
-    case "quota": {
+    case "quota":
+    case "fleetQuota": {
       const { name, latest, enforced } = object.value;
       return [
         name,
         `generation ${latest?.number ?? 0} is ${lower(Validity, latest?.validity)}, ${enforced?.number ?? "none"} is enforced`,
       ];
     }
-    case "usage": {
-      const { quota, limits, used, reserved } = object.value;
+    case "usage":
+    case "fleetUsage": {
+      const { quota, limits, used, reserved, blocked } = object.value;
       const lines = Object.keys(limits)
         .sort()
         .map((resource) => {
           const of = (each: Record<string, string>) => amount(resource, each[resource]);
           return `${of(used)} used and ${of(reserved)} reserved of ${of(limits)} ${resource}`;
         });
-      return [quota, lines.join("; ")];
+      return [quota, withProblems(lines, blocked ? [blocked] : [])];
+    }
+    case "clusterUsage": {
+      const { quota, state, used, reserved } = object.value;
+      const lines = Object.keys(used)
+        .sort()
+        .map((each) => `${amount(each, used[each])} used and ${amount(each, reserved[each])} reserved ${each}`);
+      return [quota, [lower(CoverageState, state), ...lines].join("; ")];
     }
     case "validator":
       return [
         object.value.name,
-        `${kindOf(object.value)} for ${object.value.cluster}, revision ${object.value.revision}`,
+        `${kindOf(object.value)} for ${scopeOf(object.value)}, revision ${object.value.revision}`,
       ];
     case "reservation": {
       const { id, state, slots } = object.value;

@@ -76,27 +76,40 @@ function tableOf<Item extends { readonly cluster: string }>(
       : table(headings, items.flatMap(rowsOf));
 }
 
-export const quotaTable = tableOf<Quota>(
-  ["NAME", "GENERATION", "VALIDITY", "ENFORCED", ...USAGE_HEADINGS],
-  ({ name, latest, enforced, usage }) => {
-    const standing = [
-      name,
-      String(latest?.number),
-      validity(latest?.validity ?? Validity.UNSPECIFIED),
-      String(enforced?.number ?? NONE),
-    ];
-    const limits = usageRows(usage);
-    // Every row names its quota, so that grep finds a whole answer.
-    return limits.length > 0 ? limits.map((row) => [...standing, ...row]) : [standing];
-  },
-);
+const QUOTA_HEADINGS = ["NAME", "GENERATION", "VALIDITY", "ENFORCED"];
+
+function quotaRows({ name, latest, enforced, usage }: Quota, ...more: Line[]): Line[][] {
+  const standing = [
+    name,
+    String(latest?.number),
+    validity(latest?.validity ?? Validity.UNSPECIFIED),
+    String(enforced?.number ?? NONE),
+    ...more,
+  ];
+  const limits = usageRows(usage);
+  // Every row names its quota, so that grep finds a whole answer.
+  return limits.length > 0 ? limits.map((row) => [...standing, ...row]) : [standing];
+}
+
+export const quotaTable = tableOf<Quota>([...QUOTA_HEADINGS, ...USAGE_HEADINGS], (quota) => quotaRows(quota));
+
+export function fleetQuotaTable(quotas: readonly Quota[]): Line[] {
+  return table(
+    [...QUOTA_HEADINGS, "CLUSTERS", "PROBLEMS", ...USAGE_HEADINGS],
+    quotas.flatMap((quota) => quotaRows(quota, String(quota.usage?.clusterCount ?? NONE), reasons(quota.problems))),
+  );
+}
 
 export function kindOf({ kind }: Validator): string {
   return kind.case === "fromCondition" ? `condition ${kind.value.type}` : (kind.case ?? "unknown");
 }
 
+export function scopeOf({ cluster, fleetQuotas }: Validator): string {
+  return fleetQuotas ? `${cluster} and fleet quotas` : cluster;
+}
+
 export const validatorTable = rowEach<Validator>(
-  ["NAME", "CLUSTER", "KIND", "REVISION", "MAY-REVOKE", "OWNER"],
+  ["NAME", "CLUSTER", "KIND", "REVISION", "MAY-REVOKE", "OWNER", "FLEET-QUOTAS"],
   (each) => [
     each.name,
     each.cluster,
@@ -104,6 +117,7 @@ export const validatorTable = rowEach<Validator>(
     String(each.revision),
     String(each.mayRevoke),
     each.owner,
+    String(each.fleetQuotas),
   ],
 );
 

@@ -29,6 +29,10 @@ export function indented(lines: readonly Line[]): Line[] {
   return lines.map((line) => ["  ", ...spansOf(line)]);
 }
 
+export function section(heading: string, lines: readonly Line[]): Line[] {
+  return ["", styled("bold", `${heading}:`), ...indented(lines)];
+}
+
 function render(line: Line, colour: boolean): string {
   const spans = spansOf(line).map((span) => {
     if (typeof span === "string") return printable(span);

@@ -3,9 +3,10 @@ import { timestampMs, type Timestamp } from "@bufbuild/protobuf/wkt";
 import {
   Validity,
   type Ask,
+  type Clusters,
   type Denial,
+  type LabelSelector,
   type Problem,
-  type QuotaSpec,
   type Shortfall,
 } from "../../../clients/typescript/index.js";
 import { INSTANCE_TYPE } from "../../model/names.js";
@@ -13,6 +14,7 @@ import { parseQuantity } from "../../model/quantity.js";
 import { formatSelector } from "../../model/selector-text.js";
 import { sortedEntries } from "../../model/text.js";
 import { describeShortfall, formatAge, formatRounded } from "../../model/wording.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
 import { styled, type Span } from "./terminal.js";
 
 export const NONE = "<none>";
@@ -81,11 +83,31 @@ export function validity(value: Validity): Span {
   return styled(style, word(Validity, value));
 }
 
-export function selectorOf(spec: QuotaSpec | undefined): string {
-  const { matchLabels = {}, matchExpressions = [] } = spec?.selector ?? {};
-  return (
-    formatSelector({ matchLabels: new Map(Object.entries(matchLabels)), matchExpressions }) || "<all nodes>"
-  );
+function selectorText(selector: LabelSelector | undefined): string {
+  const { matchLabels = {}, matchExpressions = [] } = selector ?? {};
+  return formatSelector({ matchLabels: new Map(sortedEntries(Object.entries(matchLabels))), matchExpressions });
+}
+
+/** The nodes that a quota or a share selects. */
+export function selectorOf(spec: { selector?: LabelSelector } | undefined): string {
+  return selectorText(spec?.selector) || "<all nodes>";
+}
+
+/** The clusters that a FleetQuota or a share is for, such as "clusters of eu, us with env=prod". */
+export function clustersOf({ clusters }: { clusters?: Clusters } = {}): string {
+  const { inventories = [], clusterSet, selector } = clusters ?? {};
+  const labels = selectorText(selector);
+  const conditions = [
+    inventories.length > 0 && `of ${inventories.join(", ")}`,
+    clusterSet && `in the set ${clusterSet}`,
+    labels && `with ${labels}`,
+  ].filter(Boolean);
+  return conditions.length > 0 ? `clusters ${conditions.join(" ")}` : "<all clusters>";
+}
+
+/** Such as `fleet quota "h100"`. */
+export function quotaNamed(name: string, cluster: string): string {
+  return `${cluster === FLEET ? "fleet quota" : "quota"} "${name}"`;
 }
 
 /** Such as "4 c5.large", or without a type "4 nodes of cpu=2". */
@@ -102,7 +124,7 @@ export function asked({ count, node }: Pick<Ask, "count" | "node">): string {
   return someNodes(count, node?.labels[INSTANCE_TYPE], node?.capacity);
 }
 
-export function inTheWay(shortfall: Shortfall): string {
+function inTheWay(shortfall: Shortfall): string {
   return describeShortfall(shortfall, (text, resource) => amount(resource, text));
 }
 

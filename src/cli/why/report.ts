@@ -12,6 +12,7 @@ import {
 } from "../../../clients/typescript/index.js";
 import { NODES } from "../../model/resources.js";
 import { LOCAL } from "../../model/scope.js";
+import { FLEET } from "../../quota/counting/quota-ref.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
 import {
@@ -57,7 +58,7 @@ export async function printReport(report: Report, flags: ClientFlags): Promise<v
     clusters = [],
   } = report;
   if (findings.length > 0) exitWithNo();
-  const inCluster = (cluster: string) => (flags.cluster === "" && cluster !== "" ? `${cluster}: ` : "");
+  const inCluster = (cluster: string) => (isOfAll(flags.cluster ?? LOCAL) && !isOfAll(cluster) ? `${cluster}: ` : "");
   const latest = denials.map((denial) => inCluster(denial.cluster) + denialLine(denial));
   const data = {
     ...(summary !== undefined && { summary }),
@@ -92,6 +93,10 @@ export async function printReport(report: Report, flags: ClientFlags): Promise<v
   );
 }
 
+function isOfAll(cluster: string): boolean {
+  return cluster === "" || cluster === FLEET;
+}
+
 function titled(title: string, lines: readonly string[]): Line[] {
   return lines.length > 0 ? [styled("bold", title), ...indented(lines)] : [];
 }
@@ -108,10 +113,12 @@ export function holderLines(
   most: number,
 ): string[] {
   const lines = holders.map((holder) => {
-    const shares = resources
-      .filter((resource) => resource !== NODES)
+    const taken = resources
+      // Every holder but the others says how many nodes it has.
+      .filter((resource) => resource !== NODES || holder.kind.case === "others")
       .map((resource) => `${amount(resource, holder.amounts[resource])} ${resource}`);
-    return describeHolder(holder) + (shares.length > 0 ? ` (${shares.join(", ")})` : "");
+    const notes = [...taken, ...(holder.share ? [`share "${holder.share}"`] : [])].join(", ");
+    return `${holder.cluster && `${holder.cluster}: `}${describeHolder(holder)}${notes && ` (${notes})`}`;
   });
   return atMost(most, lines, "more holder", holderCount);
 }
@@ -134,6 +141,8 @@ function describeHolder({ count, instanceType, kind }: Holder): string {
       const standing = replicas > 0 ? `, which wants ${replicas} and has ${replicas - count}` : "";
       return `${someNodes(count, instanceType, capacity)} held by ${group}${standing}`;
     }
+    case "others":
+      return "other clusters";
     default:
       return counted(count, "node");
   }

@@ -1,9 +1,10 @@
-// The commands of the README and of the getting-started page, run as they are printed.
+// The commands of the README, the getting-started page and the guide to fleet quotas, run as they are printed.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
+import { load } from "js-yaml";
 import { eventually } from "../support/eventually.js";
 import { runExample } from "../support/examples.js";
 import { scratchFolder } from "../support/folder.js";
@@ -90,7 +91,7 @@ describe("the manual's commands", function () {
   it("give what the README shows", async () => {
     // This is `npm test`, and the example has a test of its own.
     const steps = stepsOf("README.md").filter(({ command }) => !/^npm (test|run example)\b/.test(command));
-    assert.equal(steps.length, 7);
+    assert.equal(steps.length, 10);
     await follow(steps);
   });
 
@@ -98,6 +99,22 @@ describe("the manual's commands", function () {
     const steps = stepsOf("docs/getting-started.md");
     assert.equal(steps.length, 15);
     await follow(steps);
+  });
+
+  it("give what the guide to fleet quotas shows, for the quota that it prints", async () => {
+    const [quota, validators] = blocksOf("docs/fleet-quotas.md", "yaml");
+    assert.deepEqual(load(quota), load(read("examples/fleet/fleet-quotas.yaml")));
+    const steps = stepsOf("docs/fleet-quotas.md");
+    assert.equal(steps.length, 2);
+    await start("npm start");
+    await follow(steps);
+
+    const check = `quorate validate -f - --validators ${folder.write("validators.yaml", validators)}`;
+    assert.match(await run(`${check} < examples/fleet/fleet-quotas.yaml`), /is valid/);
+    assert.match(
+      await run(`grep -v 'inventories: .eu, us' examples/fleet/fleet-quotas.yaml | ${check}`),
+      /must name its inventories/,
+    );
   });
 
   it("include an example that prints what the README shows", async () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { aQuota, aReporter, someNodes } from "../support/builders.js";
+import { aFleetQuota, aQuota, aReporter, someNodes } from "../support/builders.js";
+import { aProfile } from "../support/fleet-objects.js";
 import { KUBE_PROGRAMS, startKube } from "../support/kube.js";
 import { needs } from "../support/programs.js";
 import { aStage } from "../support/stage.js";
@@ -53,6 +54,24 @@ describe("quorate why --pod, on a real API server", function () {
       ],
     );
     await service.cluster.apply(aQuota("a", { cpu: 12 }, { select: labels }));
+    assert.equal((await why(service, "shop/pinned")).code, 0);
+  });
+
+  it("names a fleet quota whose room is kept for a share that the pod's node would not be in", async () => {
+    const keptFor = (share) =>
+      aFleetQuota("a", { cpu: 16 }, { shares: [{ name: "kept", guaranteed: { cpu: 8 }, ...share }] });
+    const service = await stage.fleet([aProfile("eu/prod")]);
+    await service.fleet.watch("eu/prod");
+    const elsewhere = aFleetQuota("eu", { cpu: 0 }, { clusters: { inventories: ["eu"] } });
+    await service.fleet.hub.apply(elsewhere, aQuota("a", { cpu: 99 }), ...someNodes(2, { labels }));
+
+    for (const share of [{ select: { pool: "b" } }, { clusters: { inventories: ["eu"] } }]) {
+      await service.fleet.hub.apply(keptFor(share));
+      const { code, stdout } = await why(service, "shop/pinned");
+      assert.equal(code, 1);
+      assert.match(stdout, /no room[^]*Fleet quota "a" has too little room[^]*guaranteed to "kept"/);
+    }
+    await service.fleet.hub.apply(keptFor({ select: labels }));
     assert.equal((await why(service, "shop/pinned")).code, 0);
   });
 

@@ -6,7 +6,10 @@ type Entry = [description: string, load: () => Promise<{ define: (command: Comma
 export const COMMANDS: Record<string, Entry> = {
   serve: ["Run the service", () => import("./commands/serve.js")],
   get: ["List quotas, reservations, nodes, clusters and the other kinds", () => import("./commands/get.js")],
-  describe: ["Show all that is known of a quota, a fleet quota or a cluster", () => import("./commands/describe.js")],
+  describe: [
+    "Show all that is known of a quota, a fleet quota or a cluster",
+    () => import("./commands/describe.js"),
+  ],
   why: ["Say why a cluster is not growing, and what to do about it", () => import("./commands/why.js")],
   validate: ["Judge quotas before they are applied", () => import("./commands/validate.js")],
   diff: ["Say what applying quotas would change", () => import("./commands/diff.js")],

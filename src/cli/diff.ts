@@ -78,7 +78,9 @@ function editLines(before: readonly string[], after: readonly string[]): Line[] 
   const removed = before.filter((line) => !after.includes(line));
   const added = after.filter((line) => !before.includes(line));
   // The order of shares matters too, and is in no one line.
-  const isReordered = before.filter((line) => after.includes(line)).join() !== after.filter((line) => before.includes(line)).join();
+  const isReordered =
+    before.filter((line) => after.includes(line)).join() !==
+    after.filter((line) => before.includes(line)).join();
   return [
     ...(isReordered ? before : removed).map((line) => styled("red", `- ${line}`)),
     ...(isReordered ? after : added).map((line) => styled("green", `+ ${line}`)),

@@ -20,7 +20,14 @@ import { covers, inventoryOf } from "../model/scope.js";
 import { FLEET } from "../quota/counting/quota-ref.js";
 import { fleetQuotasOver } from "./fleet-quotas.js";
 import { assignmentTable, clusterTable, inventoryTable, machineTable } from "./output/fleet-tables.js";
-import { denialTable, fleetQuotaTable, nodeTable, quotaTable, reservationTable, validatorTable } from "./output/tables.js";
+import {
+  denialTable,
+  fleetQuotaTable,
+  nodeTable,
+  quotaTable,
+  reservationTable,
+  validatorTable,
+} from "./output/tables.js";
 import type { Line } from "./output/terminal.js";
 import { inClusters, type Reach } from "./reach.js";
 import { all } from "./session.js";

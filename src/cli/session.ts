@@ -106,7 +106,9 @@ function withRemedy(error: unknown, { cluster }: Aimed): unknown {
   }
   // The refusal stays, since it is also the right one for a "*" that was typed where one cluster is needed.
   if (predatesFleetQuotas(error))
-    return new Error(`${error.message}. If this is about fleet quotas, upgrade the service.`, { cause: error });
+    return new Error(`${error.message}. If this is about fleet quotas, upgrade the service.`, {
+      cause: error,
+    });
   if (error.reason !== "") return error;
   const withRemedy = (remedy: string) => new Error(`${error.message}. ${remedy}`, { cause: error });
   if (error.tlsFault) return withRemedy(TLS_REMEDIES[error.tlsFault]);

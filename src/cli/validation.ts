@@ -2,7 +2,7 @@ import { GenerationSchema, Validity, type Generation } from "../../clients/types
 import { formatPlace } from "../files/file-error.js";
 import { covers } from "../model/scope.js";
 import { FILE_OWNER } from "../quota/validity/validators.js";
-import { deprecatedIn } from "../quota/validity/warnings.js";
+import { warningsInAnyCluster } from "../quota/validity/warnings.js";
 import { parseClusterName } from "../rpc/wire/fields.js";
 import { readValidators } from "../server/validators-file.js";
 import { qualified } from "./flags/cluster-names.js";
@@ -53,7 +53,7 @@ async function byFile(found: readonly Found[], path: string, flags: ValidateFlag
       each.quota.kind === "FleetQuota" ? fleetQuotas : covers(scope, parseClusterName(cluster)),
     );
     const generation = judgeHere(each.quota, judges);
-    const warnings = generation.validity === Validity.INVALID ? [] : deprecatedIn(each.quota.spec);
+    const warnings = generation.validity === Validity.INVALID ? [] : warningsInAnyCluster(each.quota.spec);
     return { ...each, generation, warnings };
   });
 }

@@ -49,7 +49,10 @@ describe("commands on fleet quotas", () => {
     assert.match(linesOf(all)[1], /^\*\|main\|1\|Valid\|1\|nodes\|4\|0\|10\|6\|/);
     const { quotas, fleetquotas } = JSON.parse(json.stdout);
     assert.deepEqual(
-      [...[quotas, fleetquotas].map((list) => list.map(({ cluster }) => cluster)), JSON.parse(named.stdout).cluster],
+      [
+        ...[quotas, fleetquotas].map((list) => list.map(({ cluster }) => cluster)),
+        JSON.parse(named.stdout).cluster,
+      ],
       [["local", "us/a"], ["*"], "us/a"],
     );
     assert.match(linesOf(own)[1], /^main\|1\|Valid\|1\|2\|<none>\|nodes\|4\|0\|10\|6\|/);
@@ -79,7 +82,10 @@ describe("commands on fleet quotas", () => {
     assert.equal(JSON.parse(json.stdout).clusters.length, 2);
 
     assert.match(namesake.stdout, /Latest denials:\n {2}<none>/);
-    assert.deepEqual([namesake, ofHub].map(({ stdout }) => stdout.includes("covers the hub alone")), [false, true]);
+    assert.deepEqual(
+      [namesake, ofHub].map(({ stdout }) => stdout.includes("covers the hub alone")),
+      [false, true],
+    );
     assert.match(cluster.stdout, /Fleet quotas:\n.*\n {2}main /);
     assert.match(missing.stderr, /"quorate get fleetquotas" lists them/);
     assert.match(why.stdout, /^Fleet quota "main" [^]*kubectl edit fleetquota main/);
@@ -91,7 +97,10 @@ describe("commands on fleet quotas", () => {
     for (const command of ["check", "reserve"]) {
       const { code, stdout } = await run(`${command} --cluster eu/a --capacity cpu=1`);
       assert.equal(code, 1);
-      assert.match(stdout, /\n {2}fleet quota "main" has requireCurrent, and 1 of its clusters is not CURRENT/);
+      assert.match(
+        stdout,
+        /\n {2}fleet quota "main" has requireCurrent, and 1 of its clusters is not CURRENT/,
+      );
     }
     assert.match((await run("get fleetquotas")).stdout, /FleetNotCurrent,MembersStale/);
   });
@@ -103,14 +112,20 @@ describe("commands on fleet quotas", () => {
     await us.reserve(anAsk(2));
     await running.until(() => {
       assert.match(running.stdout, /MODIFIED fleetusage +main: 4 used and 2 reserved of 10 nodes/);
-      assert.match(running.stdout, /MODIFIED clusterusage main in us\/a: current; 3 used and 2 reserved nodes/);
+      assert.match(
+        running.stdout,
+        /MODIFIED clusterusage main in us\/a: current; 3 used and 2 reserved nodes/,
+      );
     });
   });
 
   it("validate them by the validators that ask for them, with a service or without", async () => {
     const { run } = await threeMembers();
     const policy = "policy: { allowedResources: [cpu] }";
-    const file = folder.write("v.yaml", `- { name: old, ${policy} }\n- { name: new, fleetQuotas: true, ${policy} }`);
+    const file = folder.write(
+      "v.yaml",
+      `- { name: old, ${policy} }\n- { name: new, fleetQuotas: true, ${policy} }`,
+    );
     const applied = await run(["validator", "apply", "-f", file]);
     assert.match(applied.stdout, /"new" is registered for \* and fleet quotas[^]*\n {2}fleet quota main: /);
     for (const more of [[], ["--validators", file]]) {
@@ -156,10 +171,20 @@ describe("commands on fleet quotas", () => {
     it("takes a CapacityQuota that is new or lowered", async () => {
       const { run } = await threeMembers();
       const input = asInput(aQuota("main", { nodes: 2 }), aQuota("new", { cpu: 16 }));
-      const [text, json] = await Promise.all(["table", "json"].map((each) => run(`diff -f - --cluster us/a -o ${each}`, input)));
-      assert.match(text.stdout, /quota "main" differs[^]*over by 1[^]*:3: quota "new" is new\n {2}\+ limits cpu=16/);
+      const [text, json] = await Promise.all(
+        ["table", "json"].map((each) => run(`diff -f - --cluster us/a -o ${each}`, input)),
+      );
+      assert.match(
+        text.stdout,
+        /quota "main" differs[^]*over by 1[^]*:3: quota "new" is new\n {2}\+ limits cpu=16/,
+      );
       assert.deepEqual(
-        JSON.parse(json.stdout).quotas.map(({ cluster, name, changed, usage }) => [cluster, name, changed, usage.headroom]),
+        JSON.parse(json.stdout).quotas.map(({ cluster, name, changed, usage }) => [
+          cluster,
+          name,
+          changed,
+          usage.headroom,
+        ]),
         [
           ["us/a", "main", true, { nodes: "0" }],
           ["us/a", "new", true, { cpu: "4" }],
@@ -169,13 +194,18 @@ describe("commands on fleet quotas", () => {
 
     it("shows no effect of a rejected edit, or of one with a misspelt key", async () => {
       const { fleet, run } = await threeMembers();
-      const rules = [{ expression: "object.kind != 'FleetQuota' || object.spec.limits.resources.nodes < 50" }];
+      const rules = [
+        { expression: "object.kind != 'FleetQuota' || object.spec.limits.resources.nodes < 50" },
+      ];
       await fleet.hub.register(aPolicy("modest", { rules }, { fleetQuotas: true }));
       const misspelt = main(10);
       misspelt.spec.selectr = {};
       const { code, stdout } = await run("diff -f -", asInput(main(99), misspelt));
       assert.equal(code, 1);
-      assert.match(stdout, /by modest: .*\n {2}Generation 1 would stay enforced.\n\n.*:3: .* differs\n.*selectr.*\n.*enforced.\n$/);
+      assert.match(
+        stdout,
+        /by modest: .*\n {2}Generation 1 would stay enforced.\n\n.*:3: .* differs\n.*selectr.*\n.*enforced.\n$/,
+      );
     });
 
     it("shows shares that only change places", async () => {
@@ -196,11 +226,19 @@ describe("commands on a service from before fleet quotas", function () {
   it("list and describe what it has, and ask for an upgrade for the rest", async () => {
     service = await serve(["--manifests", "examples/fleet"], { main: release.main });
     const [all, cluster, ofFleet, diff] = await Promise.all(
-      ["get quotas -A", "describe cluster eu/prod", "get fleetquotas", "diff -f examples/fleet/quotas.yaml"].map((words) =>
+      [
+        "get quotas -A",
+        "describe cluster eu/prod",
+        "get fleetquotas",
+        "diff -f examples/fleet/quotas.yaml",
+      ].map((words) =>
         quorate([...words.split(" "), "--server", service.addresses.grpc, "--timeout", "20s"]),
       ),
     );
-    assert.deepEqual([all, cluster, ofFleet, diff].map(({ code }) => code), [0, 0, 2, 2]);
+    assert.deepEqual(
+      [all, cluster, ofFleet, diff].map(({ code }) => code),
+      [0, 0, 2, 2],
+    );
     assert.match(all.stdout, /^us\/prod +gpus /m);
     for (const { stderr } of [ofFleet, diff]) assert.match(stderr, /upgrade/);
   });

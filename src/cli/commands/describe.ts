@@ -22,7 +22,14 @@ import { answer, jsonOf } from "../output/data.js";
 import { groupTable } from "../output/fleet-tables.js";
 import { partTable, shareTable, specLines, weightOf } from "../output/quotas.js";
 import { columns, table } from "../output/table.js";
-import { denialTable, fleetQuotaTable, quotaTable, USAGE_HEADINGS, usageRows, validatorTable } from "../output/tables.js";
+import {
+  denialTable,
+  fleetQuotaTable,
+  quotaTable,
+  USAGE_HEADINGS,
+  usageRows,
+  validatorTable,
+} from "../output/tables.js";
 import { indented, section, styled, type Line } from "../output/terminal.js";
 import { amounts, distance, NONE, sinceMs, UNKNOWN, validity, word } from "../output/words.js";
 import { isRead } from "../reach.js";
@@ -35,7 +42,8 @@ const EXAMPLES = `
   quorate describe fleetquota h100   The same, with its shares and its usage by cluster
   quorate describe cluster eu/prod   Its health, properties, capacity, quotas and machine groups`;
 
-const HUB_ALONE = "It covers the hub alone. To limit the members too, write a FleetQuota: docs/fleet-quotas.md";
+const HUB_ALONE =
+  "It covers the hub alone. To limit the members too, write a FleetQuota: docs/fleet-quotas.md";
 
 export function define(command: Command): void {
   command.addArgument(kindArgument(["quota", "fleetquota", "cluster"])).argument("<name>");
@@ -129,7 +137,10 @@ async function describeCluster(client: Quorate, { output }: ClientFlags): Promis
     if (!cluster?.sync) return [];
     const { state, since, message } = cluster.sync;
     const quotas = isRead(cluster) ? await all(client.listQuotas()) : undefined;
-    const [validators, denials] = [await all(client.listValidators()), await latestDenials(client, cluster.name)];
+    const [validators, denials] = [
+      await all(client.listValidators()),
+      await latestDenials(client, cluster.name),
+    ];
     const ofFleet = (await fleetQuotasOver(client, [cluster])).map(({ quota }) => quota);
     return [
       ...columns([

@@ -50,7 +50,8 @@ async function get(kind: Kind, name: string | undefined, flags: GetFlags): Promi
     const withFleet = kind === "quotas" && flags.allNamespaces && !flags.clusterSet;
     const ofFleet = withFleet ? (await anyFleetQuotas(client)).filter(isWanted) : [];
     const rows = [...ofFleet, ...items];
-    if (name !== undefined && rows.length === 0) throw new Error(`none of the ${kind} is called ${quote(name)}`);
+    if (name !== undefined && rows.length === 0)
+      throw new Error(`none of the ${kind} is called ${quote(name)}`);
     if (rows.length === 0 && output === "table") return remark(`No ${kind} found.`);
 
     // Programs take each of `quotas` to be in a real cluster, so FleetQuotas have a key of their own.

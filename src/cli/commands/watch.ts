@@ -39,7 +39,16 @@ const KINDS = new Map([
 ]);
 
 /** Whoever names one of these means all clusters, as with `get`. */
-const OF_FLEET = [Kind.CLUSTER, Kind.INVENTORY, Kind.MACHINE_GROUP, Kind.MACHINE, Kind.ASSIGNMENT, Kind.FLEET_QUOTA, Kind.FLEET_USAGE, Kind.CLUSTER_USAGE];
+const OF_FLEET = [
+  Kind.CLUSTER,
+  Kind.INVENTORY,
+  Kind.MACHINE_GROUP,
+  Kind.MACHINE,
+  Kind.ASSIGNMENT,
+  Kind.FLEET_QUOTA,
+  Kind.FLEET_USAGE,
+  Kind.CLUSTER_USAGE,
+];
 
 const EXAMPLES = `
   quorate watch                                        The present state, then every change

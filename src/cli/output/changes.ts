@@ -76,7 +76,9 @@ function about(object: Change["object"]): [name: string, detail: string] | undef
       const { quota, state, used, reserved } = object.value;
       const lines = Object.keys(used)
         .sort()
-        .map((each) => `${amount(each, used[each])} used and ${amount(each, reserved[each])} reserved ${each}`);
+        .map(
+          (each) => `${amount(each, used[each])} used and ${amount(each, reserved[each])} reserved ${each}`,
+        );
       return [quota, [lower(CoverageState, state), ...lines].join("; ")];
     }
     case "validator":

@@ -22,7 +22,7 @@ export function specLines(spec: QuotaSpec | undefined, cluster: string): string[
       return `guarantees ${guaranteed} to "${share.name}": ${selectorOf(share)} in ${clustersOf(share)}`;
     }),
     ...(spec.requireCurrent ? ["requires the hub and its clusters to be current"] : []),
-    ...(spec.redacted ? ["(without the parts that you may not see)"] : []),
+    ...(spec.redacted ? ["(its choice of clusters and nodes has parts that you may not see)"] : []),
   ];
 }
 
@@ -67,7 +67,8 @@ export function partTable(
 /** The largest fraction of a limit that a cluster takes. */
 export function weightOf({ used, reserved }: ClusterUsage, limits: Record<string, string>): number {
   const fractions = Object.entries(limits).map(
-    ([resource, limit]) => (magnitude(used[resource]) + magnitude(reserved[resource])) / (magnitude(limit) || 1),
+    ([resource, limit]) =>
+      (magnitude(used[resource]) + magnitude(reserved[resource])) / (magnitude(limit) || 1),
   );
   return Math.max(0, ...fractions);
 }

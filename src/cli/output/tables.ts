@@ -96,7 +96,9 @@ export const quotaTable = tableOf<Quota>([...QUOTA_HEADINGS, ...USAGE_HEADINGS],
 export function fleetQuotaTable(quotas: readonly Quota[]): Line[] {
   return table(
     [...QUOTA_HEADINGS, "CLUSTERS", "PROBLEMS", ...USAGE_HEADINGS],
-    quotas.flatMap((quota) => quotaRows(quota, String(quota.usage?.clusterCount ?? NONE), reasons(quota.problems))),
+    quotas.flatMap((quota) =>
+      quotaRows(quota, String(quota.usage?.clusterCount ?? NONE), reasons(quota.problems)),
+    ),
   );
 }
 

@@ -85,7 +85,10 @@ export function validity(value: Validity): Span {
 
 function selectorText(selector: LabelSelector | undefined): string {
   const { matchLabels = {}, matchExpressions = [] } = selector ?? {};
-  return formatSelector({ matchLabels: new Map(sortedEntries(Object.entries(matchLabels))), matchExpressions });
+  return formatSelector({
+    matchLabels: new Map(sortedEntries(Object.entries(matchLabels))),
+    matchExpressions,
+  });
 }
 
 /** The nodes that a quota or a share selects. */

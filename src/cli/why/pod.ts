@@ -64,14 +64,19 @@ export async function aboutPod(pod: Pod, client: Quorate, clusterName: string): 
   );
   ofQuotas.push(
     ...known.filter(
-      ({ reason, quota, fleetQuota }) => reason === "EditPending" && !fleetQuota && unsettled.some(({ name }) => name === quota),
+      ({ reason, quota, fleetQuota }) =>
+        reason === "EditPending" && !fleetQuota && unsettled.some(({ name }) => name === quota),
     ),
   );
   // A FleetQuota may grant nothing for now, whatever room it has.
   const isElsewhere = (name: string) =>
-    ofFleet.some(({ quota }) => quota.name === name && !overlaps(pod.terms, selectorIn(quota.enforced?.spec)));
+    ofFleet.some(
+      ({ quota }) => quota.name === name && !overlaps(pod.terms, selectorIn(quota.enforced?.spec)),
+    );
   ofQuotas.push(
-    ...known.filter(({ reason, quota, fleetQuota }) => fleetQuota && FLEET_BLOCKS.includes(reason) && !isElsewhere(quota)),
+    ...known.filter(
+      ({ reason, quota, fleetQuota }) => fleetQuota && FLEET_BLOCKS.includes(reason) && !isElsewhere(quota),
+    ),
   );
   const ofCluster = known.filter(({ quota, group }) => quota === "" && group === "");
 
@@ -126,7 +131,8 @@ function aboutObstacle(pod: Pod, obstacle: Obstacle<Room>, use: Finding): Findin
       ? "It covers every node that the pod could get."
       : `It covers only some of the nodes that the pod could get: those with ${selectorOf(enforced?.spec)}.`,
     requested.length > 0 && `The pod requests ${requested.join(" and ")}.`,
-    keptFor.length > 0 && `The rest is guaranteed to ${keptFor.map(quote).join(" and ")}, which the pod's node would not be in.`,
+    keptFor.length > 0 &&
+      `The rest is guaranteed to ${keptFor.map(quote).join(" and ")}, which the pod's node would not be in.`,
     !isCertain && "The pod alone would fit, but a machine that holds it may not.",
     isNodeComing && "Some of the room is for nodes that are on their way, and one of those may take the pod.",
   ];
@@ -177,10 +183,17 @@ function roomOf(wire: Quota, findings: readonly Finding[]): Room {
 /** Leaves the most that the pod's node could get, in whichever share it may come to be. */
 function lessGuarantees(room: Room, { quota, part }: Covering, pod: Pod): Room {
   const shares = (quota.usage?.shares ?? []).map(({ name, ...share }) => {
-    const figures = { limits: resourcesOf(share.guaranteed), used: resourcesOf(share.used), reserved: resourcesOf(share.reserved) };
-    const unused = new Map([...figures.limits.keys()].map((each) => [each, larger(leftOf(figures, each), 0n)]));
+    const figures = {
+      limits: resourcesOf(share.guaranteed),
+      used: resourcesOf(share.used),
+      reserved: resourcesOf(share.reserved),
+    };
+    const unused = new Map(
+      [...figures.limits.keys()].map((each) => [each, larger(leftOf(figures, each), 0n)]),
+    );
     const written = quota.enforced?.spec?.shares.find((each) => each.name === name);
-    const mayJoin = part.shares.some((each) => each.name === name) && overlaps(pod.terms, selectorIn(written));
+    const mayJoin =
+      part.shares.some((each) => each.name === name) && overlaps(pod.terms, selectorIn(written));
     return { name, unused, mayJoin };
   });
   const [own, kept] = [shares.filter(({ mayJoin }) => mayJoin), shares.filter(({ mayJoin }) => !mayJoin)];

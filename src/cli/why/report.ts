@@ -58,7 +58,8 @@ export async function printReport(report: Report, flags: ClientFlags): Promise<v
     clusters = [],
   } = report;
   if (findings.length > 0) exitWithNo();
-  const inCluster = (cluster: string) => (isOfAll(flags.cluster ?? LOCAL) && !isOfAll(cluster) ? `${cluster}: ` : "");
+  const inCluster = (cluster: string) =>
+    isOfAll(flags.cluster ?? LOCAL) && !isOfAll(cluster) ? `${cluster}: ` : "";
   const latest = denials.map((denial) => inCluster(denial.cluster) + denialLine(denial));
   const data = {
     ...(summary !== undefined && { summary }),

@@ -10,6 +10,7 @@ import {
   type Quota,
   type Shortfall,
 } from "../../../clients/typescript/index.js";
+import { BLOCKING } from "../../explain/fleet-quotas.js";
 import { describeLimits } from "../../explain/limits.js";
 import { overlaps } from "../../explain/node-affinity.js";
 import { obstaclesTo, type Obstacle, type QuotaRoom } from "../../explain/pod-obstacles.js";
@@ -26,8 +27,6 @@ import { magnitude, selectorOf } from "../output/words.js";
 import { isRead } from "../reach.js";
 import { all } from "../session.js";
 import type { Report } from "./report.js";
-
-const FLEET_BLOCKS = ["FleetLoading", "FleetNotCurrent", "QuotaPending"];
 
 /** The whole answer, for a pod that no new node would help. */
 export function whyNotWaiting(pod: Pod): string | undefined {
@@ -75,7 +74,7 @@ export async function aboutPod(pod: Pod, client: Quorate, clusterName: string): 
     );
   ofQuotas.push(
     ...known.filter(
-      ({ reason, quota, fleetQuota }) => fleetQuota && FLEET_BLOCKS.includes(reason) && !isElsewhere(quota),
+      ({ reason, quota, fleetQuota }) => fleetQuota && BLOCKING.includes(reason) && !isElsewhere(quota),
     ),
   );
   const ofCluster = known.filter(({ quota, group }) => quota === "" && group === "");

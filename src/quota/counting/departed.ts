@@ -38,8 +38,8 @@ function mayLeaveNode({ parts }: Node): boolean {
 export function depart(draft: Draft, node: Node, now: number): void {
   // Karpenter and Cluster API delete their objects once the machine is gone, so only a lone Node can return.
   const mayReturn = node.parts.some(({ kind }) => kind === "Node");
-  if (mayReturn || mayLeaveNode(node) || (node.slots && !node.fill?.admitted))
-    draft.put(departed, { ...node, goneTime: now });
+  const slots = node.fill?.admitted ? undefined : node.slots;
+  if (mayReturn || mayLeaveNode(node) || slots) draft.put(departed, { ...node, slots, goneTime: now });
 }
 
 /** Removes and returns the record of the machine that these objects bring back, if they do. */

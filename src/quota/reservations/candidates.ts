@@ -11,7 +11,7 @@ import { pendingMachines } from "../counting/pending-machines.js";
 import { isServerless, machineIdOf } from "../counting/providers.js";
 import type { Size } from "../counting/sizing.js";
 import { couldBeFor, labelsDiffer } from "./matching.js";
-import type { Place } from "./pairing.js";
+import type { Options, Place } from "./pairing.js";
 import {
   ADMITTED,
   CLAIMABLE,
@@ -36,6 +36,7 @@ export interface Candidate extends Place {
   /** Only a machine that arrived after this serial could be for it. */
   readonly after: number;
   capacity: number;
+  rank: number;
 }
 
 export interface Newcomer {
@@ -44,7 +45,10 @@ export interface Newcomer {
   readonly size: Size;
   /** The reservation that it names, or empty. */
   readonly named: string;
-  readonly candidates: readonly Candidate[];
+  /** The places of one lane all have the same shape. Empty if it could be for no slot. */
+  readonly options: readonly Options<Candidate>[];
+  /** The slot that it fills now, if it could still be for that. */
+  readonly current?: Candidate;
 }
 
 export function newcomersOf(view: View, cluster: ClusterId, machines: readonly Node[]): Newcomer[] {
@@ -57,17 +61,23 @@ export function newcomersOf(view: View, cluster: ClusterId, machines: readonly N
   });
 
   const slots = new SlotsInPlay(view, cluster, sized);
-  const lists = new Map<string, readonly Candidate[]>();
-  return sized.map((each) => {
-    const found = slots.candidatesOf(each);
-    const key = found.map((candidate) => slots.all.indexOf(candidate)).join();
-    const candidates = lists.get(key) ?? found;
-    lists.set(key, candidates);
-    return { ...each, candidates };
-  });
+  return sized.map((each) => ({ ...each, ...slots.optionsOf(each) }));
 }
 
-type Sized = Omit<Newcomer, "candidates">;
+type Sized = Pick<Newcomer, "node" | "size" | "named">;
+
+type Lane = [Candidate, ...Candidate[]];
+
+/** How many of the first items pass a test that, once it has failed, fails for all later ones. */
+function countWhile<T>(items: readonly T[], passes: (item: T) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (passes(items[middle] as T)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
 
 /** A Cluster API group held room for its own Machines, and no autoscaler launches a serverless node. */
 function isMatched({ node, size, named }: Sized): boolean {
@@ -79,7 +89,12 @@ function isMatched({ node, size, named }: Sized): boolean {
 
 /** Reads only as many reservations as these machines could fill, however many are open. */
 class SlotsInPlay {
-  readonly all: Candidate[] = [];
+  private readonly all: Candidate[] = [];
+  readonly #lanes: readonly Lane[];
+  readonly #laneOf = new Map<Candidate, Lane>();
+  readonly #alone = new Map<Candidate, Lane>();
+  readonly #lanesOfSize = new Map<Size, Lane[]>();
+  readonly #ofReservation = new Map<string, Candidate[]>();
   readonly #byKey = new Map<string, Candidate>();
   readonly #current = new Map<Node, Candidate>();
   readonly #couldBe = new Map<Size, Map<string, boolean>>();
@@ -99,32 +114,70 @@ class SlotsInPlay {
     const matched = machines.filter(isMatched);
     if (matched.length > 0) this.#addOpen(matched);
     if (this.all.length > 0 && matched.length > 0) this.#addAwaited();
+    this.#lanes = this.#intoLanes();
   }
 
-  candidatesOf(machine: Sized): Candidate[] {
+  optionsOf(machine: Sized): Pick<Newcomer, "options" | "current"> {
     const { node, size, named } = machine;
-    const current = this.#current.get(node);
-    const inTime = this.all.filter((each) => this.#isInTime(node, each));
-    let found: Candidate[] = [];
-    if (isMatched(machine)) {
-      found = inTime.filter((each) => {
-        const awaited = this.#awaited.get(each);
-        if (!awaited) return this.#mayBe(size, each.shape);
-        const isLone = node.parts.every(({ kind }) => kind === "Node");
-        const id = partField(node.parts, "providerId");
-        const wouldBeJoined = awaited.hasProviderId && id !== "" && machineIdOf(id) !== awaited.goneWith;
-        return isLone && !wouldBeJoined && !labelsDiffer(size.shape, each.shape);
-      });
-    } else if (named !== "" && !isServerless(size.shape)) {
-      // A node that names a reservation fills one of its slots even if it is unlike them all.
-      const own = inTime.filter(({ reservation }) => reservation?.id === named);
-      const alike = own.filter(({ shape }) => this.#mayBe(size, shape));
-      found = alike.length > 0 ? alike : own;
+    const lanes = isMatched(machine)
+      ? this.#lanesFor(machine)
+      : isServerless(size.shape)
+        ? []
+        : this.#lanesNamed(machine);
+    const options = lanes
+      .map((lane) => ({ lane, length: countWhile(lane, (each) => this.#isInTime(node, each)) }))
+      .filter(({ length }) => length > 0);
+    if (!options.some(({ lane }) => lane[0]?.reservation)) return { options: [] };
+
+    const filled = this.#current.get(node);
+    const lane = filled && (named === "" ? this.#laneOf.get(filled) : this.#alone.get(filled));
+    return { options, current: options.some((each) => each.lane === lane) ? filled : undefined };
+  }
+
+  #lanesFor({ node, size }: Sized): Lane[] {
+    const slots =
+      this.#lanesOfSize.get(size) ?? this.#lanes.filter(([first]) => this.#mayBe(size, first.shape));
+    this.#lanesOfSize.set(size, slots);
+    if (this.#awaited.size === 0 || node.parts.some(({ kind }) => kind !== "Node")) return slots;
+
+    const id = machineIdOf(partField(node.parts, "providerId"));
+    const awaited = [...this.#awaited].filter(([{ shape }, { hasProviderId, goneWith }]) => {
+      const wouldBeJoined = hasProviderId && id !== "" && id !== goneWith;
+      return !wouldBeJoined && !labelsDiffer(size.shape, shape);
+    });
+    return [...slots, ...awaited.map(([place]) => this.#laneOfOne(place))];
+  }
+
+  /** A node that names a reservation fills one of its slots even if it is unlike them all. */
+  #lanesNamed({ node, size, named }: Sized): Lane[] {
+    const own = (this.#ofReservation.get(named) ?? []).filter((each) => this.#isInTime(node, each));
+    const alike = own.filter(({ shape }) => this.#mayBe(size, shape));
+    return (alike.length > 0 ? alike : own).map((place) => this.#laneOfOne(place));
+  }
+
+  #laneOfOne(place: Candidate): Lane {
+    const lane = this.#alone.get(place) ?? [place];
+    this.#alone.set(place, lane);
+    return lane;
+  }
+
+  /** Which nodes are in time for a slot depends on its age alone, unless some of its ask was given back. */
+  #intoLanes(): Lane[] {
+    const byShape = new Map<string, Lane>();
+    const lanes: Lane[] = [];
+    for (const place of this.all
+      .filter((each) => !this.#awaited.has(each))
+      .sort((a, b) => a.after - b.after)) {
+      const { reservation, ask, state, shape } = place;
+      const isPlain = reservation && state !== "given back" && !reservation.slots[ask]?.givenBack;
+      const shared = isPlain ? byShape.get(shape.key) : undefined;
+      const lane: Lane = shared ?? [place];
+      if (shared) shared.push(place);
+      else lanes.push(lane);
+      if (isPlain) byShape.set(shape.key, lane);
+      this.#laneOf.set(place, lane);
     }
-    if (!found.some(({ reservation }) => reservation)) return [];
-    return current && found.includes(current)
-      ? [current, ...found.filter((each) => each !== current)]
-      : found;
+    return lanes;
   }
 
   #isInTime({ arrival }: Node, { reservation, ask, state, after }: Candidate): boolean {
@@ -148,8 +201,9 @@ class SlotsInPlay {
     const known = this.#byKey.get(key);
     if (known) return known;
     const shape = reservation.slots[ask]?.ask.shape as Shape;
-    const candidate = { shape, reservation, ask, state, after: reservation.serial, capacity };
+    const candidate = { shape, reservation, ask, state, after: reservation.serial, capacity, rank: 0 };
     this.#byKey.set(key, candidate);
+    this.#ofReservation.set(reservation.id, [...(this.#ofReservation.get(reservation.id) ?? []), candidate]);
     this.all.push(candidate);
     return candidate;
   }
@@ -220,7 +274,7 @@ class SlotsInPlay {
   }
 
   #addOther(shape: Shape, after: number, state: Candidate["state"] = "open"): Candidate {
-    const candidate = { shape, ask: 0, state, after, capacity: state === "given back" ? 1 : 0 };
+    const candidate = { shape, ask: 0, state, after, capacity: state === "given back" ? 1 : 0, rank: 0 };
     this.all.push(candidate);
     return candidate;
   }

@@ -8,6 +8,7 @@ import { departed, departedBySlotsEnd, departedByTime } from "../counting/depart
 import { putNode } from "../counting/machines.js";
 import { nodesBySlotsEnd, nodesByStartEnd } from "../counting/nodes.js";
 import { endedByTime, forgetTimeOf, openByExpiry, reservations } from "./reservations.js";
+import { matchAgain } from "./filling.js";
 import { giveBack } from "./slots.js";
 
 const KEEP_DEPARTED = 24 * HOUR;
@@ -45,12 +46,11 @@ function nextStep(view: View, id: ClusterId, now: number): Command<unknown> | un
   if (open && open.expireTime <= confirmed)
     return (draft) => giveBack(draft, open, [], { state: "expired", endTime: now });
 
-  const matched = first(view.scan(nodesBySlotsEnd, [id]));
-  if (matched?.slots && matched.slots.until <= confirmed)
-    return (draft) => putNode(draft, { ...matched, slots: undefined });
-  const gone = first(view.scan(departedBySlotsEnd, [id]));
-  if (gone?.slots && gone.slots.until <= confirmed)
-    return (draft) => draft.put(departed, { ...gone, slots: undefined });
+  const matched = [nodesBySlotsEnd, departedBySlotsEnd]
+    .map((index) => first(view.scan(index, [id])))
+    .find((node) => node?.slots && node.slots.until <= confirmed);
+  if (matched?.fill?.admitted) return (draft) => putNode(draft, { ...matched, slots: undefined });
+  if (matched) return (draft) => matchAgain(draft, id, [], now);
 
   const starting = first(view.scan(nodesByStartEnd, [id]));
   if (starting?.parts.some(({ startingUntil = Infinity }) => startingUntil <= confirmed)) {

@@ -1,30 +1,41 @@
-// Pairs nodes with slots when nobody has said which is for which. This is matching in a bipartite graph, with one
-// addition: a slot closes only if that is safe under every other pairing that could be the true one.
+// Pairs nodes with slots when nobody has said which is for which. This is matching in a bipartite graph. It also
+// tells which other pairings could be the true one, since a slot may close only if that is safe under all of them.
 
 /** Some interchangeable slots. */
 export interface Place {
-  /** How many nodes it can take. With 0 it is still to be reckoned with, but cannot be filled. */
+  /** How many nodes it can take. With 0 it is always open, and cannot be filled. */
   readonly capacity: number;
+  /** A node goes to the lowest that it can. */
+  readonly rank: number;
 }
 
-export interface Graph<N, P extends Place> {
-  /** Earlier nodes have the better right to a slot. */
-  readonly nodes: readonly N[];
-  /** Where a node could belong. It stays in the first of equally good places. */
-  placesOf(node: N): readonly P[];
-  /** Negative if a node should rather go to `a`. */
-  compare(a: P, b: P): number;
-  /** Whether the room that stays held for `open` is enough for the machine that `closed` was reserved for. */
-  covers(open: P, closed: P): boolean;
+/**
+ * The first `length` places of a lane. A lane has the slots of one shape, oldest first, and a node could be for those
+ * that were granted before it came. Many nodes share a lane, so that no search needs to look at a place twice.
+ */
+export interface Options<P> {
+  readonly lane: readonly P[];
+  readonly length: number;
 }
 
-export class Pairing<N, P extends Place> {
+export interface Seeker<P> {
+  readonly options: readonly Options<P>[];
+}
+
+export class Pairing<N extends Seeker<P>, P extends Place> {
   readonly #placeOf = new Map<N, P>();
   readonly #nodesIn = new Map<P, Set<N>>();
-  readonly #reach = new Map<P, ReadonlySet<P>>();
+  /** Where each place is in the lanes. */
+  readonly #positions = new Map<P, { lane: readonly P[]; index: number }[]>();
+  readonly #byRank: P[];
 
-  constructor(private readonly graph: Graph<N, P>) {
-    for (const node of graph.nodes) this.#add(node);
+  /** `nodes` come newest first, which lets `leadingTo` finish in few rounds. */
+  constructor(private readonly nodes: readonly N[]) {
+    for (const lane of new Set(nodes.flatMap(({ options }) => options.map((each) => each.lane))))
+      lane.forEach((place, index) =>
+        this.#positions.set(place, [...(this.#positions.get(place) ?? []), { lane, index }]),
+      );
+    this.#byRank = [...this.#positions.keys()].sort((a, b) => a.rank - b.rank);
   }
 
   /** Undefined if there are too few slots for it. */
@@ -32,69 +43,82 @@ export class Pairing<N, P extends Place> {
     return this.#placeOf.get(node);
   }
 
-  /**
-   * Whether the nodes in a place may close its slots. If one of them is really for a place that is left open, the
-   * machine that is still to come is this place's, and the open one must hold enough room for it.
-   */
-  maySafelyClose(place: P): boolean {
-    return [...this.#reachedFrom(place)].every(
-      (other) => other === place || !this.#isOpen(other) || this.graph.covers(other, place),
-    );
+  /** The places that have room, or that cannot be filled. */
+  openPlaces(): P[] {
+    return this.#byRank.filter((place) => place.capacity === 0 || this.hasRoom(place));
   }
 
-  /** The places that a node could have in some pairing that is as complete as this one. */
-  possiblePlacesOf(node: N): P[] {
-    const own = this.#placeOf.get(node);
-    return this.graph.placesOf(node).filter((place) => {
-      if (!own || place === own) return true;
-      return [...this.#reachedFrom(place)].some((other) => other === own || this.#isOpen(other));
-    });
-  }
-
-  #isOpen(place: P): boolean {
-    return place.capacity === 0 || this.#hasRoom(place);
-  }
-
-  #hasRoom(place: P): boolean {
+  hasRoom(place: P): boolean {
     return (this.#nodesIn.get(place)?.size ?? 0) < place.capacity;
   }
 
+  /** Puts a node where it was before, if there is still room. */
+  keep(node: N, place: P): void {
+    if (this.hasRoom(place)) this.#move(node, place);
+  }
+
   /** Gives a node the best place that has room, moving other nodes along to make way if need be. */
-  #add(node: N): void {
-    const movers = this.#search(this.graph.placesOf(node), node);
+  place(node: N): void {
+    this.#move(node, undefined);
+    const bestRank = this.#byRank.find((place) => this.hasRoom(place))?.rank;
+    if (bestRank === undefined) return;
+
+    const movers = new Map<P, N>();
+    const seen = new Map<readonly P[], number>();
     let best: P | undefined;
-    for (const place of movers.keys())
-      if (this.#hasRoom(place) && (!best || this.graph.compare(place, best) < 0)) best = place;
+    const queue = [node];
+    for (const mover of queue) {
+      for (const { lane, length } of mover.options) {
+        for (const place of lane.slice(seen.get(lane) ?? 0, length)) {
+          if (movers.has(place)) continue;
+          movers.set(place, mover);
+          if (this.hasRoom(place) && place.rank < (best?.rank ?? Infinity)) best = place;
+          for (const next of this.#nodesIn.get(place) ?? []) queue.push(next);
+        }
+        seen.set(lane, Math.max(seen.get(lane) ?? 0, length));
+      }
+      if (best?.rank === bestRank) break;
+    }
 
     for (let place = best; place;) {
       const mover = movers.get(place) as N;
       const left = this.#placeOf.get(mover);
-      if (left) this.#nodesIn.get(left)?.delete(mover);
-      this.#placeOf.set(mover, place);
-      this.#nodesIn.set(place, (this.#nodesIn.get(place) ?? new Set<N>()).add(mover));
+      this.#move(mover, place);
       place = left;
     }
   }
 
-  #reachedFrom(place: P): ReadonlySet<P> {
-    const reached = this.#reach.get(place) ?? new Set(this.#search([place], undefined).keys());
-    this.#reach.set(place, reached);
-    return reached;
-  }
+  /**
+   * What would change if the true pairing left none of `targets` open: the `places` that might then be open instead,
+   * and a test of whether a node with these options could have a part in that.
+   */
+  leadingTo(targets: readonly P[]): { places: ReadonlySet<P>; isReached: (options: Options<P>) => boolean } {
+    const places = new Set<P>();
+    const earliest = new Map<readonly P[], number>();
+    const reach = (place: P) => {
+      for (const { lane, index } of this.#positions.get(place) ?? [])
+        earliest.set(lane, Math.min(earliest.get(lane) ?? Infinity, index));
+    };
+    const isReached = ({ lane, length }: Options<P>) => (earliest.get(lane) ?? Infinity) < length;
 
-  /** The places that these lead to when their nodes move on, each with the node that would move there. */
-  #search(from: readonly P[], node: N | undefined): Map<P, N | undefined> {
-    const movers = new Map(from.map((place) => [place, node]));
-    // The nodes of one group share their list of places, so most need no second look.
-    const seen = new Set<readonly P[]>();
-    for (const place of movers.keys()) {
-      for (const mover of this.#nodesIn.get(place) ?? []) {
-        const places = this.graph.placesOf(mover);
-        if (seen.has(places)) continue;
-        seen.add(places);
-        for (const next of places) if (!movers.has(next)) movers.set(next, mover);
+    targets.forEach(reach);
+    for (let before = -1; places.size > before;) {
+      before = places.size;
+      for (const node of this.nodes) {
+        const place = this.#placeOf.get(node);
+        if (!place || places.has(place) || !node.options.some(isReached)) continue;
+        places.add(place);
+        reach(place);
       }
     }
-    return movers;
+    return { places, isReached };
+  }
+
+  #move(node: N, place: P | undefined): void {
+    const left = this.#placeOf.get(node);
+    if (left) this.#nodesIn.get(left)?.delete(node);
+    if (!place) return void this.#placeOf.delete(node);
+    this.#placeOf.set(node, place);
+    this.#nodesIn.set(place, (this.#nodesIn.get(place) ?? new Set<N>()).add(node));
   }
 }

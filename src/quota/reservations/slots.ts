@@ -15,10 +15,11 @@ export function giveBack(
   keep: readonly number[],
   ending: { readonly state: Exclude<ReservationState, "open">; readonly endTime: number },
 ): Reservation {
-  const { cluster, admitted, claimable } = reservation;
+  const { cluster, admitted, claimable, trim } = reservation;
   const mayHaveNodes =
     !admitted &&
     !claimable &&
+    !trim &&
     [nodesBySlotsEnd, departedBySlotsEnd].some((index) => first(draft.scan(index, [cluster])));
   const slots = reservation.slots.map((each, ask) => {
     const closing = each.open - (keep[ask] ?? 0);

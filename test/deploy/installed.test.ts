@@ -254,6 +254,11 @@ describe("the charts, installed", function () {
       aReachableProfile("us/prod", member),
     );
     for (const kube of [hub, member]) await soon(() => kube.create(quotaObject("general", { cpu: 8 })));
+    for (const cluster of ["eu/prod", "us/prod"])
+      await soon(async () => {
+        const answer = await service.call(hub.tokenOf("admin"), "InventoryService/GetCluster", { cluster });
+        assert.match(answer.cluster.sync.state, /CURRENT$/);
+      });
     const shares = [{ name: "us", clusters: { inventories: ["us"] }, guaranteed: { nodes: 10 } }];
     await hub.create(aFleetQuota("general", { nodes: 100 }, { shares }));
   });

@@ -68,8 +68,8 @@ export class Pricing {
   }
 
   of(shape: Shape): Price {
-    const price = this.#ofShape.get(shape.labels) ?? this.#workOut(shape);
-    this.#ofShape.set(shape.labels, price);
+    let price = this.#ofShape.get(shape.labels);
+    if (!price) this.#ofShape.set(shape.labels, (price = this.#workOut(shape)));
     return price;
   }
 
@@ -110,13 +110,13 @@ export class Pricing {
     const known = this.#listed.get(market) ?? new Map<string, Price>();
     this.#listed.set(market, known);
     return (type) => {
+      const earlier = known.get(type);
+      if (earlier) return earlier;
       const entries = this.#byType.get(type);
       if (!entries) return UNKNOWN;
-      const price =
-        known.get(type) ??
-        over(capacityTypes, (capacityType) =>
-          over(regions, (region) => bestMatch(entries, capacityType, region)),
-        );
+      const price = over(capacityTypes, (capacityType) =>
+        over(regions, (region) => bestMatch(entries, capacityType, region)),
+      );
       known.set(type, price);
       return price;
     };
@@ -130,7 +130,7 @@ export class Pricing {
 
     // A claim names zones and no region. A zone's name starts with its region's, on AWS, Azure and Google Cloud.
     const regionOf = (zone: string) =>
-      this.#regions.filter((region) => zone.startsWith(region)).sort((a, b) => b.length - a.length)[0];
+      this.#regions.filter((region) => isIn(zone, region)).sort((a, b) => b.length - a.length)[0];
     const byZone = valuesOf(shape, ZONE).map(regionOf);
     if (byZone.length > 0 && !byZone.includes(undefined))
       return { values: [...new Set(byZone)].sort(), open: false };
@@ -138,6 +138,11 @@ export class Pricing {
       ? { values: [...this.#regions, undefined], open: true }
       : { values: [undefined], open: false };
   }
+}
+
+/** The zone eastus2-1 is not in eastus, nor europe-west10-a in europe-west1. */
+function isIn(zone: string, region: string): boolean {
+  return zone.startsWith(region) && !/\d/.test(zone.charAt(region.length));
 }
 
 /** Empty if the label is absent, or may have any value. */

@@ -50,6 +50,11 @@ describe("a machine's price", () => {
     ["is for spot by GKE's label", ofType("p5", { "cloud.google.com/gke-spot": "true" }), "30"],
     ["is for spot by AKS's label", ofType("p5", { "kubernetes.azure.com/scalesetpriority": "spot" }), "30"],
     ["is on demand for a reserved instance", ofType("p5", { [CAPACITY_TYPE]: "reserved" }), "55.04"],
+    [
+      "is not that of a region whose name only starts alike",
+      ofType("p5", { [ZONE]: "eu-west-10b" }),
+      "55.04",
+    ],
     ["goes by its zone's region", ofType("p5", { [ZONE]: "eu-west-1b" }), "60"],
     [
       "comes from the first rate that matches",

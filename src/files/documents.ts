@@ -1,4 +1,7 @@
+import { gunzipSync } from "node:zlib";
 import { parseEvents, YAMLException } from "js-yaml";
+import { LIMITS } from "../model/limits.js";
+import { messageOf } from "../model/refusal.js";
 import { Composer, type Document, type Typing } from "./composer.js";
 import { decode } from "./encoding.js";
 import { FileError } from "./file-error.js";
@@ -19,7 +22,7 @@ const INNER_MARKS = /^\ufeff/gm;
  * JSON goes through the YAML parser too, which keeps its digits, finds its duplicate keys and knows its lines.
  */
 export function readDocuments(bytes: Uint8Array, file: string, typing: Typing = (text) => text): Document[] {
-  const decoded = decode(bytes, file).replace(INNER_MARKS, "");
+  const decoded = decode(file.endsWith(".gz") ? unzipped(bytes, file) : bytes, file).replace(INNER_MARKS, "");
   const json = LOOKS_LIKE_JSON.test(decoded);
   const text = json ? decoded.replace(BETWEEN_JSON_OBJECTS, "$1--- ") : decoded;
   try {
@@ -27,6 +30,15 @@ export function readDocuments(bytes: Uint8Array, file: string, typing: Typing = 
     return new Composer({ file, text, json, events, typing }).documents();
   } catch (error) {
     throw error instanceof YAMLException ? explain(error, file, json) : error;
+  }
+}
+
+/** A ConfigMap holds 1 MiB, which is too little for a cloud's instance types or prices as text. */
+function unzipped(bytes: Uint8Array, file: string): Uint8Array {
+  try {
+    return gunzipSync(bytes, { maxOutputLength: LIMITS.manifestBytes });
+  } catch (error) {
+    throw new FileError({ file }, `cannot be unzipped: ${messageOf(error)}`);
   }
 }
 

@@ -4,7 +4,7 @@ import { FileError } from "./file-error.js";
 import { unreadable, versionOf, type Listing, type Version } from "./listing.js";
 
 /** Throws FileError for a bad file. */
-export type Parse<Content> = (bytes: Uint8Array, file: string) => Content;
+export type Parse<Content> = (bytes: Uint8Array, file: string) => Content | Promise<Content>;
 
 export interface Reading<Content> {
   /** From the last version that parsed. It is the same object until another does. */
@@ -39,7 +39,7 @@ export class Readings<Content> {
       requireReadableSize(size, file);
       const bytes = await readFile(file);
       if (versionOf(await stat(file)).stamp !== stamp) return undefined;
-      return { stamp, content: this.parse(bytes, file) };
+      return { stamp, content: await this.parse(bytes, file) };
     } catch (error) {
       if (error instanceof FileError) return { stamp, error };
       if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;

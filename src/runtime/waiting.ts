@@ -16,3 +16,8 @@ export async function within<T>(milliseconds: number, work: Promise<T>): Promise
   const late = pause(milliseconds, settled.signal).then(() => undefined);
   return Promise.race([work, late]).finally(() => settled.abort());
 }
+
+/** Between two long steps on the one thread, it lets the calls that have queued up be answered. */
+export function giveWay(): Promise<void> {
+  return setTimeout(20);
+}

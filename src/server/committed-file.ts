@@ -1,6 +1,7 @@
 import type { Term } from "../ledger/lease.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { LogOnce, type Log } from "../runtime/logging.js";
+import { giveWay } from "../runtime/waiting.js";
 import type { Command } from "../model/records.js";
 import { messageOf } from "../model/refusal.js";
 import { follow, type Following } from "../files/follow.js";
@@ -43,7 +44,7 @@ export class CommittedFile<Item> {
       onSnapshot: async ({ contents, errors }) => {
         let message = errors[0]?.message ?? "";
         try {
-          await this.#adopt([...contents.values()]);
+          await this.#adopt([...contents.values()], hasStarted);
         } catch (error) {
           message = `${path}: ${messageOf(error)}`;
           if (!hasStarted) throw new Error(message, { cause: error });
@@ -62,10 +63,12 @@ export class CommittedFile<Item> {
     await this.#commit();
   }
 
-  async #adopt(files: Files<Item>): Promise<void> {
+  async #adopt(files: Files<Item>, isServing: boolean): Promise<void> {
     if (files.length !== this.#files.length || files.some((file, index) => file !== this.#files[index])) {
+      if (isServing) await giveWay();
       this.ledger.preview(this.kind.command(files.flat()));
       this.#files = files;
+      if (isServing) await giveWay();
     }
     await this.#commit();
   }

@@ -31,7 +31,7 @@ const CATALOGUE: FileKind<InstanceType> = {
 const PRICES: FileKind<PriceList> = {
   subject: "prices",
   actor: "--prices",
-  parse: (bytes, file) => [readPrices(bytes, file)],
+  parse: async (bytes, file) => [await readPrices(bytes, file)],
   command([list, ...others]) {
     if (others.length > 0) throw new Error("the folder has several price lists; keep one");
     return setPrices(list);

@@ -9,6 +9,7 @@ import { parseQuantity, type Quantity } from "../model/quantity.js";
 import { parseSelector } from "../model/selector.js";
 import { quote } from "../model/text.js";
 import type { ListedPrice, PriceList, Rate } from "../quota/prices/price-list.js";
+import { giveWay } from "../runtime/waiting.js";
 
 const KEYS = ["currency", "prices", "rates"];
 const CAPACITY_TYPES = ["spot", "on-demand"] as const;
@@ -18,11 +19,12 @@ const UNPREFIXED = /^(cpu|memory|ephemeral-storage|pods|nodes|hugepages-.+)$/;
 const DECIMAL = /^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$/;
 
 /** Throws FileError. */
-export function readPrices(bytes: Uint8Array, file: string): PriceList {
+export async function readPrices(bytes: Uint8Array, file: string): Promise<PriceList> {
   const [document, second] = readDocuments(bytes, file);
   if (!document) throw new FileError({ file }, 'is empty; it needs "currency", and "prices" or "rates"');
   if (second) throw new FileError({ file, line: second.line }, "starts a second document; keep to one");
   const { value, line, lineOf, keyLines } = document;
+  await giveWay();
 
   const root = new Field(value);
   const check = (at = line) => {

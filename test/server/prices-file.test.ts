@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
 import { LIMITS } from "../../src/model/limits.js";
 import { readPrices } from "../../src/server/prices-file.js";
 import { TYPE } from "../support/builders.js";
@@ -18,12 +19,12 @@ describe("the file of prices", () => {
   let service;
   afterEach(() => service?.stop());
 
-  it("keeps every digit, in YAML and in JSON", () => {
+  it("keeps every digit, in YAML and in JSON", async () => {
     const json = `{"currency": "EUR",
       "prices": [{"instanceType": "a", "capacityType": "spot", "region": "r", "hourly": 123456789.123456789}],
       "rates": [{"selector": {"matchLabels": {"site": "dc1"}}, "hourly": {"cpu": 1e-05}}]}`;
     for (const text of [json, json.replaceAll('"', "")])
-      assert.deepEqual(read(text), {
+      assert.deepEqual(await read(text), {
         currency: "EUR",
         prices: [{ instanceType: "a", capacityType: "spot", region: "r", hourly: 123456789123456789n }],
         rates: [
@@ -66,7 +67,12 @@ describe("the file of prices", () => {
     [`${withRate("hourly: { cpu: 1 }")}  - hourly: { cpu: 2 }`, /:6: .*it is on line 5 too/],
     [`currency: USD\nprices: [${"a,".repeat(LIMITS.prices + 1)}]`, /:2: .*over the limit of 50000/],
   ])
-    it(`is refused with ${complaint.source}`, () => assert.throws(() => read(text), complaint));
+    it(`is refused with ${complaint.source}`, () => assert.rejects(read(text), complaint));
+
+  it("is unzipped if its name says so", async () => {
+    assert.deepEqual(await readPrices(gzipSync(GOOD), "prices.yaml.gz"), await read(GOOD));
+    await assert.rejects(readPrices(gzipSync(GOOD).subarray(0, -9), "p.gz"), /p.gz: cannot be unzipped/);
+  });
 
   it("must be good at start, is followed, and outlasts a bad edit", async () => {
     const items = [nodeObject("n", { [TYPE]: "a" }), quotaObject("budget", { [COST]: 100 })];

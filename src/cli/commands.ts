@@ -30,6 +30,10 @@ export const COMMANDS: Record<string, Entry> = {
     'Print a catalogue for "serve --instance-types"',
     () => import("./commands/instance-types.js"),
   ],
+  prices: [
+    'Print a price list for "serve --prices", from what AWS or Azure publishes',
+    () => import("./commands/prices.js"),
+  ],
   expander: [
     "Keep Cluster Autoscaler within the quotas, as its gRPC expander",
     () => import("./commands/expander.js"),

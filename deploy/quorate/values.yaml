@@ -66,6 +66,12 @@ webhooks:
 validators: []
 # The catalogue of instance types, given in the same way. With the validators it must fit a ConfigMap's 1 MiB.
 instanceTypes: []
+# A ConfigMap of yours to read the catalogue from instead, for one that is large. Its key may end in .gz.
+instanceTypesConfigMap: ""
+# The price list, as a map or as a file's text. It shares the 1 MiB with the validators and instanceTypes.
+prices: null
+# A ConfigMap of yours to read the price list from instead. Its one key may end in .gz.
+pricesConfigMap: ""
 
 # Reports validity in each quota's status, and usage in a FleetQuota's. It adds the right to patch those.
 writeStatus: false

@@ -226,6 +226,13 @@ describe("the charts", () => {
       { auth: { tokenAudience: "q" }, monitoring: ALL_MONITORING },
       /lacks that audience/,
     ],
+    ["two price lists", { prices: "prices: []", pricesConfigMap: "prices" }, /both give the price list/],
+    ["two catalogues", { instanceTypes: "[]", instanceTypesConfigMap: "types" }, /both give the catalogue/],
+    [
+      "lists that overfill a ConfigMap",
+      { prices: "#".repeat(2 ** 20) },
+      /name those in instanceTypesConfigMap/,
+    ],
   ];
   for (const [what, values, stderr] of refusals)
     it(`refuse ${what}`, () => assert.rejects(render(HUB_CHART, { ...OWN_SECRETS, ...values }), { stderr }));

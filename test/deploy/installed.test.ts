@@ -1,5 +1,6 @@
 // Helm installs both charts in real API servers, and the built service runs as the stored Deployment says.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { randomInt, X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -7,15 +8,20 @@ import { request } from "node:https";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+import { dump } from "js-yaml";
 import { asking, POLICY } from "../support/assignments.js";
 import { aFleetQuota } from "../support/builders.js";
 import { ALL_CRDS } from "../support/crds.js";
 import { eventually } from "../support/eventually.js";
 import { aCapiCluster, aMachineDeployment, aNamespace, aTemplate } from "../support/fleet-objects.js";
+import { FULL_CATALOGUE, fullPriceList } from "../support/full-lists.js";
 import { quotaObject } from "../support/kube-objects.js";
 import { KUBE_PROGRAMS, pathOf, startKube } from "../support/kube.js";
 import { aReachableProfile, aSecret } from "../support/members.js";
 import { freePorts } from "../support/ports.js";
+import { COST } from "../support/prices.js";
 import { startProcess } from "../support/processes.js";
 import { needs, program } from "../support/programs.js";
 import { cleanEnvironment, QUORATE, quorate } from "../support/service.js";
@@ -26,6 +32,7 @@ import { preparePod } from "./pod.js";
 const RBAC = "rbac.authorization.k8s.io";
 const FAIL = { failurePolicy: "Fail" };
 const TYPE = "node.kubernetes.io/instance-type";
+const REGION = "topology.kubernetes.io/region";
 
 const soon = (check) => eventually(check, 40_000);
 const named = (apiVersion, kind, name, namespace = "quorate") => ({
@@ -83,7 +90,7 @@ function missingFrom(page, query) {
 
 describe("the charts, installed", function () {
   this.timeout(120_000);
-  needs(...KUBE_PROGRAMS, "helm", "redis-server");
+  needs(...KUBE_PROGRAMS, "helm", "kubectl", "redis-server");
 
   const processes = [];
   let folder, hub, member, firstSecrets, service, redis, redisPod, memberToken;
@@ -206,9 +213,10 @@ describe("the charts, installed", function () {
       tls: { extraIPs: [host] },
       enforce: ["local", "eu/*"],
       webhooks: { otherKeySecret: "other-key", quotas: FAIL, nodeClaims: FAIL, scale: FAIL },
-      validators: [{ name: "platform", policy: { allowedResources: ["nodes", "cpu"] } }],
+      validators: [{ name: "platform", policy: { allowedResources: ["nodes", "cpu", COST] } }],
       instanceTypes:
         "[{ name: small, capacity: { cpu: 2, memory: 4Gi } }, { name: large, capacity: { cpu: 64, memory: 1Ti } }]",
+      prices: { currency: "USD", rates: [{ hourly: { cpu: 0.00001 } }] },
       writeStatus: true,
       publishLimits: true,
       members: {
@@ -492,6 +500,43 @@ describe("the charts, installed", function () {
     const { quotas } = await bare.call(undefined, "QuotaService/ListQuotas", { cluster: "local" });
     assert.ok(quotas.some(({ name }) => name === "general"));
     await bare.stop();
+  });
+
+  it("takes a full catalogue and three regions' prices from a client-side apply, and follows them", async () => {
+    async function apply(name, content) {
+      const binaryData = { [`${name}.yaml.gz`]: gzipSync(content).toString("base64") };
+      const file = join(folder, "list.json");
+      writeFileSync(file, JSON.stringify({ ...named("v1", "ConfigMap", name, "full"), binaryData }));
+      const flags = [`--kubeconfig=${hub.kubeconfig}`, `--cache-dir=${folder}`, "--validate=false"];
+      await promisify(execFile)(await program("kubectl"), ["apply", "-f", file, ...flags]);
+    }
+    await install(
+      hub,
+      HUB_CHART,
+      { ...ALL_OFF, instanceTypesConfigMap: "types", pricesConfigMap: "prices" },
+      "full",
+    );
+    assert.ok(dump(FULL_CATALOGUE).length > 2 ** 20);
+    await apply("types", dump(FULL_CATALOGUE));
+    await apply("prices", fullPriceList());
+    await hub.create(quotaObject("full", { [COST]: 0, cpu: 0 }, { team: "full" }));
+    const full = await startService("full");
+    const labels = { team: "full", [TYPE]: FULL_CATALOGUE.at(-1).name, [REGION]: "us-west-2" };
+    async function needed() {
+      const asked = { cluster: "local", asks: [{ count: 1, node: { labels } }] };
+      const [{ shortfalls }] = (await full.call(undefined, "CapacityService/CheckCapacity", asked))
+        .allowances;
+      const own = shortfalls.filter(({ quota }) => quota === "full");
+      return Object.fromEntries(own.map(({ resource, needed }) => [resource, Number(needed)]));
+    }
+    const lastOnDemand = (list) => Number(/'(.*)'/.exec(list.split("\n").at(-3))[1]);
+    assert.deepEqual(await needed(), { cpu: 40, [COST]: lastOnDemand(fullPriceList()) });
+
+    const dearer = fullPriceList(2);
+    await apply("prices", dearer);
+    await preparePod(hub, await hub.get(named("apps/v1", "Deployment", "full", "full")), folder, {});
+    await soon(async () => assert.equal((await needed())[COST], lastOnDemand(dearer)));
+    await full.stop();
   });
 
   it("was forbidden nothing in all this, as the audit logs show", () => {

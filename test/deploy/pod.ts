@@ -10,8 +10,7 @@ export async function preparePod(kube, workload, folder, places) {
   const { namespace } = workload.metadata;
   const { containers, volumes } = workload.spec.template.spec;
   const [container] = containers;
-  const read = async (kind, name) =>
-    (await kube.call("GET", `/api/v1/namespaces/${namespace}/${kind}/${name}`)).data;
+  const read = (kind, name) => kube.call("GET", `/api/v1/namespaces/${namespace}/${kind}/${name}`);
 
   const replacements = Object.entries(places);
   for (const { name, mountPath } of container.volumeMounts) {
@@ -20,9 +19,13 @@ export async function preparePod(kube, workload, folder, places) {
     mkdirSync(path, { recursive: true });
     replacements.push([mountPath, path]);
     if (!configMap && !secret) continue;
-    const files = await (secret ? read("secrets", secret.secretName) : read("configmaps", configMap.name));
-    for (const [file, content] of Object.entries(files))
+    const { data = {}, binaryData = {} } = await (secret
+      ? read("secrets", secret.secretName)
+      : read("configmaps", configMap.name));
+    for (const [file, content] of Object.entries(data))
       writeFileSync(join(path, file), content, secret ? "base64" : "utf8");
+    for (const [file, content] of Object.entries(binaryData))
+      writeFileSync(join(path, file), content, "base64");
   }
 
   const env = {};
@@ -32,7 +35,7 @@ export async function preparePod(kube, workload, folder, places) {
       .replace(/\$\((\w+)\)/g, (reference, name) => env[name] ?? reference);
   for (const { name, value, valueFrom } of container.env ?? []) {
     const from = valueFrom?.secretKeyRef;
-    env[name] = from ? atob((await read("secrets", from.name))[from.key]) : local(value);
+    env[name] = from ? atob((await read("secrets", from.name)).data[from.key]) : local(value);
   }
   return { container, env, words: [...(container.command ?? []), ...container.args].map(local) };
 }

@@ -20,6 +20,13 @@
   {{- fail "redis.bundled.maxMemoryMiB: history would fill Redis; set it above twice historyMiB" }}
 {{- end }}
 
+{{- if and .instanceTypes .instanceTypesConfigMap }}
+  {{- fail "instanceTypes and instanceTypesConfigMap both give the catalogue; keep one, as with --set-json 'instanceTypes=[]'" }}
+{{- end }}
+{{- if and .prices .pricesConfigMap }}
+  {{- fail "prices and pricesConfigMap both give the price list; keep one, as with --set prices=null" }}
+{{- end }}
+
 {{- if and .enforce (not .webhooks.enabled) }}
   {{- fail "enforce is for the webhooks; set webhooks.enabled" }}
 {{- end }}

@@ -5,6 +5,9 @@
   {{- $_ := set $keys "webhook-key" ($webhooks.keySecret | default (print .Release.Name "-webhook-key")) }}
   {{- with $webhooks.otherKeySecret }}{{ $_ = set $keys "other-webhook-key" . }}{{ end }}
 {{- end }}
+{{- $lists := dict }}
+{{- with .Values.instanceTypesConfigMap }}{{ $_ := set $lists "instance-types" . }}{{ end }}
+{{- with .Values.pricesConfigMap }}{{ $_ := set $lists "prices" . }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "quorate.metadata" (list . "") | nindent 2 }}
@@ -73,7 +76,15 @@ spec:
             - {{ print "--enforce=" . | quote }}
             {{- end }}
             - --validators=/etc/quorate/config/validators.yaml
+            {{- if not .Values.instanceTypesConfigMap }}
             - --instance-types=/etc/quorate/config/instance-types.yaml
+            {{- end }}
+            {{- if .Values.prices }}
+            - --prices=/etc/quorate/config/prices.yaml
+            {{- end }}
+            {{- range $list, $_ := $lists }}
+            - --{{ $list }}=/etc/quorate/{{ $list }}
+            {{- end }}
             {{- if .Values.writeStatus }}
             - --write-status
             {{- end }}
@@ -132,13 +143,17 @@ spec:
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- include "quorate.containerSecurity" . | nindent 10 }}
           volumeMounts:
-            {{- range concat (list "config" "tls") (keys $keys | sortAlpha) }}
+            {{- range concat (list "config" "tls") (keys $keys $lists | sortAlpha) }}
             - { name: {{ . }}, mountPath: /etc/quorate/{{ . }}, readOnly: true }
             {{- end }}
             {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - name: config
           configMap: { name: {{ .Release.Name }} }
+        {{- range $volume, $name := $lists }}
+        - name: {{ $volume }}
+          configMap: { name: {{ quote $name }} }
+        {{- end }}
         {{- range $volume, $secret := merge (dict "tls" (include "quorate.tlsSecret" .)) $keys }}
         - name: {{ $volume }}
           secret: { secretName: {{ $secret }} }

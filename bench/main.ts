@@ -1,5 +1,6 @@
 // `npm run bench [-- CASE...]`: the service beside what its users would use instead.
 import { admission } from "./cases/admission.js";
+import { cost, repricing } from "./cases/cost.js";
 import { eligibility } from "./cases/eligibility.js";
 import { feed } from "./cases/feed.js";
 import { fleet } from "./cases/fleet.js";
@@ -12,7 +13,20 @@ import { start } from "./cases/start.js";
 import { Report } from "./support/report.js";
 import { Rig } from "./support/rig.js";
 
-const CASES = { reads, grants, redis, admission, size, fleet, feed, eligibility, memory, start };
+const CASES = {
+  reads,
+  grants,
+  redis,
+  admission,
+  cost,
+  repricing,
+  size,
+  fleet,
+  feed,
+  eligibility,
+  memory,
+  start,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));

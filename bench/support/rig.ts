@@ -10,6 +10,8 @@ import { cleanEnvironment, QUORATE } from "../../test/support/service.js";
 
 const TIMEOUT = 300_000;
 
+export const PROFILING = process.env.PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${process.env.PROFILE}`] : [];
+
 export class Rig {
   folder = mkdtempSync(join(tmpdir(), "quorate-bench-"));
   #parts = [{ stop: () => rmSync(this.folder, { recursive: true }) }];
@@ -52,9 +54,8 @@ export class Rig {
 
   /** The built program with its usual logging, once it is ready. `PROFILE=FOLDER` makes it leave a CPU profile. */
   serve(...flags) {
-    const profiling = process.env.PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${process.env.PROFILE}`] : [];
     return this.start([
-      ...profiling,
+      ...PROFILING,
       QUORATE,
       "serve",
       "--grpc-listen",

@@ -2,6 +2,7 @@ import type { Schema } from "../model/records.js";
 import { mentionNames } from "../quota/clusters/naming.js";
 import { deriveTypes } from "../quota/counting/learning.js";
 import { deriveUsage, recountChangedQuotas } from "../quota/counting/totals.js";
+import { deriveAdmittedSlots } from "../quota/nodeclaims/admitted-slots.js";
 import { deriveBlockedReplacements } from "../quota/nodeclaims/replacement.js";
 import { deriveFills } from "../quota/reservations/filling.js";
 import { quotaSchema } from "../quota/schema.js";
@@ -68,6 +69,7 @@ export const fleetSchema: Schema = {
     recountChangedQuotas,
     deriveCoverage,
     // What each machine and slot counts as.
+    deriveAdmittedSlots,
     deriveFills,
     deriveTypes,
     deriveGroupsAgain,

@@ -86,12 +86,13 @@ function scaleUpIn(request: Request): Scaling | undefined {
     project(json)?.replicas ?? countOf(new Field(json).at("spec").at("replicas"));
 
   const [object, replicas] = [project(objectOf(request)), replicasOf(objectOf(request))];
-  if (replicas <= (oldObject ? replicasOf(oldObject) : 0) || object?.owners.MachineDeployment)
-    return undefined;
+  const from = oldObject ? replicasOf(oldObject) : 0;
+  if (replicas <= from || object?.owners.MachineDeployment) return undefined;
   return {
     group: { kind, namespace, name: object?.name || request.name },
     object,
     replicas,
+    from,
     base: new Field(oldObject).at("metadata").at("resourceVersion").text(),
     autoscaler: authorOf(request),
   };

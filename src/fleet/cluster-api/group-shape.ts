@@ -75,15 +75,24 @@ export function sampleOf(
 ): Sample | undefined {
   const counts = cluster === undefined ? [] : view.counts(siblingSightings, [cluster, lineageOf(group)]);
   const seen = Array.from(counts, ({ item }) => item);
-  if (seen.length === 0) return earlier?.template === group.template ? earlier : undefined;
+  const kept = earlier?.template === group.template ? earlier : undefined;
+  if (seen.length === 0) return kept;
+  const before = anyOf(kept?.shapes ?? []);
 
   const types = [...new Set(seen.map((shape) => shape.label(INSTANCE_TYPE)))].sort();
   const shapes = types.map((type) => {
     const { labels, undecided, capacity } = anyOf(
       seen.filter((each) => each.label(INSTANCE_TYPE) === type),
     ) as Shape;
-    // A label in which two nodes differ may have a third value on the next.
-    return Shape.of({ labels, capacity, undecided: anyValueOf([...undecided.keys()]).undecided });
+    // A label in which two nodes differ, or that has changed since, may have any value on the next.
+    const keys = [...labels.keys(), ...(before?.labels.keys() ?? []), ...(before?.undecided.keys() ?? [])];
+    const changed = keys.filter(
+      (key) =>
+        before &&
+        !SET_AT_LAUNCH.includes(key) &&
+        (!labels.has(key) || before.labels.get(key) !== labels.get(key)),
+    );
+    return overlay(anyValueOf([...undecided.keys(), ...changed]), Shape.of({ labels, capacity }));
   });
   return { template: group.template, shapes };
 }

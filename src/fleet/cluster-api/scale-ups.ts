@@ -1,5 +1,6 @@
-// Admitted scale-ups of Cluster API groups. Each holds room until the informer sees its replicas, or it expires.
+// Admitted scale-ups of Cluster API groups. Each holds room until its replicas and Machines are seen, or it expires.
 import { fields, shapeCodec } from "../../model/codec.js";
+import { equal } from "../../model/equal.js";
 import {
   first,
   putOrRemove,
@@ -17,7 +18,7 @@ import { pendingMachines } from "../../quota/counting/pending-machines.js";
 import { slotsFor } from "./expander-slots.js";
 import { groups } from "./groups.js";
 import { keyOf } from "../hub-objects.js";
-import { machineCounts } from "./machines.js";
+import { machineCounts, machines } from "./machines.js";
 import type { GroupKind, HubReference } from "../observed.js";
 
 export interface ScaleUp extends HubReference<GroupKind> {
@@ -28,12 +29,21 @@ export interface ScaleUp extends HubReference<GroupKind> {
   readonly countsIn: ClusterId;
   readonly shape: Shape;
   readonly until: number;
+  /** The informer has seen the group with these replicas. */
+  readonly stored?: boolean;
+  /**
+   * How many of the Machines that it adds have yet to be seen. Groups and Machines are watched apart, so while one
+   * watch lags, the group's replicas less its Machines can be too few.
+   */
+  readonly unseen?: number;
+  /** The replicas before it, until anything has been seen of it. Until then, another from that number may be a retry. */
+  readonly from?: number;
 }
 
 /** Stored under the kind "rise". */
 export const scaleUps: Table<ScaleUp> = {
   kind: "rise",
-  codec: fields<ScaleUp>({ shape: shapeCodec }),
+  codec: fields<ScaleUp>({ shape: shapeCodec, stored: "optional", unseen: "optional", from: "optional" }),
   key: (scaleUp) => [...keyOf(scaleUp), scaleUp.replicas, scaleUp.base, scaleUp.countsIn, scaleUp.shape.key],
 };
 
@@ -43,45 +53,82 @@ export function highestScaleUp(view: View, group: HubReference<GroupKind>): Scal
   return [...view.scan(scaleUps, keyOf(group))].at(-1);
 }
 
-/** The highest scale-up with the same cluster and shape. One for smaller machines would not hold enough room. */
-export function highestLike(view: View, like: Omit<ScaleUp, "until">): ScaleUp | undefined {
-  return [...view.scan(scaleUps, keyOf(like))].findLast(
-    ({ countsIn, shape }) => countsIn === like.countsIn && shape.key === like.shape.key,
+/** The group's scale-ups with the same cluster and shape. One for smaller machines would not hold enough room. */
+function alike(view: View, like: ScaleUp): ScaleUp[] {
+  return view
+    .list(scaleUps, keyOf(like))
+    .filter(({ countsIn, shape }) => countsIn === like.countsIn && shape.key === like.shape.key);
+}
+
+/** How many machines these scale-ups of one group may bring, beyond those that the group has or holds room for. */
+function beyondGroup(view: View, some: readonly ScaleUp[]): number {
+  const [group] = some;
+  if (!group) return 0;
+  const present = first(view.counts(machineCounts, keyOf(group)))?.count ?? 0;
+  // Once anything has been seen of a scale-up, `unseen` alone says what is still to come. Format 1 had no `unseen`.
+  const untouched = some.filter(({ from, unseen }) => from !== undefined || unseen === undefined);
+  const replicas = untouched.reduce((most, each) => Math.max(most, each.replicas), 0);
+  return Math.max(
+    0,
+    Math.max(replicas - present, unseenOf(some)) - (view.get(groups, keyOf(group))?.wanted ?? 0),
   );
 }
 
-/** How many machines a group has or holds room for, going by the informer and not by admitted scale-ups. */
-export function seenSize(view: View, group: HubReference<GroupKind>): number {
-  const present = first(view.counts(machineCounts, keyOf(group)))?.count ?? 0;
-  return present + (view.get(groups, keyOf(group))?.wanted ?? 0);
+/** The record to store for a scale-up from `from` replicas, and how many more machines it needs room for. */
+export function planScaleUp(view: View, asked: ScaleUp, from: number): { scaleUp: ScaleUp; count: number } {
+  const earlier = alike(view, asked);
+  const others = earlier.filter((each) => !equal(scaleUps.key(each), scaleUps.key(asked)));
+  const unseen = Math.max(0, asked.replicas - from - unseenOf(others.filter((each) => each.from === from)));
+  const scaleUp = { ...asked, from, unseen };
+  return { scaleUp, count: beyondGroup(view, [...others, scaleUp]) - beyondGroup(view, earlier) };
+}
+
+function unseenOf(some: readonly ScaleUp[]): number {
+  return some.reduce((total, { unseen = 0 }) => total + unseen, 0);
 }
 
 /** `resized` lists the groups whose size may have changed. */
-export function deriveScaleUps(draft: Draft, doubt: readonly HubReference<GroupKind>[], now: number): void {
+export function deriveScaleUps(draft: Draft, resized: readonly HubReference<GroupKind>[], now: number): void {
+  const update = (scaleUp: ScaleUp) =>
+    scaleUp.stored && !scaleUp.unseen
+      ? draft.remove(scaleUps, scaleUp)
+      : draft.put(scaleUps, { ...scaleUp, from: undefined });
+
+  for (const { before, after } of draft.changes(machines)) {
+    const added = after?.groups.filter((group) => !before?.groups.some((had) => equal(had, group))) ?? [];
+    for (const group of added) {
+      const waiting = first(draft.scan(scaleUps, keyOf(group)), ({ unseen = 0 }) => unseen > 0);
+      if (waiting) update({ ...waiting, unseen: (waiting.unseen ?? 0) - 1 });
+    }
+  }
+
   for (const { before, after } of draft.changes(groups)) {
     const added = (after?.replicas ?? 0) - (before?.replicas ?? 0);
     if (!after || added <= 0) continue;
-    // An increase that we see ends just one admitted scale-up. Another to the same number may still be on its way.
-    const seen = first(draft.scan(scaleUps, [...keyOf(after), after.replicas]));
-    if (seen) draft.remove(scaleUps, seen);
+    // An increase that we see is just one admitted scale-up's. Another to the same number may still be on its way.
+    const seen = first(draft.scan(scaleUps, [...keyOf(after), after.replicas]), ({ stored }) => !stored);
+    if (seen) update({ ...seen, stored: true });
     // No webhook admitted this increase, so the slots that the expander reserved for it are still open.
     else if (after.countsIn !== undefined)
       takeOver(draft, after.countsIn, slotsFor(draft, after.countsIn, after, added), now);
   }
 
   const changed = touched(draft, scaleUps);
-  const holderOf = (scaleUp: ScaleUp) => ["rise", ...keyOf(scaleUp), scaleUp.shape.key].join("/");
   for (const scaleUp of changed)
     putOrRemove(draft, pendingMachines, [scaleUp.countsIn, holderOf(scaleUp)], undefined);
-  // Scale-ups of one group and shape share a record. They come in order of replicas, so the highest is written last.
-  for (const scaleUp of [...doubt, ...changed].flatMap((group) => [...draft.scan(scaleUps, keyOf(group))])) {
-    const hold = {
-      cluster: scaleUp.countsIn,
-      holder: holderOf(scaleUp),
-      shape: scaleUp.shape,
-      count: scaleUp.replicas - seenSize(draft, scaleUp),
-    };
-    putOrRemove(draft, pendingMachines, pendingMachines.key(hold), hold.count > 0 ? hold : undefined);
+  for (const group of [...resized, ...changed]) holdRoom(draft, group);
+}
+
+/** Scale-ups of one group and shape share a record of pending machines. */
+function holderOf(scaleUp: ScaleUp): string {
+  return ["rise", ...keyOf(scaleUp), scaleUp.shape.key].join("/");
+}
+
+function holdRoom(draft: Draft, group: HubReference<GroupKind>): void {
+  for (const scaleUp of draft.list(scaleUps, keyOf(group))) {
+    const count = beyondGroup(draft, alike(draft, scaleUp));
+    const hold = { cluster: scaleUp.countsIn, holder: holderOf(scaleUp), shape: scaleUp.shape, count };
+    putOrRemove(draft, pendingMachines, pendingMachines.key(hold), count > 0 ? hold : undefined);
   }
 }
 

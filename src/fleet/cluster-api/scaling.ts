@@ -17,13 +17,15 @@ import { groupOf, groups, type Group } from "./groups.js";
 import { keyOf } from "../hub-objects.js";
 import type { GroupKind, HubReference, ObservedGroup } from "../observed.js";
 import { isPaused, nodesWithoutMachine } from "./moving.js";
-import { highestLike, highestScaleUp, scaleUps, seenSize } from "./scale-ups.js";
+import { highestScaleUp, planScaleUp, scaleUps } from "./scale-ups.js";
 
 export interface Scaling {
   readonly group: HubReference<GroupKind>;
   /** The group as it would be stored. Undefined for an update through /scale, which carries only the replicas. */
   readonly object?: ObservedGroup;
   readonly replicas: number;
+  /** The replicas that the API server has stored, which the informer may not have seen yet. */
+  readonly from: number;
   /** The resource version that the change is made on; empty for a new group. */
   readonly base: string;
   /** The user who makes the change. */
@@ -53,9 +55,9 @@ export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> 
     const running = isMovingIn ? nodesWithoutMachine(draft, { ...group, countsIn: id }) : 0;
     if (running >= replicas && isMovingIn) return ADMITTED;
 
-    const scaleUp = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + ADMISSION_TTL };
-    const count =
-      replicas - running - Math.max(seenSize(draft, group), highestLike(draft, scaleUp)?.replicas ?? 0);
+    const asked = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + ADMISSION_TTL };
+    const planned = planScaleUp(draft, asked, Math.max(scaling.from, running));
+    const count = planned.count - running;
     if (count > 0) {
       const ask = { shape, count, minCount: count, replaces: [] };
       const takenOver = slotsFor(draft, id, group, count);
@@ -78,7 +80,7 @@ export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> 
     }
     // Record it even if it needs no more room. An earlier scale-down may not have been seen yet, and would free the
     // room.
-    draft.put(scaleUps, scaleUp);
+    draft.put(scaleUps, planned.scaleUp);
     if (shape.capacity.size > 0) return ADMITTED;
     return {
       warnings: [

@@ -3,7 +3,7 @@ import { equal } from "../../model/equal.js";
 import { putOrRemove, type Draft, type View } from "../../model/records.js";
 import { inventoryOf } from "../../model/scope.js";
 import { selects } from "../../model/selector.js";
-import { clusters, type Cluster } from "../../quota/clusters/clusters.js";
+import { clusters, confirmedTime, type Cluster } from "../../quota/clusters/clusters.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { countCoverage } from "../../quota/counting/totals.js";
 import {
@@ -66,15 +66,17 @@ function cover(draft: Draft, rules: FleetRules, cluster: Cluster): void {
 export function sharesIn(
   view: View,
   rules: FleetRules,
-  { names }: Cluster,
+  { id, names }: Cluster,
   old: Coverage | undefined,
 ): string[] | undefined {
-  // A cluster that has left every inventory may be on its way to another, so it stays as it was.
-  if (names.length === 0)
-    return (
-      old &&
-      rules.shares.map(({ name }) => name).filter((name) => old.shares.some((each) => each.name === name))
-    );
+  // A cluster that has left every inventory may be on its way to another, so it stays as it was. One that was never
+  // read has nothing to keep, like the placeholder of a member that has now been reached.
+  if (names.length === 0) {
+    if (!old || confirmedTime(view, id) === 0) return undefined;
+    return rules.shares
+      .map(({ name }) => name)
+      .filter((name) => old.shares.some((each) => each.name === name));
+  }
 
   const listed = names.flatMap((name) => view.get(entries, [name]) ?? []);
   const isChosen = (choice: ClusterChoice) => listed.some((entry) => chooses(choice, entry));

@@ -54,7 +54,7 @@ export function sizeAsk(view: View, cluster: ClusterId, ask: Ask): Ask {
  */
 export function shownBy({ parts, slots, shape }: Node): Shape | undefined {
   const [node] = parts;
-  if (node?.kind !== "Node" || !node.sized) return undefined;
+  if (node?.kind !== "Node" || !node.sized || node.abandoned) return undefined;
   const claim = parts.find(({ kind, sized }) => kind === "NodeClaim" && sized);
   const hardware = reportOf(node);
   const reported = hardware === node.shape.capacity ? node.shape : node.shape.withCapacity(hardware);

@@ -53,7 +53,13 @@ function partOf({ createTime, ...part }: ObservedPart, known: Part | undefined, 
   );
   const shape =
     down.length > 0 ? part.shape.withCapacity(new Map([...part.shape.capacity, ...down])) : part.shape;
-  return { ...part, shape, startingUntil: known.startingUntil, published: known.published };
+  return {
+    ...part,
+    shape,
+    startingUntil: known.startingUntil,
+    abandoned: known.abandoned,
+    published: known.published,
+  };
 }
 
 /** Stores a ResourceSlice, or with no `content` forgets it, and counts its Node's GPUs again. */
@@ -92,7 +98,11 @@ function joinPart(draft: Draft, cluster: ClusterId, part: Part, now: number): vo
 
 export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference, now: number): void {
   const node = nodeWith(draft, cluster, gone);
-  if (node) regroup(draft, cluster, [node], partsExcept(gone, [node]), now);
+  if (!node) return;
+  const rest = partsExcept(gone, [node]).map((part) =>
+    part.startingUntil ? { ...part, abandoned: true } : part,
+  );
+  regroup(draft, cluster, [node], rest, now);
 }
 
 /** Stores a machine, after working out again what it counts as. */

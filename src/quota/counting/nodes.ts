@@ -14,6 +14,8 @@ import { machineIdOf } from "./providers.js";
 export interface Part extends Omit<ObservedPart, "createTime"> {
   /** A Node has this for as long as labels and devices may still arrive. */
   readonly startingUntil?: number;
+  /** A Node whose claim or Machine went while it was starting. Its machine is gone, so it will never report in full. */
+  readonly abandoned?: boolean;
   /** For a Node. It outlasts the slices themselves. */
   readonly published?: Published;
 }
@@ -75,6 +77,7 @@ const storedNode = fields<
       inGroup: "optional",
       disrupted: "optional",
       startingUntil: "optional",
+      abandoned: "optional",
       published: fields<Published>({ capacity: resourcesCodec }),
     }),
   ),

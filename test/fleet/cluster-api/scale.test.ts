@@ -77,12 +77,15 @@ describe("admitting a scale-up", () => {
     });
   }
 
-  it("gives room back when a lowering is seen, or after 30 seconds if the scale-up never is", async () => {
+  it("gives room back after 30 seconds if the Machines of a scale-up are never seen", async () => {
     const { fleet, prod, scale } = await setUp([workers(0)]);
     await scale(0, 8);
     await fleet.apply(workers(8));
     assert.deepEqual([await scale(8, 0), await prod.usage("all")], [{}, [0, 8]]);
     await fleet.apply(workers(0));
+    // The watch of Machines may be behind, and some may be draining.
+    assert.deepEqual(await prod.usage("all"), [0, 8]);
+    await fleet.pass(30_000);
     assert.deepEqual(await prod.usage("all"), [0, 0]);
 
     await scale(0, 8, { base: "3" });
@@ -97,6 +100,22 @@ describe("admitting a scale-up", () => {
     await scale(5, 10);
     await fleet.apply(workers(5));
     assert.equal(await prod.granted(anAsk(1)), 0);
+  });
+
+  const machine = (options) =>
+    someMachines(1, "eu/m", { cluster: "prod", owners: { MachineDeployment: "workers" }, ...options });
+
+  it("charges for the successor of a Machine whose deletion has not been seen", async () => {
+    const { fleet, scale } = await setUp([workers(1), ...machine()], { limits: { nodes: 1 } });
+    await fleet.apply(workers(0));
+    assert.match((await scale(0, 1)).refusal, /1 used/);
+  });
+
+  it("does not take a second increase for a retry once a Machine of the first has been seen", async () => {
+    const { fleet, scale } = await setUp([workers(0)], { limits: { nodes: 1 } });
+    await scale(0, 1);
+    await fleet.apply(...machine({ deleting: true }));
+    assert.match((await scale(0, 1, { base: "3" })).refusal, /1 used/);
   });
 
   it("covers creation and edits of each kind, but not a MachineSet that has an owner", async () => {

@@ -76,7 +76,6 @@ describe("a FleetQuota", () => {
 
     await fleet.apply(aProfile("asia/a"), aProfile("eu/again"));
     for (const name of ["asia/a", "eu/again"]) await fleet.watch(name, [], { identity: "uid-of-eu-a" });
-    await fleet.pass(2 * MINUTE);
     assert.deepEqual([await all.usage("some"), (await all.quota("some")).usage.clusterCount], [[3, 0], 2]);
 
     await fleet.delete(aProfile("asia/a"), aProfile("eu/again"));

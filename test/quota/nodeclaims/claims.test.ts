@@ -364,3 +364,14 @@ describe("NodeClaims in shadow mode", () => {
     assert.ok((await admission.claim(aNewClaim(["c8"]))).claim);
   });
 });
+
+describe("a claim that is admitted and not yet seen", () => {
+  it("counts under a new quota on one of its type's labels", async () => {
+    const family = { "karpenter.k8s.aws/instance-family": "m5" };
+    const cluster = await aCluster([aQuota("all", { nodes: 9 })]);
+    await listTypes(cluster, { "m5.large": { cpu: 2, labels: family } });
+    await admissionOf(cluster).claim(aNewClaim(["m5.large"]));
+    await cluster.apply(aQuota("m5", { nodes: 9 }, { select: family }));
+    assert.deepEqual(await cluster.usage("m5"), [0, 1]);
+  });
+});

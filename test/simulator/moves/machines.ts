@@ -8,11 +8,11 @@ const those = (test) => (world) => world.alive.filter((machine) => test(machine,
 const chooseLacks = (dice) => ({ lacks: dice.oneIn(4) ? [] : dice.some(Object.keys(PIECES)) });
 
 /**
- * Left out: a Cluster API group that shrinks while a watch on the hub is stalled. Quorate then misses the machine
- * that drains, or its successor, until the watch catches up.
+ * Left out: a Cluster API group that shrinks while the hub's watches of groups and of Machines are both stalled. If it
+ * then grows again to the same size, Quorate takes that for a retry of the first increase.
  */
 const mayScaleDown = ({ group, objects }, { watches }) =>
-  !(group && objects && ["Machine", "MachineDeployment"].some((kind) => watches.stalled.has(kind)));
+  !(group && objects && ["Machine", "MachineDeployment"].every((kind) => watches.stalled.has(kind)));
 
 function lackWords({ node }) {
   return node.lacks.length > 0

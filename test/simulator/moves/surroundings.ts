@@ -75,12 +75,9 @@ export const surroundings = {
     weight: 0.4,
     choose: (dice, { setting }) => ({ terms: chooseTerms(dice, setting), limit: chooseLimit(dice, "nodes") }),
     play(world, { id, terms, limit }) {
-      // Left out: a new quota on a type's label misses a claim that was admitted before it, until the claim is seen.
-      const isLeftOut = ({ key }) =>
-        key === world.setting.familyKey && world.watches.stalled.has("NodeClaim");
       const quota = {
         name: `new${id}`,
-        terms: terms.filter((term) => !isLeftOut(term)),
+        terms,
         limits: { nodes: limit },
       };
       world.applyQuota(quota);

@@ -521,3 +521,48 @@ steps:
         status: { capacity: { cpu: 4, nvidia.com/gpu: 1 } }
   - room: { node: { labels: { node.kubernetes.io/instance-type: g2-standard-4 } }, is: 1 }
   - room: { node: { labels: { node.kubernetes.io/instance-type: n1-standard-4 } }, is: 1000 }
+---
+case: a Node whose claim has gone while it was starting does not teach its type
+steps:
+  - put:
+      - { kind: CapacityQuota, name: gpus, spec: { limits: { resources: { nvidia.com/gpu: 16 } } } }
+      - {
+          kind: NodeClaim,
+          name: a,
+          labels: &p4 { node.kubernetes.io/instance-type: p4 },
+          status: { nodeName: a, capacity: { cpu: 96, nvidia.com/gpu: 8 } },
+        }
+      - { kind: Node, name: a, labels: *p4, status: { capacity: { cpu: 96 } } }
+  - wait: 1
+  - delete: [NodeClaim/a, Node/a]
+  - room: { node: { labels: *p4 }, is: 2 }
+---
+case: a label that was changed by hand on a group's only node is not expected on its next
+cluster: eu/prod
+steps:
+  - put:
+      - { kind: Cluster, namespace: eu, name: prod }
+      - {
+          kind: CapacityQuota,
+          name: not-blue,
+          spec:
+            {
+              selector: { matchExpressions: [{ key: team, operator: NotIn, values: [blue] }] },
+              limits: { resources: { nodes: 9 } },
+            },
+        }
+      - {
+          kind: MachinePool,
+          namespace: eu,
+          name: pool,
+          spec: { clusterName: prod, replicas: 2, providerIDList: ["test://a"] },
+        }
+      - { kind: Node, name: a, spec: { providerID: "test://a" }, status: { capacity: { cpu: 4 } } }
+      - {
+          kind: Node,
+          name: a,
+          labels: { team: blue },
+          spec: { providerID: "test://a" },
+          status: { capacity: { cpu: 4 } },
+        }
+  - held: { quota: not-blue, is: { nodes: 1 } }

@@ -55,11 +55,12 @@ async function compare(client: Quorate, quota: ObservedQuota, cluster: string): 
 }
 
 function linesOf({ quota, cluster, response, ...place }: Compared): Line[] {
-  const { current, proposed, warnings } = response;
+  const { current, proposed, warnings, usage } = response;
+  const currency = [usage, current?.usage].find((each) => each?.currency)?.currency;
   if (!proposed) return [];
   const heading = `${formatPlace(place)}: ${quotaNamed(quota.name, cluster)} ${current ? "differs" : "is new"}`;
   const stored = current?.latest?.spec;
-  const before = stored && !stored.redacted ? specLines(stored, cluster) : [];
+  const before = stored && !stored.redacted ? specLines(stored, cluster, currency) : [];
   const unaffected = current?.enforced
     ? `Generation ${current.enforced.number} would stay enforced.`
     : "It would limit nothing.";
@@ -67,9 +68,9 @@ function linesOf({ quota, cluster, response, ...place }: Compared): Line[] {
     styled("bold", heading),
     ...indented([
       ...(stored?.redacted ? ["You may not see all of its present spec, so that is not compared."] : []),
-      ...editLines(before, specLines(proposed.spec, cluster)),
+      ...editLines(before, specLines(proposed.spec, cluster, currency)),
       ...verdictLines("It ", proposed, warnings),
-      ...(proposed.validity === Validity.INVALID ? [unaffected] : effectLines(response)),
+      ...(proposed.validity === Validity.INVALID ? [unaffected] : effectLines(response, currency)),
     ]),
   ];
 }
@@ -87,17 +88,20 @@ function editLines(before: readonly string[], after: readonly string[]): Line[] 
   ];
 }
 
-function effectLines({ current, usage, entering, leaving, over, partial }: DiffQuotaResponse): Line[] {
+function effectLines(
+  { current, usage, entering, leaving, over, partial }: DiffQuotaResponse,
+  currency: string | undefined,
+): Line[] {
   if (!usage) return [];
   const resources = Object.keys(usage.limits).sort();
   const clusters = (heading: string, list: ClusterUsages | undefined, of = resources) =>
-    list?.count ? section(heading, partTable(list.clusters, of, list.count)) : [];
+    list?.count ? section(heading, partTable(list.clusters, of, currency, list.count)) : [];
   return [
     ...(partial ? ["Only the clusters that you may read are counted here."] : []),
     ...clusters("Clusters that would enter", entering),
     ...clusters("Clusters that would leave", leaving, Object.keys(current?.usage?.limits ?? {}).sort()),
     ...(resources.length > 0 ? section("Usage would be", table(USAGE_HEADINGS, usageRows(usage))) : []),
-    ...(usage.shares.length > 0 ? section("Shares would be", shareTable(usage.shares, resources)) : []),
+    ...(usage.shares.length > 0 ? section("Shares would be", shareTable(usage)) : []),
     ...clusters("Clusters that would be over together", over, Object.keys(usage.overage).sort()),
   ];
 }

@@ -43,6 +43,7 @@ function withExample(given: Settings): Settings {
   return {
     manifests: join(PACKAGE_ROOT, "examples/fleet"),
     validators: join(PACKAGE_ROOT, "examples/validators.yaml"),
+    prices: join(PACKAGE_ROOT, "examples/prices.yaml"),
     ...given,
     // A forgotten --kubeconfig must not put the example's nodes in the place of a real fleet's.
     redisPrefix: `${given.redisPrefix}:example`,

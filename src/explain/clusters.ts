@@ -6,6 +6,7 @@ import { inventoryOf, LOCAL, type Scope } from "../model/scope.js";
 import { quote } from "../model/text.js";
 import { formatAge } from "../model/wording.js";
 import { isRead, syncOf } from "../quota/clusters/clusters.js";
+import { NO_PRICE_LIST } from "../quota/prices/problems.js";
 import type { Circumstances, Finding, PlainAction, Subject } from "./finding.js";
 
 const ACTIONS: Partial<Record<string, PlainAction>> = {
@@ -23,6 +24,8 @@ const ACTIONS: Partial<Record<string, PlainAction>> = {
   EnforceUnmatched: "FixEnforce",
   InstanceTypeUnknown: "ListInstanceType",
   SizeUnknown: "ListInstanceType",
+  PriceUnknown: "ListPrice",
+  NodesWithoutPrice: "ListPrice",
 };
 
 export function aboutStore({ storeError }: Circumstances): Finding[] {
@@ -85,7 +88,7 @@ export function aboutProblems(view: View, entry: Entry, { enforce }: Circumstanc
 }
 
 export function aboutProblem(cluster: string, { reason, message }: Problem): Finding {
-  const action = ACTIONS[reason];
+  const action = message === NO_PRICE_LIST.message ? "GivePrices" : ACTIONS[reason];
   return { reason, severity: "warning", cluster, cause: message, remedies: action ? [{ action }] : [] };
 }
 

@@ -1,5 +1,6 @@
 // Which recent denials would be denied again, and by what.
 import { HOUR, MINUTE } from "../model/limits.js";
+import type { Problem } from "../model/problem.js";
 import type { View } from "../model/records.js";
 import { quote } from "../model/text.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
@@ -11,6 +12,7 @@ import {
   REPLACEMENT_BLOCKED_FOR,
   type Denial,
 } from "../quota/decision/denials.js";
+import { NO_PRICE_LIST } from "../quota/prices/problems.js";
 import type { Shortfall } from "../quota/reservations/reservations.js";
 import { aboutProblem } from "./clusters.js";
 import type { Circumstances, Finding, Subject } from "./finding.js";
@@ -24,7 +26,9 @@ const MOST_DENIALS = 500;
 const PROBLEMS_COUNT_FOR = 5 * MINUTE;
 
 /** These problems are findings of their own for as long as they hold. */
-const CHECKED_AGAIN = [REPLACEMENT_BLOCKED.reason, ...BLOCKING];
+function isCheckedAgain({ reason, message }: Problem): boolean {
+  return [REPLACEMENT_BLOCKED.reason, ...BLOCKING].includes(reason) || message === NO_PRICE_LIST.message;
+}
 
 /** Newest first. With `isAbout`, only those that ran into such a quota. */
 export function recentDenials(
@@ -57,7 +61,7 @@ export function aboutDenials(
     if (blocksReplacement && maxSurge === 0 && standing.length > 0)
       once(aboutBlockedReplacement(subject, group, standing), group);
     for (const problem of now - time < PROBLEMS_COUNT_FOR ? problems : [])
-      if (!CHECKED_AGAIN.includes(problem.reason)) once(aboutProblem(subject.name, problem), group);
+      if (!isCheckedAgain(problem)) once(aboutProblem(subject.name, problem), group);
     return standing;
   });
   return [...ofGroups.values(), ...aboutLimits(view, subject, shortfalls)];

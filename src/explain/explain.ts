@@ -15,6 +15,7 @@ import { SEVERITIES, type Circumstances, type Finding, type Subject } from "./fi
 import { aboutFleetQuota } from "./fleet-quotas.js";
 import { aboutAsk, aboutUsage, withHoldings } from "./limits.js";
 import { aboutUnknownResources } from "./unknown-resources.js";
+import { aboutUnpriced } from "./unpriced.js";
 import { aboutVerdicts } from "./verdicts.js";
 
 const MOST_FINDINGS = 500;
@@ -87,6 +88,8 @@ export function explain(view: View, question: Question, circumstances: Circumsta
       found.push(...aboutDenials(view, subject, recent, circumstances));
       found.push(...aboutVerdicts(view, subject, circumstances));
       found.push(...aboutUnknownResources(view, subject));
+      for (const each of view.scan(quotas, [entry.cluster]))
+        found.push(...aboutUnpriced(view, entry.name, each, circumstances));
     }
   }
 
@@ -95,6 +98,7 @@ export function explain(view: View, question: Question, circumstances: Circumsta
     const isSaid = found.some(({ usage }) => usage?.fleet && usage.quota === each.name);
     if (total && !isSaid) found.push(aboutUsage(FLEET, total));
     found.push(...aboutFleetQuota(view, each, circumstances));
+    found.push(...aboutUnpriced(view, FLEET, each, circumstances));
   }
 
   const isWanted = (finding: Finding) =>

@@ -87,4 +87,6 @@ export type PlainAction =
   | "FixEnforce"
   | "AllowSurge"
   | "ListInstanceType"
+  | "GivePrices"
+  | "ListPrice"
   | "RemoveNodes";

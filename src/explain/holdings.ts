@@ -19,6 +19,7 @@ import {
   type Coverage,
   type Usage,
 } from "../quota/counting/usage.js";
+import { costOf, type Cost } from "../quota/prices/cost.js";
 import { measureIn } from "../quota/prices/pricing.js";
 import { openByExpiry, openSlots, type Reservation } from "../quota/reservations/reservations.js";
 import { groupOf } from "./holders.js";
@@ -43,6 +44,8 @@ export interface Holding {
   readonly count: number;
   /** Of each resource that the quota limits. */
   readonly amounts: Resources;
+  /** Whether or not the quota limits it. The others have none, since the caller may know only what is limited. */
+  readonly cost?: Cost;
   /** Under a FleetQuota: the name of its cluster, and of its share. */
   readonly cluster?: string;
   readonly share?: string;
@@ -107,12 +110,18 @@ function holdingsIn(view: View, cluster: ClusterId, usage: Usage, sees: Sees): H
     const earlier = found.get(key);
     const total = (each: string) =>
       (earlier?.amounts.get(each) ?? 0n) + measureIn(view)(shape, each) * BigInt(count);
+    const cost = costOf(view, [{ item: shape, count }]);
     found.set(key, {
       holder,
       share: shareOf(shares, shape)?.name,
       instanceType: shape.label(INSTANCE_TYPE) ?? "",
       count: (earlier?.count ?? 0) + count,
       amounts: new Map(Array.from(limits.keys(), (each) => [each, total(each)])),
+      cost: cost && {
+        ...cost,
+        hourly: cost.hourly + (earlier?.cost?.hourly ?? 0n),
+        unpricedCount: cost.unpricedCount + (earlier?.cost?.unpricedCount ?? 0),
+      },
     });
   };
   const addNodes = (shape: Shape, phase: ReturnType<typeof phaseOf>, count: number) => {

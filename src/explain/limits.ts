@@ -5,7 +5,7 @@ import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { amountOf, NODES } from "../model/resources.js";
 import { quote } from "../model/text.js";
-import { formatRounded } from "../model/wording.js";
+import { formatRounded, unitOf } from "../model/wording.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
 import { sizeAsk } from "../quota/counting/evidence.js";
 import { limitKey, refOf, sameQuota } from "../quota/counting/quota-ref.js";
@@ -89,7 +89,7 @@ function lacksOf(usage: Usage, shortfalls: readonly Shortfall[]): Map<string, La
   return lacks;
 }
 
-type Figures = Pick<Usage, "quota" | "fleet" | "limits" | "used" | "reserved">;
+type Figures = Pick<Usage, "quota" | "fleet" | "limits" | "used" | "reserved" | "currency">;
 
 /** An unused limit of zero is a ban. That is worth a word only when an ask runs into it. */
 function isUsedUp(usage: Figures, resource: string): boolean {
@@ -110,7 +110,7 @@ function aboutQuota(cluster: string, usage: Usage, limits: ReadonlyMap<string, L
   const kept = [...limits].flatMap(([resource, { guaranteedTo }]) =>
     (usage.shares ?? [])
       .filter(({ name }) => guaranteedTo.includes(name))
-      .map((each) => describeKept(each, resource)),
+      .map((each) => describeKept(each, resource, usage.currency)),
   );
   const lowering: Remedy[] = kept.length > 0 ? [{ action: "LowerGuarantee", quota: usage.quota }] : [];
   return {
@@ -127,10 +127,14 @@ function aboutQuota(cluster: string, usage: Usage, limits: ReadonlyMap<string, L
   };
 }
 
-function describeKept({ name, guaranteed, used, reserved }: ShareUsage, resource: string): string {
-  const owed = formatRounded(amountOf(guaranteed, resource), resource);
-  const held = formatRounded(amountOf(used, resource) + amountOf(reserved, resource), resource);
-  return `Room is kept for the share ${quote(name)}, which is guaranteed ${owed} ${resource} and has ${held}.`;
+function describeKept(
+  { name, guaranteed, used, reserved }: ShareUsage,
+  resource: string,
+  currency?: string,
+): string {
+  const owed = formatRounded(amountOf(guaranteed, resource), resource, currency);
+  const held = formatRounded(amountOf(used, resource) + amountOf(reserved, resource), resource, currency);
+  return `Room is kept for the share ${quote(name)}, which is guaranteed ${owed} ${unitOf(resource)} and has ${held}.`;
 }
 
 /** `resources` are those whose limits are in the way. */
@@ -138,8 +142,9 @@ export function describeLimits(usage: Figures, resources: readonly string[]): st
   const subject = `${usage.fleet ? "Fleet quota" : "Quota"} ${quote(usage.quota)}`;
   if (resources.length === 0) return `${subject} is not in the way.`;
   const figures = resources.toSorted().map((resource) => {
-    const of = (amounts: Figures["limits"]) => formatRounded(amountOf(amounts, resource), resource);
-    return `allows ${of(usage.limits)} ${resource}: ${of(usage.used)} used, ${of(usage.reserved)} reserved`;
+    const of = (amounts: Figures["limits"]) =>
+      formatRounded(amountOf(amounts, resource), resource, usage.currency);
+    return `allows ${of(usage.limits)} ${unitOf(resource)}: ${of(usage.used)} used, ${of(usage.reserved)} reserved`;
   });
   const isFull = resources.some((resource) => isUsedUp(usage, resource));
   return `${subject} ${isFull ? "is full" : "has too little room"}. It ${figures.join("; and ")}.`;

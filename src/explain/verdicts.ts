@@ -4,6 +4,7 @@ import { formatSelector } from "../model/selector-text.js";
 import { quote } from "../model/text.js";
 import { formatAge, formatRounded } from "../model/wording.js";
 import { FLEET, refOf } from "../quota/counting/quota-ref.js";
+import { pricingIn } from "../quota/prices/pricing.js";
 import { enforcedOf, latestOf, quotas, type Quota } from "../quota/validity/quotas.js";
 import { parseSpec } from "../quota/validity/spec.js";
 import { FILE_OWNER, validators } from "../quota/validity/validators.js";
@@ -48,7 +49,7 @@ export function aboutVerdict(
           ? `${validator}: ${message || reason || "gave no reason"}`
           : `${validator}: ${message}, for ${formatAge(now - time)}`,
       ),
-      meanwhile(quota, isRejected),
+      meanwhile(view, quota, isRejected),
     ],
     remedies: [
       isRejected ? { action: "FixQuota", ...ref } : { action: "StartValidators", names },
@@ -57,7 +58,7 @@ export function aboutVerdict(
   };
 }
 
-function meanwhile(quota: Quota, isRejected: boolean): string {
+function meanwhile(view: View, quota: Quota, isRejected: boolean): string {
   const enforced = enforcedOf(quota);
   if (!enforced) {
     return quota.inherited && !isRejected
@@ -66,7 +67,7 @@ function meanwhile(quota: Quota, isRejected: boolean): string {
   }
   const limits = Array.from(
     parseSpec(enforced.spec).limits,
-    ([resource, limit]) => `${resource}=${formatRounded(limit, resource)}`,
+    ([resource, limit]) => `${resource}=${formatRounded(limit, resource, pricingIn(view).list.currency)}`,
   );
   const selector = formatSelector(enforced.spec.selector) || "<all nodes>";
   return `Generation ${enforced.number} stays enforced: ${limits.join() || "no limits"} for ${selector}.`;

@@ -1,5 +1,7 @@
 // The metrics that are read from the state at each scrape. What is gone from it leaves no series behind.
 import { Gauge, type Registry } from "prom-client";
+import { problemsOfCost } from "../fleet/quotas/unpriced.js";
+import { SEES_ALL } from "../fleet/quotas/visibility.js";
 import { leases } from "../ledger/lease.js";
 import type { Replica } from "../ledger/replica.js";
 import { SECOND } from "../model/limits.js";
@@ -13,6 +15,7 @@ import {
   type ClusterId,
 } from "../quota/clusters/clusters.js";
 import { denials } from "../quota/decision/denials.js";
+import { costOfCluster, type Cost } from "../quota/prices/cost.js";
 import { problemsOf, latestOf, quotas, type Quota } from "../quota/validity/quotas.js";
 import { FLEET } from "../quota/counting/quota-ref.js";
 import { fleetUsages, limitsOf, usages, type Usage } from "../quota/counting/usage.js";
@@ -55,7 +58,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
   for (const [name, [field, help]] of Object.entries(amounts)) {
     gauge(
       `quorate_quota_${name}`,
-      `${help}, in cores, bytes or a count`,
+      `${help}, in cores, bytes, a count or money an hour`,
       ["cluster", "quota", "resource"],
       function* (view) {
         for (const [cluster, usage] of allUsages(view)) {
@@ -78,11 +81,13 @@ export function addGauges(registry: Registry, replica: Replica): void {
 
   gauge(
     "quorate_quota_problem",
-    "1 for each problem of a quota: NotEnforced, EnforcedButRejected or UnknownResource",
+    "1 for each problem of a quota: NotEnforced, EnforcedButRejected, UnknownResource, PriceUnknown or NodesWithoutPrice",
     ["cluster", "quota", "reason"],
     function* (view) {
       for (const [cluster, quota] of allQuotas(view))
-        for (const reason of new Set(problemsOf(quota).map((problem) => problem.reason)))
+        for (const reason of new Set(
+          [...problemsOf(quota), ...problemsOfCost(view, quota, SEES_ALL)].map((problem) => problem.reason),
+        ))
           yield [[cluster, quota.name, reason], 1];
     },
   );
@@ -138,6 +143,24 @@ export function addGauges(registry: Registry, replica: Replica): void {
   );
 
   gauge(
+    "quorate_cluster_hourly_cost",
+    "What a cluster's nodes cost by the hour, at the listed prices",
+    ["cluster", "currency"],
+    function* (view) {
+      for (const [name, { hourly, currency }] of allCosts(view)) yield [[name, currency], inUnits(hourly)];
+    },
+  );
+
+  gauge(
+    "quorate_cluster_unpriced_nodes",
+    "The nodes of a cluster that the price list does not cover",
+    ["cluster"],
+    function* (view) {
+      for (const [name, { unpricedCount }] of allCosts(view)) yield [[name], unpricedCount];
+    },
+  );
+
+  gauge(
     "quorate_lease_held",
     "1 while some replica holds the lease, as far as this one knows",
     [],
@@ -170,4 +193,11 @@ function* allQuotas(view: View): Iterable<[string, Quota]> {
 function* allUsages(view: View): Iterable<[string, Usage]> {
   for (const usage of view.scan(fleetUsages, [])) yield [FLEET, usage];
   yield* inClusters(view, usages);
+}
+
+function* allCosts(view: View): Iterable<[string, Cost]> {
+  for (const [name, { id, sync }] of named(view)) {
+    const cost = isRead(sync) && costOfCluster(view, id);
+    if (cost) yield [name, cost];
+  }
 }

@@ -91,7 +91,7 @@ describe("the manual's commands", function () {
   it("give what the README shows", async () => {
     // This is `npm test`, and the example has a test of its own.
     const steps = stepsOf("README.md").filter(({ command }) => !/^npm (test|run example)\b/.test(command));
-    assert.equal(steps.length, 10);
+    assert.equal(steps.length, 11);
     await follow(steps);
   });
 

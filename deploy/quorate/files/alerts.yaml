@@ -51,7 +51,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The quota {{ $labels.quota }} in {{ $labels.cluster }} is {{ $labels.reason }}."
-          description: '"quorate describe quota" says which validator objects, or which limit limits nothing.'
+          description: '"quorate describe quota" says which validator objects, which limit limits nothing, or which price is missing.'
       - alert: QuorateQuotaRejected
         expr: max by (cluster, quota) (quorate_quota_validity{job="quorate", validity="invalid"}) == 1
         for: 30m

@@ -12,7 +12,7 @@ import { summaryOf } from "../../quota/validity/spec.js";
 import { isTrimQuota } from "../../quota/reservations/trims.js";
 import { FLEET_HOME, validatorsOf, validatorsOver } from "../../quota/validity/validators.js";
 import { judgeUnstored } from "../../quota/validity/verdicts.js";
-import { warningsAbout } from "../../quota/validity/warnings.js";
+import { warningsAbout, warningsOfPrices } from "../../quota/validity/warnings.js";
 import { inShadow, type Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 
@@ -51,6 +51,9 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
   if (!request.dryRun) gate.log.info(change, "admitted a change to a quota");
   if (refusal !== "") return { warnings: [inShadow(refusal)] };
   return {
-    warnings: isOfFleet ? warningsAboutFleetQuota(state, name, spec) : warningsAbout(state, cluster, spec),
+    warnings: [
+      ...warningsOfPrices(state, spec).map((warning) => `${warning}; serve with --prices FILE`),
+      ...(isOfFleet ? warningsAboutFleetQuota(state, name, spec) : warningsAbout(state, cluster, spec)),
+    ],
   };
 }

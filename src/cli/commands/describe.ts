@@ -31,7 +31,7 @@ import {
   validatorTable,
 } from "../output/tables.js";
 import { indented, section, styled, type Line } from "../output/terminal.js";
-import { amounts, distance, NONE, sinceMs, UNKNOWN, validity, word } from "../output/words.js";
+import { amounts, distance, hourly, NONE, sinceMs, UNKNOWN, validity, word } from "../output/words.js";
 import { isRead } from "../reach.js";
 import { all, asClient, withClient, type Aimed, type ClientFlags } from "../session.js";
 
@@ -84,8 +84,8 @@ async function describeQuota(client: Quorate, name: string, { cluster, output }:
         ...(cluster === LOCAL && (await hasMembers(client)) ? [["Note:", HUB_ALONE]] : []),
       ]),
       ...always("Usage", usage && table(USAGE_HEADINGS, usageRows(usage))),
-      ...(usage?.shares.length ? section("Shares", shareTable(usage.shares, resources)) : []),
-      ...(parts.length > 0 ? section("By cluster", partTable(parts, resources)) : []),
+      ...(usage?.shares.length ? section("Shares", shareTable(usage)) : []),
+      ...(parts.length > 0 ? section("By cluster", partTable(parts, resources, usage?.currency)) : []),
       ...always("Held by", held && holderLines(held, resources, MOST_ROWS)),
       ...always(
         "Generations",
@@ -111,7 +111,7 @@ async function hasMembers(client: Quorate): Promise<boolean> {
   return false;
 }
 
-function generationLines(generation: Generation, { cluster, enforced }: Quota): Line[] {
+function generationLines(generation: Generation, { cluster, enforced, usage }: Quota): Line[] {
   const { number, spec, changedBy, time, verdicts } = generation;
   const origin = `, seen ${distance(time)} ago${changedBy && `, changed by ${changedBy}`}`;
   return [
@@ -122,7 +122,7 @@ function generationLines(generation: Generation, { cluster, enforced }: Quota): 
       origin,
     ],
     ...indented([
-      ...specLines(spec, cluster),
+      ...specLines(spec, cluster, usage?.currency),
       ...columns(
         verdicts.map((each) => [each.validator, validity(each.validity), each.message || each.reason]),
       ),
@@ -153,6 +153,7 @@ async function describeCluster(client: Quorate, { output }: ClientFlags): Promis
         ["Health:", word(Health, cluster.health)],
         ["Sync:", `${word(SyncState, state)} for ${distance(since)}${message && `: ${message}`}`],
         ["Capacity:", isRead(cluster) ? amounts(cluster.capacity) || NONE : UNKNOWN],
+        ...(cluster.cost ? [["Cost:", hourly(cluster.cost)]] : []),
         ...problemRows(cluster.problems),
       ]),
       ...always("Labels", pairs(cluster.labels)),

@@ -37,6 +37,7 @@ interface EligibleFlags extends ClientFlags, AskFlags {
 
 const EXAMPLES = `
   quorate eligible --count 3 --labels pool=gpu --capacity nvidia.com/gpu=4 --order -room   Most room first
+  quorate eligible --count 3 --labels pool=gpu --capacity nvidia.com/gpu=4 --order cost    Cheapest first
   quorate eligible --cluster-set production --kubernetes-version '>=1.33' --explain
   quorate eligible -n eu --property 'gpu-hour-price<2' --order property:gpu-hour-price
 
@@ -62,7 +63,7 @@ export function define(command: Command): void {
     .addOption(
       flag(
         "--order <by>",
-        'room, property:NAME or matching:SELECTOR; "-" in front reverses it; may be repeated',
+        'room, cost, property:NAME or matching:SELECTOR; "-" in front reverses it; may be repeated',
       ).argParser(parseOrder),
     )
     .addOption(flag("--current <clusters>", "those in use now, which come first").argParser(parseList))

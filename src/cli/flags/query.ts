@@ -46,10 +46,10 @@ export function parseOrder(text: string, earlier: readonly Order[] = []): Order[
 
 function criterionOf(text: string) {
   const [, kind, value = ""] = /^(\w+):(.+)$/.exec(text) ?? [];
-  if (text === "room") return { case: text, value: true } as const;
+  if (text === "room" || text === "cost") return { case: text, value: true } as const;
   if (kind === "property") return { case: kind, value } as const;
   if (kind === "matching") return { case: kind, value: wireSelector(parseSelectorFlag(value)) } as const;
   throw new InvalidArgumentError(
-    'Use room, property:NAME or matching:SELECTOR, with "-" in front to reverse it.',
+    'Use room, cost, property:NAME or matching:SELECTOR, with "-" in front to reverse it.',
   );
 }

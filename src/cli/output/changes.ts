@@ -11,6 +11,7 @@ import {
   type Change,
   type Problem,
 } from "../../../clients/typescript/index.js";
+import { unitOf } from "../../model/wording.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { kindOf, scopeOf } from "./tables.js";
 import { styled, type Line } from "./terminal.js";
@@ -63,12 +64,12 @@ function about(object: Change["object"]): [name: string, detail: string] | undef
     }
     case "usage":
     case "fleetUsage": {
-      const { quota, limits, used, reserved, blocked } = object.value;
+      const { quota, limits, used, reserved, blocked, currency } = object.value;
       const lines = Object.keys(limits)
         .sort()
         .map((resource) => {
-          const of = (each: Record<string, string>) => amount(resource, each[resource]);
-          return `${of(used)} used and ${of(reserved)} reserved of ${of(limits)} ${resource}`;
+          const of = (each: Record<string, string>) => amount(resource, each[resource], currency);
+          return `${of(used)} used and ${of(reserved)} reserved of ${of(limits)} ${unitOf(resource)}`;
         });
       return [quota, withProblems(lines, blocked ? [blocked] : [])];
     }

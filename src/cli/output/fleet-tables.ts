@@ -15,7 +15,7 @@ import {
 import { isRead } from "../reach.js";
 import { rowEach, table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
-import { asked, NONE, notable, reasons, UNKNOWN, word } from "./words.js";
+import { asked, money, NONE, notable, reasons, UNKNOWN, word } from "./words.js";
 
 const CLUSTER_HEADINGS = ["SET", "VERSION", "HEALTH", "SYNC", "CAPACITY", "PROBLEMS"];
 
@@ -34,20 +34,32 @@ function clusterCells(cluster: Cluster): Line[] {
   ];
 }
 
-export const clusterTable = rowEach<Cluster>(["NAME", ...CLUSTER_HEADINGS], (each) => [
-  each.name,
-  ...clusterCells(each),
-]);
+// A column of cost comes last, so that the others are in the same place with prices and without.
+export function clusterTable(clusters: readonly Cluster[]): Line[] {
+  const withCost = clusters.some(({ cost }) => cost);
+  return table(
+    ["NAME", ...CLUSTER_HEADINGS, ...(withCost ? ["HOURLY-COST"] : [])],
+    clusters.map((each) => [each.name, ...clusterCells(each), ...(withCost ? [money(each.cost)] : [])]),
+  );
+}
 
 export function eligibleTable(
   eligible: readonly EligibleCluster[],
   { withRoom }: { withRoom: boolean },
 ): Line[] {
+  const withCost = eligible.some(({ cost }) => cost);
   return table(
-    ["NAME", ...(withRoom ? ["ROOM"] : []), ...CLUSTER_HEADINGS],
-    eligible.flatMap(({ cluster, room }) =>
+    ["NAME", ...(withRoom ? ["ROOM"] : []), ...CLUSTER_HEADINGS, ...(withCost ? ["WOULD-COST"] : [])],
+    eligible.flatMap(({ cluster, room, cost }) =>
       cluster
-        ? [[cluster.name, ...(withRoom ? [String(room ?? "unlimited")] : []), ...clusterCells(cluster)]]
+        ? [
+            [
+              cluster.name,
+              ...(withRoom ? [String(room ?? "unlimited")] : []),
+              ...clusterCells(cluster),
+              ...(withCost ? [money(cost)] : []),
+            ],
+          ]
         : [],
     ),
   );

@@ -3,7 +3,7 @@ import {
   CoverageState,
   type ClusterUsage,
   type QuotaSpec,
-  type ShareUsage,
+  type Usage,
 } from "../../../clients/typescript/index.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { table } from "./table.js";
@@ -11,14 +11,14 @@ import { styled, type Line } from "./terminal.js";
 import { amount, amounts, clustersOf, counted, magnitude, NONE, selectorOf, word } from "./words.js";
 
 /** A line for each thing that can be edited by itself. `cluster` is where the quota is. */
-export function specLines(spec: QuotaSpec | undefined, cluster: string): string[] {
-  const limits = `limits ${amounts(spec?.limits?.resources ?? {}) || "nothing"} for ${selectorOf(spec)}`;
+export function specLines(spec: QuotaSpec | undefined, cluster: string, currency?: string): string[] {
+  const limits = `limits ${amounts(spec?.limits?.resources ?? {}, currency) || "nothing"} for ${selectorOf(spec)}`;
   if (!spec || cluster !== FLEET) return [limits];
   return [
     limits,
     `covers ${clustersOf(spec)}`,
     ...spec.shares.map((share) => {
-      const guaranteed = amounts(share.guaranteed?.resources ?? {}) || "nothing";
+      const guaranteed = amounts(share.guaranteed?.resources ?? {}, currency) || "nothing";
       return `guarantees ${guaranteed} to "${share.name}": ${selectorOf(share)} in ${clustersOf(share)}`;
     }),
     ...(spec.requireCurrent ? ["requires the hub and its clusters to be current"] : []),
@@ -26,11 +26,11 @@ export function specLines(spec: QuotaSpec | undefined, cluster: string): string[
   ];
 }
 
-/** `resources` are those that the quota limits. */
-export function shareTable(shares: readonly ShareUsage[], resources: readonly string[]): Line[] {
+export function shareTable({ shares, limits, currency }: Usage): Line[] {
+  const resources = Object.keys(limits).sort();
   const rows = shares.flatMap((share) =>
     resources.map((resource) => {
-      const of = (each: Record<string, string>) => amount(resource, each[resource]);
+      const of = (each: Record<string, string>) => amount(resource, each[resource], currency);
       const has = (each: Record<string, string>) => Object.hasOwn(each, resource);
       const note = has(share.atRisk)
         ? styled("yellow", `may not get ${of(share.atRisk)} of its guarantee`)
@@ -50,12 +50,17 @@ const MOST_CLUSTERS = 20;
 export function partTable(
   parts: readonly ClusterUsage[],
   resources: readonly string[],
+  currency: string | undefined,
   total = parts.length,
 ): Line[] {
   const shown = parts.slice(0, MOST_CLUSTERS);
   const rows = shown.flatMap(({ cluster, state, used, reserved }) => {
     const standing = styled(state === CoverageState.CURRENT ? "green" : "yellow", word(CoverageState, state));
-    const figures = resources.map((each) => [each, amount(each, used[each]), amount(each, reserved[each])]);
+    const figures = resources.map((each) => [
+      each,
+      amount(each, used[each], currency),
+      amount(each, reserved[each], currency),
+    ]);
     return (figures.length > 0 ? figures : [[]]).map((row) => [cluster || NONE, standing, ...row]);
   });
   return [

@@ -10,7 +10,8 @@ import {
   type Usage,
   type Validator,
 } from "../../../clients/typescript/index.js";
-import { INSTANCE_TYPE } from "../../model/names.js";
+import { HOURLY_COST, INSTANCE_TYPE } from "../../model/names.js";
+import { formatQuantity, parseQuantity, sum } from "../../model/quantity.js";
 import { rowEach, table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
 import {
@@ -20,6 +21,7 @@ import {
   expiry,
   causesOf,
   magnitude,
+  money,
   NONE,
   notable,
   reasons,
@@ -43,6 +45,13 @@ function bar({ limits, used, reserved, headroom }: Usage, resource: string): Spa
   return styled(isFull ? "red" : taken >= 8 ? "yellow" : "green", text);
 }
 
+/** Such as "$212.40 of $250.00 an hour", with what is reserved. */
+function spending({ used, reserved, limits, currency }: Usage): string {
+  const parts = [used, reserved].map((each) => parseQuantity(each[HOURLY_COST] ?? "0"));
+  const taken = formatQuantity(sum(parts.filter((each) => typeof each === "bigint")), HOURLY_COST);
+  return `${amount(HOURLY_COST, taken, currency)} of ${amount(HOURLY_COST, limits[HOURLY_COST], currency)} an hour`;
+}
+
 export const USAGE_HEADINGS = ["RESOURCE", "USED", "RESERVED", "LIMIT", "HEADROOM", "USAGE"];
 
 export function usageRows(usage: Usage | undefined): Line[][] {
@@ -51,14 +60,12 @@ export function usageRows(usage: Usage | undefined): Line[][] {
     .sort()
     .map((resource) => {
       const figures = [usage.used, usage.reserved, usage.limits, usage.headroom];
-      const over = Object.hasOwn(usage.overage, resource)
-        ? ` over by ${amount(resource, usage.overage[resource])}`
-        : "";
-      return [
-        resource,
-        ...figures.map((each) => amount(resource, each[resource])),
-        [bar(usage, resource), over],
-      ];
+      const of = (each: Record<string, string>) => amount(resource, each[resource], usage.currency);
+      const notes = [
+        ...(resource === HOURLY_COST ? [spending(usage)] : []),
+        ...(Object.hasOwn(usage.overage, resource) ? [`over by ${of(usage.overage)}`] : []),
+      ].join(", ");
+      return [resource, ...figures.map(of), [bar(usage, resource), notes && ` ${notes}`]];
     });
 }
 
@@ -152,16 +159,20 @@ export const denialTable = tableOf<Denial>(
   ],
 );
 
-export const nodeTable = tableOf<Node>(
-  ["NAME", "PHASE", "TYPE", "CAPACITY", "RESERVATION", "PROBLEMS"],
-  ({ name, phase, shape, reservation, problems }) => [
-    [
-      name,
-      word(NodePhase, phase),
-      shape?.labels[INSTANCE_TYPE] ?? NONE,
-      notable(shape?.capacity ?? {}),
-      reservation || NONE,
-      reasons(problems),
+export function nodeTable(nodes: readonly Node[], options?: { withCluster?: boolean }): Line[] {
+  const withCost = nodes.some(({ cost }) => cost);
+  return tableOf<Node>(
+    ["NAME", "PHASE", "TYPE", "CAPACITY", "RESERVATION", "PROBLEMS", ...(withCost ? ["HOURLY-COST"] : [])],
+    ({ name, phase, shape, reservation, problems, cost }) => [
+      [
+        name,
+        word(NodePhase, phase),
+        shape?.labels[INSTANCE_TYPE] ?? NONE,
+        notable(shape?.capacity ?? {}),
+        reservation || NONE,
+        reasons(problems),
+        ...(withCost ? [money(cost)] : []),
+      ],
     ],
-  ],
-);
+  )(nodes, options);
+}

@@ -4,12 +4,13 @@ import {
   Validity,
   type Ask,
   type Clusters,
+  type Cost,
   type Denial,
   type LabelSelector,
   type Problem,
   type Shortfall,
 } from "../../../clients/typescript/index.js";
-import { INSTANCE_TYPE } from "../../model/names.js";
+import { HOURLY_COST, INSTANCE_TYPE } from "../../model/names.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { formatSelector } from "../../model/selector-text.js";
 import { sortedEntries } from "../../model/text.js";
@@ -20,9 +21,21 @@ import { styled, type Span } from "./terminal.js";
 export const NONE = "<none>";
 export const UNKNOWN = "<unknown>";
 
-export function amount(resource: string, text = "0"): string {
+export function amount(resource: string, text = "0", currency?: string): string {
   const quantity = parseQuantity(text);
-  return typeof quantity === "bigint" ? formatRounded(quantity, resource) : text;
+  return typeof quantity === "bigint" ? formatRounded(quantity, resource, currency) : text;
+}
+
+/** One word, for a table. "+" means that some of the nodes have no price. */
+export function money(cost: Cost | undefined): string {
+  if (!cost || (cost.unpricedCount > 0 && magnitude(cost.hourly) === 0)) return UNKNOWN;
+  return amount(HOURLY_COST, cost.hourly, cost.currency) + (cost.unpricedCount > 0 ? "+" : "");
+}
+
+/** Such as "$1.20 an hour, and 2 nodes without a price". */
+export function hourly({ hourly: text, currency, unpricedCount }: Cost): string {
+  const known = `${amount(HOURLY_COST, text, currency)} an hour`;
+  return unpricedCount > 0 ? `${known}, and ${counted(unpricedCount, "node")} without a price` : known;
 }
 
 /** Near enough for a bar or a comparison with zero. */
@@ -31,9 +44,9 @@ export function magnitude(text = "0"): number {
   return typeof quantity === "bigint" ? Number(quantity) : Infinity;
 }
 
-export function amounts(resources: Record<string, string>): string {
+export function amounts(resources: Record<string, string>, currency?: string): string {
   const entries = sortedEntries(Object.entries(resources));
-  return entries.map(([resource, text]) => `${resource}=${amount(resource, text)}`).join(",");
+  return entries.map(([resource, text]) => `${resource}=${amount(resource, text, currency)}`).join(",");
 }
 
 export function counted(count: number, noun: string): string {

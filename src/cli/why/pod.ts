@@ -11,6 +11,7 @@ import {
   type Shortfall,
 } from "../../../clients/typescript/index.js";
 import { BLOCKING } from "../../explain/fleet-quotas.js";
+import { NO_PRICE_LIST } from "../../quota/prices/problems.js";
 import { describeLimits } from "../../explain/limits.js";
 import { overlaps } from "../../explain/node-affinity.js";
 import { obstaclesTo, type Obstacle, type QuotaRoom } from "../../explain/pod-obstacles.js";
@@ -77,6 +78,14 @@ export async function aboutPod(pod: Pod, client: Quorate, clusterName: string): 
       ({ reason, quota, fleetQuota }) => fleetQuota && BLOCKING.includes(reason) && !isElsewhere(quota),
     ),
   );
+  // So may a cost limit without a price list.
+  const maySelect = ({ quota, fleetQuota }: Finding) =>
+    fleetQuota
+      ? !isElsewhere(quota)
+      : quotas.some(
+          ({ name, enforced }) => name === quota && overlaps(pod.terms, selectorIn(enforced?.spec)),
+        );
+  ofQuotas.push(...known.filter((each) => each.reason === NO_PRICE_LIST.reason && maySelect(each)));
   const ofCluster = known.filter(({ quota, group }) => quota === "" && group === "");
 
   const subject = `pod ${nameOf(pod)}`;
@@ -155,6 +164,7 @@ function aboutObstacle(pod: Pod, obstacle: Obstacle<Room>, use: Finding): Findin
 
 interface Room extends QuotaRoom, QuotaRef, Amounts {
   readonly wire: Quota;
+  readonly currency?: string;
   /** The shares that the pod's node cannot belong to, and what is kept for each. */
   readonly kept: readonly { readonly name: string; readonly unused: Resources }[];
 }
@@ -169,6 +179,7 @@ function roomOf(wire: Quota, findings: readonly Finding[]): Room {
     wire,
     quota: name,
     fleet,
+    currency: usage?.currency,
     kept: [],
     selector: selectorIn(enforced?.spec),
     limits: resourcesOf(usage?.limits),

@@ -10,8 +10,10 @@ import {
   type Holder,
   type Remedy,
 } from "../../../clients/typescript/index.js";
+import { HOURLY_COST } from "../../model/names.js";
 import { NODES } from "../../model/resources.js";
 import { LOCAL } from "../../model/scope.js";
+import { unitOf } from "../../model/wording.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
@@ -24,6 +26,7 @@ import {
   counted,
   distance,
   expiry,
+  hourly,
   shellWord,
   someNodes,
   word,
@@ -87,7 +90,7 @@ export async function printReport(report: Report, flags: ClientFlags): Promise<v
     ...whole,
     titled("Also:", atMost(5, causes, "more cause", findingCount - whole.length)),
     titled("Latest denials:", atMost(MOST_DENIALS, latest, "more denial")),
-    atMost(MOST_CLUSTERS, clusters.flatMap(enforcementLine), "more cluster"),
+    atMost(MOST_CLUSTERS, clusters.flatMap(clusterLine), "more cluster"),
   ].filter((lines) => lines.length > 0);
   await answer(flags.output, data, () =>
     paragraphs.flatMap((lines, at) => (at > 0 ? ["", ...lines] : lines)),
@@ -107,9 +110,9 @@ function detailLines(finding: Finding): string[] {
   return [...finding.details, ...holderLines(finding, resources, MOST_HOLDERS)];
 }
 
-/** Each ends with its amounts of these resources. */
+/** Each ends with its amounts of these resources, and its cost if there are prices. */
 export function holderLines(
-  { holders, holderCount }: Finding,
+  { holders, holderCount, currency }: Finding,
   resources: readonly string[],
   most: number,
 ): string[] {
@@ -117,8 +120,13 @@ export function holderLines(
     const taken = resources
       // Every holder but the others says how many nodes it has.
       .filter((resource) => resource !== NODES || holder.kind.case === "others")
-      .map((resource) => `${amount(resource, holder.amounts[resource])} ${resource}`);
-    const notes = [...taken, ...(holder.share ? [`share "${holder.share}"`] : [])].join(", ");
+      .filter((resource) => resource !== HOURLY_COST || !holder.cost)
+      .map((resource) => `${amount(resource, holder.amounts[resource], currency)} ${unitOf(resource)}`);
+    const notes = [
+      ...taken,
+      ...(holder.cost ? [hourly(holder.cost)] : []),
+      ...(holder.share ? [`share "${holder.share}"`] : []),
+    ].join(", ");
     return `${holder.cluster && `${holder.cluster}: `}${describeHolder(holder)}${notes && ` (${notes})`}`;
   });
   return atMost(most, lines, "more holder", holderCount);
@@ -169,6 +177,13 @@ function denialLine(denial: Denial): string {
   const asks = denial.asks.slice(0, 3).map(asked).join(", ") + (denial.asks.length > 3 ? ", …" : "");
   const how = denial.dryRun ? " in a dry run" : "";
   return `${distance(denial.time)} ago, ${asker(denial)} asked${how} for ${asks}: ${causesOf(denial).slice(0, 3).join("; ")}`;
+}
+
+function clusterLine(enforcement: Enforcement): string[] {
+  const { cluster, cost } = enforcement;
+  const costs = cost ? [`The nodes of "${cluster}" cost ${hourly(cost)}.`] : [];
+  const sentences = [...enforcementLine(enforcement), ...costs];
+  return sentences.length > 0 ? [sentences.join(" ")] : [];
 }
 
 /** Nothing for a service that is used through its API alone. */

@@ -3,7 +3,7 @@ import { formatQuantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, type Resources } from "../../model/resources.js";
 import { printable, shorten } from "../../model/text.js";
-import { describeShortfall } from "../../model/wording.js";
+import { describeShortfall, formatExact, unitOf } from "../../model/wording.js";
 import { clusters } from "../../quota/clusters/clusters.js";
 import { isReplacementBlocked, REPLACEMENT_BLOCKED, type Denial } from "../../quota/decision/denials.js";
 import { holdersOf, type Holder } from "../../explain/holders.js";
@@ -21,10 +21,10 @@ export function reasonFor(denial: Denial): string {
   return isReplacementBlocked(denial) ? REPLACEMENT_BLOCKED.reason : "ScaleUpDenied";
 }
 
-export function messageForLeaving(clusterCount: number, freed: Resources): string {
+export function messageForLeaving(clusterCount: number, freed: Resources, currency?: string): string {
   const amounts = Array.from(
     freed,
-    ([resource, amount]) => `${formatQuantity(amount, resource)} ${resource}`,
+    ([resource, amount]) => `${formatExact(amount, resource, currency)} ${unitOf(resource)}`,
   );
   const subject = clusterCount === 1 ? "A cluster is" : `${clusterCount} clusters are`;
   const effect = shorten(
@@ -89,7 +89,7 @@ function aboutLimit(
   mayName: (id: string) => boolean,
 ): string {
   const { resource } = shortfall;
-  const of = (amount: bigint) => formatQuantity(amount, resource);
+  const of = (amount: bigint) => formatExact(amount, resource, shortfall.currency);
   const usage = limitsOf(view, cluster, shortfall);
   const part = usage?.fleet ? view.get(coverages, [cluster, usage.quota]) : undefined;
   const holders = usage ? holdersOf(view, { ...usage, cluster, used: (part ?? usage).used }, resource) : [];

@@ -43,12 +43,12 @@ function* denialsSince(seen: State, state: State): Iterable<Denial> {
 
 function* leavingSince(seen: State, state: State): Iterable<Notice> {
   if (!state.differsFrom(seen, fleetUsages)) return;
-  for (const { quota } of state.scan(fleetUsages, [])) {
+  for (const { quota, currency } of state.scan(fleetUsages, [])) {
     const gone = seen
       .list(coveragesByQuota, [quota])
       .filter((each) => !state.get(coverages, coverages.key(each)) && roomFreedBy([each]).size > 0);
     if (gone.length === 0) continue;
-    const message = () => messageForLeaving(gone.length, roomFreedBy(gone));
+    const message = () => messageForLeaving(gone.length, roomFreedBy(gone), currency);
     yield { subject: fleetQuotaSubject(quota), reason: "ClusterLeft", time: state.time, message };
   }
 }

@@ -4,6 +4,8 @@ import type { View } from "../../model/records.js";
 import { selects, type Selector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
 import { requireHubRead } from "../../quota/clusters/clusters.js";
+import { costOfAsk } from "../../quota/prices/cost.js";
+import type { Ask } from "../../quota/reservations/reservations.js";
 import { entriesIn, onlySet, type Entry } from "../inventory/entries.js";
 import { amountOfProperty } from "./properties.js";
 import { reasonsAgainst, type Requirements } from "./requirements.js";
@@ -12,7 +14,7 @@ const ID_PROPERTIES = ["cluster.clusterset.k8s.io", "id.k8s.io"];
 
 export type Order = { readonly descending: boolean } & (
   | { readonly by: "property"; readonly name: string }
-  | { readonly by: "room" }
+  | { readonly by: "room" | "cost" }
   | { readonly by: "matching"; readonly selector: Selector }
 );
 
@@ -67,7 +69,7 @@ export function eligibleClusters(
   const offered = [true, false].map((isCurrent) =>
     passed.filter((each) => query.current.has(each.entry.name) === isCurrent && isNewOffer(each)),
   );
-  const eligible = offered.flatMap((some) => best(some, query.order, query.limit)).slice(0, query.limit);
+  const eligible = offered.flatMap((some) => best(view, some, query)).slice(0, query.limit);
   const eligibleCount = offered.reduce((sum, { length }) => sum + length, 0);
 
   function* excluded(): Iterable<Excluded> {
@@ -111,8 +113,15 @@ function idInSet({ sets, properties }: Entry): string {
 }
 
 /** The first few in order, without sorting the rest. Ties stay as they came, which is by name. */
-function best(eligible: readonly Eligible[], orders: readonly Order[], limit: number): Eligible[] {
-  const ranked = (each: Eligible) => ({ each, ranks: orders.map((order) => rankOf(each, order)) });
+function best(
+  view: View,
+  eligible: readonly Eligible[],
+  { order: orders, limit, roomFor }: Query,
+): Eligible[] {
+  const ranked = (each: Eligible) => ({
+    each,
+    ranks: orders.map((order) => rankOf(view, each, order, roomFor)),
+  });
   type Ranked = ReturnType<typeof ranked>;
   const compare = (a: Ranked, b: Ranked) => {
     for (let at = 0; at < orders.length; at++) {
@@ -137,7 +146,7 @@ function best(eligible: readonly Eligible[], orders: readonly Order[], limit: nu
 }
 
 /** The lowest comes first. */
-function rankOf({ entry, room }: Eligible, order: Order): bigint | number {
+function rankOf(view: View, { entry, room }: Eligible, order: Order, ask: Ask | undefined): bigint | number {
   const directed = (rank: bigint | number) => (order.descending ? -rank : rank);
   switch (order.by) {
     case "property": {
@@ -146,6 +155,10 @@ function rankOf({ entry, room }: Eligible, order: Order): bigint | number {
     }
     case "room":
       return directed(room ?? Infinity);
+    case "cost": {
+      const cost = ask && costOfAsk(view, entry.cluster, ask);
+      return cost?.unpricedCount === 0 ? directed(cost.hourly) : Infinity;
+    }
     case "matching":
       return directed(selects(order.selector, entry.labels) ? 1 : 2);
   }

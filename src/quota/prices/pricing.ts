@@ -85,6 +85,16 @@ export class Pricing {
     };
   }
 
+  /** By its label, or else the listed region that its zone is in. */
+  regionOf(shape: Shape): string | undefined {
+    return shape.label(REGION) ?? this.#regionOfZone(shape.label(ZONE) ?? "");
+  }
+
+  /** A zone's name starts with its region's, on AWS, Azure and Google Cloud. */
+  #regionOfZone(zone: string): string | undefined {
+    return this.#regions.filter((region) => isIn(zone, region)).sort((a, b) => b.length - a.length)[0];
+  }
+
   #workOut(shape: Shape): Price {
     const priceOf = this.byType(shape);
     const types = shape.undecided.get(INSTANCE_TYPE) ?? [shape.label(INSTANCE_TYPE) ?? ""];
@@ -128,10 +138,8 @@ export class Pricing {
     const given = valuesOf(shape, REGION);
     if (given.length > 0) return { values: [...new Set(given.map(listed))].sort(), open: false };
 
-    // A claim names zones and no region. A zone's name starts with its region's, on AWS, Azure and Google Cloud.
-    const regionOf = (zone: string) =>
-      this.#regions.filter((region) => isIn(zone, region)).sort((a, b) => b.length - a.length)[0];
-    const byZone = valuesOf(shape, ZONE).map(regionOf);
+    // A claim names zones and no region.
+    const byZone = valuesOf(shape, ZONE).map((zone) => this.#regionOfZone(zone));
     if (byZone.length > 0 && !byZone.includes(undefined))
       return { values: [...new Set(byZone)].sort(), open: false };
     return shape.undecided.has(REGION)

@@ -1,5 +1,5 @@
 // What to tell people when a cost limit meets a machine without a price.
-import { HOURLY_COST, INSTANCE_TYPE } from "../../model/names.js";
+import { HOSTNAME, HOURLY_COST, INSTANCE_TYPE } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import type { View } from "../../model/records.js";
 import { maySelect, plainChoices } from "../../model/selector.js";
@@ -7,7 +7,7 @@ import type { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { typeNamesOf } from "../counting/instance-types.js";
-import { nodeShapes } from "../counting/nodes.js";
+import { nodes, nodeShapes } from "../counting/nodes.js";
 import type { Usage } from "../counting/usage.js";
 import { pricingIn, type Pricing } from "./pricing.js";
 
@@ -42,8 +42,13 @@ export function problemsOfPrices(
   const pricing = pricingIn(view);
   if (pricing.isEmpty) return [NO_PRICE_LIST];
 
+  // The tally leaves hostnames out, so it cannot tell which nodes such a quota selects.
+  const shapesIn = (cluster: ClusterId) =>
+    selector.some(({ key }) => key === HOSTNAME)
+      ? view.list(nodes, [cluster]).map(({ shape }) => ({ item: shape, count: 1 }))
+      : [...view.counts(nodeShapes, [cluster])];
   const unpriced = clusters
-    .flatMap((cluster) => [...view.counts(nodeShapes, [cluster])])
+    .flatMap(shapesIn)
     .filter(
       ({ item }) =>
         !item.undecided.has(INSTANCE_TYPE) && maySelect(selector, item) && !pricing.of(item).known,

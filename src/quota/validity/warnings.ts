@@ -1,10 +1,13 @@
 // What is legal in a quota's spec, but probably not what its author means.
-import { SUCCESSORS } from "../../model/names.js";
-import { formatQuantity, sum } from "../../model/quantity.js";
+import { HOURLY_COST, SUCCESSORS } from "../../model/names.js";
+import { sum } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
+import { formatExact, unitOf } from "../../model/wording.js";
 import { isRead, type Cluster, type ClusterId } from "../clusters/clusters.js";
-import { countUnder } from "../counting/totals.js";
+import { countUnder, currencyOf } from "../counting/totals.js";
+import { pricingIn } from "../prices/pricing.js";
+import { NO_PRICE_LIST } from "../prices/problems.js";
 import { parseSpec, type QuotaSpec } from "./spec.js";
 import { unknownAmong, unknownResourcesIn } from "./unknown-resources.js";
 
@@ -28,6 +31,11 @@ export function warningsInAnyCluster(spec: QuotaSpec): string[] {
   return [...deprecatedIn(spec), ...unknownAmong(parseSpec(spec).limits).map(({ message }) => message)];
 }
 
+/** For either kind of quota. The caller adds how the service is given prices. */
+export function warningsOfPrices(view: View, spec: QuotaSpec): string[] {
+  return parseSpec(spec).limits.has(HOURLY_COST) && pricingIn(view).isEmpty ? [NO_PRICE_LIST.message] : [];
+}
+
 function deprecatedIn(spec: QuotaSpec): string[] {
   const { selector } = parseSpec(spec);
   return [...SUCCESSORS]
@@ -44,10 +52,10 @@ function surprisesIn(view: View, clusters: readonly ClusterId[], spec: QuotaSpec
   const usedOf = (resource: string) => sum(parts.map(({ used }) => amountOf(used, resource)));
   if (usedOf(NODES) === 0n) return selector.length > 0 ? ["the selector matches no node"] : [];
   return [...limits].flatMap(([resource, limit]) => {
-    const amount = (quantity: bigint) => formatQuantity(quantity, resource);
+    const amount = (quantity: bigint) => formatExact(quantity, resource, currencyOf(view, limits));
     const inUse = usedOf(resource);
     return inUse > limit
-      ? `the limit of ${amount(limit)} ${resource} is below the ${amount(inUse)} in use; no node is removed for that`
+      ? `the limit of ${amount(limit)} ${unitOf(resource)} is below the ${amount(inUse)} in use; no node is removed for that`
       : [];
   });
 }

@@ -30,12 +30,14 @@ import { LOCAL, type Scope } from "../../model/scope.js";
 import { selects } from "../../model/selector.js";
 import { isRead, requireHubRead } from "../../quota/clusters/clusters.js";
 import { nodes } from "../../quota/counting/nodes.js";
+import { costOfAsk } from "../../quota/prices/cost.js";
 import { quotas } from "../../quota/validity/quotas.js";
 import { capacityOf } from "../../quota/counting/totals.js";
 import type { Handlers } from "../handler.js";
 import { listInCluster, Page, PAGE_BYTES, parseSize, stateFor, takeSome } from "../reading.js";
 import { showAssignment } from "../wire/assignments.js";
 import { showClusterNow, showInventory } from "../wire/clusters.js";
+import { showCost } from "../wire/cost.js";
 import { parseQuery } from "../wire/eligibility.js";
 import { parseClusterName, parseFilter, parseInventory, parseNamespace, parseText } from "../wire/fields.js";
 import { showGroup, showMachine } from "../wire/machines.js";
@@ -107,8 +109,15 @@ export function inventoryService(
     async listNodes(request, { visibility }) {
       const selector = parseFilter(request.selector);
       const list = { table: nodes, schema: NodeSchema, whole: true };
-      const { items, ...page } = await listInCluster(ledger, request, visibility, list, (node, cluster) =>
-        selects(selector, { get: (key) => node.shape.label(key) }) ? showNode(node, cluster) : undefined,
+      const { items, ...page } = await listInCluster(
+        ledger,
+        request,
+        visibility,
+        list,
+        (node, cluster, state) =>
+          selects(selector, { get: (key) => node.shape.label(key) })
+            ? showNode(node, cluster, state)
+            : undefined,
       );
       return { nodes: items, ...page };
     },
@@ -144,6 +153,7 @@ export function inventoryService(
         ({ entry, room }) => ({
           cluster: showClusterNow(state, entry, now),
           room: room === undefined ? room : Number(smaller(room, MOST_ROOM)),
+          cost: query.roomFor && showCost(costOfAsk(state, entry.cluster, query.roomFor)),
         }),
         bytes,
       );

@@ -28,7 +28,7 @@ import { getGeneration, latestOf, quotas } from "../../quota/validity/quotas.js"
 import { parseSpec, type QuotaSpec } from "../../quota/validity/spec.js";
 import { FLEET_HOME, homeNamed, validatorsOf, type Home } from "../../quota/validity/validators.js";
 import { combine, judgeUnstored } from "../../quota/validity/verdicts.js";
-import { warningsAbout } from "../../quota/validity/warnings.js";
+import { warningsAbout, warningsOfPrices } from "../../quota/validity/warnings.js";
 import { seesOf } from "../access/authorizer.js";
 import { shuttingDown, type Handlers } from "../handler.js";
 import { listInCluster, Page, stateFor, takeSome } from "../reading.js";
@@ -166,7 +166,8 @@ function judgeSpec(view: View, home: Home, name: string, spec: QuotaSpec, sees: 
     home.id === FLEET
       ? warningsAboutFleetQuota(view, name, spec, sees)
       : warningsAbout(view, getCluster(view, home.id), spec);
-  return { ...shown, warnings };
+  const ofPrices = warningsOfPrices(view, spec).map((warning) => `${warning}; serve with --prices FILE`);
+  return { ...shown, warnings: [...ofPrices, ...warnings] };
 }
 
 /** Whether waiting longer would be in vain. `number` is 0 for the latest generation. */

@@ -11,6 +11,8 @@ import { formatResources } from "../../model/resources.js";
 import { inventoryOf } from "../../model/scope.js";
 import { getCluster, isRead, syncOf } from "../../quota/clusters/clusters.js";
 import { capacityOf } from "../../quota/counting/totals.js";
+import { costOfCluster } from "../../quota/prices/cost.js";
+import { showCost } from "./cost.js";
 import { showTime, type Wire } from "./fields.js";
 
 const SYNC_STATES = {
@@ -40,11 +42,12 @@ export function showCluster(entry: Entry, sync = entry.sync) {
   } satisfies Wire<typeof ClusterSchema>;
 }
 
-/** Adds what must be computed at the time of the call: its capacity, and whether it has gone stale. */
+/** Adds what must be computed at the time of the call: its capacity and cost, and whether it has gone stale. */
 export function showClusterNow(view: View, entry: Entry, now: number): Wire<typeof ClusterSchema> {
   return {
     ...showCluster(entry, syncOf(view, getCluster(view, entry.cluster), now)),
     capacity: isRead(entry.sync) ? formatResources(capacityOf(view, [entry.cluster])) : {},
+    cost: isRead(entry.sync) ? showCost(costOfCluster(view, entry.cluster)) : undefined,
   };
 }
 

@@ -93,8 +93,8 @@ function parseExpression(source: string): Expression | undefined {
 function parseOrder(field: string, { by, descending }: WireOrder, asksForRoom: boolean): Order {
   if (by.case === "matching")
     return { by: "matching", selector: parseFilter(by.value, `${field}.matching`), descending };
-  if (!by.case || !by.value) throw invalid(field, "needs one of property, room and matching");
+  if (!by.case || !by.value) throw invalid(field, "needs one of property, room, cost and matching");
   if (by.case === "property") return { by: "property", name: by.value, descending };
-  if (!asksForRoom) throw invalid(`${field}.room`, "needs room_for, to say for which nodes");
-  return { by: "room", descending };
+  if (!asksForRoom) throw invalid(`${field}.${by.case}`, "needs room_for, to say for which nodes");
+  return { by: by.case, descending };
 }

@@ -16,10 +16,13 @@ import { formatQuantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, formatResources, type Resources } from "../../model/resources.js";
 import { compareText } from "../../model/text.js";
+import { isRead } from "../../quota/clusters/clusters.js";
 import { FLEET, refOf } from "../../quota/counting/quota-ref.js";
 import { coverages } from "../../quota/counting/usage.js";
+import { costOfCluster } from "../../quota/prices/cost.js";
 import { quotas } from "../../quota/validity/quotas.js";
 import { takeSome } from "../reading.js";
+import { showCost } from "./cost.js";
 import { parseHomeName, parseText, required, showTime, type Wire } from "./fields.js";
 import { PHASES } from "./nodes.js";
 import { showRemedy } from "./remedies.js";
@@ -64,6 +67,7 @@ function showFinding(finding: Finding): Wire<typeof FindingSchema> {
   return {
     ...{ reason, cluster, quota, group, cause },
     fleetQuota: finding.fleet,
+    currency: usage?.currency,
     severity: SEVERITIES[finding.severity],
     details: [...details],
     limits: Array.from(limits, ([resource, { needed, guaranteedTo }]) => {
@@ -83,8 +87,8 @@ function showFinding(finding: Finding): Wire<typeof FindingSchema> {
   };
 }
 
-function showHolding({ holder, amounts, ...rest }: Holding): Wire<typeof HolderSchema> {
-  return { ...rest, amounts: formatResources(amounts), kind: showHolder(holder) };
+function showHolding({ holder, amounts, cost, ...rest }: Holding): Wire<typeof HolderSchema> {
+  return { ...rest, amounts: formatResources(amounts), cost: showCost(cost), kind: showHolder(holder) };
 }
 
 function showHolder(holder: Holder): Wire<typeof HolderSchema>["kind"] {
@@ -119,5 +123,6 @@ export function showEnforcement(
         mode: enforcing ? Mode.ENFORCED : Mode.SHADOW,
       }));
   const quotaCount = view.list(quotas, [cluster.id]).length + view.list(coverages, [cluster.id]).length;
-  return { cluster: name, quotaCount, mode, webhooks: heardOf("webhook"), plugIns: heardOf("plugIn") };
+  const cost = isRead(cluster.sync) ? showCost(costOfCluster(view, cluster.id)) : undefined;
+  return { cluster: name, quotaCount, mode, cost, webhooks: heardOf("webhook"), plugIns: heardOf("plugIn") };
 }

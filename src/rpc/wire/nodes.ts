@@ -7,12 +7,15 @@ import {
 import { LIMITS, requireAtMost } from "../../model/limits.js";
 import { checkLabelValue, checkQualifiedName, HOURLY_COST } from "../../model/names.js";
 import { parseQuantity, type Quantity } from "../../model/quantity.js";
+import type { View } from "../../model/records.js";
 import { invalid } from "../../model/refusal.js";
 import { formatResources, NODES } from "../../model/resources.js";
 import { plainChoices } from "../../model/selector.js";
 import { Shape } from "../../model/shape.js";
 import { quote } from "../../model/text.js";
 import { partField, phaseOf, shownName, type Node } from "../../quota/counting/nodes.js";
+import { costOf } from "../../quota/prices/cost.js";
+import { showCost } from "./cost.js";
 import { check, type Wire } from "./fields.js";
 
 export function parseShape(field: string, shape: NodeShape): Shape {
@@ -70,7 +73,8 @@ export const PHASES = {
   terminating: NodePhase.TERMINATING,
 };
 
-export function showNode(node: Node, cluster: string): Wire<typeof NodeSchema> {
+/** With a view, it includes the node's cost. */
+export function showNode(node: Node, cluster: string, view?: View): Wire<typeof NodeSchema> {
   return {
     cluster,
     id: node.id,
@@ -80,5 +84,6 @@ export function showNode(node: Node, cluster: string): Wire<typeof NodeSchema> {
     phase: PHASES[phaseOf(node)],
     reservation: node.fill?.reservation,
     problems: [...node.problems],
+    cost: view && showCost(costOf(view, [{ item: node.shape, count: 1 }])),
   };
 }

@@ -9,6 +9,7 @@ import {
   type QuotaSpecSchema,
 } from "../../gen/quorate/v1/quota_pb.js";
 import { problemsOfCoverage } from "../../fleet/quotas/problems.js";
+import { problemsOfCost } from "../../fleet/quotas/unpriced.js";
 import type { Sees, VisibleSpec } from "../../fleet/quotas/visibility.js";
 import type { View } from "../../model/records.js";
 import { invalid } from "../../model/refusal.js";
@@ -126,6 +127,10 @@ export function showQuota(
     latest: showGeneration(latestOf(quota)),
     enforced: showEnforced(quota),
     usage: usage && showUsage(usage, cluster),
-    problems: [...problemsOf(quota), ...(view && total ? problemsOfCoverage(view, total, sees) : [])],
+    problems: [
+      ...problemsOf(quota),
+      ...(view && total ? problemsOfCoverage(view, total, sees) : []),
+      ...(view ? problemsOfCost(view, quota, sees) : []),
+    ],
   };
 }

@@ -52,6 +52,10 @@ function inWords(remedy: Remedy, cluster: string): [description: string, ...comm
       return ["Let a replacement pass the limit until the old node is gone: serve with --max-surge 1"];
     case "ListInstanceType":
       return ["Add the type to the file that the service reads with --instance-types"];
+    case "GivePrices":
+      return ["Give the service a price list: serve with --prices"];
+    case "ListPrice":
+      return ["Add a price or a rate to the file that the service reads with --prices"];
 
     case "FixQuota":
       return editing("Fix the quota", remedy);

@@ -115,13 +115,14 @@ function showAsk({ shape, count, minCount, replaces }: Ask): Wire<typeof AskSche
 }
 
 function showShortfall(shortfall: Shortfall, cluster: string): Wire<typeof ShortfallSchema> {
-  const { quota, resource } = shortfall;
+  const { quota, resource, currency } = shortfall;
   return {
     cluster: shortfall.fleet ? FLEET : cluster,
     guaranteedTo: [...(shortfall.guaranteedTo ?? [])],
     quota,
     generation: BigInt(shortfall.generation),
     resource,
+    currency,
     limit: formatQuantity(shortfall.limit, resource),
     headroom: formatQuantity(shortfall.headroom, resource),
     needed: formatQuantity(shortfall.needed, resource),

@@ -27,9 +27,9 @@ const STATES = {
 };
 
 export function showUsage(usage: Usage | FleetUsage, cluster: string): Wire<typeof UsageSchema> {
-  const { quota, limits, blocked } = usage;
+  const { quota, limits, blocked, currency } = usage;
   return {
-    ...{ cluster, quota, blocked, ...showAmounts(usage) },
+    ...{ cluster, quota, blocked, currency, ...showAmounts(usage) },
     limits: formatResources(limits),
     headroom: formatResources(Array.from(limits.keys(), (each) => [each, larger(leftOf(usage, each), 0n)])),
     overage: whereAboveZero(limits, (resource) => -leftOf(usage, resource)),

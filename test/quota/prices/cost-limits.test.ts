@@ -185,7 +185,10 @@ describe("a claim under a cost limit", () => {
   });
 
   it("is refused with the price of its cheapest machine", async () => {
-    assert.match(await narrowed("0.3", ["small", "large"], both), /0\.40? more asked for/);
+    assert.equal(
+      await narrowed("0.3", ["small", "large"], both),
+      'quota "budget" allows $0.30 an hour: $0.00 used, $0.00 reserved, $0.40 more asked for',
+    );
   });
 
   it("is narrowed by the rates, where its widest shape costs more than any of its types", async () => {

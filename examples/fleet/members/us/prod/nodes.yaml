@@ -2,7 +2,7 @@ apiVersion: v1
 kind: Node
 metadata:
   name: gpu-1
-  labels: { pool: gpu }
+  labels: { pool: gpu, topology.kubernetes.io/region: us-east-1 }
 spec:
   providerID: aws:///us-east-1a/i-0a1b2c3d4e5f60002
 status:
@@ -12,7 +12,7 @@ apiVersion: v1
 kind: Node
 metadata:
   name: h100-1
-  labels: { gpu: h100 }
+  labels: { gpu: h100, topology.kubernetes.io/region: us-east-1 }
 spec:
   providerID: aws:///us-east-1a/i-0a1b2c3d4e5f60003
 status:

@@ -1,20 +1,40 @@
 // The only reasons for which a machine may be missing from a count. Each covers single machines, and ends when
 // Quorate has been shown them. None looks at what Quorate did.
-import { amountOf, GPU, MODELS } from "./world/cloud.js";
+import { amountOf, COST, GPU, MODELS } from "./world/cloud.js";
+import { priceKeys } from "./world/prices.js";
 
 export const STRANGER = "a stranger that has not been seen";
 export const LATE = "a node that comes after its slot ended";
 export const OUTLIVED = "a machine that outlives all its objects";
 export const UNFORETOLD = "a label that nothing foretold";
+export const UNREAD = "a member that is unread";
+export const UNSIZED = "a size that nothing foretold";
 
-/** Why Quorate cannot know that this machine counts against this quota, if there is a reason. */
-export function excuseOf(machine, quota) {
-  const { seen, shown, labels, unforetold } = machine;
+/** Why Quorate cannot know how much this machine takes of this limit, if there is a reason. */
+export function excuseOf(world, machine, quota, resource) {
+  const { seen, grantedUnder } = machine;
+  if (machine.cluster.isUnreadFor(quota)) return UNREAD;
   if (machine.outlived) return OUTLIVED;
   if (!seen && (machine.stranger || machine.sizedLike?.stranger)) return STRANGER;
   if (!seen && (machine.late || machine.sizedLike)) return LATE;
-  const isHidden = (key) => unforetold.includes(key) && (!seen || shown.metadata.labels[key] !== labels[key]);
-  if (quota.terms.some(({ key }) => isHidden(key))) return UNFORETOLD;
+  const keys = quota.terms.map(({ key }) => key);
+  if (resource === COST) keys.push(...priceKeys(world.prices, world.setting));
+  if (keys.some((key) => isHidden(machine, key))) return UNFORETOLD;
+
+  // Its grant needed no size, and then its cluster entered the quota, or its listed price gave way to a rate.
+  const isRepriced = resource === COST && grantedUnder.prices !== world.prices;
+  if (machine.unsized && !seen && resource !== "nodes")
+    if (!grantedUnder.quotas.includes(quota.name) || isRepriced) return UNSIZED;
+}
+
+/** Why Quorate cannot know which share this machine belongs to, if there is a reason. */
+export function shareExcuseOf(machine, { shares }) {
+  if (shares.some((share) => machine.cluster.isUnreadFor(share))) return UNREAD;
+  if (shares.some(({ terms }) => terms.some(({ key }) => isHidden(machine, key)))) return UNFORETOLD;
+}
+
+function isHidden({ seen, shown, labels, unforetold }, key) {
+  return unforetold.includes(key) && (!seen || shown.metadata.labels[key] !== labels[key]);
 }
 
 /**
@@ -35,7 +55,9 @@ export function mixUps({ machines, grants }) {
 }
 
 /** Whether all that Quorate has seen of a Node fits a machine of this grant. */
-function mayPassFor({ shown, firstShown, namesIt, grant, size }, { reservation, node, models, mayVary }) {
+function mayPassFor(machine, { reservation, node, models, mayVary }) {
+  const { cluster, shown, firstShown, namesIt, grant, size } = machine;
+  if (cluster !== reservation.cluster) return false;
   if (!shown || firstShown < reservation.time || (namesIt && grant.reservation !== reservation)) return false;
   const { labels } = shown.metadata;
   const differs = (key, values) => key in labels && values.length > 0 && !values.includes(labels[key]);

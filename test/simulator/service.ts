@@ -10,61 +10,100 @@ import { Shapes } from "../../src/adapters/cluster-autoscaler/proxy/shapes.js";
 import { NodeSchema } from "../../src/gen/autoscaler/node_pb.js";
 import { RESOURCES } from "../../src/kube/resources.js";
 import { admissionOf, listTypes } from "../support/admission.js";
-import { aCluster, QUIET } from "../support/cluster.js";
+import { aCluster, Cluster, project, QUIET } from "../support/cluster.js";
 import { aFleet } from "../support/fleet.js";
-import { aCapiCluster } from "../support/fleet-objects.js";
-import { familyOf, nominalSize, quantities, typeOf } from "./world/cloud.js";
+import { aCapiCluster, aNamespace, aProfile } from "../support/fleet-objects.js";
+import { listPrices } from "../support/prices.js";
+import { COST, familyOf, nominalSize, quantities, quantity, typeOf } from "./world/cloud.js";
+import { CLUSTER_SET } from "./world/cluster.js";
+import { GREEDY_RATE } from "./world/prices.js";
+import { isOnHub } from "./world/watches.js";
 
 export { ReservationState } from "../../src/gen/quorate/v1/capacity_pb.js";
 
-const isOnHub = ({ object }) => object.apiVersion.includes("cluster.x-k8s.io");
-
-/** The cluster is a member if it has Cluster API groups, and else the hub. */
 export async function startService(setting) {
-  const { maxSurge, catalogue, familyKey } = setting;
-  const fleet = setting.deployments.length > 0 && (await aFleet([aCapiCluster("eu/prod")], { maxSurge }));
-  const cluster = fleet ? await fleet.watch("eu/prod") : await aCluster([], { maxSurge });
+  const { maxSurge, catalogue, familyKey, clusters } = setting;
+  const namespaces = CLUSTER_SET.inventories.map((name) => aNamespace(name, { set: CLUSTER_SET.name }));
+  const hasMembers = clusters.some(({ listing }) => listing);
+  const fleet = hasMembers && (await aFleet(clusters.length > 1 ? namespaces : [], { maxSurge }));
+  if (clusters.length > 1) await fleet.mirror.watchMembers("all");
+  const hub = fleet ? fleet.hub : await aCluster([], { maxSurge });
   const types = catalogue.map((model) => [
     typeOf(model),
     { ...quantities(nominalSize(model, setting)), labels: { [familyKey]: familyOf(model) } },
   ]);
-  if (types.length > 0) await listTypes(cluster, Object.fromEntries(types));
-  return new Service(cluster, fleet);
+  if (types.length > 0) await listTypes(hub, Object.fromEntries(types));
+  return new Service(hub, fleet);
 }
 
+const listingObject = ({ name, env, byClusterApi }) =>
+  (byClusterApi ? aCapiCluster : aProfile)(name, { labels: { env } });
+
+/** Where a method takes a `cluster`, that is one of the world's. */
 class Service {
-  #proxy;
+  #members = new Map();
+  #proxies = new Map();
   #lastRead = new Map();
 
-  constructor(cluster, fleet) {
-    Object.assign(this, { cluster, fleet });
+  constructor(hub, fleet) {
+    Object.assign(this, { hub, fleet });
   }
 
   get now() {
-    return this.cluster.clock.time;
+    return this.hub.clock.time;
   }
 
   set now(time) {
-    this.cluster.clock.time = time;
+    this.hub.clock.time = time;
   }
 
-  call(method, request = {}) {
-    return this.cluster.api[method]({ cluster: this.cluster.name, ...request });
+  call(method, request) {
+    return this.hub.api[method](request);
   }
 
   /** Many steps change nothing in the ledger, and then the last answer stands. */
-  async usageOf(name) {
-    const { state } = this.cluster.ledger;
+  async usageOf(cluster, name) {
+    const { state } = this.hub.ledger;
     if (this.#lastRead.get(name)?.state !== state)
-      this.#lastRead.set(name, { state, usage: (await this.cluster.quota(name)).usage });
+      this.#lastRead.set(name, { state, usage: (await this.hub.api.getQuota({ cluster, name })).quota.usage });
     return this.#lastRead.get(name).usage;
   }
 
+  applyFleetQuota(object) {
+    return this.hub.apply(object);
+  }
+
+  applyPrices({ listed, rates }) {
+    const money = (amount) => quantity(COST, amount);
+    const inMoney = (hourly) => Object.fromEntries(Object.entries(hourly).map(([key, each]) => [key, money(each)]));
+    return listPrices(
+      this.hub,
+      listed.map(({ instanceType, hourly, ...where }) => [instanceType, money(hourly), where]),
+      [GREEDY_RATE, ...rates].map(({ labels, hourly }) => [labels, inMoney(hourly)]),
+    );
+  }
+
+  list(listing) {
+    return this.fleet.apply(listingObject(listing));
+  }
+
+  unlist(listing) {
+    return this.fleet.delete(listingObject(listing));
+  }
+
+  async reach({ name, cluster }) {
+    const id = await this.fleet.mirror.reached(name, `uid-of-${cluster.name}`);
+    this.#members.set(cluster, new Cluster(this.hub, name, id));
+  }
+
+  #sourceOf(cluster) {
+    return this.#members.get(cluster) ?? this.hub;
+  }
+
   /** Takes changes of one kind. Like an informer, it puts those that arrive together in one commit. */
-  async see(events) {
+  async see(events, cluster) {
     const onHub = isOnHub(events[0]);
-    if (!onHub && !RESOURCES.some(({ kind }) => kind === events[0].object.kind)) return;
-    const target = onHub ? this.fleet : this.cluster;
+    const target = onHub ? this.fleet : this.#sourceOf(cluster);
     const changed = [];
     for (const { object, deleted } of events) {
       if (!deleted) changed.push(object);
@@ -76,43 +115,54 @@ class Service {
     await target.apply(...changed);
   }
 
-  /** Each source vouches for the time up to the oldest change that is still `waiting`, and timers fire. */
-  async confirm(waiting) {
-    const upTo = (events) => Math.min(this.now, ...events.map(({ time }) => time - 1));
-    if (this.fleet) await this.fleet.hub.mirror.confirm(upTo(waiting.filter(isOnHub)), []);
-    await this.cluster.mirror.confirm(upTo(waiting.filter((each) => !isOnHub(each))), []);
-    await this.cluster.pass(0, { unseen: true });
+  /** Takes all that is in a member, kind by kind. */
+  async relist(events, cluster) {
+    const source = this.#sourceOf(cluster);
+    for (const { kind } of RESOURCES) {
+      const objects = events.flatMap(({ object }) => (object.kind === kind ? project(object) : []));
+      await source.mirror.replace([kind], objects);
+    }
+    await source.confirm();
   }
 
-  admitClaim(claim) {
-    return admissionOf(this.cluster, { cluster: this.cluster.name }).claim(claim);
+  /** Without a `cluster`, it is the hub's source that vouches for the time. */
+  confirm(cluster, time) {
+    return this.#sourceOf(cluster).mirror.confirm(time, []);
+  }
+
+  fireTimers() {
+    return this.hub.pass(0, { unseen: true });
+  }
+
+  admitClaim(cluster, claim) {
+    return admissionOf(this.hub, { cluster: cluster.knownAs }).claim(claim);
   }
 
   admitScale(scale, request) {
-    return admissionOf(this.cluster).scale(scale, request);
+    return admissionOf(this.hub).scale(scale, request);
   }
 
   /** One of Cluster Autoscaler's calls through the proxy, which stops growth when it cannot decide. */
-  throughProxy(method, request, rest) {
-    this.#proxy ??= this.#startProxy();
-    return { increase, decrease, deleteNodes }[method](request, { ...this.#proxy, ...rest });
+  throughProxy(cluster, method, request, rest) {
+    if (!this.#proxies.has(cluster)) this.#proxies.set(cluster, startProxy(cluster));
+    return { increase, decrease, deleteNodes }[method](request, { ...this.#proxies.get(cluster), ...rest });
   }
+}
 
-  #startProxy() {
-    const call = (method) => (request) => this.call(method, request);
-    const list = (method, field) =>
-      async function* () {
-        yield* (await call(method)())[field];
-      };
-    const client = {
-      reserve: call("reserve"),
-      releaseReservation: call("releaseReservation"),
-      listReservations: list("listReservations", "reservations"),
-      listNodes: list("listNodes", "nodes"),
+function startProxy(cluster) {
+  const call = (method) => (request) => cluster.call(method, request);
+  const list = (method, field) =>
+    async function* () {
+      yield* (await call(method)())[field];
     };
-    const gate = new Gate(client, { enforce: true, whenUnavailable: "deny", autoscaler: "proxy" }, QUIET);
-    return { gate, shapes: new Shapes(client), timeout: () => 60_000 };
-  }
+  const client = {
+    reserve: call("reserve"),
+    releaseReservation: call("releaseReservation"),
+    listReservations: list("listReservations", "reservations"),
+    listNodes: list("listNodes", "nodes"),
+  };
+  const gate = new Gate(client, { enforce: true, whenUnavailable: "deny", autoscaler: "proxy" }, QUIET);
+  return { gate, shapes: new Shapes(client), timeout: () => 60_000 };
 }
 
 /** A Node as a provider sends it to Cluster Autoscaler. */

@@ -25,15 +25,26 @@ function* simplerSettings(setting) {
     for (const fewer of lessOne(setting[key])) yield { [key]: fewer };
   if (setting.maxSurge > 0) yield { maxSurge: setting.maxSurge - 1 };
   if (setting.devices !== "a plug-in") yield { devices: "a plug-in" };
+  for (const prices of fewerPrices(setting.prices)) yield { prices };
   for (const [index, quota] of setting.quotas.entries()) {
     const edited = (change) => ({ quotas: setting.quotas.with(index, { ...quota, ...change }) });
     for (const terms of lessOne(quota.terms)) yield edited({ terms });
-    for (const limits of lessOne(Object.entries(quota.limits)))
-      if (limits.length > 0) yield edited({ limits: Object.fromEntries(limits) });
+    for (const shares of lessOne(quota.shares ?? [])) yield edited({ shares });
+    if (quota.requireCurrent) yield edited({ requireCurrent: false });
+    for (const resource in quota.limits) {
+      const without = (amounts) => Object.fromEntries(Object.entries(amounts).filter(([each]) => each !== resource));
+      const shares = quota.shares?.map((share) => ({ ...share, guaranteed: without(share.guaranteed) }));
+      if (Object.keys(quota.limits).length > 1) yield edited({ limits: without(quota.limits), shares });
+    }
   }
 }
 
+function* fewerPrices(prices) {
+  for (const key in prices) for (const fewer of lessOne(prices[key])) yield { ...prices, [key]: fewer };
+}
+
 function* simplerSteps(step) {
+  for (const prices of fewerPrices(step.prices)) yield { prices };
   if (step.count > 1) yield { count: step.count - 1 };
   if (step.team && step.move !== "relabel") yield { team: undefined };
   for (const [index, ask] of step.asks?.entries() ?? [])

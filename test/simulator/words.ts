@@ -1,5 +1,5 @@
 // The phrases that stories are made of.
-import { quantity, TEAM, TYPE, typeOf, ZONE } from "./world/cloud.js";
+import { COST, MARKETS, quantity, TEAM, TYPE, typeOf, ZONE } from "./world/cloud.js";
 
 const short = (key) => key.split("/").at(-1);
 
@@ -10,7 +10,8 @@ export const amount = (resource, number) => `${quantity(resource, number)} ${sho
 
 export function machineWords({ labels, size }) {
   const cpus = labels[TYPE] === "e.flex" ? ` with ${size.cpu} CPUs` : "";
-  return `${labels[TYPE]}${cpus} in zone ${labels[ZONE]}${labels[TEAM] ? ` for team ${labels[TEAM]}` : ""}`;
+  const spot = MARKETS.some((market) => labels[market.key] === market.spot) ? "spot " : "";
+  return `${spot}${labels[TYPE]}${cpus} in zone ${labels[ZONE]}${labels[TEAM] ? ` for team ${labels[TEAM]}` : ""}`;
 }
 
 export function outcomeWords(machines) {
@@ -27,19 +28,47 @@ export function shapeWords({ labels, capacity, undecidedLabels = [] }) {
   return `{${terms.join(", ")}}`;
 }
 
-export function quotaWords({ name, terms, limits }) {
-  const allowed = listOf(Object.entries(limits).map(([resource, limit]) => amount(resource, limit)));
-  const where = terms.map(
-    ({ key, operator, values }) => `${key} is ${operator === "In" ? "" : "not "}${values}`,
-  );
-  return `Quota ${name} allows ${allowed}${where.length > 0 ? ` where ${listOf(where)}` : ""}.`;
+const amountsWords = (amounts) => listOf(Object.entries(amounts).map(([resource, each]) => amount(resource, each)));
+
+function scopeWords({ terms, cluster, clusters: { inventories, inSet, env } = {} }) {
+  const clusters = [inventories && `of ${listOf(inventories, "or")}`, inSet && "in the set", env && `with env=${env}`];
+  const where = terms.map(({ key, operator, values }) => `${key} is ${operator === "In" ? "" : "not "}${values}`);
+  const within = cluster ?? (clusters.some(Boolean) ? `clusters ${listOf(clusters.filter(Boolean))}` : "all clusters");
+  return `in ${within}${where.length > 0 ? ` where ${listOf(where)}` : ""}`;
 }
 
-export function settingWords({ quotas, catalogue, devices, maxSurge, deployments, proxyGroups }) {
-  const place = ({ model, zone, team }) =>
-    `${typeOf(model)} in zone ${zone}${team ? ` for team ${team}` : ""}`;
+export function quotaWords(quota) {
+  const { name, limits, shares = [], requireCurrent } = quota;
   return [
+    `Quota ${name} allows ${amountsWords(limits)} ${scopeWords(quota)}${requireCurrent ? ", while all are current" : ""}.`,
+    ...shares.map((share) => `Its share ${share.name} has ${amountsWords(share.guaranteed)} ${scopeWords(share)}.`),
+  ].join(" ");
+}
+
+export function priceWords({ listed, rates }) {
+  const money = (hourly) => `$${quantity(COST, hourly)}`;
+  const entries = listed.map(({ instanceType, capacityType, region, hourly }) =>
+    [instanceType, capacityType, region, money(hourly)].filter(Boolean).join(" "),
+  );
+  const rated = rates.map(({ labels, hourly }) => {
+    const parts = Object.entries(hourly).map(([resource, each]) => `${money(each)} by ${short(resource)}`);
+    return `${shapeWords({ labels, capacity: {} })} at ${parts.join(" + ")}`;
+  });
+  return `The price list has ${listOf([...entries, ...rated]) || "nothing"}.`;
+}
+
+export function settingWords(setting) {
+  const { quotas, catalogue, devices, maxSurge, deployments, proxyGroups, clusters, prices } = setting;
+  const place = ({ model, zone, team, spot }) =>
+    `${prices && spot ? "spot " : ""}${typeOf(model)} in zone ${zone}${team ? ` for team ${team}` : ""}`;
+  const members = clusters.length > 1 ? clusters.filter(({ listing }) => listing) : [];
+  return [
+    ...members.map(
+      ({ name, listing, unread }) =>
+        `Member ${name} is in ${listing.inventory} with env=${listing.env}${unread ? ", and unread" : ""}.`,
+    ),
     ...quotas.map(quotaWords),
+    ...(prices ? [priceWords(prices)] : []),
     `The catalogue has ${listOf(catalogue.map(typeOf)) || "nothing"}.`,
     ...(devices === "a plug-in"
       ? []

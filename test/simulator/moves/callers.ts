@@ -3,8 +3,10 @@ import { ReservationState, unlessStale } from "../service.js";
 import { listOf, outcomeWords, shapeWords } from "../words.js";
 import {
   isFixed,
+  marketLabels,
   nominalSize,
   quantities,
+  REGION,
   TEAM,
   trueSize,
   TYPE,
@@ -16,25 +18,28 @@ import { choosePlace } from "../world/setting.js";
 import { MINUTE } from "../world/world.js";
 
 const ttlOf = (minutes) => ({ seconds: BigInt(60 * minutes) });
-const lasting = (world) => world.reservations.filter((each) => !each.released && each.expires > world.now);
+const lasting = (world) => world.reservations.filter(({ released, expires, cluster }) => !released && expires > world.now && cluster.loaded);
+const reachable = (world) => world.reachable;
 
 function chooseAsk(dice, { setting }) {
-  const { model, zone, team } = choosePlace(dice, setting.models);
+  const { model, ...place } = choosePlace(dice, setting.models);
   return {
     models: [...new Set([model, ...(dice.oneIn(3) ? [dice.pick(setting.models)] : [])])],
-    zone,
-    team,
+    ...place,
     count: dice.pick([1, 1, 2, 3]),
     omitsType: dice.oneIn(4),
     omitsSize: dice.oneIn(4),
     omitsTeam: dice.oneIn(8),
     anyZone: dice.oneIn(4),
+    anyMarket: dice.oneIn(4),
     exactMemory: dice.oneIn(3),
   };
 }
 
 /** What the caller says of a machine that will be one of `models`. */
-function shapeOf({ models, zone, team, omitsType, omitsSize, omitsTeam, anyZone, exactMemory }, setting) {
+function shapeOf(ask, setting) {
+  const { models, zone, team, omitsType, omitsSize, omitsTeam, anyZone, exactMemory } = ask;
+  const { market } = setting;
   const [labels, undecidedLabels, most] = [{}, [], {}];
   const types = [...new Set(models.map(typeOf))];
   if (models.length > 1) undecidedLabels.push({ key: TYPE, values: omitsType ? [] : types });
@@ -42,6 +47,10 @@ function shapeOf({ models, zone, team, omitsType, omitsSize, omitsTeam, anyZone,
   if (anyZone) undecidedLabels.push({ key: ZONE, values: ZONES });
   else labels[ZONE] = zone;
   if (team && !omitsTeam) labels[TEAM] = team;
+  // No list of values says that a label may be absent.
+  if (market && ask.anyMarket)
+    undecidedLabels.push({ key: market.key, values: market.onDemand ? [market.spot, market.onDemand] : [] });
+  else Object.assign(labels, marketLabels(ask.spot, setting));
 
   const isSized = omitsType || !omitsSize || !models.every(isFixed);
   for (const model of isSized ? models : []) {
@@ -57,7 +66,7 @@ const chooseReserve = (dice, world) => ({
   namesIt: dice.oneIn(3),
 });
 
-async function reserve(world, step, old) {
+async function reserve(world, step, cluster, old) {
   const { minutes, namesIt } = step;
   const name = `r${step.id}`;
   const asks = step.asks.map((ask, index) => ({
@@ -67,11 +76,11 @@ async function reserve(world, step, old) {
     replaces: old && index === 0 ? [old.name] : [],
   }));
   const request = { id: name, autoscaler: "caller", asks, ttl: ttlOf(minutes) };
-  const answer = await world.service.call("reserve", request).catch(unlessStale);
+  const answer = await cluster.call("reserve", request).catch(unlessStale);
   const isWhole = answer?.allowances.every(({ count }, index) => count === asks[index].count);
   world.count(answer ? (isWhole ? "asks granted in full" : "asks cut or denied") : "asks while stale");
 
-  const reservation = { name, time: world.now, expires: world.now + minutes * MINUTE };
+  const reservation = { name, cluster, time: world.now, expires: world.now + minutes * MINUTE };
   reservation.grants = (answer?.granted ? step.asks : []).map((ask, index) => {
     const grant = { reservation, node: asks[index].node, models: ask.models };
     const facts = { namesIt, replaces: index === 0 ? old : undefined };
@@ -85,25 +94,29 @@ async function reserve(world, step, old) {
   return `A caller asks as ${name} for ${wanted} for ${minutes} minutes${why}. ${outcome}`;
 }
 
-/** The cloud takes the models, and the zones, in turn. */
+/** The cloud takes the models, the zones and the markets in turn. */
 function addMachines(world, grant, ask, prefix, count, facts) {
   const { models, omitsType, team } = ask;
+  const { cluster } = grant.reservation;
   const isSized = "cpu" in grant.node.capacity;
-  const knowsFamily = !omitsType && models.every((model) => isFixed(model) && world.knows(model));
+  const knowsFamily = !omitsType && models.every((model) => isFixed(model) && world.knows(cluster, model));
   const unforetold = [
+    REGION,
     ...(ask.omitsTeam ? [TEAM] : []),
     ...(omitsType && models.length === 1 ? [TYPE] : []),
     ...(knowsFamily ? [] : [world.setting.familyKey]),
   ];
-  grant.mayVary = models.length > 1 || !(isSized || world.knows(models[0]));
+  grant.mayVary = models.length > 1 || !(isSized || world.knows(cluster, models[0]));
   grant.machines = Array.from({ length: count }, (_, index) => {
     const model = models[index % models.length];
     const zone = ZONES[(ZONES.indexOf(ask.zone) + (ask.anyZone ? index : 0)) % ZONES.length];
-    const sizedLike = isSized ? undefined : world.misleaderOn(model);
+    const sizedLike = isSized ? undefined : world.misleaderOn(cluster, model);
+    const spot = ask.anyMarket && index % 2 === 1 ? !ask.spot : ask.spot;
+    const unsized = !isSized && !world.knows(cluster, model);
     return world.addMachine(
       prefix + (index + 1),
-      { model, zone, team },
-      { ...facts, grant, unforetold, sizedLike },
+ cluster,     { model, zone, team, spot },
+      { ...facts, grant, unforetold, sizedLike, unsized },
     );
   });
   world.grants.push(grant);
@@ -111,23 +124,24 @@ function addMachines(world, grant, ask, prefix, count, facts) {
 }
 
 export const callers = {
-  reserve: { weight: 8, choose: chooseReserve, play: reserve },
+  reserve: { weight: 8, on: reachable, choose: chooseReserve, play: reserve },
 
   replace: {
     weight: 3,
-    on: (world) => world.alive.filter(({ node, objects }) => world.setting.maxSurge > 0 && node && !objects),
+    on: (world) => world.alive.filter(({ node, objects, cluster }) => world.setting.maxSurge > 0 && node && !objects && cluster.loaded),
     choose: chooseReserve,
-    play: reserve,
+    play: (world, step, old) => reserve(world, step, old.cluster, old),
   },
 
   schedule: {
     weight: 1,
+    on: reachable,
     choose: chooseAsk,
-    async play({ service, setting }, step) {
+    async play({ setting }, step, cluster) {
       const node = shapeOf(step, setting);
       const asks = [{ node, count: step.count, minCount: 1 }];
       const request = { id: `job${step.id}`, autoscaler: "scheduler", asks, claimable: true };
-      const answer = await service.call("reserve", request).catch(unlessStale);
+      const answer = await cluster.call("reserve", request).catch(unlessStale);
       return `A scheduler holds ${answer?.allowances[0].count ?? 0} claimable slots of ${shapeWords(node)}.`;
     },
   },
@@ -136,7 +150,7 @@ export const callers = {
     weight: 2,
     on: lasting,
     async play(world, _, reservation) {
-      const answer = await world.service.call("renewReservation", { id: reservation.name, ttl: ttlOf(20) });
+      const answer = await reservation.cluster.call("renewReservation", { id: reservation.name, ttl: ttlOf(20) });
       reservation.expires = world.now + 20 * MINUTE;
       const state = ReservationState[answer.reservation.state];
       return `The caller renews ${reservation.name}, which is ${state}, for 20 minutes.`;
@@ -151,7 +165,7 @@ export const callers = {
       const unseen = reservation.grants.map(({ machines }) => machines.filter(mayYetShow).length);
       reservation.released = unseen.every((count) => count === 0);
       const keepOpen = reservation.released ? [] : unseen;
-      await world.service.call("releaseReservation", { id: reservation.name, keepOpen });
+      await reservation.cluster.call("releaseReservation", { id: reservation.name, keepOpen });
       const kept = reservation.released ? "" : `, but keeps ${listOf(unseen)} open`;
       return `The caller releases ${reservation.name}${kept}.`;
     },

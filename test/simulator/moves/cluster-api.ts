@@ -2,7 +2,7 @@
 import { aMachine, aMachineDeployment, aTemplate } from "../../support/fleet-objects.js";
 import { unlessStale } from "../service.js";
 import { outcomeWords } from "../words.js";
-import { GPU, nominalSize, quantities, TEAM, trueLabels, TYPE, WATTS, ZONE } from "../world/cloud.js";
+import { GPU, marketLabels, nominalSize, quantities, REGION, TEAM, TYPE, typeOf, WATTS, ZONE } from "../world/cloud.js";
 import { providerIdOf } from "../world/node.js";
 
 const replicasOf = (world, group) =>
@@ -12,7 +12,7 @@ const replicasOf = (world, group) =>
 export function startDeployments(world) {
   const { setting } = world;
   world.deployments = setting.deployments.map((described) => {
-    const group = { ...described, version: 0 };
+    const group = { ...described, cluster: world.clusters[0], version: 0 };
     if (group.sizedBy === "type" && !setting.catalogue.includes(group.model)) group.sizedBy = "annotations";
     // Only its type can tell of a resource that no Node or template has.
     group.declaresLabels ||= group.sizedBy === "type" || setting.quotas.some(({ limits }) => WATTS in limits);
@@ -20,7 +20,7 @@ export function startDeployments(world) {
       const replicas = replicasOf(world, group);
       if (replicas === group.replicas) return;
       Object.assign(group, { replicas, version: group.version + 1 });
-      world.watches.store(group, groupObjects(group, setting));
+      group.cluster.watches.store(group, groupObjects(group, setting));
     };
     if (group.sizedBy === "nodes")
       world.register(addMachine(world, group, `${group.name}-0`, { stranger: true }));
@@ -30,7 +30,7 @@ export function startDeployments(world) {
 }
 
 function groupObjects(group, setting) {
-  const { name, model, sizedBy, team, replicas } = group;
+  const { name, model, sizedBy, zone, team, replicas } = group;
   const { cpu, memory, [GPU]: gpus } = nominalSize(model, setting);
   const size = quantities({ cpu, memory });
   const shapes = {
@@ -38,10 +38,10 @@ function groupObjects(group, setting) {
     "template and outdated annotations": { cpu: 2, memory: "4096Mi" },
     type: size,
   };
-  const { [TYPE]: type, [ZONE]: zone } = trueLabels(group, setting);
+  const labels = { [TYPE]: typeOf(model), [ZONE]: zone, ...marketLabels(group.spot, setting) };
   const shape = {
     ...shapes[sizedBy],
-    ...(group.declaresLabels && { labels: `${TYPE}=${type},${ZONE}=${zone}` }),
+    ...(group.declaresLabels && { labels: Object.entries(labels).map((pair) => pair.join("=")).join(",") }),
   };
   const options = { cluster: "prod", replicas, shape, template: name, zone, uid: name };
   const deployment = aMachineDeployment(`eu/${name}`, options);
@@ -70,13 +70,14 @@ export function machineObjects(machine) {
 }
 
 function addMachine(world, group, name, facts) {
-  const { familyKey } = world.setting;
-  const unforetold = group.declaresLabels
-    ? world.knows(group.model)
-      ? []
-      : [familyKey]
-    : [TYPE, ZONE, familyKey];
-  return world.addMachine(name, group, { group, objects: machineObjects, unforetold, ...facts });
+  const { familyKey, market } = world.setting;
+  const { cluster, model, declaresLabels } = group;
+  const unforetold = [
+    REGION,
+    ...(declaresLabels ? [] : [TYPE, ZONE, market?.key]),
+    ...(declaresLabels && world.knows(cluster, model) ? [] : [familyKey]),
+  ];
+  return world.addMachine(name, cluster, group, { group, objects: machineObjects, unforetold, ...facts });
 }
 
 /** Whether the webhook lets a group grow by this many. */

@@ -9,11 +9,15 @@ import { machineObjects, mayGrow } from "./cluster-api.js";
 const MACHINE = "cluster.x-k8s.io/machine";
 const POOL = { "karpenter.sh/nodepool": "default" };
 
-function newClaim({ id, models, zones, team }) {
+function newClaim({ id, models, zones, team, spots }, { market }) {
   const requirements = [
     { key: TYPE, operator: "In", values: models.map(typeOf) },
     { key: ZONE, operator: "In", values: zones },
   ];
+  if (market) {
+ const values = spots.map((spot) => (spot ? market.spot : market.onDemand));
+ requirements.push({ key: market.key, operator: "In", values });
+}
   return {
     apiVersion: "karpenter.sh/v1",
     kind: "NodeClaim",
@@ -38,14 +42,15 @@ function claimOf(machine, setting) {
   };
 }
 
-function addMachine(world, id, place, claim, group) {
+function addMachine(world, id, cluster, place, claim, group) {
   const { setting } = world;
-  const machine = world.addMachine(`k${id}`, place, {
+  const machine = world.addMachine(`k${id}`, cluster, place, {
     claim,
     group,
     objects: (self) => [claimOf(self, setting), ...(group ? machineObjects(self) : [])],
-    unforetold: world.knows(place.model) ? [] : [setting.familyKey],
-    sizedLike: group ? undefined : world.misleaderOn(place.model),
+    unforetold: world.knows(cluster, place.model) ? [] : [setting.familyKey],
+    unsized: !group && !world.knows(cluster, place.model),
+    sizedLike: group ? undefined : world.misleaderOn(cluster, place.model),
   });
   machine.launchLabels = Object.assign(machine.labels, POOL);
   world.publish(machine);
@@ -55,29 +60,33 @@ function addMachine(world, id, place, claim, group) {
 export const karpenter = {
   claim: {
     weight: 8,
+    on: (world) => world.reachable,
     choose: (dice, { setting }) => ({
       models: dice.upTo(3, setting.models.filter(isFixed)),
       zones: dice.upTo(2, ZONES),
       team: dice.pick([...TEAMS, undefined]),
-      offering: dice.between(0, 5),
+      spots: dice.upTo(setting.market ? 3 : 1, [false, true]),
+      offering: dice.between(0, 11),
       lost: dice.oneIn(12),
     }),
-    async play(world, step) {
+    async play(world, step, cluster) {
       const { setting } = world;
-      const { models, zones, team } = step;
-      const { claim } = (await world.service.admitClaim(newClaim(step)).catch(unlessStale)) ?? {};
-      const asks = `Karpenter claims ${listOf(models.map(typeOf), "or")} in zone ${listOf(zones, "or")}.`;
+      const { models, zones, team, spots } = step;
+      const { claim } = (await world.service.admitClaim(cluster, newClaim(step, setting)).catch(unlessStale)) ?? {};
+      const markets = setting.market ? `, ${listOf(spots.map((spot) => (spot ? "spot" : "on demand")), "or")}` : "";
+ const asks = `Karpenter claims ${listOf(models.map(typeOf), "or")} in zone ${listOf(zones, "or")}${markets}.`;
       if (!claim) {
         world.count("claims refused");
         return `${asks} It is refused.`;
       }
       if (step.lost) return `${asks} It is admitted, but never stored.`;
 
-      const wanted = models.flatMap((model) => zones.map((zone) => ({ model, zone, team })));
+      const wanted = models.flatMap((model) => zones.flatMap((zone) => spots.map((spot) => ({ model, zone, team, spot }))));
       const left = wanted.filter((place) => meets(trueLabels(place, setting), claim.spec.requirements));
       world.count(left.length < wanted.length ? "claims narrowed" : "claims admitted whole");
+      if (spots.length > 1 && left.every(({ spot }) => spot)) world.count("claims narrowed to spot");
       const place = left[step.offering % left.length];
-      return `${asks} ${outcomeWords([addMachine(world, step.id, place, claim)])}`;
+      return `${asks} ${outcomeWords([addMachine(world, step.id, cluster, place, claim)])}`;
     },
   },
 
@@ -86,12 +95,13 @@ export const karpenter = {
     weight: 3,
     on: (world) => world.deployments,
     async play(world, { id }, group) {
-      const wanted = newClaim({ id, models: [group.model], zones: [group.zone], team: group.team });
-      const { claim } = (await world.service.admitClaim(wanted).catch(unlessStale)) ?? {};
+      const { cluster, model, zone, team, spot } = group;
+ const wanted = newClaim({ id, models: [model], zones: [zone], team, spots: [spot] }, world.setting);
+      const { claim } = (await world.service.admitClaim(cluster, wanted).catch(unlessStale)) ?? {};
       const asks = `Karpenter claims a machine of ${group.name}.`;
       if (!claim || !(await mayGrow(world, group, 1))) return `${asks} It is refused.`;
       claim.metadata.annotations = { ...claim.metadata.annotations, [MACHINE]: `eu/k${id}-machine` };
-      return `${asks} ${outcomeWords([addMachine(world, id, group, claim, group)])}`;
+      return `${asks} ${outcomeWords([addMachine(world, id, cluster, group, claim, group)])}`;
     },
   },
 

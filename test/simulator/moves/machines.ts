@@ -1,17 +1,17 @@
 // The life of any machine, from its launch to its end, and machines that nobody asked for.
 import { listOf, machineWords } from "../words.js";
-import { GPU, TEAM, TEAMS, WATTS, ZONE } from "../world/cloud.js";
+import { GPU, placeLabels, TEAM, TEAMS, WATTS } from "../world/cloud.js";
 import { PIECES } from "../world/node.js";
 import { choosePlace } from "../world/setting.js";
 
-const those = (test) => (world) => world.alive.filter((machine) => test(machine, world));
+const those = (test) => (world) => world.alive.filter(test);
 const chooseLacks = (dice) => ({ lacks: dice.oneIn(4) ? [] : dice.some(Object.keys(PIECES)) });
 
 /**
  * Left out: a Cluster API group that shrinks while the hub's watches of groups and of Machines are both stalled. If it
  * then grows again to the same size, Quorate takes that for a retry of the first increase.
  */
-const mayScaleDown = ({ group, objects }, { watches }) =>
+const mayScaleDown = ({ group, objects, cluster: { watches } }) =>
   !(group && objects && ["Machine", "MachineDeployment"].every((kind) => watches.stalled.has(kind)));
 
 function lackWords({ node }) {
@@ -109,7 +109,7 @@ export const machines = {
 
   drain: change(
     1.5,
-    (machine, world) => machine.objects && !machine.draining && mayScaleDown(machine, world),
+    (machine) => machine.objects && !machine.draining && mayScaleDown(machine),
     (machine) => {
       machine.draining = true;
       return `${machine.name} is scaled down, and drains.`;
@@ -118,7 +118,7 @@ export const machines = {
 
   end: change(
     3,
-    (machine, world) => machine.draining || mayScaleDown(machine, world),
+    (machine) => machine.draining || mayScaleDown(machine),
     (machine) => {
       machine.gone = true;
       return machine.launched ? `${machine.name} is terminated.` : `The launch of ${machine.name} fails.`;
@@ -127,9 +127,10 @@ export const machines = {
 
   stranger: {
     weight: 2,
+    on: (world) => world.clusters,
     choose: (dice, { setting }) => ({ ...choosePlace(dice, setting.models), ...chooseLacks(dice) }),
-    play(world, step) {
-      const machine = world.addMachine(`s${step.id}`, step, { stranger: true });
+    play(world, step, cluster) {
+      const machine = world.addMachine(`s${step.id}`, cluster, step, { stranger: true });
       world.register(machine, step.lacks);
       return `A stranger, ${machine.name} (${machineWords(machine)}), registers${lackWords(machine)}.`;
     },
@@ -137,14 +138,15 @@ export const machines = {
 
   serverless: {
     weight: 0.7,
+    on: (world) => world.clusters,
     choose: (dice, { setting }) => ({ ...choosePlace(dice, setting.models), virtual: dice.oneIn(3) }),
-    play(world, step) {
-      const machine = world.addMachine(`s${step.id}`, step, { stranger: true, serverless: true });
+    play(world, step, cluster) {
+      const machine = world.addMachine(`s${step.id}`, cluster, step, { stranger: true, serverless: true });
       const mark = step.virtual
         ? { type: "virtual-kubelet" }
         : { "eks.amazonaws.com/compute-type": "fargate" };
       const { cpu, memory } = machine.size;
-      machine.labels = { [ZONE]: step.zone, ...mark };
+      machine.labels = { ...placeLabels(step.zone), ...mark };
       machine.advertises = { cpu: String(cpu), memory: `${memory}Mi` };
       machine.size = step.virtual ? {} : { ...machine.size, [GPU]: 0, [WATTS]: 0 };
       world.register(machine);

@@ -9,6 +9,10 @@ import { MINUTE } from "../world/world.js";
 const TTL = 20 * MINUTE;
 const MADE_UP = { "k8s.io/cluster-autoscaler/fake-node-reason": "unregistered" };
 
+export function startProxyGroups(world) {
+  world.proxyGroups = world.setting.proxyGroups.map((group) => ({ ...group, cluster: world.cluster(group.in) }));
+}
+
 function templateOf(group, setting) {
   const capacity = quantities({ ...nominalSize(group.model, setting), [WATTS]: 0 });
   return { labels: trueLabels(group, setting), capacity };
@@ -29,21 +33,21 @@ function call(world, group, method, request, act) {
     template: async () => encodeTemplate(labels, capacity),
   };
   const forward = async () => ({ code: act() });
-  return world.service.throughProxy(method, { id: group.name, ...request }, { provider, forward, ttl: TTL });
+  return world.service.throughProxy(group.cluster, method, { id: group.name, ...request }, { provider, forward, ttl: TTL });
 }
 
 export const proxy = {
   increase: {
     weight: 8,
-    on: (world) => world.setting.proxyGroups,
+    on: (world) => world.proxyGroups.filter(({ cluster }) => cluster.loaded),
     choose: (dice) => ({ count: dice.pick([1, 1, 2, 3]), fallsShort: dice.oneIn(6) }),
     async play(world, { id, count, fallsShort }, group) {
       const node = { ...templateOf(group, world.setting), undecidedLabels: [] };
-      const reservation = { time: world.now, expires: world.now + TTL };
+      const reservation = { cluster: group.cluster, time: world.now, expires: world.now + TTL };
       const grant = { reservation, node, models: [group.model], machines: [] };
       const { code } = await call(world, group, "increase", { delta: count }, () => {
         for (let number = 1; number <= count - (fallsShort ? 1 : 0); number++)
-          grant.machines.push(world.addMachine(`p${id}-${number}`, group, { group, grant }));
+          grant.machines.push(world.addMachine(`p${id}-${number}`, group.cluster, group, { group, grant }));
         world.grants.push(grant);
         return fallsShort ? status.UNKNOWN : status.OK;
       });
@@ -56,7 +60,7 @@ export const proxy = {
   giveUp: {
     weight: 2,
     on: (world) =>
-      world.alive.filter(({ group, grant, launched }) => group && grant && !launched?.registered),
+      world.alive.filter(({ group, grant, launched, cluster }) => group && grant && !launched?.registered && cluster.loaded),
     async play(world, _, machine) {
       const [method, request] = machine.launched
         ? ["deleteNodes", { nodes: [{ annotations: MADE_UP }] }]

@@ -2,14 +2,17 @@
 
 export const TYPE = "node.kubernetes.io/instance-type";
 export const ZONE = "topology.kubernetes.io/zone";
+export const REGION = "topology.kubernetes.io/region";
 /** A kubelet may not set a label of this domain, so it comes late. Cluster API copies it from a Machine. */
 export const TEAM = "node-restriction.kubernetes.io/team";
 export const RESERVATION = "quorate.dev/reservation";
 export const GPU = "nvidia.com/gpu";
 /** No Node reports it. A machine has it if the catalogue says so. */
 export const WATTS = "example.com/watts";
+export const COST = "quorate.dev/hourly-cost";
 
-export const ZONES = ["a", "b"];
+export const REGIONS = ["east", "west"];
+export const ZONES = REGIONS.map((region) => `${region}-a`);
 export const TEAMS = ["red", "blue"];
 
 /** Each provider's label for the family of an instance type. */
@@ -19,6 +22,22 @@ export const FAMILY_KEYS = [
   "karpenter.azure.com/sku-family",
   "cloud.google.com/machine-family",
 ];
+
+/** How Karpenter, EKS, GKE and AKS label spot machines. The last two give the others no label. */
+export const MARKETS = [
+  { key: "karpenter.sh/capacity-type", spot: "spot", onDemand: "on-demand" },
+  { key: "eks.amazonaws.com/capacityType", spot: "SPOT", onDemand: "ON_DEMAND" },
+  { key: "cloud.google.com/gke-spot", spot: "true" },
+  { key: "kubernetes.azure.com/scalesetpriority", spot: "spot" },
+];
+
+export function marketLabels(spot, { market }) {
+  const value = spot ? market?.spot : market?.onDemand;
+  return value ? { [market.key]: value } : {};
+}
+
+export const isSpot = (labels, { market }) => labels[market.key] === market.spot;
+export const placeLabels = (zone) => ({ [ZONE]: zone, [REGION]: zone.split("-")[0] });
 
 /** Memory is the nominal size in MiB. Several models differ in one figure only, and two share a type's name. */
 export const MODELS = {
@@ -48,8 +67,14 @@ export function trueSize(model, setting) {
   return { ...size, nodes: 1, memory: Math.floor(size.memory * 0.96) };
 }
 
-export function trueLabels({ model, zone, team }, { familyKey }) {
-  return { [TYPE]: typeOf(model), [familyKey]: familyOf(model), [ZONE]: zone, ...(team && { [TEAM]: team }) };
+export function trueLabels({ model, zone, team, spot }, setting) {
+  return {
+    [TYPE]: typeOf(model),
+    [setting.familyKey]: familyOf(model),
+    ...placeLabels(zone),
+    ...marketLabels(spot, setting),
+    ...(team && { [TEAM]: team }),
+  };
 }
 
 /** Whether labels meet the terms of a selector, or the requirements of a NodeClaim. */
@@ -61,7 +86,10 @@ export function meets(labels, terms) {
   });
 }
 
-export const quantity = (resource, amount) => (resource === "memory" ? `${amount}Mi` : String(amount));
+/** Money is in millionths. */
+export function quantity(resource, amount) {
+  return resource === "memory" ? `${amount}Mi` : String(resource === COST ? amount / 1e6 : amount);
+}
 
 /** As in a Node's `status.capacity`. */
 export function quantities(size) {
@@ -72,7 +100,10 @@ export function quantities(size) {
 
 const UNITS = { "": 1, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 };
 
+const MILLIONTHS = { u: 1, m: 1e3, "": 1e6 };
+
 export function amountOf(resource, text) {
   const [, digits, unit] = /^(\d+)(\w*)$/.exec(text);
+  if (resource === COST) return Number(digits) * MILLIONTHS[unit];
   return (Number(digits) * UNITS[unit]) / (resource === "memory" ? UNITS.Mi : 1);
 }

@@ -1,6 +1,6 @@
 // How a machine shows in its cluster. A new Node may lack three pieces: what the cloud's controller adds, the
 // labels that other controllers add, and its devices.
-import { GPU, quantities, RESERVATION, TYPE, ZONE } from "./cloud.js";
+import { GPU, quantities, REGION, RESERVATION, TYPE, ZONE } from "./cloud.js";
 
 export const PIECES = { cloud: "provider id, type and zone", labels: "other labels", devices: "GPUs" };
 
@@ -21,7 +21,7 @@ export function nodeObjects(machine, { devices, familyKey }) {
   for (const key in machine.labels) {
     // A provider hands the labels of a type to the kubelet, but Karpenter may copy them from the claim later.
     const isKubelets = key === familyKey && !machine.claim;
-    if (isKubelets || has(key === TYPE || key === ZONE ? "cloud" : "labels"))
+    if (isKubelets || has([TYPE, ZONE, REGION].includes(key) ? "cloud" : "labels"))
       labels[key] = machine.labels[key];
   }
   // Karpenter finds a claim's Node by its provider id, and then gives it the claim's annotations.

@@ -1,6 +1,8 @@
 // What is fixed when a history begins. A world is small, so that its few machines keep running into each other.
-import { FAMILY_KEYS, familyOf, GPU, isFixed, MODELS, TEAM, TEAMS } from "./cloud.js";
+import { COST, FAMILY_KEYS, familyOf, GPU, isFixed, MARKETS, MODELS, TEAM, TEAMS } from "./cloud.js";
 import { TYPE, typeOf, WATTS, ZONE, ZONES } from "./cloud.js";
+import { ENVS, INVENTORIES } from "./cluster.js";
+import { choosePrices } from "./prices.js";
 
 const LIMITS = {
   nodes: [2, 3, 4, 6],
@@ -8,6 +10,7 @@ const LIMITS = {
   memory: [65536, 126000, 200000],
   [GPU]: [2, 4, 8],
   [WATTS]: [160, 400],
+  [COST]: [2e6, 3e6, 5e6, 8e6],
 };
 
 export function chooseSetting(dice) {
@@ -23,6 +26,12 @@ export function chooseSetting(dice) {
     devices: dice.pick(["a plug-in", "a plug-in", "a plug-in", "time-slicing", "slices", "both"]),
     maxSurge: dice.pick([0, 0, 1, 1, 2]),
   };
+  const clusters = chooseClusters(dice, autoscalers.includes("clusterApi"));
+  if (dice.oneIn(4)) {
+    setting.market = autoscalers.includes("karpenter") ? MARKETS[0] : dice.pick(MARKETS);
+    setting.prices = choosePrices(dice, setting);
+  }
+  setting.clusters = clusters;
   const groups = (autoscaler, prefix) =>
     (autoscalers.includes(autoscaler) ? dice.upTo(2, fixed) : []).map((model, index) => ({
       name: `${prefix}${index + 1}`,
@@ -31,7 +40,7 @@ export function chooseSetting(dice) {
   return {
     ...setting,
     quotas: (dice.oneIn(2) ? ["q1"] : ["q1", "q2"]).map((name) => chooseQuota(dice, setting, name)),
-    proxyGroups: groups("proxy", "asg"),
+    proxyGroups: groups("proxy", "asg").map((group) => ({ ...group, in: dice.pick(clusters).name })),
     deployments: groups("clusterApi", "md").map((group) => ({
       ...group,
       sizedBy: dice.pick(["annotations", "template", "template and outdated annotations", "type", "nodes"]),
@@ -41,19 +50,57 @@ export function chooseSetting(dice) {
   };
 }
 
+/** Most histories have one cluster, which costs least. The first has the Cluster API groups, so it is a member. */
+function chooseClusters(dice, hasClusterApi) {
+  const listing = hasClusterApi ? { inventory: "eu", env: "prod", byClusterApi: true } : chooseListing(dice);
+  const north = { name: "north", listing };
+  if (!dice.oneIn(4)) return [hasClusterApi ? north : { name: "hub" }];
+  const south = { name: "south", listing: chooseListing(dice), unread: dice.oneIn(8) };
+  return [north, south, ...(dice.oneIn(4) ? [{ name: "hub" }] : [])];
+}
+
+export const chooseListing = (dice) => ({ inventory: dice.pick(INVENTORIES), env: dice.pick(["prod", ...ENVS]) });
+
 export function choosePlace(dice, models) {
-  return { model: dice.pick(models), zone: dice.pick(ZONES), team: dice.pick([...TEAMS, undefined]) };
+  return { model: dice.pick(models), zone: dice.pick(ZONES), team: dice.pick([...TEAMS, undefined]), spot: dice.oneIn(2) };
 }
 
 function chooseQuota(dice, setting, name) {
   const resources = ["nodes", "cpu", "cpu", "memory"];
   if (setting.models.some((model) => MODELS[model].gpus > 0)) resources.push(GPU, GPU, GPU);
   if (setting.catalogue.length > 0 && dice.oneIn(3)) resources.push(WATTS);
-  const limits = dice.upTo(2, resources).map((resource) => [resource, chooseLimit(dice, resource)]);
-  return { name, terms: chooseTerms(dice, setting), limits: Object.fromEntries(limits) };
+  const limited = dice.upTo(2, resources);
+  if (setting.prices && (name === "q1" || dice.oneIn(2))) limited[0] = COST;
+  const isFleets = setting.clusters.length > 1 && (name === "q1" || dice.oneIn(2));
+  const limits = Object.fromEntries(limited.map((resource) => [resource, chooseLimit(dice, resource, isFleets)]));
+  const scope = isFleets ? chooseFleetParts(dice, setting, limits) : { cluster: dice.pick(setting.clusters).name };
+  // A quota that selects few machines would seldom have any in two clusters.
+  return { name, terms: isFleets && dice.oneIn(2) ? [] : chooseTerms(dice, setting), limits, ...scope };
 }
 
-export const chooseLimit = (dice, resource) => dice.pick(LIMITS[resource]);
+/** Only a FleetQuota can limit cost to a fraction. */
+export function chooseLimit(dice, resource, isFleets) {
+  return dice.pick(LIMITS[resource]) + (resource === COST && isFleets ? dice.pick([0, 250_000]) : 0);
+}
+
+export function chooseFleetParts(dice, setting, limits) {
+  const shares = ["s1", "s2"].slice(0, dice.between(0, 2)).map((name) => {
+    const part = dice.pick([0.25, 0.5, 0.5]);
+    const guaranteed = dice.upTo(2, Object.keys(limits)).map((each) => [each, Math.floor(limits[each] * part)]);
+    return {
+      name,
+      clusters: dice.oneIn(2) ? chooseCoverage(dice) : {},
+      terms: chooseTerms(dice, setting),
+      guaranteed: Object.fromEntries(guaranteed),
+    };
+  });
+  return { clusters: dice.oneIn(2) ? chooseCoverage(dice) : {}, shares, requireCurrent: dice.oneIn(5) };
+}
+
+function chooseCoverage(dice) {
+  const parts = [{ inventories: dice.upTo(3, INVENTORIES) }, { inSet: true }, { env: "prod" }];
+  return Object.assign({}, ...dice.upTo(dice.between(1, 2), parts));
+}
 
 export function chooseTerms(dice, { models, familyKey }) {
   const choices = [

@@ -1,7 +1,10 @@
 // The truth: every machine that runs or is still to come, and how much of it Quorate has been shown.
-import { GPU, MODELS, quantities, trueLabels, trueSize, TYPE } from "./cloud.js";
+import { COST, GPU, MODELS, trueLabels, trueSize, TYPE } from "./cloud.js";
+import { Cluster } from "./cluster.js";
 import { nodeObjects } from "./node.js";
-import { Watches } from "./watches.js";
+import { priceOf } from "./prices.js";
+import { quotaObject } from "./quotas.js";
+import { isOnHub } from "./watches.js";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -18,11 +21,33 @@ export class World {
   quotas = [];
   /** Machines that were granted, and that the Safe check has yet to look at. */
   unchecked = [];
-  /** The types of which Quorate has seen a node that had reported in full. */
-  reportedTypes = new Set();
+  /** The list in force, if the service has one. */
+  prices;
 
   constructor(setting, service, count) {
-    Object.assign(this, { setting, service, count, watches: new Watches(service) });
+    const clusters = setting.clusters.map(({ name }) => new Cluster(name, service));
+    Object.assign(this, { setting, service, count, clusters });
+  }
+
+  cluster(name) {
+    return this.clusters.find((cluster) => cluster.name === name);
+  }
+
+  /** Those that Quorate has read. In any other, autoscalers get no decision and add nothing. */
+  get reachable() {
+    return this.clusters.filter(({ loaded }) => loaded);
+  }
+
+  get fleetQuotas() {
+    return this.quotas.filter(({ clusters }) => clusters);
+  }
+
+  get readableQuotas() {
+    return this.quotas.filter(({ clusters, cluster }) => clusters || this.cluster(cluster).loaded);
+  }
+
+  usageOf({ name, clusters, cluster }) {
+    return this.service.usageOf(clusters ? "*" : this.cluster(cluster).knownAs, name);
   }
 
   get now() {
@@ -33,26 +58,43 @@ export class World {
     return this.machines.filter(({ gone }) => !gone);
   }
 
-  /** `facts.unforetold` has the keys of the labels that nothing says it will have. */
-  addMachine(name, place, facts = {}) {
+  /** How much of a limit a machine takes now. One without a price is free, and a virtual node is no machine. */
+  measure(machine, resource) {
+    if (resource !== COST) return machine.size[resource] ?? 0;
+    return machine.size.nodes ? (priceOf(machine, this.prices, this.setting) ?? 0) : 0;
+  }
+
+  hasPrice(machine) {
+    return priceOf(machine, this.prices, this.setting) !== undefined;
+  }
+
+  /**
+   * `facts.unforetold` has the keys of the labels that nothing says it will have, and `facts.unsized` is set if nothing
+   * says how large it will be.
+   */
+  addMachine(name, cluster, place, facts = {}) {
     const [size, labels] = [trueSize(place.model, this.setting), trueLabels(place, this.setting)];
-    const machine = { name, model: place.model, size, labels, unforetold: [], ...facts };
+    const grantedUnder = {
+      quotas: this.quotas.filter((quota) => cluster.sharesUnder(quota) && !cluster.isUnreadFor(quota)).map(({ name }) => name),
+      prices: this.prices,
+    };
+    const machine = { name, cluster, model: place.model, size, labels, unforetold: [], grantedUnder, ...facts };
     this.machines.push(machine);
     if (!machine.stranger) this.unchecked.push(machine);
     return machine;
   }
 
-  /** Whether the catalogue or a node has told Quorate what this model's type is like. */
-  knows(model) {
-    return this.setting.catalogue.includes(model) || this.reportedTypes.has(MODELS[model].type);
+  /** Whether the catalogue or one of the cluster's nodes has told Quorate what this model's type is like. */
+  knows(cluster, model) {
+    return this.setting.catalogue.includes(model) || cluster.reportedTypes.has(MODELS[model].type);
   }
 
   /** The excused node from which Quorate may have learnt that this model has no GPUs, if it knows no better. */
-  misleaderOn(model) {
+  misleaderOn(cluster, model) {
     const { type, gpus } = MODELS[model];
-    if (gpus === 0 || this.knows(model)) return undefined;
+    if (gpus === 0 || this.knows(cluster, model)) return undefined;
     return this.machines.find(
-      ({ stranger, late, shown }) => (stranger || late) && shown?.metadata.labels[TYPE] === type,
+      (each) => each.cluster === cluster && (each.stranger || each.late) && each.shown?.metadata.labels[TYPE] === type,
     );
   }
 
@@ -71,21 +113,20 @@ export class World {
   /** Writes a machine's objects to the API servers. `objects` gives those that its autoscaler keeps. */
   publish(machine) {
     const objects = [...(machine.objects?.(machine) ?? []), ...nodeObjects(machine, this.setting)];
-    this.watches.store(machine, machine.gone ? [] : objects);
+    machine.cluster.watches.store(machine, machine.gone ? [] : objects);
     machine.group?.publish?.();
   }
 
   /** Quorate sees it at once, since a quota binds only from then on. */
-  applyQuota(quota) {
+  async applyQuota(quota) {
     this.quotas = [...this.quotas.filter(({ name }) => name !== quota.name), quota];
-    const spec = {
-      selector: { matchExpressions: quota.terms },
-      limits: { resources: quantities(quota.limits) },
-    };
-    const metadata = { name: quota.name, uid: quota.name, generation: quota.generation ?? 1 };
-    this.watches.store(quota.name, [
-      { apiVersion: "autoscaling.x-k8s.io/v1beta1", kind: "CapacityQuota", metadata, spec },
-    ]);
+    if (quota.clusters) await this.service.applyFleetQuota(quotaObject(quota));
+    else this.cluster(quota.cluster).watches.store(quota.name, [quotaObject(quota)]);
+  }
+
+  async applyPrices(prices) {
+    this.prices = prices;
+    await this.service.applyPrices(prices);
   }
 
   /** Timers do not fire. */
@@ -94,21 +135,57 @@ export class World {
     for (const machine of this.alive) if (this.now >= dueTime(machine)) machine.late = true;
   }
 
+  /** Each source vouches for the time up to the oldest change that it has yet to pass on, and timers fire. */
   async pass(milliseconds) {
     this.tick(milliseconds);
-    await this.service.confirm(this.watches.waiting);
+    const upTo = (events) => Math.min(this.now, ...events.map(({ time }) => time - 1));
+    const ofHub = ({ isHub, watches }) => watches.waiting.filter((event) => isHub || isOnHub(event));
+    await this.service.confirm(undefined, upTo(this.clusters.flatMap(ofHub)));
+    for (const cluster of this.clusters) {
+      const { watches, isHub, left } = cluster;
+      if (!watches.cut) {
+        cluster.confirmed = upTo(watches.waiting.filter((event) => !isOnHub(event)));
+        if (!isHub) await this.service.confirm(cluster, cluster.confirmed);
+      }
+      cluster.stale = cluster.loaded && this.now > cluster.confirmed + MINUTE;
+      if (left && this.now >= left.time + MINUTE) this.#forget(cluster);
+    }
+    await this.service.fireTimers();
+  }
+
+  /** The records of a cluster that has left may go. If it comes back, it brings its machines as strangers. */
+  #forget(cluster) {
+    cluster.left = undefined;
+    cluster.reportedTypes.clear();
+    const unknown = { stranger: true, unannounced: true, seen: false, shown: undefined, firstShown: undefined };
+    for (const machine of this.machines) if (machine.cluster === cluster) Object.assign(machine, unknown);
+    for (const reservation of this.reservations) if (reservation.cluster === cluster) reservation.released = true;
+    // To one who never saw its GPUs, a node whose plug-in is down is one that has yet to report them.
+    for (const machine of this.alive.filter((each) => each.cluster === cluster && each.node?.plugInIsDown)) {
+      Object.assign(machine.node, { plugInIsDown: false, lacks: ["devices"] });
+      this.publish(machine);
+    }
   }
 
   async flow() {
-    for (const kind of this.watches.flowing) await this.deliver(kind);
+    for (const cluster of this.clusters) for (const kind of cluster.watches.flowing) await this.deliver(cluster, kind);
   }
 
-  async deliver(kind, count) {
-    const events = await this.watches.deliver(kind, count);
-    if (events.length === 0 || !["Node", "ResourceSlice"].includes(kind)) return;
-    const { waiting } = this.watches;
+  async deliver(cluster, kind, count) {
+    const events = await cluster.watches.deliver(kind, count);
+    if (["Node", "ResourceSlice"].includes(kind)) this.#noteShown(cluster, events);
+  }
+
+  async relist(cluster) {
+    const events = cluster.watches.reconnect();
+    await this.service.relist(events, cluster);
+    this.#noteShown(cluster, events.filter(({ object }) => object.kind === "Node"));
+  }
+
+  #noteShown(cluster, events) {
+    const { waiting } = cluster.watches;
     for (const { subject: machine, object, deleted } of events) {
-      if (kind === "Node" && !deleted)
+      if (object.kind === "Node" && !deleted)
         Object.assign(machine, { shown: object, firstShown: machine.firstShown ?? this.now });
       const isBehind = waiting.some(
         (each) => each.subject === machine && each.object.apiVersion !== "karpenter.sh/v1",
@@ -118,11 +195,11 @@ export class World {
       // A node that lacks a resource of its slot cannot be told from one that has more to report.
       const promised = Object.keys(machine.grant?.node.capacity ?? {});
       if (promised.every((resource) => machine.size[resource] > 0))
-        this.reportedTypes.add(machine.labels[TYPE]);
+        cluster.reportedTypes.add(machine.labels[TYPE]);
     }
     // Once a node of a slot with several types shows its own, that type sizes it.
     for (const machine of this.machines)
-      if (machine.grant?.mayVary) machine.sizedLike ??= this.misleaderOn(machine.model);
+      if (machine.grant?.mayVary) machine.sizedLike ??= this.misleaderOn(machine.cluster, machine.model);
   }
 }
 

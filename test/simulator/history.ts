@@ -19,7 +19,7 @@ const MOVES = Object.assign({}, machines, surroundings, fleet, ...Object.values(
 /** Makes up the history of a seed while playing it, since what can happen next depends on Quorate's answers. */
 export function explore(seed, options) {
   const dice = diceFrom(seed);
-  const setting = chooseSetting(dice);
+  const setting = chooseSetting(dice, options?.always);
   const moves = Object.assign(
     {},
     machines,

@@ -2,7 +2,7 @@
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { InvalidArgumentError, program } from "commander";
+import { InvalidArgumentError, Option, program } from "commander";
 import { replay } from "./history.js";
 import { withSeededIds } from "./service.js";
 import { simulate, tell } from "./simulate.js";
@@ -18,6 +18,7 @@ const options = program
   .option("--seed <number>", "of the first history; each further one takes the next", positive, 1)
   .option("--histories <count>", "how many to play", positive, 10_000)
   .option("--failures <count>", "stop after this many", positive, 1)
+  .addOption(new Option("--always <parts...>", "give every history these").choices(["fleet", "prices"]))
   .option("--replay <file>", "play a history that a failure left, and tell its story")
   .parse()
   .opts();

@@ -4,14 +4,14 @@ import { shrink } from "./shrink.js";
 import { settingWords } from "./words.js";
 
 /** Plays the histories of consecutive seeds. Gives how many `passed`, the shrunk `failures`, and what happened. */
-export function simulate({ seed, histories, failures: most = 1, tamper }) {
+export function simulate({ seed, histories, failures: most = 1, always, tamper }) {
   const counts = {};
   const count = (what, times = 1) => void (counts[what] = (counts[what] ?? 0) + times);
   return withSeededIds(async () => {
     const failures = [];
     let passed = 0;
     for (let at = seed; at < seed + histories && failures.length < most; at++) {
-      const outcome = await explore(at, { count, tamper });
+      const outcome = await explore(at, { count, always, tamper });
       if (outcome.violation) failures.push(await shrink(outcome, { tamper }));
       else passed++;
     }

@@ -84,7 +84,7 @@ export const karpenter = {
       const wanted = models.flatMap((model) => zones.flatMap((zone) => spots.map((spot) => ({ model, zone, team, spot }))));
       const left = wanted.filter((place) => meets(trueLabels(place, setting), claim.spec.requirements));
       world.count(left.length < wanted.length ? "claims narrowed" : "claims admitted whole");
-      if (spots.length > 1 && left.every(({ spot }) => spot)) world.count("claims narrowed to spot");
+      if (new Set(left.map(({ spot }) => spot)).size < spots.length) world.count("claims narrowed to one capacity type");
       const place = left[step.offering % left.length];
       return `${asks} ${outcomeWords([addMachine(world, step.id, cluster, place, claim)])}`;
     },

@@ -1,6 +1,7 @@
 // Members of the fleet, which are listed, relabelled, cut off and taken out of inventories.
 import { ENVS } from "../world/cluster.js";
 import { chooseListing } from "../world/setting.js";
+import { SECOND } from "../world/world.js";
 
 const members = (world) => world.clusters.filter(({ isHub }) => !isHub);
 const listings = (world) => members(world).flatMap((cluster) => cluster.listings);
@@ -76,28 +77,40 @@ function readAgain(world, cluster) {
 
 const chooseListAgain = (dice) => ({ ...chooseListing(dice), isRead: !dice.oneIn(3) });
 
+const chooseAbsence = (dice) => ({ lasts: dice.oneIn(2) });
+
+/** Long enough for a member to turn STALE, or for the records of one that has left to go. */
+async function absence(world, { lasts }) {
+  if (lasts) await world.pass(70 * SECOND);
+  return lasts ? ", and 70 seconds pass" : "";
+}
+
 export const fleet = {
   relabelCluster: {
     weight: 1.5,
     on: listings,
     async play(world, _, listing) {
+      const covering = () => world.fleetQuotas.filter((quota) => listing.cluster.sharesUnder(quota)).length;
+      const before = covering();
       listing.env = ENVS.find((env) => env !== listing.env);
+      if (covering() !== before) world.count(`clusters relabelled ${covering() > before ? "into" : "out of"} a quota`);
       await world.service.list(listing);
       return `${listing.name} is relabelled env=${listing.env}.`;
     },
   },
 
   cutOff: {
-    weight: 1,
+    weight: 1.5,
     on: (world) => members(world).filter(({ watches }) => !watches.cut),
-    play(world, _, { watches }) {
+    choose: chooseAbsence,
+    async play(world, step, { watches }) {
       watches.cut = true;
-      return "Quorate loses its connection.";
+      return `Quorate loses its connection${await absence(world, step)}.`;
     },
   },
 
   read: {
-    weight: 3,
+    weight: 2,
     on: (world) =>
       members(world).filter(({ listings, watches }) => listings.some(({ reached }) => !reached || watches.cut)),
     async play(world, _, cluster) {
@@ -109,9 +122,10 @@ export const fleet = {
   unlist: {
     weight: 1,
     on: removable,
-    async play(world, _, listing) {
+    choose: chooseAbsence,
+    async play(world, step, listing) {
       await unlist(world, listing);
-      return `${listing.name} is taken out of its inventory.`;
+      return `${listing.name} is taken out of its inventory${await absence(world, step)}.`;
     },
   },
 

@@ -100,10 +100,8 @@ export function quantities(size) {
 
 const UNITS = { "": 1, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 };
 
-const MILLIONTHS = { u: 1, m: 1e3, "": 1e6 };
-
 export function amountOf(resource, text) {
+  if (resource === COST) return Number(`${text}e6`);
   const [, digits, unit] = /^(\d+)(\w*)$/.exec(text);
-  if (resource === COST) return Number(digits) * MILLIONTHS[unit];
   return (Number(digits) * UNITS[unit]) / (resource === "memory" ? UNITS.Mi : 1);
 }

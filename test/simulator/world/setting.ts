@@ -13,7 +13,9 @@ const LIMITS = {
   [COST]: [2e6, 3e6, 5e6, 8e6],
 };
 
-export function chooseSetting(dice) {
+/** A quarter of histories have several clusters, and a quarter have prices, unless `always` names that part. */
+export function chooseSetting(dice, always = []) {
+  const has = (part) => dice.oneIn(4) || always.includes(part);
   const models = dice.upTo(3, Object.keys(MODELS));
   if (!models.some(isFixed)) models.push("large");
   const fixed = models.filter(isFixed);
@@ -26,8 +28,8 @@ export function chooseSetting(dice) {
     devices: dice.pick(["a plug-in", "a plug-in", "a plug-in", "time-slicing", "slices", "both"]),
     maxSurge: dice.pick([0, 0, 1, 1, 2]),
   };
-  const clusters = chooseClusters(dice, autoscalers.includes("clusterApi"));
-  if (dice.oneIn(4)) {
+  const clusters = chooseClusters(dice, has("fleet"), autoscalers.includes("clusterApi"));
+  if (has("prices")) {
     setting.market = autoscalers.includes("karpenter") ? MARKETS[0] : dice.pick(MARKETS);
     setting.prices = choosePrices(dice, setting);
   }
@@ -50,11 +52,11 @@ export function chooseSetting(dice) {
   };
 }
 
-/** Most histories have one cluster, which costs least. The first has the Cluster API groups, so it is a member. */
-function chooseClusters(dice, hasClusterApi) {
+/** The first has the Cluster API groups, if there are any, and is then a member. */
+function chooseClusters(dice, isFleet, hasClusterApi) {
   const listing = hasClusterApi ? { inventory: "eu", env: "prod", byClusterApi: true } : chooseListing(dice);
   const north = { name: "north", listing };
-  if (!dice.oneIn(4)) return [hasClusterApi ? north : { name: "hub" }];
+  if (!isFleet) return [hasClusterApi ? north : { name: "hub" }];
   const south = { name: "south", listing: chooseListing(dice), unread: dice.oneIn(8) };
   return [north, south, ...(dice.oneIn(4) ? [{ name: "hub" }] : [])];
 }

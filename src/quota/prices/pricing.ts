@@ -15,7 +15,14 @@ export interface Price {
   readonly known: boolean;
 }
 
+/** What the listed prices say of a type in some markets. */
+interface Listed extends Price {
+  /** No entry covers one of those markets, so a rate may apply. */
+  readonly hasGap: boolean;
+}
+
 const UNKNOWN: Price = { amount: 0n, known: false };
+const UNLISTED: Listed = { ...UNKNOWN, hasGap: true };
 const NO_PRICES: PriceList = { currency: "", prices: [], rates: [] };
 const GIB = 2n ** 30n;
 
@@ -52,7 +59,7 @@ export class Pricing {
   /** By a shape's labels, which all shapes with one key share. */
   readonly #ofShape = new WeakMap<object, Price>();
   /** By the market and then the type. There are only a few markets, and a claim asks for hundreds of types. */
-  readonly #listed = new Map<string, Map<string, Price>>();
+  readonly #listed = new Map<string, Map<string, Listed>>();
 
   constructor(readonly list: PriceList) {
     for (const price of list.prices) {
@@ -79,9 +86,9 @@ export class Pricing {
     const rates = this.#ratesFor(shape);
     return (type, capacity) => {
       const listed = listedPriceOf(type);
-      if (listed.known || !capacity) return listed;
+      if (!listed.hasGap || !capacity) return listed;
       const rated = rates.map((rate) => (rate ? priceBy(rate, capacity) : UNKNOWN));
-      return { ...dearest(rated), amount: dearest([listed, ...rated]).amount };
+      return { amount: dearest([listed, ...rated]).amount, known: listed.known || dearest(rated).known };
     };
   }
 
@@ -114,16 +121,16 @@ export class Pricing {
     return sure < 0 ? [...possible, undefined] : possible.slice(0, sure + 1);
   }
 
-  #listedIn(shape: Shape): (type: string) => Price {
+  #listedIn(shape: Shape): (type: string) => Listed {
     const [capacityTypes, regions] = [capacityTypesOf(shape), this.#regionsOf(shape)];
     const market = JSON.stringify([capacityTypes, regions]);
-    const known = this.#listed.get(market) ?? new Map<string, Price>();
+    const known = this.#listed.get(market) ?? new Map<string, Listed>();
     this.#listed.set(market, known);
     return (type) => {
       const earlier = known.get(type);
       if (earlier) return earlier;
       const entries = this.#byType.get(type);
-      if (!entries) return UNKNOWN;
+      if (!entries) return UNLISTED;
       const price = over(capacityTypes, (capacityType) =>
         over(regions, (region) => bestMatch(entries, capacityType, region)),
       );
@@ -142,9 +149,9 @@ export class Pricing {
     const byZone = valuesOf(shape, ZONE).map((zone) => this.#regionOfZone(zone));
     if (byZone.length > 0 && !byZone.includes(undefined))
       return { values: [...new Set(byZone)].sort(), open: false };
-    return shape.undecided.has(REGION)
-      ? { values: [...this.#regions, undefined], open: true }
-      : { values: [undefined], open: false };
+    if (shape.undecided.has(REGION) || (byZone.length === 0 && shape.undecided.has(ZONE)))
+      return { values: [...this.#regions, undefined], open: true };
+    return { values: [...new Set([...byZone, undefined])].sort(), open: false };
   }
 }
 
@@ -170,9 +177,13 @@ function capacityTypesOf(shape: Shape): Outcomes<CapacityType> {
   };
 }
 
-function over<V>({ values, open }: Outcomes<V>, priceOf: (value: V) => Price): Price {
+function over<V>({ values, open }: Outcomes<V>, priceOf: (value: V) => Listed): Listed {
   const prices = values.map(priceOf);
-  return { ...dearest(prices), ...(open && { known: prices.some(({ known }) => known) }) };
+  return {
+    ...dearest(prices),
+    hasGap: prices.some(({ hasGap }) => hasGap),
+    ...(open && { known: prices.some(({ known }) => known) }),
+  };
 }
 
 function dearest(prices: readonly Price[]): Price {
@@ -187,7 +198,7 @@ function bestMatch(
   entries: readonly ListedPrice[],
   capacityType: CapacityType,
   region: string | undefined,
-): Price {
+): Listed {
   const named = (entry: ListedPrice) =>
     Number(entry.capacityType !== undefined) + Number(entry.region !== undefined);
   const [best] = entries
@@ -195,7 +206,7 @@ function bestMatch(
       (entry) => (entry.capacityType ?? capacityType) === capacityType && (entry.region ?? region) === region,
     )
     .sort((a, b) => named(b) - named(a) || Number(b.hourly - a.hourly));
-  return best ? { amount: best.hourly, known: true } : UNKNOWN;
+  return best ? { amount: best.hourly, known: true, hasGap: false } : UNLISTED;
 }
 
 /** Each resource's part is rounded up to a billionth. A machine of unknown size has a price only by a rate on `nodes`. */

@@ -90,6 +90,46 @@ describe("a machine's price", () => {
 });
 
 describe("a cost limit", () => {
+  for (const [story, undecided, prices, hourly] of [
+    [
+      "one of its zones is in no listed region",
+      { [ZONE]: ["us-east-1a", "ap-south-1a"] },
+      [
+        ["p5", 1],
+        ["p5", 3, { region: "us-east-1" }],
+      ],
+      "3",
+    ],
+    [
+      "its zone could be any",
+      { [ZONE]: [] },
+      [
+        ["p5", 1],
+        ["p5", 3, { region: "us-east-1" }],
+      ],
+      "3",
+    ],
+    [
+      "its region could be one that only a rate covers",
+      { [REGION]: [] },
+      [["p5", 1, { region: "us-east-1" }]],
+      "2",
+    ],
+    [
+      "its capacity type could be one that only a rate covers",
+      { [CAPACITY_TYPE]: [] },
+      [["p5", 1, spot]],
+      "2",
+    ],
+  ]) {
+    it(`is the most that it may be when ${story}`, async () => {
+      const cluster = await withBudget(100, prices, [[{}, { nodes: 2 }]]);
+      const undecidedLabels = Object.entries(undecided).map(([key, values]) => ({ key, values }));
+      await cluster.reserve({ count: 1, node: { ...ofType("p5"), undecidedLabels, capacity: { cpu: "4" } } });
+      assert.equal((await cluster.quota("budget")).usage.reserved[COST], hourly);
+    });
+  }
+
   it("is exact, and may have a fraction", async () => {
     const cluster = await withBudget("0.3", [["m5", 0.1]]);
     assert.equal(await cluster.granted(anAsk(9, { ...ofType("m5"), minCount: 1 })), 3);

@@ -29,7 +29,8 @@ export function checkGrants(world) {
       checkSafe(world, quota, resource, account, granted);
       checkGuarantees(world, quota, resource, granted);
       if (resource === COST) world.count("grants under a cost limit");
-      if (resource === COST && world.prices !== world.setting.prices) world.count("grants after prices changed");
+      if (resource === COST && world.prices !== world.setting.prices)
+        world.count("grants after prices changed");
       if (new Set(all.map(({ cluster }) => cluster)).size === 1) continue;
       world.count("grants under a limit that other clusters use");
       if (all.some(({ cluster }) => cluster.stale)) world.count("grants beside a stale member");
@@ -46,7 +47,8 @@ function checkSafe(world, quota, resource, { counted, others }, granted) {
   const isBehind = (cluster) =>
     !cluster.left && cluster.isChosenBy(quota.clusters) && (cluster.stale || cluster.isUnreadFor(quota));
   const behind = quota.requireCurrent && world.clusters.find(isBehind);
-  if (behind) throw new Violation("Safe", `${quota.name} requires ${behind.name} to be current, and it is not.`);
+  if (behind)
+    throw new Violation("Safe", `${quota.name} requires ${behind.name} to be current, and it is not.`);
 
   const total = sum(world, counted, resource);
   if (total <= quota.limits[resource]) return;
@@ -77,10 +79,15 @@ export async function checkExact(world) {
       const all = machinesUnder(world, quota, resource);
       const compare = (name, shown, machines) => {
         const truth = sum(world, machines, resource);
-        const [used, reserved] = [shown.used, shown.reserved].map((each) => amountOf(resource, each[resource]));
+        const [used, reserved] = [shown.used, shown.reserved].map((each) =>
+          amountOf(resource, each[resource]),
+        );
         if (used === truth && reserved === 0) return;
         const figures = `${amount(resource, used)} used and ${amount(resource, reserved)} reserved`;
-        throw new Violation("Exact", `${name} shows ${figures}, but its machines have ${amount(resource, truth)}.`);
+        throw new Violation(
+          "Exact",
+          `${name} shows ${figures}, but its machines have ${amount(resource, truth)}.`,
+        );
       };
       compare(quota.name, usage, all);
       for (const [index, share] of quota.shares?.entries() ?? []) {

@@ -5,28 +5,38 @@ import { withSeededIds } from "./service.js";
 import { tell } from "./simulate.js";
 import { FAMILY_KEYS, TEAM } from "./world/cloud.js";
 
-const large = { model: "large", zone: "a", team: "red" };
+const large = { model: "large", zone: "east-a", team: "red" };
 const reserve = (more) => ({
   move: "reserve",
+  on: "hub",
   minutes: 5,
   asks: [{ ...large, models: ["large"], count: 1, ...more }],
 });
-const stranger = (more) => ({ move: "stranger", ...large, lacks: [], ...more });
+const stranger = (more) => ({ move: "stranger", on: "hub", ...large, lacks: [], ...more });
 const register = (lacks = []) => ({ move: "register", on: "r1-a1", lacks });
 const wait = (seconds) => ({ move: "wait", seconds });
 
 /** Plays steps against a service that offers too much after the last one. Gives whom Safe holds it to. */
-async function heldTo(...steps) {
+async function heldTo(steps, more) {
   const setting = {
     models: ["large", "small"],
     catalogue: [],
     familyKey: FAMILY_KEYS[0],
     devices: "a plug-in",
     maxSurge: 0,
-    quotas: [{ name: "q", terms: [{ key: TEAM, operator: "In", values: ["red"] }], limits: { nodes: 10 } }],
+    quotas: [
+      {
+        name: "q",
+        cluster: "hub",
+        terms: [{ key: TEAM, operator: "In", values: ["red"] }],
+        limits: { nodes: 10 },
+      },
+    ],
+    clusters: [{ name: "hub" }],
     deployments: [],
     proxyGroups: [],
     lastAsk: large,
+    ...more,
   };
   function tamper(service) {
     const call = service.call.bind(service);
@@ -43,7 +53,7 @@ async function heldTo(...steps) {
 
 describe("the simulator's excuses", () => {
   const deleteNode = { move: "deleteNode", on: "r1-a1" };
-  const fargate = { move: "serverless", ...large };
+  const fargate = { move: "serverless", on: "hub", ...large };
   for (const [what, steps, expected] of [
     ["a granted machine has none", [reserve()], ["r1-a1"]],
     ["nor has its Node while it starts", [reserve(), register(["labels"])], ["r1-a1"]],
@@ -72,5 +82,26 @@ describe("the simulator's excuses", () => {
     ["a label that the ask left out is one", [reserve({ omitsTeam: true })], []],
     ["until it is seen on the Node", [reserve({ omitsTeam: true }), register()], ["r1-a1"]],
   ])
-    it(what, async () => assert.deepEqual(await heldTo(...steps), expected));
+    it(what, async () => assert.deepEqual(await heldTo(steps), expected));
+
+  const fleet = (south) => ({
+    clusters: [
+      { name: "north", listing: { inventory: "eu", env: "prod" } },
+      { name: "south", listing: { inventory: "us", env: "prod" }, ...south },
+    ],
+    quotas: [{ name: "q", clusters: { env: "prod" }, shares: [], terms: [], limits: { nodes: 10 } }],
+  });
+  const south = (move, more) => ({ move, on: "south", ...more });
+  const there = stranger({ on: "south" });
+  const leave = (lasts) => ({ move: "unlist", on: "us/south", lasts });
+  const comeBack = south("comeBack", { inventory: "lab", env: "prod" });
+  for (const [what, steps, expected, member] of [
+    ["a member has one while it is unread", [there], [], { unread: true }],
+    ["until it is read", [there, south("read")], ["s1"], { unread: true }],
+    ["a stale member has none", [there, south("cutOff", { lasts: true })], ["s1"]],
+    ["nor has one that has just left", [there, leave(false), comeBack], ["s1"]],
+    ["one whose records have gone is unread when it comes back", [there, leave(true), comeBack], []],
+    ["until it is read again", [there, leave(true), comeBack, south("read")], ["s1"]],
+  ])
+    it(what, async () => assert.deepEqual(await heldTo(steps, fleet(member)), expected));
 });

@@ -46,7 +46,10 @@ function offeredTo(share, { headroom, shares = [] }, resource) {
 }
 
 async function take(world, { cluster, labels }, resource, offered, room) {
-  const capacity = { cpu: 1, ...(resource !== "nodes" && { [resource === COST ? CREDITS : resource]: offered }) };
+  const capacity = {
+    cpu: 1,
+    ...(resource !== "nodes" && { [resource === COST ? CREDITS : resource]: offered }),
+  };
   const facts = { labels, size: { nodes: 1, ...capacity } };
   // It must name a type that the quota selects by, and then has that type's price.
   const each = world.measure(facts, resource);

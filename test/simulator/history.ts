@@ -67,7 +67,8 @@ async function play({ seed, setting }, stepsIn, { count = () => {}, tamper } = {
       const target = move.on?.(world).find(({ name }) => name === step.on);
       if (move.on && !target) continue;
       steps.push(step);
-      const where = world.clusters.length > 1 && world.clusters.find((each) => [target, target?.cluster].includes(each));
+      const where =
+        world.clusters.length > 1 && world.clusters.find((each) => [target, target?.cluster].includes(each));
       story.push((where ? `In ${where.name}: ` : "") + (await move.play(world, step, target)));
       checkGrants(world);
       await world.flow();

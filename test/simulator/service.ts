@@ -65,7 +65,10 @@ class Service {
   async usageOf(cluster, name) {
     const { state } = this.hub.ledger;
     if (this.#lastRead.get(name)?.state !== state)
-      this.#lastRead.set(name, { state, usage: (await this.hub.api.getQuota({ cluster, name })).quota.usage });
+      this.#lastRead.set(name, {
+        state,
+        usage: (await this.hub.api.getQuota({ cluster, name })).quota.usage,
+      });
     return this.#lastRead.get(name).usage;
   }
 
@@ -75,7 +78,8 @@ class Service {
 
   applyPrices({ listed, rates }) {
     const money = (amount) => quantity(COST, amount);
-    const inMoney = (hourly) => Object.fromEntries(Object.entries(hourly).map(([key, each]) => [key, money(each)]));
+    const inMoney = (hourly) =>
+      Object.fromEntries(Object.entries(hourly).map(([key, each]) => [key, money(each)]));
     return listPrices(
       this.hub,
       listed.map(({ instanceType, hourly, ...where }) => [instanceType, money(hourly), where]),

@@ -32,7 +32,8 @@ function* simplerSettings(setting) {
     for (const shares of lessOne(quota.shares ?? [])) yield edited({ shares });
     if (quota.requireCurrent) yield edited({ requireCurrent: false });
     for (const resource in quota.limits) {
-      const without = (amounts) => Object.fromEntries(Object.entries(amounts).filter(([each]) => each !== resource));
+      const without = (amounts) =>
+        Object.fromEntries(Object.entries(amounts).filter(([each]) => each !== resource));
       const shares = quota.shares?.map((share) => ({ ...share, guaranteed: without(share.guaranteed) }));
       if (Object.keys(quota.limits).length > 1) yield edited({ limits: without(quota.limits), shares });
     }

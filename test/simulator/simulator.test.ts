@@ -31,6 +31,29 @@ describe("the simulated cloud", function () {
     assert.ok(counts["grants over a limit, with surge"] > 0);
   });
 
+  it("reaches the situations of fleets, shares and prices", () => {
+    for (const what of [
+      "grants under a limit that other clusters use",
+      "grants to a share",
+      "grants beside a share",
+      "last asks with a guarantee left",
+      "clusters that left",
+      "grants under a cost limit",
+      "grants after prices changed",
+      "quiet ends with a machine that has no price",
+    ])
+      assert.ok(counts[what] > HISTORIES / 50, `${what}: ${counts[what]}`);
+    for (const what of [
+      "grants beside a stale member",
+      "clusters relabelled into a quota",
+      "clusters relabelled out of a quota",
+      "clusters that came back while their records were kept",
+      "clusters that came back after their records went",
+      "claims narrowed to one capacity type",
+    ])
+      assert.ok(counts[what] > 0, what);
+  });
+
   it("seldom needs an excuse", () => {
     assert.ok(counts["grants that needed an excuse"] < counts.grants / 20, JSON.stringify(counts));
     assert.ok(counts["machines excused"] < counts["machines looked at"] / 3, JSON.stringify(counts));

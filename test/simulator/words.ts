@@ -28,12 +28,20 @@ export function shapeWords({ labels, capacity, undecidedLabels = [] }) {
   return `{${terms.join(", ")}}`;
 }
 
-const amountsWords = (amounts) => listOf(Object.entries(amounts).map(([resource, each]) => amount(resource, each)));
+const amountsWords = (amounts) =>
+  listOf(Object.entries(amounts).map(([resource, each]) => amount(resource, each)));
 
 function scopeWords({ terms, cluster, clusters: { inventories, inSet, env } = {} }) {
-  const clusters = [inventories && `of ${listOf(inventories, "or")}`, inSet && "in the set", env && `with env=${env}`];
-  const where = terms.map(({ key, operator, values }) => `${key} is ${operator === "In" ? "" : "not "}${values}`);
-  const within = cluster ?? (clusters.some(Boolean) ? `clusters ${listOf(clusters.filter(Boolean))}` : "all clusters");
+  const clusters = [
+    inventories && `of ${listOf(inventories, "or")}`,
+    inSet && "in the set",
+    env && `with env=${env}`,
+  ];
+  const where = terms.map(
+    ({ key, operator, values }) => `${key} is ${operator === "In" ? "" : "not "}${values}`,
+  );
+  const within =
+    cluster ?? (clusters.some(Boolean) ? `clusters ${listOf(clusters.filter(Boolean))}` : "all clusters");
   return `in ${within}${where.length > 0 ? ` where ${listOf(where)}` : ""}`;
 }
 
@@ -41,7 +49,9 @@ export function quotaWords(quota) {
   const { name, limits, shares = [], requireCurrent } = quota;
   return [
     `Quota ${name} allows ${amountsWords(limits)} ${scopeWords(quota)}${requireCurrent ? ", while all are current" : ""}.`,
-    ...shares.map((share) => `Its share ${share.name} has ${amountsWords(share.guaranteed)} ${scopeWords(share)}.`),
+    ...shares.map(
+      (share) => `Its share ${share.name} has ${amountsWords(share.guaranteed)} ${scopeWords(share)}.`,
+    ),
   ].join(" ");
 }
 

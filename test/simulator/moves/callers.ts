@@ -18,16 +18,22 @@ import { choosePlace } from "../world/setting.js";
 import { MINUTE } from "../world/world.js";
 
 const ttlOf = (minutes) => ({ seconds: BigInt(60 * minutes) });
-const lasting = (world) => world.reservations.filter(({ released, expires, cluster }) => !released && expires > world.now && cluster.loaded);
+const lasting = (world) =>
+  world.reservations.filter(
+    ({ released, expires, cluster }) => !released && expires > world.now && cluster.loaded,
+  );
 const reachable = (world) => world.reachable;
 
 function chooseAsk(dice, { setting }) {
   const { model, ...place } = choosePlace(dice, setting.models);
+  const models = [...new Set([model, ...(dice.oneIn(3) ? [dice.pick(setting.models)] : [])])];
+  // Left out: under prices, an ask that says its type could be any. A rate prices it, though a listed type may be dearer.
+  const mayOmitType = !setting.prices || models.length === 1;
   return {
-    models: [...new Set([model, ...(dice.oneIn(3) ? [dice.pick(setting.models)] : [])])],
+    models,
     ...place,
     count: dice.pick([1, 1, 2, 3]),
-    omitsType: dice.oneIn(4),
+    omitsType: mayOmitType && dice.oneIn(4),
     omitsSize: dice.oneIn(4),
     omitsTeam: dice.oneIn(8),
     anyZone: dice.oneIn(4),
@@ -115,7 +121,8 @@ function addMachines(world, grant, ask, prefix, count, facts) {
     const unsized = !isSized && !world.knows(cluster, model);
     return world.addMachine(
       prefix + (index + 1),
- cluster,     { model, zone, team, spot },
+      cluster,
+      { model, zone, team, spot },
       { ...facts, grant, unforetold, sizedLike, unsized },
     );
   });
@@ -128,7 +135,10 @@ export const callers = {
 
   replace: {
     weight: 3,
-    on: (world) => world.alive.filter(({ node, objects, cluster }) => world.setting.maxSurge > 0 && node && !objects && cluster.loaded),
+    on: (world) =>
+      world.alive.filter(
+        ({ node, objects, cluster }) => world.setting.maxSurge > 0 && node && !objects && cluster.loaded,
+      ),
     choose: chooseReserve,
     play: (world, step, old) => reserve(world, step, old.cluster, old),
   },
@@ -150,7 +160,10 @@ export const callers = {
     weight: 2,
     on: lasting,
     async play(world, _, reservation) {
-      const answer = await reservation.cluster.call("renewReservation", { id: reservation.name, ttl: ttlOf(20) });
+      const answer = await reservation.cluster.call("renewReservation", {
+        id: reservation.name,
+        ttl: ttlOf(20),
+      });
       reservation.expires = world.now + 20 * MINUTE;
       const state = ReservationState[answer.reservation.state];
       return `The caller renews ${reservation.name}, which is ${state}, for 20 minutes.`;

@@ -2,7 +2,18 @@
 import { aMachine, aMachineDeployment, aTemplate } from "../../support/fleet-objects.js";
 import { unlessStale } from "../service.js";
 import { outcomeWords } from "../words.js";
-import { GPU, marketLabels, nominalSize, quantities, REGION, TEAM, TYPE, typeOf, WATTS, ZONE } from "../world/cloud.js";
+import {
+  GPU,
+  marketLabels,
+  nominalSize,
+  quantities,
+  REGION,
+  TEAM,
+  TYPE,
+  typeOf,
+  WATTS,
+  ZONE,
+} from "../world/cloud.js";
 import { providerIdOf } from "../world/node.js";
 
 const replicasOf = (world, group) =>
@@ -41,7 +52,11 @@ function groupObjects(group, setting) {
   const labels = { [TYPE]: typeOf(model), [ZONE]: zone, ...marketLabels(group.spot, setting) };
   const shape = {
     ...shapes[sizedBy],
-    ...(group.declaresLabels && { labels: Object.entries(labels).map((pair) => pair.join("=")).join(",") }),
+    ...(group.declaresLabels && {
+      labels: Object.entries(labels)
+        .map((pair) => pair.join("="))
+        .join(","),
+    }),
   };
   const options = { cluster: "prod", replicas, shape, template: name, zone, uid: name };
   const deployment = aMachineDeployment(`eu/${name}`, options);

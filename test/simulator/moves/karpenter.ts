@@ -15,9 +15,9 @@ function newClaim({ id, models, zones, team, spots }, { market }) {
     { key: ZONE, operator: "In", values: zones },
   ];
   if (market) {
- const values = spots.map((spot) => (spot ? market.spot : market.onDemand));
- requirements.push({ key: market.key, operator: "In", values });
-}
+    const values = spots.map((spot) => (spot ? market.spot : market.onDemand));
+    requirements.push({ key: market.key, operator: "In", values });
+  }
   return {
     apiVersion: "karpenter.sh/v1",
     kind: "NodeClaim",
@@ -72,19 +72,28 @@ export const karpenter = {
     async play(world, step, cluster) {
       const { setting } = world;
       const { models, zones, team, spots } = step;
-      const { claim } = (await world.service.admitClaim(cluster, newClaim(step, setting)).catch(unlessStale)) ?? {};
-      const markets = setting.market ? `, ${listOf(spots.map((spot) => (spot ? "spot" : "on demand")), "or")}` : "";
- const asks = `Karpenter claims ${listOf(models.map(typeOf), "or")} in zone ${listOf(zones, "or")}${markets}.`;
+      const { claim } =
+        (await world.service.admitClaim(cluster, newClaim(step, setting)).catch(unlessStale)) ?? {};
+      const markets = setting.market
+        ? `, ${listOf(
+            spots.map((spot) => (spot ? "spot" : "on demand")),
+            "or",
+          )}`
+        : "";
+      const asks = `Karpenter claims ${listOf(models.map(typeOf), "or")} in zone ${listOf(zones, "or")}${markets}.`;
       if (!claim) {
         world.count("claims refused");
         return `${asks} It is refused.`;
       }
       if (step.lost) return `${asks} It is admitted, but never stored.`;
 
-      const wanted = models.flatMap((model) => zones.flatMap((zone) => spots.map((spot) => ({ model, zone, team, spot }))));
+      const wanted = models.flatMap((model) =>
+        zones.flatMap((zone) => spots.map((spot) => ({ model, zone, team, spot }))),
+      );
       const left = wanted.filter((place) => meets(trueLabels(place, setting), claim.spec.requirements));
       world.count(left.length < wanted.length ? "claims narrowed" : "claims admitted whole");
-      if (new Set(left.map(({ spot }) => spot)).size < spots.length) world.count("claims narrowed to one capacity type");
+      if (new Set(left.map(({ spot }) => spot)).size < spots.length)
+        world.count("claims narrowed to one capacity type");
       const place = left[step.offering % left.length];
       return `${asks} ${outcomeWords([addMachine(world, step.id, cluster, place, claim)])}`;
     },
@@ -96,7 +105,7 @@ export const karpenter = {
     on: (world) => world.deployments,
     async play(world, { id }, group) {
       const { cluster, model, zone, team, spot } = group;
- const wanted = newClaim({ id, models: [model], zones: [zone], team, spots: [spot] }, world.setting);
+      const wanted = newClaim({ id, models: [model], zones: [zone], team, spots: [spot] }, world.setting);
       const { claim } = (await world.service.admitClaim(cluster, wanted).catch(unlessStale)) ?? {};
       const asks = `Karpenter claims a machine of ${group.name}.`;
       if (!claim || !(await mayGrow(world, group, 1))) return `${asks} It is refused.`;

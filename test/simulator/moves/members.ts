@@ -71,7 +71,8 @@ async function listAgain(world, step, cluster) {
 
 function readAgain(world, cluster) {
   if (cluster.left) world.count("clusters that came back while their records were kept");
-  else if (!cluster.loaded && cluster.confirmed > 0) world.count("clusters that came back after their records went");
+  else if (!cluster.loaded && cluster.confirmed > 0)
+    world.count("clusters that came back after their records went");
   return read(world, cluster);
 }
 
@@ -93,7 +94,8 @@ export const fleet = {
       const covering = () => world.fleetQuotas.filter((quota) => listing.cluster.sharesUnder(quota)).length;
       const before = covering();
       listing.env = ENVS.find((env) => env !== listing.env);
-      if (covering() !== before) world.count(`clusters relabelled ${covering() > before ? "into" : "out of"} a quota`);
+      if (covering() !== before)
+        world.count(`clusters relabelled ${covering() > before ? "into" : "out of"} a quota`);
       await world.service.list(listing);
       return `${listing.name} is relabelled env=${listing.env}.`;
     },
@@ -112,7 +114,9 @@ export const fleet = {
   read: {
     weight: 2,
     on: (world) =>
-      members(world).filter(({ listings, watches }) => listings.some(({ reached }) => !reached || watches.cut)),
+      members(world).filter(({ listings, watches }) =>
+        listings.some(({ reached }) => !reached || watches.cut),
+      ),
     async play(world, _, cluster) {
       await readAgain(world, cluster);
       return "Quorate reaches it, and reads it.";

@@ -10,7 +10,10 @@ const TTL = 20 * MINUTE;
 const MADE_UP = { "k8s.io/cluster-autoscaler/fake-node-reason": "unregistered" };
 
 export function startProxyGroups(world) {
-  world.proxyGroups = world.setting.proxyGroups.map((group) => ({ ...group, cluster: world.cluster(group.in) }));
+  world.proxyGroups = world.setting.proxyGroups.map((group) => ({
+    ...group,
+    cluster: world.cluster(group.in),
+  }));
 }
 
 function templateOf(group, setting) {
@@ -33,7 +36,12 @@ function call(world, group, method, request, act) {
     template: async () => encodeTemplate(labels, capacity),
   };
   const forward = async () => ({ code: act() });
-  return world.service.throughProxy(group.cluster, method, { id: group.name, ...request }, { provider, forward, ttl: TTL });
+  return world.service.throughProxy(
+    group.cluster,
+    method,
+    { id: group.name, ...request },
+    { provider, forward, ttl: TTL },
+  );
 }
 
 export const proxy = {
@@ -60,7 +68,9 @@ export const proxy = {
   giveUp: {
     weight: 2,
     on: (world) =>
-      world.alive.filter(({ group, grant, launched, cluster }) => group && grant && !launched?.registered && cluster.loaded),
+      world.alive.filter(
+        ({ group, grant, launched, cluster }) => group && grant && !launched?.registered && cluster.loaded,
+      ),
     async play(world, _, machine) {
       const [method, request] = machine.launched
         ? ["deleteNodes", { nodes: [{ annotations: MADE_UP }] }]

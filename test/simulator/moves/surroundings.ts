@@ -9,13 +9,17 @@ function kindsIn({ name }, { setting: { autoscalers, devices, clusters } }) {
     "Node",
     ...(["slices", "both"].includes(devices) ? ["ResourceSlice"] : []),
     ...(autoscalers.includes("karpenter") ? ["NodeClaim"] : []),
-    ...(autoscalers.includes("clusterApi") && name === clusters[0].name ? ["Machine", "MachineDeployment"] : []),
+    ...(autoscalers.includes("clusterApi") && name === clusters[0].name
+      ? ["Machine", "MachineDeployment"]
+      : []),
   ];
 }
 
 /** The watches of these kinds in each cluster. */
 const watchesOf = (kindsOf) => (world) =>
-  world.clusters.flatMap((cluster) => kindsOf(cluster, world).map((kind) => ({ name: `${cluster.name}/${kind}`, cluster, kind })));
+  world.clusters.flatMap((cluster) =>
+    kindsOf(cluster, world).map((kind) => ({ name: `${cluster.name}/${kind}`, cluster, kind })),
+  );
 const behind = watchesOf(({ watches }) => watches.behind);
 const isConnected = ({ watches }) => !watches.cut;
 
@@ -35,9 +39,11 @@ export const surroundings = {
 
   stall: {
     weight: 2.5,
-    on: watchesOf((cluster, world) => kindsIn(cluster, world).filter((kind) => !cluster.watches.stalled.has(kind))),
+    on: watchesOf((cluster, world) =>
+      kindsIn(cluster, world).filter((kind) => !cluster.watches.stalled.has(kind)),
+    ),
     play(world, _, { cluster, kind }) {
-cluster.watches.stalled.add(kind);
+      cluster.watches.stalled.add(kind);
       return `The watch of ${kind}s stalls.`;
     },
   },
@@ -62,14 +68,18 @@ cluster.watches.stalled.add(kind);
 
   editQuota: {
     weight: 0.4,
-    on: (world) => world.quotas.filter(({ clusters, cluster }) => clusters || isConnected(world.cluster(cluster))),
+    on: (world) =>
+      world.quotas.filter(({ clusters, cluster }) => clusters || isConnected(world.cluster(cluster))),
     choose(dice, _, { limits, clusters }) {
       const resource = dice.pick(Object.keys(limits));
       return { resource, limit: chooseLimit(dice, resource, Boolean(clusters)) };
     },
     async play(world, { id, resource, limit }, quota) {
       // A limit below its guarantees would be malformed.
-      const least = (quota.shares ?? []).reduce((sum, { guaranteed }) => sum + (guaranteed[resource] ?? 0), 0);
+      const least = (quota.shares ?? []).reduce(
+        (sum, { guaranteed }) => sum + (guaranteed[resource] ?? 0),
+        0,
+      );
       const limits = { ...quota.limits, [resource]: Math.max(limit, least) };
       const edited = { ...quota, generation: id + 1, limits };
       await world.applyQuota(edited);
@@ -84,7 +94,11 @@ cluster.watches.stalled.add(kind);
     choose(dice, { setting }) {
       const limits = { nodes: chooseLimit(dice, "nodes") };
       const isFleets = setting.clusters.length > 1 && dice.oneIn(2);
-      return { terms: chooseTerms(dice, setting), limits, fleet: isFleets ? chooseFleetParts(dice, setting, limits) : undefined };
+      return {
+        terms: chooseTerms(dice, setting),
+        limits,
+        fleet: isFleets ? chooseFleetParts(dice, setting, limits) : undefined,
+      };
     },
     async play(world, { id, terms, limits, fleet }, cluster) {
       const quota = { name: `new${id}`, terms, limits, ...(fleet ?? { cluster: cluster.name }) };

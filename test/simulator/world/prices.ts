@@ -35,7 +35,8 @@ export function priceOf({ labels, size }, { listed, rates }, setting) {
   const facts = { capacityType: isSpot(labels, setting) ? "spot" : "on-demand", region: labels[REGION] };
   const named = (entry) => Object.keys(facts).filter((fact) => entry[fact]);
   const matching = listed.filter(
-    (entry) => entry.instanceType === labels[TYPE] && named(entry).every((fact) => entry[fact] === facts[fact]),
+    (entry) =>
+      entry.instanceType === labels[TYPE] && named(entry).every((fact) => entry[fact] === facts[fact]),
   );
   for (const count of [2, 1, 0]) {
     const tied = matching.filter((entry) => named(entry).length === count);

@@ -24,7 +24,11 @@ function shareObject({ name, clusters, terms, guaranteed }) {
 }
 
 function choiceOf({ inventories, inSet, env }) {
-  return { inventories, clusterSet: inSet ? CLUSTER_SET.name : undefined, selector: env && { matchLabels: { env } } };
+  return {
+    inventories,
+    clusterSet: inSet ? CLUSTER_SET.name : undefined,
+    selector: env && { matchLabels: { env } },
+  };
 }
 
 export function selects(quota, { cluster, labels }) {

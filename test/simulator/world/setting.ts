@@ -61,10 +61,18 @@ function chooseClusters(dice, isFleet, hasClusterApi) {
   return [north, south, ...(dice.oneIn(4) ? [{ name: "hub" }] : [])];
 }
 
-export const chooseListing = (dice) => ({ inventory: dice.pick(INVENTORIES), env: dice.pick(["prod", ...ENVS]) });
+export const chooseListing = (dice) => ({
+  inventory: dice.pick(INVENTORIES),
+  env: dice.pick(["prod", ...ENVS]),
+});
 
 export function choosePlace(dice, models) {
-  return { model: dice.pick(models), zone: dice.pick(ZONES), team: dice.pick([...TEAMS, undefined]), spot: dice.oneIn(2) };
+  return {
+    model: dice.pick(models),
+    zone: dice.pick(ZONES),
+    team: dice.pick([...TEAMS, undefined]),
+    spot: dice.oneIn(2),
+  };
 }
 
 function chooseQuota(dice, setting, name) {
@@ -74,8 +82,12 @@ function chooseQuota(dice, setting, name) {
   const limited = dice.upTo(2, resources);
   if (setting.prices && (name === "q1" || dice.oneIn(2))) limited[0] = COST;
   const isFleets = setting.clusters.length > 1 && (name === "q1" || dice.oneIn(2));
-  const limits = Object.fromEntries(limited.map((resource) => [resource, chooseLimit(dice, resource, isFleets)]));
-  const scope = isFleets ? chooseFleetParts(dice, setting, limits) : { cluster: dice.pick(setting.clusters).name };
+  const limits = Object.fromEntries(
+    limited.map((resource) => [resource, chooseLimit(dice, resource, isFleets)]),
+  );
+  const scope = isFleets
+    ? chooseFleetParts(dice, setting, limits)
+    : { cluster: dice.pick(setting.clusters).name };
   // A quota that selects few machines would seldom have any in two clusters.
   return { name, terms: isFleets && dice.oneIn(2) ? [] : chooseTerms(dice, setting), limits, ...scope };
 }
@@ -88,7 +100,9 @@ export function chooseLimit(dice, resource, isFleets) {
 export function chooseFleetParts(dice, setting, limits) {
   const shares = ["s1", "s2"].slice(0, dice.between(0, 2)).map((name) => {
     const part = dice.pick([0.25, 0.5, 0.5]);
-    const guaranteed = dice.upTo(2, Object.keys(limits)).map((each) => [each, Math.floor(limits[each] * part)]);
+    const guaranteed = dice
+      .upTo(2, Object.keys(limits))
+      .map((each) => [each, Math.floor(limits[each] * part)]);
     return {
       name,
       clusters: dice.oneIn(2) ? chooseCoverage(dice) : {},

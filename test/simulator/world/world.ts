@@ -75,10 +75,21 @@ export class World {
   addMachine(name, cluster, place, facts = {}) {
     const [size, labels] = [trueSize(place.model, this.setting), trueLabels(place, this.setting)];
     const grantedUnder = {
-      quotas: this.quotas.filter((quota) => cluster.sharesUnder(quota) && !cluster.isUnreadFor(quota)).map(({ name }) => name),
+      quotas: this.quotas
+        .filter((quota) => cluster.sharesUnder(quota) && !cluster.isUnreadFor(quota))
+        .map(({ name }) => name),
       prices: this.prices,
     };
-    const machine = { name, cluster, model: place.model, size, labels, unforetold: [], grantedUnder, ...facts };
+    const machine = {
+      name,
+      cluster,
+      model: place.model,
+      size,
+      labels,
+      unforetold: [],
+      grantedUnder,
+      ...facts,
+    };
     this.machines.push(machine);
     if (!machine.stranger) this.unchecked.push(machine);
     return machine;
@@ -94,7 +105,10 @@ export class World {
     const { type, gpus } = MODELS[model];
     if (gpus === 0 || this.knows(cluster, model)) return undefined;
     return this.machines.find(
-      (each) => each.cluster === cluster && (each.stranger || each.late) && each.shown?.metadata.labels[TYPE] === type,
+      (each) =>
+        each.cluster === cluster &&
+        (each.stranger || each.late) &&
+        each.shown?.metadata.labels[TYPE] === type,
     );
   }
 
@@ -157,9 +171,16 @@ export class World {
   #forget(cluster) {
     cluster.left = undefined;
     cluster.reportedTypes.clear();
-    const unknown = { stranger: true, unannounced: true, seen: false, shown: undefined, firstShown: undefined };
+    const unknown = {
+      stranger: true,
+      unannounced: true,
+      seen: false,
+      shown: undefined,
+      firstShown: undefined,
+    };
     for (const machine of this.machines) if (machine.cluster === cluster) Object.assign(machine, unknown);
-    for (const reservation of this.reservations) if (reservation.cluster === cluster) reservation.released = true;
+    for (const reservation of this.reservations)
+      if (reservation.cluster === cluster) reservation.released = true;
     // To one who never saw its GPUs, a node whose plug-in is down is one that has yet to report them.
     for (const machine of this.alive.filter((each) => each.cluster === cluster && each.node?.plugInIsDown)) {
       Object.assign(machine.node, { plugInIsDown: false, lacks: ["devices"] });
@@ -168,7 +189,8 @@ export class World {
   }
 
   async flow() {
-    for (const cluster of this.clusters) for (const kind of cluster.watches.flowing) await this.deliver(cluster, kind);
+    for (const cluster of this.clusters)
+      for (const kind of cluster.watches.flowing) await this.deliver(cluster, kind);
   }
 
   async deliver(cluster, kind, count) {
@@ -179,7 +201,10 @@ export class World {
   async relist(cluster) {
     const events = cluster.watches.reconnect();
     await this.service.relist(events, cluster);
-    this.#noteShown(cluster, events.filter(({ object }) => object.kind === "Node"));
+    this.#noteShown(
+      cluster,
+      events.filter(({ object }) => object.kind === "Node"),
+    );
   }
 
   #noteShown(cluster, events) {

@@ -54,6 +54,8 @@ interface Outcomes<V> {
 }
 
 export class Pricing {
+  /** The labels that a price may depend on. */
+  readonly keys: readonly string[];
   readonly #byType = new Map<string, ListedPrice[]>();
   readonly #regions: readonly string[];
   /** By a shape's labels, which all shapes with one key share. */
@@ -68,6 +70,8 @@ export class Pricing {
       ofType.push(price);
     }
     this.#regions = [...new Set(list.prices.flatMap(({ region }) => region ?? []))];
+    const terms = [...SPOT_LABELS, ...list.rates.flatMap(({ selector }) => selector)];
+    this.keys = [...new Set([INSTANCE_TYPE, REGION, ZONE, ...terms.map(({ key }) => key)])];
   }
 
   get isEmpty(): boolean {

@@ -2,6 +2,7 @@
 // wrong match would be an overshoot, while a missed one only waits for the ttl. When in doubt, no slot is filled.
 import { equal } from "../../model/equal.js";
 import { LIMITS } from "../../model/limits.js";
+import { HOURLY_COST } from "../../model/names.js";
 import { first, touched, type Draft, type View } from "../../model/records.js";
 import type { Shape } from "../../model/shape.js";
 import { confirmedTime, type ClusterId } from "../clusters/clusters.js";
@@ -12,6 +13,7 @@ import { pendingMachines } from "../counting/pending-machines.js";
 import { coverages, limitsOver, selectorsOf, usages } from "../counting/usage.js";
 import { Headroom } from "../decision/headroom.js";
 import { bindSurges } from "../decision/surge-records.js";
+import { pricingIn } from "../prices/pricing.js";
 import { newcomersOf, type Candidate, type Newcomer } from "./candidates.js";
 import { outcomesOf } from "./outcomes.js";
 import { admittedByUid, closeSlots, reservations, type Reservation } from "./reservations.js";
@@ -57,9 +59,10 @@ export function matchAgain(draft: Draft, cluster: ClusterId, fresh: readonly Nod
   );
   if (newcomers.length === 0) return;
 
-  const keys = limitsOver(draft, cluster).flatMap((usage) =>
-    selectorsOf(usage).flatMap((selector) => selector.map(({ key }) => key)),
-  );
+  const keys = limitsOver(draft, cluster).flatMap((usage) => [
+    ...selectorsOf(usage).flatMap((selector) => selector.map(({ key }) => key)),
+    ...(usage.limits.has(HOURLY_COST) ? pricingIn(draft).keys : []),
+  ]);
   const confirmed = confirmedTime(draft, cluster);
   const changes = outcomesOf(newcomers, new Headroom(draft, cluster), new Set(keys)).map(
     ({ newcomer, place, evidence }) => {

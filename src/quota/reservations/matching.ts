@@ -24,7 +24,7 @@ export function couldBeFor({ shape, certainty }: Size, slot: Shape): boolean {
 
 /**
  * Whether a machine that could be for a slot has also shown enough to fill it. `selected` has the label keys that
- * quotas select by.
+ * quotas select by, or that a limited cost depends on.
  */
 export function looksLike({ shape, certainty }: Size, slot: Shape, selected: ReadonlySet<string>): boolean {
   const shows = (key: string) => !selected.has(key) || shape.labels.has(key);

@@ -130,6 +130,16 @@ describe("a cost limit", () => {
     });
   }
 
+  it("is not taken from a slot whose spot label the node lacks", async () => {
+    const cluster = await withBudget(100, PRICES);
+    const asSpot = ofType("p5", { "cloud.google.com/gke-spot": "true" });
+    await cluster.reserve(anAsk(1, asSpot));
+    await cluster.apply(aNode("on-demand", ofType("p5")));
+    assert.deepEqual(await cluster.usage("budget", COST), [55.04, 30]);
+    await cluster.apply(aNode("spot", asSpot));
+    assert.deepEqual(await cluster.usage("budget", COST), [85.04, 0]);
+  });
+
   it("is exact, and may have a fraction", async () => {
     const cluster = await withBudget("0.3", [["m5", 0.1]]);
     assert.equal(await cluster.granted(anAsk(9, { ...ofType("m5"), minCount: 1 })), 3);

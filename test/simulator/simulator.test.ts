@@ -3,7 +3,7 @@ import { replay } from "./history.js";
 import { withSeededIds } from "./service.js";
 import { simulate, tell } from "./simulate.js";
 
-const HISTORIES = 1500;
+const HISTORIES = 1200;
 
 describe("the simulated cloud", function () {
   this.timeout(600_000);

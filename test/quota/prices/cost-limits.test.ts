@@ -87,9 +87,7 @@ describe("a machine's price", () => {
       assert.equal((await cluster.quota("budget")).usage.reserved[COST], hourly);
     });
   }
-});
 
-describe("a cost limit", () => {
   for (const [story, undecided, prices, hourly] of [
     [
       "one of its zones is in no listed region",
@@ -139,7 +137,9 @@ describe("a cost limit", () => {
     await cluster.apply(aNode("spot", asSpot));
     assert.deepEqual(await cluster.usage("budget", COST), [85.04, 0]);
   });
+});
 
+describe("a cost limit", () => {
   it("is exact, and may have a fraction", async () => {
     const cluster = await withBudget("0.3", [["m5", 0.1]]);
     assert.equal(await cluster.granted(anAsk(9, { ...ofType("m5"), minCount: 1 })), 3);

@@ -76,7 +76,8 @@ const BREAKAGES = {
       const call = service.call.bind(service);
       service.call = async (method, request) => {
         const answer = await call(method, request);
-        if (method === "reserve" && answer.granted) await call("releaseReservation", { id: request.id });
+        const { cluster, id } = request;
+        if (method === "reserve" && answer.granted) await call("releaseReservation", { cluster, id });
         return answer;
       };
     },

@@ -20,6 +20,8 @@ const TRIM_TTL = 2 * MINUTE;
 /** How long the autoscaler has to mark the trim quotas valid. Long enough for the lease to change hands. */
 const TRIM_TIMEOUT = 45 * SECOND;
 const TRY_TRIMS_AGAIN = 5 * MINUTE;
+/** With less time than this for a step, an answer may not reach the autoscaler before its deadline. */
+const TIME_TO_VETO = SECOND / 4;
 
 export interface Call {
   /** The autoscaler's end of the connection, which changes when it restarts. */
@@ -86,8 +88,11 @@ export class Holder {
         this.#stopTrimming(error.message);
         return this.#reserve(options, nodeOf, call);
       }
-      // The reservation may exist though its answer was lost. Keep it only if the scale-up will go ahead.
-      if (this.gate.failsClosed || chosen.needsTrim) void this.gate.release(request.id, 0);
+      // The reservation may exist though its answer was lost. Keep it if the scale-up may go ahead, as it also does
+      // when our veto comes too late. What the autoscaler does not use is given back as usual.
+      const vetoes = this.gate.failsClosed && call.timeout() > TIME_TO_VETO;
+      if (vetoes || chosen.needsTrim) void this.gate.release(request.id, 0);
+      else this.#expect(request.id, chosen, chosen.count, call);
       throw error;
     }
     if (!chosen.needsTrim) return this.#granted(request.id, chosen, chosen.count, call);
@@ -166,8 +171,13 @@ export class Holder {
     }
   }
 
-  #granted(id: string, { option: { group }, open }: Plan, count: number, { peer }: Call): string {
+  #expect(id: string, { open }: Plan, count: number, { peer }: Call): void {
     this.scaleUps.add({ id, groups: open.map((each) => each.group), peer, open: count });
+  }
+
+  #granted(id: string, granted: Plan, count: number, call: Call): string {
+    const { group } = granted.option;
+    this.#expect(id, granted, count, call);
     this.gate.log.info({ group, count, reservation: id }, "reserved");
     return group;
   }

@@ -1,5 +1,11 @@
 // The scale-ups that this process has let through, until their nodes have come or are no longer expected.
-import { ReservationState, SyncState, type Quorate } from "../../../../clients/typescript/index.js";
+import {
+  QuorateError,
+  ReservationState,
+  SyncState,
+  type Quorate,
+  type Reservation,
+} from "../../../../clients/typescript/index.js";
 import { LIMITS, MINUTE } from "../../../model/limits.js";
 import type { Log } from "../../../runtime/logging.js";
 import { STEP } from "../timeout.js";
@@ -61,11 +67,21 @@ export class ScaleUps {
       const expected = history.expected(groups, time) - (kept.get(key) ?? 0);
       if (expected === Infinity) continue;
       const keepOpen = [Math.max(0, expected)];
-      const { reservation } = await this.client.releaseReservation({ id, keepOpen }, { timeoutMs: STEP });
+      const reservation = await this.#release(id, keepOpen);
       scaleUp.open = reservation?.slots[0]?.open ?? 0;
       kept.set(key, (kept.get(key) ?? 0) + scaleUp.open);
       if (reservation?.state === ReservationState.RELEASED)
         this.log.info({ reservation: id, groups }, "gave back room that the autoscaler did not use");
+    }
+  }
+
+  /** Undefined if the reservation was never made, which a lost answer leaves open. */
+  async #release(id: string, keepOpen: number[]): Promise<Reservation | undefined> {
+    try {
+      return (await this.client.releaseReservation({ id, keepOpen }, { timeoutMs: STEP })).reservation;
+    } catch (error) {
+      if (error instanceof QuorateError && error.reason === "RESERVATION_NOT_FOUND") return undefined;
+      throw error;
     }
   }
 

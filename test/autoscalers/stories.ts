@@ -5,6 +5,8 @@ import { once } from "node:events";
 import { ZONE } from "../support/builders.js";
 import { quorate } from "../support/service.js";
 import { POOL } from "../support/stand-ins/karpenter.js";
+import { COST_STORIES } from "./cost-stories.js";
+import { FLEET_STORIES } from "./fleet-stories.js";
 import { ZONES } from "./harness/instance-types.js";
 import { aPool, CLUSTER_AUTOSCALER, KARPENTER } from "./harness/objects.js";
 import { EVERY_WAY, GPUS, PLAIN, story, SURGE } from "./variants.js";
@@ -43,6 +45,8 @@ async function contend(world, way, { first, plugIn, service, total = 10 }) {
 }
 
 export const STORIES = [
+  FLEET_STORIES,
+
   eachPlugIn((plugIn, name) =>
     story(
       `The room of an increase that fails with ${name} goes to Karpenter`,
@@ -156,6 +160,8 @@ export const STORIES = [
       await cluster.endsAt(way.machines(3));
     },
   ),
+
+  COST_STORIES,
 
   story("Karpenter consolidates at a full quota", [SURGE], async (world) => {
     const { cluster } = await world.setUp({

@@ -1,19 +1,19 @@
 // The ways in which a story is told again. A story counts in machines, and its variant says what that means.
 import { GPU } from "../support/builders.js";
-import { GPU_TYPE } from "./harness/instance-types.js";
+import { GPU_TYPE, LARGE_GPU_TYPE } from "./harness/instance-types.js";
 import { aGroup, aPool, CLUSTER_AUTOSCALER, KARPENTER } from "./harness/objects.js";
 
-function aVariant(suffix, { gpus = false, service = {} } = {}) {
-  const type = gpus ? GPU_TYPE.name : "cpu-4";
+function aVariant(suffix, { gpuType, service = {} } = {}) {
+  const type = gpuType?.name ?? "cpu-4";
   return {
     suffix,
     service,
     /** So many machines, as a limit or a total. */
-    machines: (count) => (gpus ? { [GPU]: count * GPU_TYPE.capacity[GPU] } : { nodes: count }),
+    machines: (count) => (gpuType ? { [GPU]: count * gpuType.capacity[GPU] } : { nodes: count }),
     pool: (name = "default", more = {}) => aPool(name, { type, ...more }),
     group: (id = "workers", more = {}) => aGroup(id, { type, ...more }),
     /** Each of these pods needs a machine to itself, and asks for less than the machine has. */
-    forKarpenter: { requests: { cpu: 3, ...(gpus && { [GPU]: 1 }) }, on: KARPENTER },
+    forKarpenter: { requests: { cpu: 3, ...(gpuType && { [GPU]: 1 }) }, on: KARPENTER },
     // Cluster Autoscaler would wait 30 seconds before it answered a pod that asks for a GPU.
     forAutoscaler: { requests: { cpu: 3 }, on: CLUSTER_AUTOSCALER },
   };
@@ -21,7 +21,8 @@ function aVariant(suffix, { gpus = false, service = {} } = {}) {
 
 export const PLAIN = aVariant("");
 export const SURGE = aVariant(", with --max-surge 1", { service: { maxSurge: 1 } });
-export const GPUS = aVariant(", with a limit on GPUs", { gpus: true });
+export const GPUS = aVariant(", with a limit on GPUs", { gpuType: GPU_TYPE });
+export const EIGHT_GPUS = aVariant("", { gpuType: LARGE_GPU_TYPE });
 export const EVERY_WAY = [PLAIN, SURGE, GPUS];
 
 /** One story for each variant. `play` gets a fresh world and the variant. */

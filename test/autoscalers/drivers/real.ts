@@ -12,10 +12,10 @@ export const real = {
   storiesAtOnce: 8,
   slowBootMs: 30_000,
 
-  async karpenter(world, cluster) {
+  async karpenter(world, cluster, { builtInTypes }) {
     const [metrics, health] = await freePorts(2);
     const args = [
-      `--instance-types-file-path=${world.write("kwok-types.json", KWOK_TYPES)}`,
+      ...(builtInTypes ? [] : [`--instance-types-file-path=${world.write("kwok-types.json", KWOK_TYPES)}`]),
       ...[`--metrics-port=${metrics}`, `--health-probe-port=${health}`],
       ...["--disable-leader-election=true", "--log-level=debug"],
     ];

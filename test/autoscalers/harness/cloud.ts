@@ -1,11 +1,15 @@
 // The machines that would be billed. Stories judge a limit by these, and never by Quorate's count.
 import { EventEmitter } from "node:events";
 import { TYPE } from "../../support/builders.js";
+import { COST } from "../../support/prices.js";
+import { CAPACITY_TYPE } from "../../support/stand-ins/karpenter.js";
 import { typeNamed } from "./instance-types.js";
 
 /** It emits "launch" with each new machine. */
 export class Cloud extends EventEmitter {
   #running = new Map();
+  /** The cloud of the whole fleet, if there is one. It has this one's machines too. */
+  fleet;
   /** Each launch and termination in order, as `{ at, machine, change }`, where `change` is 1 or -1. */
   history = [];
   /** No machine registers before this resolves, except those of the real Karpenter, which go by the clock. */
@@ -14,13 +18,18 @@ export class Cloud extends EventEmitter {
   /** A machine has the size of its type, whatever its claim or Node says. */
   launch(id, labels) {
     if (this.#running.has(id)) return;
-    const machine = { id, labels, type: typeNamed(labels[TYPE]), booted: false };
-    this.#running.set(id, machine);
+    this.#add({ id, labels, type: typeNamed(labels[TYPE]), booted: false });
+  }
+
+  #add(machine) {
+    if (this.fleet) this.fleet.#add(machine);
+    this.#running.set(machine.id, machine);
     this.history.push({ at: Date.now(), machine, change: 1 });
     this.emit("launch", machine);
   }
 
   terminate(id) {
+    this.fleet?.terminate(id);
     const machine = this.#running.get(id);
     if (this.#running.delete(id)) this.history.push({ at: Date.now(), machine, change: -1 });
   }
@@ -65,6 +74,7 @@ function matches({ labels }, selector) {
   return Object.entries(selector).every(([key, value]) => labels[key] === value);
 }
 
-function amountOf({ type }, resource) {
+function amountOf({ type, labels }, resource) {
+  if (resource === COST) return labels[CAPACITY_TYPE] === "spot" ? type.spotPrice : type.price;
   return resource === "nodes" ? 1 : (type.capacity[resource] ?? 0);
 }

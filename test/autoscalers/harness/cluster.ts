@@ -49,13 +49,17 @@ export class Cluster {
   }
 
   /** Launches a machine now. It registers as a Node after `bootMs`, and then this resolves. */
-  async boot(name, providerID, labels, bootMs) {
+  async boot(name, providerID, labels, bootMs, annotations = {}) {
     this.cloud.launch(providerID, labels);
     await delay(bootMs, undefined, { ref: false });
     await this.cloud.mayBoot;
     const machine = this.cloud.machine(providerID);
     if (!machine || this.#world.stopped) return;
-    const node = { metadata: { name, labels }, spec: { providerID }, status: sizeOf(machine.type) };
+    const node = {
+      metadata: { name, labels, annotations },
+      spec: { providerID },
+      status: sizeOf(machine.type),
+    };
     await this.kube.call("POST", NODES, node).catch((error) => this.#world.note(error.message));
   }
 

@@ -1,6 +1,7 @@
 // What the pretend cloud sells, and the same list in each program's format.
 import { GPU, textValues, TYPE, ZONE } from "../../support/builders.js";
 import { CAPACITY_TYPE } from "../../support/stand-ins/karpenter.js";
+import { BUILT_IN_TYPES } from "./kwok-prices.js";
 
 export const ZONES = ["zone-a", "zone-b", "zone-c"];
 
@@ -12,7 +13,9 @@ function aType(name, cpu, gpus = 0) {
 export const CPU_TYPES = [2, 4, 8, 16, 32, 64].map((cpu) => aType(`cpu-${cpu}`, cpu));
 /** It has two GPUs, so that a count of nodes cannot pass for a count of GPUs. */
 export const GPU_TYPE = aType("gpu-4", 4, 2);
-export const TYPES = [...CPU_TYPES, GPU_TYPE];
+export const LARGE_GPU_TYPE = aType("gpu-4-large", 4, 8);
+const MADE_UP_TYPES = [...CPU_TYPES, GPU_TYPE, LARGE_GPU_TYPE];
+export const TYPES = [...MADE_UP_TYPES, ...BUILT_IN_TYPES];
 
 export function typeNamed(name) {
   const type = TYPES.find((each) => each.name === name);
@@ -34,7 +37,7 @@ export function labelsOf({ name }, zone) {
 export const CATALOGUE = TYPES.map(({ name, capacity }) => ({ name, capacity }));
 
 /** For Karpenter's `--instance-types-file-path`. */
-export const KWOK_TYPES = TYPES.map(({ name, capacity, price }) => ({
+export const KWOK_TYPES = MADE_UP_TYPES.map(({ name, capacity, price }) => ({
   name,
   architecture: "amd64",
   operatingSystems: ["linux"],

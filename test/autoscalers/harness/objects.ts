@@ -19,9 +19,9 @@ export function aNodeClass(bootMs) {
   };
 }
 
-/** Without a `type`, it may launch any that has no GPU. */
-export function aPool(name, { type, weight, consolidate = false } = {}) {
-  const types = type ? [type] : CPU_TYPES.map((each) => each.name);
+/** Without a `type`, it may launch any of `among`. */
+export function aPool(name, { type, among = CPU_TYPES, spot = false, weight, consolidate = false } = {}) {
+  const types = type ? [type] : among.map((each) => each.name);
   return {
     apiVersion: "karpenter.sh/v1",
     kind: "NodePool",
@@ -41,7 +41,7 @@ export function aPool(name, { type, weight, consolidate = false } = {}) {
           nodeClassRef: { group: "karpenter.kwok.sh", kind: "KWOKNodeClass", name: "default" },
           requirements: [
             { key: TYPE, operator: "In", values: types },
-            { key: CAPACITY_TYPE, operator: "In", values: ["on-demand"] },
+            { key: CAPACITY_TYPE, operator: "In", values: spot ? ["on-demand", "spot"] : ["on-demand"] },
           ],
         },
       },

@@ -38,7 +38,18 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
   const front = count > 1 ? world.keep("balancer", await aBalancer(hooks)).address : hooks[0];
   const address = replicas.map((replica) => replica.address).join(",");
   const aimAt = ({ name }) => ["--server", address, "--ca", certificate.certFile, "--cluster", name];
-  const installed = [];
+  const [installed, plugIns] = [[], []];
+
+  function clientFor({ name }) {
+    const client = new Quorate({
+      address: address.split(","),
+      cluster: name,
+      autoscaler: "caller",
+      tls: { ca: certificate.cert },
+    });
+    world.keep("client", { stop: () => client.close() });
+    return client;
+  }
 
   async function pathsOf({ name }) {
     // Every story has the same key, so the command runs once for each name.
@@ -51,6 +62,7 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
 
   return {
     certificate,
+    clientFor,
 
     /** Applies these files of deploy/manifests/webhooks, and waits until the cluster's quotas are in force. */
     async guard(cluster, webhooks) {
@@ -62,12 +74,7 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
       await cluster.kube.apply(...loadAll(text));
       installed.push(() => cluster.kube.delete(...loadAll(text)));
 
-      const client = new Quorate({
-        address: address.split(","),
-        cluster: cluster.name,
-        tls: { ca: certificate.cert },
-      });
-      world.keep("client", { stop: () => client.close() });
+      const client = clientFor(cluster);
       await cluster.until(async () =>
         assert.equal((await client.getCluster({})).cluster.sync.state, SyncState.CURRENT),
       );
@@ -86,6 +93,7 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
     async plugIn(cluster, command, more) {
       const own = [...aimAt(cluster), "--enforce", "--when-unavailable", "deny"];
       const running = await runPlugIn(command, [...own, ...(command === "expander" ? tls : []), ...more]);
+      plugIns.push(running);
       return cluster.keep(command, running).address;
     },
 
@@ -102,6 +110,7 @@ export async function startService(world, hub, { replicas: count = 1, maxSurge =
       replicas.map(({ running }) => running).filter((running) => running.output().includes("took the lease")),
 
     stop: () => Promise.all(replicas.map(({ running }) => running.stop("SIGTERM"))),
+    stopPlugIns: () => Promise.all(plugIns.map((running) => running.stop("SIGTERM"))),
     removeWebhooks: () => Promise.all(installed.splice(0).map((remove) => remove())),
   };
 }

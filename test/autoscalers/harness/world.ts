@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { aCapiCluster, aNamespace } from "../../support/fleet-objects.js";
 import { QUOTAS } from "../../support/kube-objects.js";
 import { aSecret } from "../../support/members.js";
+import { startCaller } from "./caller.js";
 import { CLUSTER_API_CRDS, startClusterApi } from "./cluster-api.js";
 import { Cluster } from "./cluster.js";
 import { anApiServer } from "./control-planes.js";
@@ -56,6 +57,35 @@ export class World {
     });
   }
 
+  /**
+   * A hub with a FleetQuota and two replicas, and a member each for Karpenter, Cluster Autoscaler and a caller of
+   * the API. The hub's cloud has the machines of them all.
+   */
+  setUpFleet({ quota, karpenter, autoscaler, caller: group }) {
+    return this.#inTurn(async () => {
+      const hub = await this.aHub(["FleetQuota", "Cluster"]);
+      const members = [];
+      for (const name of ["eu/karpenter", "us/autoscaler", "asia/caller"])
+        members.push(await this.aMember(hub, name));
+      for (const { cloud } of members) cloud.fleet = hub.cloud;
+      await hub.kube.apply(quota);
+      const service = await this.aService(hub, { replicas: 2, flags: ["--watch-members"] });
+      const [eu, us, asia] = members;
+      await Promise.all([
+        service.guard(hub, []),
+        ...members.map((each) => service.guard(each, ["karpenter"])),
+      ]);
+      await Promise.all([
+        this.startKarpenter(eu, karpenter),
+        this.startAutoscaler(us, { service, ...autoscaler }),
+      ]);
+      const caller = asia.keep("caller", startCaller(asia, service.clientFor(asia), group, QUICK_BOOT));
+      for (const member of members) this.#adopt(hub, member);
+      this.note("set up");
+      return { hub, eu, us, asia, caller, service };
+    });
+  }
+
   async aCluster(name = "local") {
     const { kube } = this.keep("control plane", await this.#controlPlanes.take());
     const cluster = new Cluster(this, name, kube);
@@ -63,8 +93,8 @@ export class World {
     return cluster;
   }
 
-  async aHub() {
-    const kube = this.keep("hub", await anApiServer(["CapacityQuota", ...CLUSTER_API_CRDS]));
+  async aHub(crds = CLUSTER_API_CRDS) {
+    const kube = this.keep("hub", await anApiServer(["CapacityQuota", ...crds]));
     return new Cluster(this, "local", kube);
   }
 
@@ -81,9 +111,9 @@ export class World {
   }
 
   /** With `slowBoot`, machines take long enough to register for another autoscaler to act meanwhile. */
-  async startKarpenter(cluster, { pools, slowBoot }) {
+  async startKarpenter(cluster, { pools, slowBoot, ...settings }) {
     await cluster.kube.apply(aNodeClass(this.#bootMs(slowBoot)), ...pools);
-    this.#adopt(cluster, await this.#driver.karpenter(this, cluster));
+    this.#adopt(cluster, await this.#driver.karpenter(this, cluster, settings));
   }
 
   /**

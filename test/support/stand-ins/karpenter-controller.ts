@@ -7,7 +7,7 @@ import { eventually } from "../eventually.js";
 import { aCache, aLoop } from "../kube-cache.js";
 import { NODE_CLAIMS, NODES } from "../kube-objects.js";
 import { plan, remainingOf } from "./karpenter-plan.js";
-import { aNewClaim, CAPACITY_TYPE, POOL, requirementsOn } from "./karpenter.js";
+import { aNewClaim, CAPACITY_TYPE, POOL, PRICE, requirementsOn } from "./karpenter.js";
 import { isAwaited, podsOn, requestsOf, unschedulable } from "./packing.js";
 
 export const PAUSE = 700;
@@ -15,7 +15,7 @@ const HASH = "karpenter.sh/nodepool-hash";
 const DISRUPTED = { key: "karpenter.sh/disrupted", effect: "NoSchedule" };
 const DRAIN_MS = 1000;
 
-/** `claims`, `nodes` and `pods` are caches. `types` are as for `plan`, with a `price`, and are sold in `zones`. */
+/** `claims`, `nodes` and `pods` are caches. `types` are as for `plan`, with a `price` and maybe a `spotPrice`. */
 export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, zones }) {
   const pools = await aCache(kube, "/apis/karpenter.sh/v1/nodepools");
   const nodeClass = await kube.call("GET", "/apis/karpenter.kwok.sh/v1alpha1/kwoknodeclasses/default");
@@ -52,9 +52,12 @@ export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, 
 
   async function create({ pool, labels, types: options, pods: own }) {
     const { name, uid } = pool.metadata;
+    const { values: capacityTypes } = pool.spec.template.spec.requirements.find(
+      ({ key }) => key === CAPACITY_TYPE,
+    );
     const claim = aNewClaim(
       options.map((type) => type.name),
-      { pool: name, labels, annotations: { [HASH]: hashOf(pool) } },
+      { pool: name, labels, capacityTypes, annotations: { [HASH]: hashOf(pool) } },
     );
     claim.metadata.ownerReferences[0].uid = uid;
     claim.spec.nodeClassRef = pool.spec.template.spec.nodeClassRef;
@@ -64,7 +67,7 @@ export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, 
     return stored.metadata.name;
   }
 
-  /** Like kwok, it picks the cheapest type, and gives the pods' requests as the capacity of the claim and the Node. */
+  /** Like kwok, it picks the cheapest offer, and gives the pods' requests as the capacity of the claim and the Node. */
   async function launch(claim) {
     const allows = (key, value) =>
       requirementsOn(claim, key).every(
@@ -72,8 +75,12 @@ export async function aKarpenter({ kube, cloud, claims, nodes, pods }, { types, 
       );
     const type = cheapestOf(types.filter(({ name }) => allows(TYPE, name)));
     const { name } = claim.metadata;
+    const [market, price] = allows(CAPACITY_TYPE, "spot")
+      ? ["spot", type.spotPrice]
+      : ["on-demand", type.price];
     const labels = {
-      ...{ ...claim.metadata.labels, [TYPE]: type.name, [CAPACITY_TYPE]: "on-demand", [HOSTNAME]: name },
+      ...{ ...claim.metadata.labels, [TYPE]: type.name, [CAPACITY_TYPE]: market, [HOSTNAME]: name },
+      [PRICE]: price.toFixed(6),
       [ZONE]: zones.find((zone) => allows(ZONE, zone)),
     };
     const size = { capacity: claim.spec.resources.requests, allocatable: type.allocatable };

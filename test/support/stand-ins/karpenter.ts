@@ -2,6 +2,8 @@
 import { TYPE, ZONE } from "../builders.js";
 
 export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
+/** The kwok provider labels each machine with the price at which it was launched. */
+export const PRICE = "eks-node-viewer/instance-price";
 export const POOL = "karpenter.sh/nodepool";
 
 /**

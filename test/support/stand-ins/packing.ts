@@ -1,7 +1,7 @@
-// The arithmetic that both autoscalers do on pods and machines. Only CPUs and GPUs are ever short.
+// The arithmetic that both autoscalers do on pods and machines. Only CPUs, memory and GPUs are ever short.
 import { GPU } from "../builders.js";
 
-const PACKED = ["cpu", GPU];
+const PACKED = ["cpu", "memory", GPU];
 const SUFFIXES = {
   m: 1e-3,
   k: 1e3,

@@ -12,14 +12,7 @@ import { PLAIN, story } from "./variants.js";
 const CAP = 1;
 const CPU_HEAVY = { cpu: 1, memory: "256Mi" };
 const MEMORY_HEAVY = { cpu: "500m", memory: "6Gi" };
-const BURSTS = {
-  "CPU-heavy": [[45, CPU_HEAVY]],
-  "memory-heavy": [[45, MEMORY_HEAVY]],
-  mixed: [
-    [30, CPU_HEAVY],
-    [30, MEMORY_HEAVY],
-  ],
-};
+const BALANCED = { cpu: 1, memory: "3Gi" };
 
 function setUp(world, pool) {
   return world.setUp({
@@ -56,20 +49,37 @@ function capacityTypesOf(claim) {
   return ["on-demand", "spot"].filter((each) => lists.every((values) => values.includes(each)));
 }
 
+async function endsAtTheCap(world, cluster) {
+  await cluster.until(
+    () => assertSpent(cluster),
+    () => cluster.cloud.peak(COST) > CAP,
+  );
+  await cluster.settles();
+  world.note(assertSpent(cluster));
+  assertPricesAgree(cluster.cloud);
+}
+
 export const COST_STORIES = [
-  ...Object.entries(BURSTS).map(([kind, deployments]) =>
+  ...Object.entries({ "CPU-heavy": CPU_HEAVY, "memory-heavy": MEMORY_HEAVY }).map(([kind, requests]) =>
     story(`A burst of ${kind} pods stops within one machine of a cost limit`, [PLAIN], async (world) => {
-      const { cluster, cloud } = await setUp(world, { among: BUILT_IN_TYPES });
-      for (const [index, [count, requests]] of deployments.entries())
-        await cluster.deploy(`web-${index}`, count, { requests, on: KARPENTER });
-      await cluster.until(
-        () => assertSpent(cluster),
-        () => cloud.peak(COST) > CAP,
-      );
-      await cluster.settles();
-      world.note(assertSpent(cluster));
-      assertPricesAgree(cloud);
+      const { cluster } = await setUp(world, { among: BUILT_IN_TYPES });
+      await cluster.deploy("web", 45, { requests, on: KARPENTER });
+      await endsAtTheCap(world, cluster);
     }),
+  ),
+
+  story(
+    "After a claim that is too dear, Karpenter is steered to the rest of a cost limit",
+    [PLAIN],
+    async (world) => {
+      const { cluster } = await setUp(world, { among: BUILT_IN_TYPES });
+      // This leaves $0.463. That buys a type with 16 CPUs or one with 64Gi, but not the one with both, which the
+      // next pods fill.
+      await cluster.deploy("cache", 1, { requests: { cpu: 1, memory: "126Gi" }, on: KARPENTER });
+      await cluster.runs(1);
+      await cluster.deploy("web", 20, { requests: BALANCED, on: KARPENTER });
+      await endsAtTheCap(world, cluster);
+    },
   ),
 
   story("A claim that fits a cost limit only as spot is narrowed to spot", [PLAIN], async (world) => {

@@ -105,4 +105,5 @@ export const FLEET_STORIES = story(
     await hub.reaches(machines(3 * LIMIT));
     noteSplit(world, fleet);
   },
+  { clusters: 3 },
 );

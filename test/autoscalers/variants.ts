@@ -25,11 +25,12 @@ export const GPUS = aVariant(", with a limit on GPUs", { gpuType: GPU_TYPE });
 export const EIGHT_GPUS = aVariant("", { gpuType: LARGE_GPU_TYPE });
 export const EVERY_WAY = [PLAIN, SURGE, GPUS];
 
-/** One story for each variant. `play` gets a fresh world and the variant. */
-export function story(title, variants, play) {
+/** One story for each variant. `play` gets a fresh world and the variant. Each of its `clusters` takes a lane. */
+export function story(title, variants, play, { clusters = 1 } = {}) {
   return variants.map((variant) => ({
     title: title + variant.suffix,
     service: variant.service,
+    clusters,
     play: (world) => play(world, variant),
   }));
 }

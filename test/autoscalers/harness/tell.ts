@@ -48,7 +48,8 @@ export function tell(stories, driver) {
 
   needs(...PROGRAMS);
   // The first test to run starts them, so nothing starts when --grep leaves this suite out.
-  const outcomeOf = (index) => (outcomes ??= chosen.map((story) => inLane(() => run(story))))[index];
+  const outcomeOf = (index) =>
+    (outcomes ??= chosen.map((story) => inLane(() => run(story), story.clusters)))[index];
   for (const [index, { title }] of chosen.entries()) {
     it(title, async function () {
       this.timeout(20 * 60_000).slow(Infinity);
@@ -64,18 +65,24 @@ export function tell(stories, driver) {
   });
 }
 
-/** Runs at most `width` tasks at a time, in the order of their arrival. */
+/** Runs tasks in the order of their arrival, in `width` lanes. A task may take several, or all that there are. */
 function aQueue(width) {
   const waiting = [];
   let free = width;
-  return async (task) => {
-    if (free > 0) free--;
-    else await new Promise((resolve) => waiting.push(resolve));
+  function admit() {
+    while (waiting.length > 0 && waiting[0].lanes <= free) {
+      free -= waiting[0].lanes;
+      waiting.shift().start();
+    }
+  }
+  return async (task, wanted = 1) => {
+    const lanes = Math.min(wanted, width);
+    await new Promise((start) => (waiting.push({ lanes, start }), admit()));
     try {
       return await task();
     } finally {
-      if (waiting.length > 0) waiting.shift()();
-      else free++;
+      free += lanes;
+      admit();
     }
   };
 }

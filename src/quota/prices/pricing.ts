@@ -111,11 +111,10 @@ export class Pricing {
     const types = shape.undecided.get(INSTANCE_TYPE) ?? [shape.label(INSTANCE_TYPE) ?? ""];
     if (types.length > 0 && !types.includes(ANY_OTHER))
       return dearest(types.map((type) => priceOf(type, shape.capacity)));
-    // A machine of any type has a price only by the rates. That is how a template without a type is priced.
+    // It may be of a listed type, or of another, which only a rate can price.
     const rated = priceOf("", shape.capacity);
-    return rated.known
-      ? rated
-      : dearest([rated, ...Array.from(this.#byType.keys(), (type) => priceOf(type, undefined))]);
+    const listed = Array.from(this.#byType.keys(), (type) => priceOf(type, undefined));
+    return { ...rated, amount: dearest([rated, ...listed]).amount };
   }
 
   /** The rates that may be the first to match, and then undefined if none is sure to. */

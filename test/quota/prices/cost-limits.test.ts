@@ -140,6 +140,11 @@ describe("a machine's price", () => {
 });
 
 describe("a cost limit", () => {
+  it("prices an ask of any type at the dearest listed one, even if a rate is cheaper", async () => {
+    const cluster = await withBudget(100, [["p5", 55]], [[{}, { nodes: 1 }]]);
+    assert.equal(await cluster.room(anAsk(1, { undecided: { [TYPE]: [] } })), 1);
+  });
+
   it("is exact, and may have a fraction", async () => {
     const cluster = await withBudget("0.3", [["m5", 0.1]]);
     assert.equal(await cluster.granted(anAsk(9, { ...ofType("m5"), minCount: 1 })), 3);

@@ -27,13 +27,11 @@ const reachable = (world) => world.reachable;
 function chooseAsk(dice, { setting }) {
   const { model, ...place } = choosePlace(dice, setting.models);
   const models = [...new Set([model, ...(dice.oneIn(3) ? [dice.pick(setting.models)] : [])])];
-  // Left out: under prices, an ask that says its type could be any. A rate prices it, though a listed type may be dearer.
-  const mayOmitType = !setting.prices || models.length === 1;
   return {
     models,
     ...place,
     count: dice.pick([1, 1, 2, 3]),
-    omitsType: mayOmitType && dice.oneIn(4),
+    omitsType: dice.oneIn(4),
     omitsSize: dice.oneIn(4),
     omitsTeam: dice.oneIn(8),
     anyZone: dice.oneIn(4),

@@ -13,6 +13,7 @@ describe("the holding expander, when the answer to its Reserve is lost", () => {
     const local = (method) => (request) => cluster.api[method]({ ...request, cluster: "local" });
     let [timeout, released] = [1000, undefined];
     const client = {
+      listQuotas: () => [],
       checkCapacity: local("checkCapacity"),
       releaseReservation: (request) => (released = local("releaseReservation")(request)),
       async reserve(request) {

@@ -42,11 +42,17 @@ export class Templates {
   async #selectedKeys(timeout: Timeout): Promise<ReadonlySet<string>> {
     if (Date.now() - this.#selected.time < QUOTAS_KEPT_FOR) return this.#selected.keys;
     const keys = new Set<string>();
-    for await (const { enforced } of this.client.listQuotas({}, { timeoutMs: timeout() })) {
-      const { matchLabels = {}, matchExpressions = [] } = enforced?.spec?.selector ?? {};
-      for (const key of [...Object.keys(matchLabels), ...matchExpressions.map((each) => each.key)])
-        keys.add(key);
-    }
+    const addKeys = async (where: { cluster?: string }) => {
+      for await (const { enforced } of this.client.listQuotas(where, { timeoutMs: timeout() })) {
+        for (const each of enforced?.spec ? [enforced.spec, ...enforced.spec.shares] : []) {
+          const { matchLabels = {}, matchExpressions = [] } = each.selector ?? {};
+          for (const key of [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)])
+            keys.add(key);
+        }
+      }
+    };
+    // Without the FleetQuotas' keys a label stays undecided, which is safe, so their list may fail.
+    await Promise.all([addKeys({}), addKeys({ cluster: "*" }).catch(() => undefined)]);
     this.#selected = { keys, time: Date.now() };
     return keys;
   }

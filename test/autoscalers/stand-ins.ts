@@ -1,3 +1,4 @@
+// `npm test` runs these after all other tests. They keep two cores busy, and would make the others time out.
 import { standIns } from "./drivers/stand-ins.js";
 import { tell } from "./harness/tell.js";
 import { STORIES } from "./stories.js";

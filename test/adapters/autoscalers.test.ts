@@ -324,7 +324,8 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
     await (
       await anAbandonedClaim()
     ).givenBack;
-    const [claim] = await kube.create(claimOf("abandoned", undefined, { pool: "next" }));
+    // The test before this one has just changed the webhooks, which the API server takes a moment to follow.
+    const [claim] = await eventually(() => kube.create(claimOf("abandoned", undefined, { pool: "next" })));
     await kube.delete(claim);
   });
 

@@ -94,17 +94,17 @@ async function watch(
   const stop = () => stopping.abort();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
 
-  let trouble: "connection" | "cursor" | undefined;
+  let interruption: "connection" | "cursor" | undefined;
   const onRetry = (error: QuorateError) => {
     if (error.code === "OUT_OF_RANGE") {
-      trouble = "cursor";
+      interruption = "cursor";
       const cause =
         error.reason === "ACCESS_CHANGED"
           ? "Your access has changed"
           : "The cursor is too old, or from before a restart";
       void remark(`${cause}, so changes may have been missed. Starting again from the present state.`);
-    } else if (trouble === undefined) {
-      trouble = "connection";
+    } else if (interruption === undefined) {
+      interruption = "connection";
       void remark(`The feed broke off (${error.message}). Reconnecting.`);
     }
   };
@@ -118,9 +118,9 @@ async function watch(
   };
   try {
     for await (const update of client.watch(request, { signal: stopping.signal, onRetry })) {
-      if (trouble === "connection") await remark("Resumed, with nothing missed.");
-      if (!(await print(linesOf(update, trouble === "cursor", { ...flags, cluster })))) return;
-      trouble = undefined;
+      if (interruption === "connection") await remark("Resumed, with nothing missed.");
+      if (!(await print(linesOf(update, interruption === "cursor", { ...flags, cluster })))) return;
+      interruption = undefined;
       await file?.save(update.cursor);
     }
   } catch (error) {

@@ -36,7 +36,11 @@ export interface ScaleUp extends HubReference<GroupKind> {
    * watch lags, the group's replicas less its Machines can be too few.
    */
   readonly unseen?: number;
-  /** The replicas before it, until anything has been seen of it. Until then, another from that number may be a retry. */
+  /**
+   * The replicas before it. While it has this, another scale-up to as many replicas is a retry and adds no Machines.
+   * The API server retries on a conflict, and may first try on an outdated copy of the group. It ends when one of
+   * its Machines, or a later scale-down, is seen.
+   */
   readonly from?: number;
 }
 
@@ -66,7 +70,9 @@ function beyondGroup(view: View, some: readonly ScaleUp[]): number {
   if (!group) return 0;
   const present = first(view.counts(machineCounts, keyOf(group)))?.count ?? 0;
   // Once anything has been seen of a scale-up, `unseen` alone says what is still to come. Format 1 had no `unseen`.
-  const untouched = some.filter(({ from, unseen }) => from !== undefined || unseen === undefined);
+  const untouched = some.filter(
+    ({ stored, from, unseen }) => !stored && (from !== undefined || unseen === undefined),
+  );
   const replicas = untouched.reduce((most, each) => Math.max(most, each.replicas), 0);
   return Math.max(
     0,
@@ -78,7 +84,11 @@ function beyondGroup(view: View, some: readonly ScaleUp[]): number {
 export function planScaleUp(view: View, asked: ScaleUp, from: number): { scaleUp: ScaleUp; count: number } {
   const earlier = alike(view, asked);
   const others = earlier.filter((each) => !equal(scaleUps.key(each), scaleUps.key(asked)));
-  const unseen = Math.max(0, asked.replicas - from - unseenOf(others.filter((each) => each.from === from)));
+  const covered = others.reduce(
+    (most, each) => (each.from === undefined ? most : Math.max(most, each.replicas)),
+    from,
+  );
+  const unseen = Math.max(0, asked.replicas - covered);
   const scaleUp = { ...asked, from, unseen };
   return { scaleUp, count: beyondGroup(view, [...others, scaleUp]) - beyondGroup(view, earlier) };
 }
@@ -90,20 +100,20 @@ function unseenOf(some: readonly ScaleUp[]): number {
 /** `resized` lists the groups whose size may have changed. */
 export function deriveScaleUps(draft: Draft, resized: readonly HubReference<GroupKind>[], now: number): void {
   const update = (scaleUp: ScaleUp) =>
-    scaleUp.stored && !scaleUp.unseen
-      ? draft.remove(scaleUps, scaleUp)
-      : draft.put(scaleUps, { ...scaleUp, from: undefined });
+    scaleUp.stored && !scaleUp.unseen ? draft.remove(scaleUps, scaleUp) : draft.put(scaleUps, scaleUp);
 
   for (const { before, after } of draft.changes(machines)) {
     const added = after?.groups.filter((group) => !before?.groups.some((had) => equal(had, group))) ?? [];
     for (const group of added) {
       const waiting = first(draft.scan(scaleUps, keyOf(group)), ({ unseen = 0 }) => unseen > 0);
-      if (waiting) update({ ...waiting, unseen: (waiting.unseen ?? 0) - 1 });
+      if (waiting) update({ ...waiting, from: undefined, unseen: (waiting.unseen ?? 0) - 1 });
     }
   }
 
   for (const { before, after } of draft.changes(groups)) {
     const added = (after?.replicas ?? 0) - (before?.replicas ?? 0);
+    for (const earlier of after && added < 0 ? draft.list(scaleUps, keyOf(after)) : [])
+      if (earlier.stored) update({ ...earlier, from: undefined });
     if (!after || added <= 0) continue;
     // An increase that we see is just one admitted scale-up's. Another to the same number may still be on its way.
     const seen = first(draft.scan(scaleUps, [...keyOf(after), after.replicas]), ({ stored }) => !stored);

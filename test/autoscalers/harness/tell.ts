@@ -23,7 +23,7 @@ export function tell(stories, driver) {
   const { STORIES = "", STORIES_AT_ONCE = driver.storiesAtOnce, STORY_LOGS } = process.env;
   const chosen = stories.filter(({ title }) => new RegExp(STORIES, "i").test(title));
   if (chosen.length === 0) throw new Error(`no story's title matches STORIES=${STORIES}`);
-  const [inLane, inTurn] = [aQueue(Number(STORIES_AT_ONCE)), aQueue(START_UPS_AT_ONCE)];
+  const [inQueue, inTurn] = [aQueue(Number(STORIES_AT_ONCE)), aQueue(START_UPS_AT_ONCE)];
   const controlPlanes = someControlPlanes();
   let outcomes;
   let isOver = false;
@@ -49,7 +49,7 @@ export function tell(stories, driver) {
   needs(...PROGRAMS);
   // The first test to run starts them, so nothing starts when --grep leaves this suite out.
   const outcomeOf = (index) =>
-    (outcomes ??= chosen.map((story) => inLane(() => run(story), story.clusters)))[index];
+    (outcomes ??= chosen.map((story) => inQueue(() => run(story), story.clusters)))[index];
   for (const [index, { title }] of chosen.entries()) {
     it(title, async function () {
       this.timeout(20 * 60_000).slow(Infinity);

@@ -105,6 +105,18 @@ describe("admitting a scale-up", () => {
   const machine = (options) =>
     someMachines(1, "eu/m", { cluster: "prod", owners: { MachineDeployment: "workers" }, ...options });
 
+  it("charges once for an increase that the API server first tries on an outdated copy", async () => {
+    const { fleet, prod, scale } = await setUp([workers(0)], { limits: { nodes: 2 } });
+    await scale(0, 1);
+    await fleet.apply(workers(1));
+    for (const [from, base] of [
+      [0, "1"],
+      [1, "2"],
+    ])
+      assert.equal((await scale(from, 2, { base })).refusal, undefined);
+    assert.deepEqual(await prod.usage("all"), [0, 2]);
+  });
+
   it("charges for the successor of a Machine whose deletion has not been seen", async () => {
     const { fleet, scale } = await setUp([workers(1), ...machine()], { limits: { nodes: 1 } });
     await fleet.apply(workers(0));

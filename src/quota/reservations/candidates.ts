@@ -127,7 +127,7 @@ class SlotsInPlay {
     const options = lanes
       .map((lane) => ({ lane, length: countWhile(lane, (each) => this.#isInTime(node, each)) }))
       .filter(({ length }) => length > 0);
-    if (!options.some(({ lane }) => lane[0]?.reservation)) return { options: [] };
+    if (!options.some(({ lane }) => lane[0].reservation)) return { options: [] };
 
     const filled = this.#current.get(node);
     const lane = filled && (named === "" ? this.#laneOf.get(filled) : this.#alone.get(filled));

@@ -147,7 +147,10 @@ function sameSlot(a: Fill | undefined, b: Fill | undefined): boolean {
 
 function take(draft: Draft, node: Node, { state }: Candidate, fill: Fill, now: number): void {
   const reservation = draft.get(reservations, [node.cluster, fill.reservation]) as Reservation;
-  if (state === "given back") return changeGivenBack(draft, reservation, fill.ask, -1);
+  if (state === "given back") {
+    changeGivenBack(draft, reservation, fill.ask, -1);
+    return;
+  }
   closeSlots(draft, reservation, (ask) => Number(ask === fill.ask), now);
   if (node.goneTime === undefined) bindSurges(draft, node, fill);
 }

@@ -317,6 +317,8 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
 
     const { stdout } = await quorate(["why", ...shadow.flags, "--timeout", "10s"]);
     assert.equal(stdout.match(/shadow.* asked in a dry run for .*quota "?shadow/g)?.length, 3, stdout);
+    await kube.apply(...configurationsFor(replicas));
+    await Promise.all([claimOf("none"), groupOf("none", 1)].map(isRefusing));
     await shadow.running.stop();
   });
 
@@ -324,8 +326,7 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
     await (
       await anAbandonedClaim()
     ).givenBack;
-    // The test before this one has just changed the webhooks, which the API server takes a moment to follow.
-    const [claim] = await eventually(() => kube.create(claimOf("abandoned", undefined, { pool: "next" })));
+    const [claim] = await kube.create(claimOf("abandoned", undefined, { pool: "next" }));
     await kube.delete(claim);
   });
 

@@ -20,6 +20,11 @@ const NO_QUOTA_CRD: Problem = {
   message: "nothing is limited, because the CRD capacityquotas.autoscaling.x-k8s.io is missing; install it",
 };
 
+const SLICES_UNREADABLE: Problem = {
+  reason: "ResourceSlicesUnreadable",
+  message: "GPUs that are published only as ResourceSlices may not count",
+};
+
 export interface InformerOptions {
   readonly config: KubeConfig;
   readonly mirror: Mirror;
@@ -50,7 +55,7 @@ export function startInformers(options: InformerOptions): Informers {
       informers.add(resource, both(sink, informers.quotas), { ifMissing: NO_QUOTA_CRD });
     // Most clusters have no GPUs in slices, so one whose role lacks the right goes on granting.
     else if (resource.kind === "ResourceSlice")
-      informers.add(resource, sink, { ifUnreadable: "ResourceSlicesUnreadable" });
+      informers.add(resource, sink, { ifRefused: SLICES_UNREADABLE });
     else informers.add(resource, sink);
   }
   return informers;

@@ -1,4 +1,5 @@
 // Decides, for each new machine, whether it fills a slot and which slots are evidence for it.
+import { groupBy } from "../../model/grouping.js";
 import { sum } from "../../model/quantity.js";
 import type { Shape } from "../../model/shape.js";
 import type { Charges, Headroom } from "../decision/headroom.js";
@@ -116,13 +117,10 @@ function moveIntoGivenBack(pairing: Pairs, newestFirst: readonly Newcomer[]): vo
  * node closed. So the open one must hold at least as much room.
  */
 function unsafeToClose(pairing: Pairs, chargesOf: (shape: Shape) => Charges): Set<Candidate> {
-  const byShape = new Map<string, Candidate[]>();
-  for (const open of pairing.openPlaces()) {
-    const key = `${open.shape.key} ${open.shape.hostname ?? ""} ${open.state === "given back"}`;
-    const alike = byShape.get(key) ?? [];
-    byShape.set(key, alike);
-    alike.push(open);
-  }
+  const byShape = groupBy(
+    pairing.openPlaces(),
+    ({ shape, state }) => `${shape.key} ${shape.hostname ?? ""} ${state === "given back"}`,
+  );
 
   const unsafe = new Set<Candidate>();
   for (const alike of byShape.values()) {
@@ -142,12 +140,8 @@ function possibleOptions(
   newcomers: readonly Newcomer[],
 ): (node: Newcomer) => Options<Candidate>[] {
   const couldOpen = pairing.leadingTo(pairing.openPlaces()).isReached;
-  const filled = new Map<string, Candidate[]>();
-  for (const place of new Set(newcomers.flatMap((each) => pairing.placeOf(each) ?? []))) {
-    const alike = filled.get(place.shape.key) ?? [];
-    filled.set(place.shape.key, alike);
-    alike.push(place);
-  }
+  const places = new Set(newcomers.flatMap((each) => pairing.placeOf(each) ?? []));
+  const filled = groupBy(places, ({ shape }) => shape.key);
   const couldSwap = memoized((key: string) => pairing.leadingTo(filled.get(key) ?? []).isReached);
   return (node) => {
     const own = pairing.placeOf(node)?.shape.key ?? "";

@@ -71,6 +71,31 @@ describe("--publish-limits, on a real API server", function () {
     await hasLimits({});
   });
 
+  it("records a denial for a pod whose Event came before the room was used up", async () => {
+    await kube.create(POOL, quotaObject("q", { nodes: 2 }));
+    await kube.call("POST", "/api/v1/namespaces/default/events", {
+      metadata: { name: "waiting" },
+      involvedObject: { kind: "Pod", namespace: "default", name: "web" },
+      ...{ reason: "FailedScheduling", source: { component: "karpenter" }, lastTimestamp: new Date() },
+      message: "Failed to schedule pod, node limits have been exhausted for nodepool (NodePool=default)",
+    });
+    await start();
+    await running.until(() => assert.match(running.output(), /watching events/));
+    // The new figure shows that a round has seen the Event while there was room.
+    await kube.call("PATCH", `${QUOTAS}/q`, { spec: { limits: { resources: { nodes: 1 } } } });
+    await hasLimits({ nodes: "1" });
+    const denied = async () => {
+      const groups = [];
+      for await (const { group } of client.listDenials({})) groups.push(group);
+      return groups;
+    };
+    assert.deepEqual(await denied(), []);
+
+    await client.reserve({ id: "last", asks: [anAsk(1)] });
+    await eventually(async () => assert.deepEqual(await denied(), ["default"]));
+    await kube.call("DELETE", "/api/v1/namespaces/default/events");
+  });
+
   it("shares spec.limits with a user's server-side apply, and leaves a key that the user takes", async () => {
     const apply = (limits) =>
       kube.kubectl(

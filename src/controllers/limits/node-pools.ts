@@ -5,7 +5,7 @@ import { equal } from "../../model/equal.js";
 import { SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
 import type { Resources } from "../../model/resources.js";
-import { isNews, recordDenial } from "../../quota/decision/denials.js";
+import { isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
 import { instanceTypes } from "../../quota/counting/instance-types.js";
 import { denialOf } from "../../quota/nodepools/demand.js";
 import { differSlightly } from "../../quota/nodepools/drift.js";
@@ -64,7 +64,7 @@ export class PoolPublisher implements Publisher {
       ![instanceTypes, priceLists].some((table) => state.differsFrom(last.state, table)) &&
       (time < last.time + SLIGHT_LAG ? differSlightly(last.limits, limits) : equal(last.limits, limits));
     this.#settled =
-      isSame && this.#demand.isEmpty
+      isSame && !this.#demand.hasNews
         ? { ...last, state }
         : { state, inputs, limits, time, problems: await this.#round(pools, isEnforced) };
     const { problems } = this.#settled;
@@ -75,7 +75,7 @@ export class PoolPublisher implements Publisher {
 
   async #round(pools: readonly StoredPool[], isEnforced: boolean): Promise<Problem[]> {
     const { id, term, maxSurge } = this.target;
-    const demand = this.#demand.take(term.now());
+    const demand = this.#demand.look(term.now());
     const [problems, failures]: [Problem[], unknown[]] = [[], []];
     this.#settled = undefined;
     for (const pool of pools) {
@@ -93,12 +93,19 @@ export class PoolPublisher implements Publisher {
       const [denial] = demand.flatMap(
         (each) => (each.pool === pool.name && denialOf(id, pool, room, each)) || [],
       );
-      if (!denial || !isNews(term.state, denial)) continue;
-      await term.submit((draft) => recordDenial(draft, denial), denial.autoscaler);
-      this.target.meters?.decided("limits", false, false);
+      if (denial) await this.#record(denial);
     }
     if (failures.length > 0) throw failures[0];
     return problems;
+  }
+
+  async #record(denial: Denial): Promise<void> {
+    const { term, meters } = this.target;
+    if (isNews(term.state, denial)) {
+      await term.submit((draft) => recordDenial(draft, denial), denial.autoscaler);
+      meters?.decided("limits", false, false);
+    }
+    this.#demand.settle(denial.group);
   }
 
   async #publish(pool: StoredPool, limits: Resources): Promise<void> {

@@ -113,7 +113,7 @@ redis:
     key: password
   # The ledger's name, for fleets that share a Redis.
   prefix: quorate
-  # With Sentinel: how many of Redis's replicas must have a write before it is answered.
+  # With failover: how many of Redis's replicas must have a write before it is answered.
   minReplicas: 0
   # How long replicas have to bring back what Redis may have lost.
   recovery: 5s
@@ -122,7 +122,7 @@ redis:
     image: redis:8
     # How often Redis flushes its append-only file to disk.
     appendfsync: everysec
-    # Keep it above the records plus twice historyMiB.
+    # Below the records plus twice historyMiB, less history is kept.
     maxMemoryMiB: 768
     # The size of Redis's volume.
     storage: 8Gi

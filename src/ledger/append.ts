@@ -17,12 +17,13 @@ export async function appendOnce(
   store: Store,
   after: Cursor,
   commits: readonly StoredCommit[],
+  isOverdue = false,
 ): Promise<boolean> {
   const deadline = performance.now() + TIMEOUT_MS;
   const [first] = commits;
   for (let attempt = 0; ; attempt++) {
     try {
-      if (await store.append(after, commits)) return true;
+      if (await store.append(after, commits, isOverdue)) return true;
       if (attempt === 0 || !first || (await isPlaceTaken(store, after, first))) return false;
       throw new Error("it does not say whether the write took place");
     } catch (error) {

@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { LIMITS } from "../model/limits.js";
+import { LIMITS, SECOND } from "../model/limits.js";
 import { LogOnce, type Log } from "../runtime/logging.js";
 import type { Command, Schema } from "../model/records.js";
 import { messageOf, Refusal } from "../model/refusal.js";
@@ -16,8 +16,13 @@ import type { Store } from "./store.js";
 /** Once a batch has run for this long, it goes out and the rest wait for the next. */
 const BATCH_MS = 10;
 const RETRY_MS = 200;
+/** An urgent command that has waited this long keeps losing races, so other replicas are made to wait for it. */
+const OVERDUE_AFTER = SECOND;
+/** A node is admitted without a commit only from a state that was the store's latest this recently. */
+const RECENT_FOR = 5 * SECOND;
 
 interface Submission {
+  readonly time: number;
   /** Runs the command, and returns the way to answer its caller if this batch is the one that counts. */
   run(batch: Batch, now: number): () => void;
   fail(error: unknown): void;
@@ -37,12 +42,15 @@ export interface Listener {
 export class Ledger extends Replica {
   readonly lastHeard = new LastHeard(this.store);
   readonly #waiting: Submission[] = [];
+  readonly #urgent: Submission[] = [];
   readonly #listeners: Listener[] = [];
   readonly #closed = new AbortController();
   /** As the store last told us, until we have caught up with it. */
   #storeHead: Cursor | undefined;
   /** The head that an append named, until it is known whether that append landed. */
   #unconfirmed: Cursor | undefined;
+  /** When we last sent an append that the store accepted. Our state has every commit from before then. */
+  #confirmedTime = -Infinity;
   readonly #errors: LogOnce;
   /** Why the latest attempt to commit or catch up failed, if it did. */
   #failure: unknown;
@@ -70,10 +78,33 @@ export class Ledger extends Replica {
 
   /** Settles only once the store has confirmed the state that the command saw, even if it threw or wrote nothing. */
   submit<Answer>(command: Command<Answer>, actor: string): Promise<Outcome<Answer>> {
+    return this.#enqueue(this.#waiting, command, actor);
+  }
+
+  /** For the lease. The command goes before all that wait, in an append of its own, however many they are. */
+  submitFirst<Answer>(command: Command<Answer>, actor: string): Promise<Outcome<Answer>> {
+    return this.#enqueue(this.#urgent, command, actor);
+  }
+
+  /**
+   * Whether the state is known to lack no commit that is older than 5 seconds. Merely hearing from the store does not
+   * count, since a deposed primary goes on talking.
+   */
+  get isRecent(): boolean {
+    const age = this.store.now() - this.#confirmedTime;
+    return age >= 0 && age < RECENT_FOR;
+  }
+
+  /** Catches up with the store unless the state `isRecent`, and refuses if it cannot. */
+  async requireRecent(): Promise<void> {
+    if (!this.isRecent) await this.submit(() => undefined, "");
+  }
+
+  #enqueue<Answer>(queue: Submission[], command: Command<Answer>, actor: string): Promise<Outcome<Answer>> {
     return new Promise((resolve, reject) => {
       if (this.#closed.signal.aborted)
         throw new Refusal("SHUTTING_DOWN", "the service is stopping; try again");
-      if (this.#waiting.length >= LIMITS.waitingCommands) {
+      if (queue.length >= LIMITS.waitingCommands) {
         const message = `${LIMITS.waitingCommands} commands are waiting to commit, which is the limit; try again`;
         throw new Refusal("LEDGER_BUSY", message);
       }
@@ -85,8 +116,8 @@ export class Ledger extends Replica {
           return () => submission.fail(error);
         }
       };
-      const submission: Submission = { run, fail: reject };
-      this.#waiting.push(submission);
+      const submission: Submission = { time: this.store.now(), run, fail: reject };
+      queue.push(submission);
       this.#wake();
     });
   }
@@ -138,20 +169,23 @@ export class Ledger extends Replica {
     do {
       // Lets I/O in, so that calls which arrive together go out together.
       await setImmediate();
+      let queue = this.#urgent;
       try {
         if (this.#isBehind()) await this.#followHead();
-        if (this.#waiting.length > 0)
-          await (this.#unconfirmed === this.state.cursor ? this.#fence() : this.#commitSome());
+        if (queue.length === 0) queue = this.#waiting;
+        if (queue.length > 0)
+          await (this.#unconfirmed === this.state.cursor ? this.#fence() : this.#commitSome(queue));
         this.#errors.reset();
         this.#failure = undefined;
       } catch (error) {
         this.#failure = error;
         this.#errors.write({ cause: messageOf(error) }, "cannot commit", messageOf(error));
-        for (const submission of this.#waiting.splice(0)) submission.fail(error);
+        // An urgent command gets a try of its own, since a small append may pass where a large one has failed.
+        for (const submission of [...queue.splice(0), ...this.#waiting.splice(0)]) submission.fail(error);
         for (const listener of this.#listeners) listener.failed?.();
         await setTimeout(RETRY_MS);
       }
-    } while (this.#waiting.length > 0 || this.#isBehind());
+    } while (this.#urgent.length > 0 || this.#waiting.length > 0 || this.#isBehind());
     this.#loop = undefined;
   }
 
@@ -162,26 +196,31 @@ export class Ledger extends Replica {
   async #fence(): Promise<void> {
     const head = this.state.cursor;
     const commit = { cursor: nextCursor(head), time: this.now(), actor: "fence", changes: [] };
-    await appendOnce(this.store, head, [commit]);
+    await appendOnce(this.store, head, [commit], this.#isOverdue());
     await this.catchUp();
   }
 
-  async #commitSome(): Promise<void> {
+  #isOverdue(): boolean {
+    return this.#urgent.some(({ time }) => this.store.now() - time >= OVERDUE_AFTER);
+  }
+
+  async #commitSome(queue: Submission[]): Promise<void> {
     const batch = new Batch(this.schema, this.state);
     const now = this.now();
     const deadline = performance.now() + BATCH_MS;
     const replies: (() => void)[] = [];
-    for (const submission of this.#waiting) {
+    for (const submission of queue) {
       replies.push(submission.run(batch, now));
       if (performance.now() > deadline) break;
     }
 
     if (batch.stored.length > 0) this.#unconfirmed = batch.base.cursor;
-    const sent = performance.now();
-    const appended = await appendOnce(this.store, batch.base.cursor, batch.stored);
+    const [sent, sentTime] = [performance.now(), this.store.now()];
+    const appended = await appendOnce(this.store, batch.base.cursor, batch.stored, this.#isOverdue());
     this.#unconfirmed = undefined;
     if (appended) {
-      this.#waiting.splice(0, replies.length);
+      queue.splice(0, replies.length);
+      this.#confirmedTime = sentTime;
       this.publish(batch.state, batch.commits);
       for (const reply of replies) reply();
       for (const listener of this.#listeners) listener.appended?.(batch.commits, performance.now() - sent);

@@ -106,6 +106,7 @@ export class Replica {
     } catch (error) {
       if (!(error instanceof NotUnderstood)) throw error;
       this.#whyOutdated = error.message;
+      for (const waiter of this.#waiters) waiter();
     }
     if (this.#whyOutdated !== undefined) throw storeUnavailable(this.#whyOutdated);
   }

@@ -44,9 +44,10 @@ export interface Store {
   /**
    * Appends all the commits if the head is `after` and no other replica has the turn, and otherwise none.
    * With no commits it only compares. If it throws, the append may have happened, or may yet; sent again,
-   * it is also true if these very commits are in the history that is kept.
+   * it is also true if these very commits are in the history that is kept. An append that `isOverdue` is given a
+   * longer turn, so that it gets through however slow its replica is.
    */
-  append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean>;
+  append(after: Cursor, commits: readonly StoredCommit[], isOverdue?: boolean): Promise<boolean>;
 
   locate(cursor: Cursor): Promise<Standing>;
 

@@ -4,7 +4,7 @@ import { HOUR, SECOND } from "../model/limits.js";
 import type { Log } from "../runtime/logging.js";
 import type { Meters } from "../runtime/meters.js";
 import type { View } from "../model/records.js";
-import { getCluster, HUB } from "../quota/clusters/clusters.js";
+import { clusters, HUB, loadingSince } from "../quota/clusters/clusters.js";
 import { Dispatcher, type Access } from "../rpc/dispatcher.js";
 import { isLoopback } from "../runtime/loopback.js";
 import { allRoutes } from "../rpc/routes.js";
@@ -49,7 +49,7 @@ export async function startApi(
   const withdrawn = new AbortController();
   const { signal } = withdrawn;
   const whyNotReady = (view: View = ledger.state) => {
-    const { sync } = getCluster(view, HUB);
+    const sync = view.get(clusters, [HUB])?.sync ?? loadingSince(0);
     if (signal.aborted) return "the service is stopping";
     if (ledger.whyOutdated !== undefined) return ledger.whyOutdated;
     return sync.state === "loading" ? `the local cluster is LOADING: ${sync.message}` : undefined;
@@ -66,13 +66,20 @@ export async function startApi(
   );
   log.info({ grpc: formatAddress(grpc.address), http: formatAddress(http.address) }, "listening");
 
-  const ready = (async () => {
-    const isReady = (view: View) => whyNotReady(view) === undefined;
-    while (!isReady(await ledger.until(isReady, HOUR, signal))) if (signal.aborted) return false;
-    grpc.setServing(true);
-    log.info({}, "ready");
+  /** Waits until readiness is as wanted, and has gRPC health say the same. False if it was withdrawn first. */
+  async function become(wanted: boolean): Promise<boolean> {
+    const isSo = (view: View) => (whyNotReady(view) === undefined) === wanted;
+    while (!signal.aborted && !isSo(ledger.state)) await ledger.until(isSo, HOUR, signal);
+    if (signal.aborted) return false;
+    grpc.setServing(wanted);
+    if (wanted) log.info({}, "ready");
+    else log.warn({ cause: whyNotReady() }, "no longer ready");
     return true;
-  })();
+  }
+  const ready = become(true);
+  const following = ready.then(async () => {
+    while ((await become(false)) && (await become(true)));
+  });
 
   const withdraw = () => {
     withdrawn.abort();
@@ -81,7 +88,7 @@ export async function startApi(
   };
   const stop = async () => {
     withdraw();
-    await Promise.all([ready, grpc.close(GRACE), http.close(GRACE)]);
+    await Promise.all([following, grpc.close(GRACE), http.close(GRACE)]);
   };
   return { grpc: grpc.address, http: http.address, ready, withdraw, stop };
 }

@@ -2,7 +2,7 @@ import { slotsByAutoscaler } from "../explain/holders.js";
 import { nodesInTransit } from "../explain/holdings.js";
 import { fleetSchema } from "../fleet/schema.js";
 import { Ledger } from "../ledger/ledger.js";
-import { leases } from "../ledger/lease.js";
+import { leases } from "../ledger/lease-record.js";
 import { recomputed } from "../ledger/recompute.js";
 import { MemoryStore } from "../ledger/memory-store.js";
 import { LogOnce, type Log } from "../runtime/logging.js";

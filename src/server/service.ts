@@ -10,6 +10,7 @@ import { followCertificate } from "../files/certificate.js";
 import { openAccess } from "./access.js";
 import { requireSafeAddresses, startApi, type Api } from "./api.js";
 import { followFiles } from "./files.js";
+import { openHubProbe } from "./hub-probe.js";
 import { openLedger } from "./ledger.js";
 import { Parts } from "../runtime/parts.js";
 import type { Settings } from "./settings.js";
@@ -43,7 +44,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
       await recompute(term, RECOMPUTATIONS, log);
       await Promise.all([mirrorSource(term), keepExpiring(term, log)]);
     };
-    const candidate = new Candidate(ledger, duty, log);
+    const candidate = new Candidate(ledger, duty, log, await openHubProbe(settings));
     parts.add(() => candidate.stop());
     parts.add(() => api.withdraw());
     return { ...api, stop: () => parts.stop() };

@@ -2,7 +2,7 @@
 import { Gauge, type Registry } from "prom-client";
 import { problemsOfCost } from "../fleet/quotas/unpriced.js";
 import { SEES_ALL } from "../fleet/quotas/visibility.js";
-import { leases } from "../ledger/lease.js";
+import { leases } from "../ledger/lease-record.js";
 import type { Replica } from "../ledger/replica.js";
 import { SECOND } from "../model/limits.js";
 import type { Table, View } from "../model/records.js";

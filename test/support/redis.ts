@@ -100,6 +100,28 @@ export async function startSentinels({ replicas = 1, sentinels = 1, ...options }
   };
 }
 
+/** A Redis Cluster of one shard: `servers` are its primary and its replica. */
+export async function startShard() {
+  const servers = [];
+  const buses = await freePorts(2);
+  for (const bus of buses)
+    servers.push(await startRedis({ args: ["--cluster-enabled", "yes", "--cluster-port", String(bus)] }));
+  const [primary, replica] = servers;
+  await primary.call("CLUSTER", "ADDSLOTSRANGE", 0, 16383);
+  await replica.call("CLUSTER", "MEET", HOST, primary.port, buses[0]);
+  const id = await primary.call("CLUSTER", "MYID");
+  await eventually(() => replica.call("CLUSTER", "REPLICATE", id), TIMEOUT);
+  await eventually(async () => {
+    assert.match(await replica.call("INFO", "replication"), /master_link_status:up/);
+    for (const { call } of servers) assert.match(await call("CLUSTER", "INFO"), /cluster_state:ok/);
+  }, TIMEOUT);
+  return {
+    url: `redis+cluster://${servers.map(({ port }) => `${HOST}:${port}`).join(",")}`,
+    servers,
+    stop: () => Promise.all(servers.map((each) => each.stop())),
+  };
+}
+
 async function startSentinel(primaryPort, quorum, password) {
   const settings = [
     `sentinel monitor ${PRIMARY_NAME} ${HOST} ${primaryPort} ${quorum}`,
@@ -136,8 +158,8 @@ async function startServer({ settings, args, password, ready }) {
     kill: () => running.stop("SIGKILL"),
 
     /** Starts it again after `kill`, on the same port and with the same folder. */
-    async start() {
-      running = startProcess(path, [file, ...args], { cwd: folder });
+    async start(...more) {
+      running = startProcess(path, [file, ...args, ...more], { cwd: folder });
       await running.until(() => assert.match(running.output(), ready));
     },
 

@@ -14,7 +14,7 @@ import { authorOf, type Request } from "./review.js";
 
 export interface Case<R> {
   readonly cluster: string;
-  /** False if no quota can apply. The request is then admitted without waiting for the store. */
+  /** False if no quota can apply. The request is then admitted without waiting for a commit. */
   readonly mayBeLimited: (view: View, now: number) => boolean;
   readonly command: Command<R>;
   /** A later webhook rules on the same request. */
@@ -61,6 +61,7 @@ export class Gate {
   async rule<R extends Ruling>(request: Request, matter: Case<R>): Promise<R | Ruling> {
     const { ledger } = this;
     if (!this.enforces(matter.cluster)) return this.#shadow(request, matter);
+    await ledger.requireRecent();
     if (!matter.mayBeLimited(ledger.state, ledger.now())) {
       // It is still recorded, without waiting. Otherwise its machine could be taken for that of somebody's slot, or
       // be missed by a quota that is made before it is seen.

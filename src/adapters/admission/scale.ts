@@ -42,7 +42,8 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
   }
 
   if (!mayEnforce) return {};
-  // If our view of the hub is stale, the cluster may be watched after all, so do not admit unchecked.
+  // If this replica lags, or its view of the hub is stale, the cluster may be watched after all.
+  if (!ledger.isRecent) return ledger.requireRecent().then(() => validateScale(gate, hub, request));
   requireCurrent(state, hub, ledger.now());
   if (scaled)
     return unchecked(

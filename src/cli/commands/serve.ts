@@ -81,7 +81,12 @@ export function define(command: Command): void {
     .addOption(flag("--prices <file>", "what nodes cost by the hour, for limits on quorate.dev/hourly-cost"))
     .addOption(flag("--write-status", "report each quota's validity in a condition of its status"))
     // Parsed later, because Commander would quote a wrong one with its password.
-    .addOption(flag("--redis <url>", "keep the ledger in Redis: redis://, rediss:// or redis+sentinel://"))
+    .addOption(
+      flag(
+        "--redis <url>",
+        "keep the ledger in Redis: redis://, rediss://, redis+sentinel:// or redis+cluster://",
+      ),
+    )
     .addOption(
       flag("--redis-prefix <name>", "the ledger's name, for fleets that share a Redis")
         .argParser(parsePrefix)

@@ -3,6 +3,8 @@ import type { RedisOptions } from "ioredis";
 /** Where Redis is. Only `options` has the passwords. */
 export interface RedisAddress {
   readonly options: RedisOptions;
+  /** The ways in, each to be laid over `options`. Only a Redis Cluster has several. */
+  readonly seeds: readonly RedisOptions[];
   /** For logs and errors. */
   readonly name: string;
   /** For text from Redis, which may quote the command that it refused. */
@@ -10,8 +12,9 @@ export interface RedisAddress {
 }
 
 const FORM =
-  /^redis(?<tls>s)?(?<sentinel>\+sentinel)?:\/\/(?:(?<credentials>.*)@)?(?<hosts>[^/?@]+)(?<path>\/[^?@]*)?(?:\?(?<query>[^@]*))?$/;
+  /^redis(?<tls>s)?(?:(?<sentinel>\+sentinel)|(?<cluster>\+cluster))?:\/\/(?:(?<credentials>.*)@)?(?<hosts>[^/?@]+)(?<path>\/[^?@]*)?(?:\?(?<query>[^@]*))?$/;
 const HOST = /^(?:\[(?<bracketed>[\da-f:.]+)\]|(?<plain>[\w.-]+))(?::(?<port>\d{1,5}))?$/i;
+const IP_ADDRESS = /^[\d.]+$|:/;
 const SENTINEL_PARAMETERS = ["sentinel_username", "sentinel_password"];
 
 /** No complaint quotes the URL: in one that is wrong, any part may be a password. */
@@ -23,7 +26,7 @@ function wrong(complaint: string): Error {
 export function parseRedisUrl(url: string): RedisAddress {
   const parts = FORM.exec(url.trim())?.groups;
   if (!parts) throw wrong("this is not a Redis URL");
-  const { tls, sentinel, credentials = "", hosts = "", path = "", query = "" } = parts;
+  const { tls, sentinel, cluster, credentials = "", hosts = "", path = "", query = "" } = parts;
 
   const [username, password] = splitAt(":", credentials);
   if (credentials !== "" && !credentials.includes(":")) throw wrong("a password needs a colon before it");
@@ -34,7 +37,8 @@ export function parseRedisUrl(url: string): RedisAddress {
   const parameters = new Map(query.split("&").flatMap((term) => (term ? [splitAt("=", term)] : [])));
 
   if (sentinel && primary === undefined) throw wrong("Sentinel needs the primary's name");
-  if (!sentinel && servers.length > 1) throw wrong("only Sentinel takes several hosts");
+  if (!sentinel && !cluster && servers.length > 1)
+    throw wrong("only Sentinel takes several hosts, and redis+cluster:// for a Redis Cluster");
   if (!/^\d{1,5}$/.test(db) || more.length > 0) throw wrong("the database must be a number");
   if ([...parameters.keys()].some((name) => !sentinel || !SENTINEL_PARAMETERS.includes(name))) {
     throw wrong(`the only parameters are Sentinel's ${SENTINEL_PARAMETERS.join(" and ")}`);
@@ -48,15 +52,25 @@ export function parseRedisUrl(url: string): RedisAddress {
   const secrets = [password, sentinelPassword ?? ""].filter(Boolean);
   return {
     options: { ...place, ...security, username, password, db: Number(db) },
+    seeds: sentinel ? [{}] : servers.map((server) => ({ ...server, ...(tls && tlsFor(server.host)) })),
     name: primary === undefined ? hosts : `${hosts}/${primary}`,
     redact: (text) => secrets.reduce((all, secret) => all.replaceAll(secret, "***"), text),
   };
 }
 
+/** The way to the node that a Redis Cluster names in a MOVED error, if that is what `said` is. */
+export function redirected(from: RedisOptions, said: string): RedisOptions | undefined {
+  const [, named, port] = /^MOVED \d+ (.*):(\d+)$/.exec(said) ?? [];
+  if (port === undefined) return undefined;
+  const to = { ...from, host: named || from.host, port: Number(port) };
+  // A node that is named by its address is expected to have the certificate of the name that led to it.
+  return from.tls && named && !IP_ADDRESS.test(named) ? { ...to, ...tlsFor(named) } : to;
+}
+
 function tlsFor(host: string | undefined): RedisOptions {
   if (host === undefined) return { tls: {}, sentinelTLS: {}, enableTLSForSentinelMode: true };
   // Hosted services pick their certificate by the name, and an address is not one.
-  return { tls: /^[\d.]+$|:/.test(host) ? {} : { servername: host } };
+  return { tls: IP_ADDRESS.test(host) ? {} : { servername: host } };
 }
 
 function parseHost(text: string, defaultPort: number): { host: string; port: number } {

@@ -6,6 +6,8 @@
 -- ARGV[2..]  the commits, one for each of `cursors`
 -- reply      { appended, turn }; `turn` names the replica that goes next, if any waits
 local TURN_MS = 50
+-- For a replica whose name ends in "!": its lease is at stake, and it is too busy to use an ordinary turn.
+local LONG_TURN_MS = 2000
 local MOST_TRIMMED = 100
 
 if not isSettled then return redis.error_reply(RECOVERING) end
@@ -18,7 +20,7 @@ local turn = redis.call("LINDEX", TURNS, 0)
 
 local function startTurn()
   turn = redis.call("LINDEX", TURNS, 0)
-  if turn then redis.call("HSET", RECORDS, "#turnEnds", now + TURN_MS) end
+  if turn then redis.call("HSET", RECORDS, "#turnEnds", now + (turn:sub(-1) == "!" and LONG_TURN_MS or TURN_MS)) end
 end
 
 local function passTurn()
@@ -43,18 +45,6 @@ local function accept(hasWritten)
   -- WAIT vouches only for what this connection has written.
   if request.touch and not hasWritten then redis.call("HSET", RECORDS, "#touched", now) end
   return cjson.encode({ appended = true })
-end
-
-local function trim()
-  local oldest = parse(ledger.floor).number + 1
-  -- The newest commit stays. A history that is far too long shrinks over many appends.
-  local newest = math.min(parse(ledger.head).number, oldest + #request.cursors + MOST_TRIMMED)
-  while ledger.bytes > request.historyBytes and oldest < newest do
-    local commit = commitsFrom(oldest, 1)[1]
-    ledger.floor, ledger.bytes, oldest = commit.cursor, ledger.bytes - #commit.text, oldest + 1
-  end
-  save()
-  redis.call("XTRIM", COMMITS, "MINID", entryId(oldest))
 end
 
 if turn and turn ~= request.replica and now > (tonumber(redis.call("HGET", RECORDS, "#turnEnds")) or 0) then
@@ -90,5 +80,6 @@ for field, value in pairs(values) do
 end
 if ledger.format ~= FORMAT then redis.call("HSET", RECORDS, "#format", FORMAT) end
 ledger.time = request.time
-trim()
+-- A history that is far too long shrinks over many appends.
+trim(request.historyBytes, #request.cursors + MOST_TRIMMED)
 return accept(true)

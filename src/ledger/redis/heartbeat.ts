@@ -5,12 +5,15 @@ import { pause } from "../../runtime/waiting.js";
 import { firstCursor, formatCursor } from "../cursor.js";
 import type { Snapshot, StoredRecord } from "../store.js";
 import { Clock } from "./clock.js";
+import type { Connection } from "./connection.js";
 import { fieldOf } from "./format.js";
 import type { Link } from "./link.js";
-import type { Keyspace } from "./scripts.js";
+import type { Room } from "./room.js";
 
 const BEAT_MS = 200;
 const PAGE_BYTES = MIB;
+/** How long WAIT may take. */
+export const COPIES_WITHIN_MS = 500;
 
 interface Reply {
   readonly now: number;
@@ -20,7 +23,7 @@ interface Reply {
 
 export interface HeartbeatOptions {
   readonly link: Link;
-  readonly keyspace: Keyspace;
+  readonly room: Room;
   readonly replica: string;
   readonly recoveryMs: number;
   readonly minReplicas: number;
@@ -46,21 +49,15 @@ export class Heartbeat {
   }
 
   async beat(): Promise<void> {
-    const { link, keyspace, replica, recoveryMs, minReplicas, ownCopy, onHead } = this.options;
+    const { link, minReplicas, onHead } = this.options;
     const { id: randomId } = firstCursor();
-    const { state, head } = await link.use(async (redis) => {
-      const position = ownCopy()?.head;
-      const request = {
-        replica,
-        position: position && formatCursor(position),
-        randomId,
-        recoveryMs,
-        minReplicas,
-      };
-      const asked = performance.now();
-      const reply = JSON.parse((await keyspace.run(redis, "report", request)) as string) as Reply;
-      this.clock.set(reply.now, asked);
-      return reply;
+    const { state, head } = await link.use(async (connection) => {
+      // A report that named the server as it was would start a needless recovery.
+      await connection.identify();
+      const reply = await this.#report(connection, { randomId, hasCopies: minReplicas === 0 });
+      if (reply.state !== "lacksCopies") return reply;
+      const copies = await connection.redis.wait(minReplicas, COPIES_WITHIN_MS);
+      return copies < minReplicas ? reply : this.#report(connection, { randomId, hasCopies: true });
     });
 
     if (head !== undefined) onHead(head);
@@ -71,13 +68,23 @@ export class Heartbeat {
     else this.#note(`Redis has fewer replicas online than the ${minReplicas} of --redis-min-replicas`);
   }
 
+  async #report(connection: Connection, more: { randomId: string; hasCopies: boolean }): Promise<Reply> {
+    const { replica, recoveryMs, ownCopy } = this.options;
+    const position = ownCopy()?.head;
+    const request = { ...more, replica, position: position && formatCursor(position), recoveryMs };
+    const asked = performance.now();
+    const reply = JSON.parse((await connection.run("report", request)) as string) as Reply;
+    this.clock.set(reply.now, asked);
+    return reply;
+  }
+
   async #restore(randomId: string): Promise<void> {
-    const { link, keyspace, replica, ownCopy, log } = this.options;
+    const { link, room, replica, ownCopy, log } = this.options;
     const snapshot = ownCopy();
     if (!snapshot) return;
     const request = { replica, randomId, position: formatCursor(snapshot.head), time: snapshot.time };
     const send = (page: readonly string[], isLast: boolean) =>
-      link.use((redis) => keyspace.run(redis, "restore", { ...request, isLast }, page));
+      room.for(() => link.use((connection) => connection.run("restore", { ...request, isLast }, page)));
 
     for (const page of inPages(snapshot.records)) await send(page, false);
     await send([], true);

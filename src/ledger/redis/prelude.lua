@@ -1,7 +1,7 @@
 -- Put before every script, after its first line. docs/redis.md describes the stored format.
 --
 -- KEYS     as named below
--- ARGV[1]  the request, as JSON; it has `format`, and the fields that each script lists
+-- ARGV[1]  the request, as JSON; it has `format`, `server`, and the fields that each script lists
 local RECORDS, COMMITS, TURNS, RECOVERY, STAGING = unpack(KEYS)
 local request = cjson.decode(ARGV[1])
 
@@ -11,8 +11,7 @@ local clock = redis.call("TIME")
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
 -- It changes whenever Redis may have lost writes: at a restart, and at a failover.
-local replication = redis.call("INFO", "replication")
-local server = replication:match("master_replid:(%x+)")
+local server = request.server
 
 -- These live in the hash of records, so that neither can be there without the other.
 local ledger = {}
@@ -65,12 +64,29 @@ local function save()
     "#head", ledger.head, "#time", ledger.time, "#floor", ledger.floor, "#bytes", ledger.bytes)
 end
 
+-- Whether the stream ends at the head. It may not, if it was evicted or the records were copied in.
+local function hasHistory()
+  local newest = commitsFrom(parse(ledger.head).number, 2)
+  return #newest == 1 and newest[1].cursor == ledger.head
+end
+
+-- Drops the oldest commits, but never the newest, and then saves.
+local function trim(keepBytes, mostCommits)
+  local oldest = parse(ledger.floor).number + 1
+  local newest = math.min(parse(ledger.head).number, oldest + mostCommits)
+  while ledger.bytes > keepBytes and oldest < newest do
+    local commit = commitsFrom(oldest, 1)[1]
+    ledger.floor, ledger.bytes, oldest = commit.cursor, ledger.bytes - #commit.text, oldest + 1
+  end
+  save()
+  redis.call("XTRIM", COMMITS, "MINID", entryId(oldest))
+end
+
 -- Ends a recovery. An epoch opens with an empty commit, so whatever was sent in the last one meets another head.
 local function openEpoch(randomId)
   ledger.head = ledger.head or "0-0-" .. randomId
   local last = parse(ledger.head)
-  local newest = commitsFrom(last.number, 2)
-  if #newest ~= 1 or newest[1].cursor ~= ledger.head then
+  if not hasHistory() then
     redis.call("UNLINK", COMMITS)
     ledger.floor, ledger.bytes = ledger.head, 0
   end

@@ -2,7 +2,7 @@
 -- A replica says how far it is, and learns the time and the head. If the store may have lost commits,
 -- the reports of a few seconds decide who has most: the store, or a replica, which then restores it.
 --
--- request  replica, position (none until it has loaded), randomId, recoveryMs, minReplicas
+-- request  replica, position (none until it has loaded), randomId, recoveryMs, hasCopies
 -- reply    { now, state, head }, with the state "settled", "comparing", "lacksCopies" or "restore"
 local SILENCE_MS = 10000
 
@@ -32,14 +32,22 @@ end
 if now < tonumber(redis.call("HGET", RECOVERY, "#ends")) then return reply("comparing") end
 
 -- A deposed primary has no copies. If it opened an epoch, that could outrank the true primary's.
-local _, copies = replication:gsub("state=online", "")
-if copies < request.minReplicas then return reply("lacksCopies") end
+if not request.hasCopies then return reply("lacksCopies") end
 
-local furthest, position = nil, ledger.head
+-- An append that was on its way during a failover may have taken the number of a commit that was lost. Nobody was
+-- told that it landed, so the replica that has the lost commit counts as further, though its number is no higher.
+local function isLost(cursor)
+  if isAhead(cursor, ledger.head) then return true end
+  local at = parse(cursor)
+  local ours = at.epoch == parse(ledger.head).epoch and commitsFrom(at.number, 1)[1]
+  return ours and parse(ours.cursor).number == at.number and ours.cursor ~= cursor
+end
+
+local furthest, position
 local fields = redis.call("HGETALL", RECOVERY)
 for at = 1, #fields, 2 do
   local report = fields[at]:sub(1, 1) ~= "#" and cjson.decode(fields[at + 1])
-  if report and now - report.time < SILENCE_MS and isAhead(report.position, position) then
+  if report and now - report.time < SILENCE_MS and isLost(report.position) and isAhead(report.position, position) then
     furthest, position = fields[at], report.position
   end
 end

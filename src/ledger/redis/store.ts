@@ -7,14 +7,14 @@ import { formatCursor, parseCursor, type Cursor } from "../cursor.js";
 import type { Snapshot, Standing, Store, StoredCommit, StoredRecord } from "../store.js";
 import type { RedisAddress } from "./address.js";
 import { fieldOf, formatCommit, isRecordField, parseCommit, parseField } from "./format.js";
-import { Heartbeat } from "./heartbeat.js";
+import { COPIES_WITHIN_MS, Heartbeat } from "./heartbeat.js";
 import { Link } from "./link.js";
+import { Room } from "./room.js";
 import { Keyspace } from "./scripts.js";
 import { inspectServer } from "./server.js";
 
 const READ_BYTES = MIB;
 const RECORDS_IN_A_PAGE = 500;
-const COPIES_WITHIN_MS = 500;
 /** As long as a turn lasts in append.lua. */
 const TURN_MS = 50;
 
@@ -37,25 +37,28 @@ export class RedisStore implements Store {
   /** A connection of its own, because WAIT blocks the one that it is sent on. */
   readonly #appends: Link;
   readonly #reads: Link;
+  readonly #room: Room;
   readonly #heartbeat: Heartbeat;
   readonly #news = new EventEmitter<{ head: [Cursor]; ourTurn: [] }>();
   readonly #closing = new AbortController();
   #turnsHeardOf = 0;
   #ownCopy: (() => Snapshot) | undefined;
-  #beating: Promise<void> | undefined;
+  #running: Promise<unknown> | undefined;
 
   constructor(private readonly options: RedisStoreOptions) {
     this.historyBytes = options.historyBytes;
     this.#keyspace = new Keyspace(options.prefix, options.address.options.db ?? 0);
-    this.#appends = new Link(options.address);
-    this.#reads = new Link(options.address, (redis) => {
+    this.#appends = new Link(options.address, this.#keyspace);
+    this.#room = new Room(this.#appends, options.log);
+    this.#reads = new Link(options.address, this.#keyspace, (redis) => {
       redis.on("message", (_, news) => this.#hear(JSON.parse(news) as { head: string; turn?: string }));
-      return redis.subscribe(this.#keyspace.channel);
+      // A full Redis refuses this too.
+      return this.#room.for(() => redis.subscribe(this.#keyspace.channel));
     });
     this.#heartbeat = new Heartbeat({
       ...options,
       link: this.#reads,
-      keyspace: this.#keyspace,
+      room: this.#room,
       replica: this.#replica,
       ownCopy: () => this.#ownCopy?.(),
       onHead: (head) => this.#hear({ head }),
@@ -64,16 +67,17 @@ export class RedisStore implements Store {
 
   /** Must succeed before anything else is asked. */
   async connect(): Promise<void> {
-    inspectServer(await this.#appends.use((redis) => redis.info()), this.options.log);
+    inspectServer(await this.#appends.use((connection) => connection.info()), this.options.log);
     await this.#heartbeat.beat();
-    this.#beating ??= this.#heartbeat.run(this.#closing.signal);
+    const { signal } = this.#closing;
+    this.#running ??= Promise.all([this.#heartbeat.run(signal), this.#room.keep(signal)]);
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     this.#appends.close();
     this.#reads.close();
-    await this.#beating;
+    await this.#running;
   }
 
   now(): number {
@@ -103,29 +107,20 @@ export class RedisStore implements Store {
     return { head, time, records: records.values() };
   }
 
-  async append(after: Cursor, commits: readonly StoredCommit[]): Promise<boolean> {
-    const { minReplicas } = this.options;
+  async append(after: Cursor, commits: readonly StoredCommit[], isOverdue = false): Promise<boolean> {
     const request = {
       after: formatCursor(after),
       cursors: commits.map(({ cursor }) => formatCursor(cursor)),
       time: commits.at(-1)?.time,
-      replica: this.#replica,
+      replica: isOverdue ? `${this.#replica}!` : this.#replica,
       historyBytes: this.historyBytes,
       channel: this.#keyspace.channel,
-      touch: minReplicas > 0,
+      touch: this.options.minReplicas > 0,
     };
     const turnsHeardOf = this.#turnsHeardOf;
-    const { appended, turn } = await this.#appends.use(async (redis) => {
-      const text = await this.#keyspace.run(redis, "append", request, commits.map(formatCommit));
-      const reply = JSON.parse(text as string) as { appended: boolean; turn?: string };
-      const copies = reply.appended && minReplicas > 0 && (await redis.wait(minReplicas, COPIES_WITHIN_MS));
-      if (copies === false || copies >= minReplicas) return reply;
-      throw new Error(
-        `${copies} of its replicas confirmed the write, and --redis-min-replicas is ${minReplicas}`,
-      );
-    });
+    const { appended, turn } = await this.#room.for(() => this.#send(request, commits));
     // Turns are announced on the other connection, so ours may be announced before the refusal arrives.
-    const isOurTurn = turn === this.#replica || this.#turnsHeardOf > turnsHeardOf;
+    const isOurTurn = turn === request.replica || this.#turnsHeardOf > turnsHeardOf;
     // Trying again any sooner would only be refused again.
     if (!appended && !isOurTurn) {
       await once(this.#news, "ourTurn", { signal: AbortSignal.timeout(TURN_MS) }).catch(() => undefined);
@@ -150,25 +145,39 @@ export class RedisStore implements Store {
 
   async putNote(key: string, text: string | undefined): Promise<void> {
     const { notes } = this.#keyspace;
-    await this.#reads.use((redis) =>
+    await this.#reads.use(({ redis }) =>
       text === undefined ? redis.hdel(notes, key) : redis.hset(notes, key, text),
     );
   }
 
   async notes(): Promise<ReadonlyMap<string, string>> {
-    return new Map(Object.entries(await this.#reads.use((redis) => redis.hgetall(this.#keyspace.notes))));
+    return new Map(Object.entries(await this.#reads.use(({ redis }) => redis.hgetall(this.#keyspace.notes))));
+  }
+
+  #send(request: object, commits: readonly StoredCommit[]): Promise<{ appended: boolean; turn?: string }> {
+    const { minReplicas } = this.options;
+    return this.#appends.use(async (connection) => {
+      const text = await connection.run("append", request, commits.map(formatCommit));
+      const reply = JSON.parse(text as string) as { appended: boolean; turn?: string };
+      if (!reply.appended || minReplicas === 0) return reply;
+      const copies = await connection.redis.wait(minReplicas, COPIES_WITHIN_MS);
+      if (copies >= minReplicas) return reply;
+      throw new Error(
+        `${copies} of its replicas confirmed the write, and --redis-min-replicas is ${minReplicas}`,
+      );
+    });
   }
 
   #hear({ head, turn }: { head: string; turn?: string }): void {
     this.#news.emit("head", parseCursor(head, "head"));
-    if (turn !== this.#replica) return;
+    if (!turn?.startsWith(this.#replica)) return;
     this.#turnsHeardOf++;
     this.#news.emit("ourTurn");
   }
 
   async #read(after: Cursor | undefined, bytes: number) {
     const request = { after: after && formatCursor(after), bytes };
-    const reply = await this.#reads.use((redis) => this.#keyspace.run(redis, "read", request));
+    const reply = await this.#reads.use((connection) => connection.run("read", request));
     const [heading = "", ...rest] = reply as string[];
     const { standing, head, time } = JSON.parse(heading) as {
       standing: Standing;
@@ -183,7 +192,7 @@ export class RedisStore implements Store {
     const records = new Map<string, StoredRecord>();
     let place = "0";
     do {
-      const [next, page] = await this.#reads.use((redis) =>
+      const [next, page] = await this.#reads.use(({ redis }) =>
         redis.hscan(this.#keyspace.records, place, "COUNT", RECORDS_IN_A_PAGE),
       );
       for (const [field, value] of inPairs(page)) {

@@ -67,6 +67,8 @@ export function capacityService(
   return {
     async checkCapacity(request) {
       const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];
+      // A plug-in that enforces may let a scale-up through on this answer alone.
+      if (request.plugIn?.mode === Mode.ENFORCED) await ledger.requireRecent();
       const state = await stateFor(ledger, request);
       hearFrom(request);
       const allowances = checkCapacity(state, { cluster, asks }, maxSurge, ledger.now());

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { parseRedisUrl } from "../../../src/ledger/redis/address.js";
+import { parseRedisUrl, redirected } from "../../../src/ledger/redis/address.js";
 import { inspectServer } from "../../../src/ledger/redis/server.js";
 import { QUIET } from "../../support/cluster.js";
 import { freePorts } from "../../support/ports.js";
@@ -39,6 +39,20 @@ describe("a Redis URL", () => {
     });
   }
 
+  it("may name several nodes of a Redis Cluster, which lead to others", () => {
+    const { seeds } = parseRedisUrl("rediss+cluster://a.example,b.example:7000");
+    const tls = { servername: "b.example" };
+    assert.deepEqual(seeds[1], { host: "b.example", port: 7000, tls });
+    assert.deepEqual(
+      ["c.example:1", "::1:2", ":3"].map((node) => redirected(seeds[1], `MOVED 42 ${node}`)),
+      [
+        { host: "c.example", port: 1, tls: { servername: "c.example" } },
+        { host: "::1", port: 2, tls },
+        { host: "b.example", port: 3, tls },
+      ],
+    );
+  });
+
   const WRONG = {
     "http://:s3cret@r": /not a Redis URL/,
     "redis://s3cret@r": /needs a colon/,
@@ -64,7 +78,6 @@ describe("a server that cannot hold the ledger", () => {
   it("is refused with the remedy", () => {
     assert.throws(() => inspectServer("redis_version:6.2.14\r\n", QUIET), /6\.2\.14; use 7 or later/);
     assert.throws(() => inspectServer("redis_mode:sentinel\r\n", QUIET), /write redis\+sentinel:/);
-    assert.throws(() => inspectServer("redis_mode:cluster\r\n", QUIET), /Redis Cluster/);
   });
 });
 

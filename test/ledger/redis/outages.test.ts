@@ -158,12 +158,17 @@ describe("when Redis", function () {
     await refused(held(newcomer, unsaved.cursor), "OutOfRange");
   });
 
-  it("is out of memory or read-only, writes fail with the cause, and none is half written", async () => {
+  it("is out of memory with no history to drop, or read-only, writes fail with the cause, and none is half written", async () => {
     const redis = await rig.redis();
     const nowhere = await rig.proxyTo(redis);
     nowhere.refuse();
     const replica = await rig.replica(redis);
-    const dump = () => Promise.all([redis.call("HGETALL", RECORDS), redis.call("XLEN", COMMITS)]);
+    // A hash has no order, and even a read may change the one in which it is listed.
+    async function dump() {
+      const all = await redis.call("HGETALL", RECORDS);
+      const records = all.flatMap((field, at) => (at % 2 === 0 ? [[field, all[at + 1]]] : []));
+      return [new Map(records), await redis.call("XLEN", COMMITS)];
+    }
     const faults = {
       OOM: [
         ["CONFIG", "SET", "maxmemory", 1],

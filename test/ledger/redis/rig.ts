@@ -1,8 +1,10 @@
 // Real Redis servers and real replicas, which last for one test.
 import assert from "node:assert/strict";
 import { ReservationState } from "../../../src/gen/quorate/v1/capacity_pb.js";
+import { Ledger } from "../../../src/ledger/ledger.js";
 import { parseRedisUrl } from "../../../src/ledger/redis/address.js";
 import { RedisStore } from "../../../src/ledger/redis/store.js";
+import { fields } from "../../../src/model/codec.js";
 import { anAsk, aQuota } from "../../support/builders.js";
 import { QUIET } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
@@ -16,6 +18,8 @@ export const cluster = "local";
 export const RECORDS = "{quorate}:records";
 export const COMMITS = "{quorate}:commits";
 export const TIMEOUT = 40_000;
+
+const things = { kind: "thing", codec: fields({}), key: ({ name }) => [name] };
 
 /** Call it in a `describe`. The manifests in its `folder` start with the quota "all", of 10 nodes. */
 export function aRig() {
@@ -60,8 +64,23 @@ export function aRig() {
       const defaults = { prefix: "quorate", historyBytes: 1e7, minReplicas: 0, recoveryMs: 0, log: QUIET };
       const store = new RedisStore({ address: parseRedisUrl(url), ...defaults, ...options });
       keep({ stop: () => store.close() });
-      await store.connect();
+      await eventually(() => store.connect());
       return store;
+    },
+
+    /** A ledger in this process, whose only records are `things`. */
+    async ledger(redis, options) {
+      const store = await this.store(redis, options);
+      const schema = { tables: [things], indexes: [], tallies: [], derivations: [] };
+      const ledger = await eventually(() => Ledger.open(store, schema, QUIET), TIMEOUT);
+      keep({ stop: () => ledger.close() });
+      const put = (name, text = "") => ledger.submit((draft) => draft.put(things, { name, text }), "test");
+      return {
+        ledger,
+        put,
+        putPatiently: (...all) => eventually(() => put(...all), TIMEOUT),
+        names: () => ledger.state.list(things, []).map(({ name }) => name),
+      };
     },
   };
 }

@@ -31,6 +31,19 @@ describe("the Redis store", () => {
     assert.equal(await loser.append(second.cursor, [commitAfter(second.cursor, "b", "2")]), true);
   });
 
+  it("gives an overdue append a turn of 2 seconds", async () => {
+    const store = await rig.store(redis);
+    const head = await headOf(store);
+    const won = commitAfter(head, "a", "1");
+    await store.append(head, [won]);
+    const before = Date.now();
+    assert.equal(await store.append(head, [commitAfter(head, "lease", "1")], true), false);
+    assert.ok(Number(await redis.call("HGET", RECORDS, "#turnEnds")) >= before + 2000);
+
+    assert.equal(await store.append(won.cursor, [commitAfter(won.cursor, "lease", "1")], true), true);
+    assert.equal(await redis.call("LLEN", "{quorate}:turns"), 0);
+  });
+
   it("gives a snapshot of one moment, though it is read in pages while commits go on", async () => {
     const [writer, reader] = [await rig.store(redis), await rig.store(redis)];
     let head = await headOf(writer);

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
+import { promisify } from "node:util";
 import { Code } from "@connectrpc/connect";
+import { credentials, makeGenericClientConstructor } from "@grpc/grpc-js";
+import { service as healthService } from "grpc-health-check";
 import { Ledger } from "../../../src/ledger/ledger.js";
 import { fields } from "../../../src/model/codec.js";
 import { SCHEMA } from "../../../src/server/ledger.js";
@@ -145,6 +148,12 @@ describe("a replica beside a newer release", function () {
   this.timeout(60_000);
   const rig = aRig();
 
+  async function healthOf({ addresses }) {
+    const Health = makeGenericClientConstructor(healthService, "Health");
+    const client = new Health(addresses.grpc, credentials.createInsecure());
+    return (await promisify(client.check.bind(client))({}).finally(() => client.close())).status;
+  }
+
   it("restores records that it does not know, and stops being ready at one that it must understand", async () => {
     const redis = await rig.redis();
     const replica = await rig.replica(redis);
@@ -168,8 +177,9 @@ describe("a replica beside a newer release", function () {
     await logged(replica, /wrote its state back/);
     assert.equal(await redis.call("HGET", RECORDS, 'price ""'), '{"amount":1}');
 
+    assert.equal(await healthOf(replica), "SERVING");
     await writeAsNewer(budgets);
     await assert.rejects(reserve(replica, "refused"), /needs the feature "budgets"/);
-    assert.equal(await replica.readyz(), 503);
+    assert.deepEqual([await replica.readyz(), await healthOf(replica)], [503, "NOT_SERVING"]);
   });
 });

@@ -3,7 +3,10 @@
 #   --auth kubernetes  On the hub, create tokenreviews and subjectaccessreviews.
 #   --publish-limits   In each enforced cluster, list, watch and patch nodepools; list and watch events; and create,
 #                      patch and delete capacityquotas.
-#   --watch-members    On the hub, list and watch secrets. In a member, get the namespace kube-system.
+#   --watch-members    On the hub, list and watch secrets, or only in each of --secret-namespaces. In a member, get
+#                      the namespace kube-system.
+#   --argocd-namespace In that namespace, list and watch secrets. In a member, and on the hub if Argo CD has a Secret
+#                      for it, get the namespace kube-system.
 #
 # It also gets /apis/* and /readyz, which Kubernetes allows every authenticated user by default.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -89,10 +89,15 @@ logLevel: info
 members:
   # Watches the nodes and quotas of each cluster that the hub lists.
   watch: false
-  # With watch, lets Quorate read every Secret of the hub, since RBAC cannot narrow that to Cluster API's
-  # kubeconfigs. Turn it off if all members have access providers. The hub then shows the problem
-  # SecretsUnreadable, and grants go on.
+  # With watch, lets Quorate read Secrets. RBAC cannot narrow that to kubeconfigs, so it covers every Secret of the
+  # hub unless secretNamespaces is set. Turn it off if no member has a kubeconfig Secret. Without argocdNamespace,
+  # the hub then shows the problem SecretsUnreadable, and grants go on.
   readSecrets: true
+  # The only namespaces in which Quorate may read kubeconfig Secrets. Each must exist.
+  secretNamespaces: []
+  # Makes each Argo CD cluster Secret in this namespace a member, and lets Quorate read every Secret there. It does
+  # not need watch, which adds the right to other Secrets.
+  argocdNamespace: ""
   # The "providers" of --clusterprofile-provider-file.
   accessProviders: []
   # Makes and deletes namespaces in members, as labels on the hub ask.

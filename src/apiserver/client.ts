@@ -16,6 +16,11 @@ const BUFFER_BYTES = 1 << 20;
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
+interface Config extends KubeConfig {
+  /** Its addresses may come from a Secret, so no error may quote them. */
+  readonly isConfidential?: boolean;
+}
+
 interface Write {
   readonly method: string;
   readonly type: string;
@@ -31,7 +36,7 @@ export class KubeClient {
 
   /** A call fails after `silence` milliseconds without a byte. `signal` ends all calls, and the client. */
   constructor(
-    private readonly config: KubeConfig,
+    private readonly config: Config,
     private readonly silence: number,
     private readonly signal: AbortSignal,
   ) {
@@ -116,7 +121,7 @@ export class KubeClient {
       return response;
     } catch (error) {
       request?.destroy();
-      throw connectionError(error);
+      throw connectionError(error, this.config.isConfidential);
     }
   }
 
@@ -141,7 +146,7 @@ export class KubeClient {
         yield next.value;
       }
     } catch (error) {
-      throw connectionError(error);
+      throw connectionError(error, this.config.isConfidential);
     } finally {
       if (!response.readableEnded) response.destroy();
     }

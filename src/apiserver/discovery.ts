@@ -9,7 +9,10 @@ const RETRIES = 3;
 
 /** With no `versions`, any will do. */
 export interface ApiResource extends Pick<Resource, "group" | "versions" | "plural"> {
+  /** Without it, every namespace. */
+  readonly namespace?: string;
   readonly fieldSelector?: string;
+  readonly labelSelector?: string;
 }
 
 /** The objects may be there, so this is not the same as a missing CRD. */
@@ -22,10 +25,11 @@ export function fullName({ group, plural }: ApiResource): string {
   return group ? `${plural}.${group}` : plural;
 }
 
-/** The path of all the resource's objects, in every namespace, at the best version. Undefined if none is served. */
+/** The path of all the resource's objects, at the best version. Undefined if none is served. */
 export async function discover(client: KubeClient, resource: ApiResource): Promise<string | undefined> {
   const { group, versions, plural } = resource;
-  if (group === "") return `/api/v1/${plural}`;
+  const collection = resource.namespace ? `namespaces/${resource.namespace}/${plural}` : plural;
+  if (group === "") return `/api/v1/${collection}`;
 
   // Other CRDs share the group, so its versions need not be this resource's.
   const served: string[] = [];
@@ -35,7 +39,7 @@ export async function discover(client: KubeClient, resource: ApiResource): Promi
   }
   if (served.length === 0) return undefined;
   const best = versions.length === 0 ? served[0] : versions.find((version) => served.includes(version));
-  if (best) return `/apis/${group}/${best}/${plural}`;
+  if (best) return `/apis/${group}/${best}/${collection}`;
   throw new UnknownVersionError(
     `the cluster serves only ${served.join(", ")}; install a CRD that serves ${versions.join(" or ")}`,
   );

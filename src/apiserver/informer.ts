@@ -89,7 +89,7 @@ export class Informer<Item> {
     this.listTime = time;
     const { items, position } = await list(
       client,
-      { path, fieldSelector: this.resource.fieldSelector },
+      { path, fieldSelector: this.resource.fieldSelector, labelSelector: this.resource.labelSelector },
       this.sink.project,
     );
     await this.sink.replace(items);

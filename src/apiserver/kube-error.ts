@@ -57,10 +57,10 @@ export function causeOf(error: unknown): object {
 }
 
 /** Uses the error code, such as ECONNREFUSED, because the message may contain an address that keeps changing. */
-export function connectionError(cause: unknown): KubeError {
+export function connectionError(cause: unknown, isConfidential = false): KubeError {
   if (cause instanceof KubeError) return cause;
   const code = new Field(cause).at("code").text() || "unknown cause";
-  return new KubeError(`the connection to the API server failed (${code})`, { cause });
+  return new KubeError(`the connection to the API server failed (${code})`, isConfidential ? {} : { cause });
 }
 
 /** Seconds, or a date. */

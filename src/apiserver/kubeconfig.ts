@@ -1,13 +1,15 @@
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { RequestOptions } from "node:https";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { KubeConfig } from "@kubernetes/client-node";
 import { load } from "js-yaml";
-import { Field } from "../kube/fields.js";
+import { Field, type JsonObject } from "../kube/fields.js";
+import { MINUTE } from "../model/limits.js";
 import { messageOf } from "../model/refusal.js";
 import { quote } from "../model/text.js";
+import { usePlugin } from "./exec.js";
 
 export interface KubeConfigChoice {
   readonly file?: string | undefined;
@@ -32,32 +34,43 @@ export function loadKubeConfig({ file, context }: KubeConfigChoice): KubeConfig 
 /** Merges as kubectl does: of the files that give a name or a current context, the first wins. */
 export function mergeKubeConfigs(files: readonly string[], context: string | undefined): KubeConfig {
   const config = new KubeConfig();
-  for (const file of files) blaming([file], () => addFile(config, file));
-  blaming(files, () => selectContext(config, context ?? config.getCurrentContext()));
+  const parts = files.map((file) => blaming([file], () => addFile(config, file)));
+  blaming(files, () => {
+    selectContext(config, context ?? config.getCurrentContext());
+    takeOverExec(config, parts);
+  });
   return config;
 }
 
-function blaming(files: readonly string[], step: () => void): void {
+/** One file as it is written, with the fields that client-node drops. */
+interface Part {
+  readonly root: Field;
+  readonly folder: string;
+}
+
+function blaming<T>(files: readonly string[], step: () => T): T {
   try {
-    step();
+    return step();
   } catch (error) {
     // Only the first line, and no cause: a YAML error goes on to quote the file, credentials and all.
     throw new Error(`kubeconfig ${files.map(quote).join(", ")}: ${messageOf(error).replace(/\n.*/s, "")}`);
   }
 }
 
-function addFile(config: KubeConfig, file: string): void {
+function addFile(config: KubeConfig, file: string): Part {
   const [text, folder] = [legacyHookDecode(readFileSync(file)), dirname(resolve(file))];
   if (text.trim() === "") throw new Error("it is empty");
   const part = new KubeConfig();
   part.loadFromString(text);
   part.makePathsAbsolute(folder);
-  followTokenFiles(config, text, folder);
+  const root = new Field(load(text));
+  followTokenFiles(config, { root, folder });
   // A look-up by name gives the first entry that has it.
   config.clusters.push(...part.clusters);
   config.users.push(...part.users);
   config.contexts.push(...part.contexts);
   config.currentContext ||= part.currentContext;
+  return { root, folder };
 }
 
 function selectContext(config: KubeConfig, name: string | undefined): void {
@@ -81,8 +94,8 @@ function selectContext(config: KubeConfig, name: string | undefined): void {
 }
 
 /** client-node skips a user's `tokenFile`. It is read for each call, since the point of one is to rotate. */
-function followTokenFiles(config: KubeConfig, text: string, folder: string): void {
-  for (const entry of new Field(load(text)).at("users").items()) {
+function followTokenFiles(config: KubeConfig, { root, folder }: Part): void {
+  for (const entry of root.at("users").items()) {
     const tokenFile = entry.at("user").at("tokenFile").text();
     // A user of an earlier file must not get this one's token.
     if (tokenFile === "" || config.getUser(entry.at("name").text())) continue;
@@ -94,4 +107,51 @@ function followTokenFiles(config: KubeConfig, text: string, folder: string): voi
       },
     });
   }
+}
+
+/** Runs the current user's exec plug-in as members' are run, and hides it from client-node. */
+function takeOverExec(config: KubeConfig, parts: readonly Part[]): void {
+  const [user, cluster] = [config.getCurrentUser(), config.getCurrentCluster()];
+  if (!user?.exec || !cluster) return;
+  config.users = config.users.map((each) => ({ ...each, exec: undefined }));
+  // As in kubectl, a user that has credentials of its own needs no program.
+  if (user.token || user.certData || user.certFile || user.username) return;
+
+  const { entry, folder } = entryOf(parts, "user", user.name);
+  const exec = entry.at("exec");
+  const command = exec.at("command").text();
+  if (command === "") throw new Error(`the exec of user ${quote(user.name)} has no command`);
+  const variables = exec.at("env").items();
+  const execConfig = {
+    apiVersion: exec.at("apiVersion").text(),
+    // A bare name is looked for in PATH, and a path starts from the kubeconfig's folder.
+    command: basename(command) === command ? command : resolve(folder, command),
+    args: exec.at("args").texts(),
+    env: variables.map((each) => ({ name: each.at("name").text(), value: each.at("value").text() })),
+    provideClusterInfo: exec.at("provideClusterInfo").text() === "true",
+  };
+  const endpoint = {
+    ...(entryOf(parts, "cluster", cluster.name).entry.value as JsonObject),
+    "certificate-authority": undefined,
+    "certificate-authority-data": cluster.caFile ? readFileSync(cluster.caFile, "base64") : cluster.caData,
+  };
+  usePlugin(config, {
+    title: `the kubeconfig's program ${quote(command)}`,
+    execConfig,
+    cluster: new Field(endpoint),
+    // A person may have to sign in.
+    timeout: MINUTE,
+    // Nothing else would replace a credential that has been revoked.
+    keepFor: MINUTE / 2,
+    showsErrors: true,
+  });
+}
+
+/** From the first file that has the name. */
+function entryOf(parts: readonly Part[], kind: string, name: string): { entry: Field; folder: string } {
+  for (const { root, folder } of parts) {
+    const [found] = root.at(`${kind}s`).where("name", name);
+    if (found) return { entry: found.at(kind), folder };
+  }
+  throw new Error(`the name of a ${kind} must be text`);
 }

@@ -9,6 +9,7 @@ const PAGE_SIZE = 500;
 export interface Collection {
   readonly path: string;
   readonly fieldSelector?: string;
+  readonly labelSelector?: string;
 }
 
 /** A collection at one moment in its history. */

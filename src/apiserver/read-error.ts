@@ -10,7 +10,8 @@ export function describeError(error: unknown, step: Step, resource: ApiResource)
   if (!(error instanceof KubeError))
     return { message: `cannot store ${name}; see the log`, permanent: false };
 
-  const message = `cannot ${step} ${name}: ${error.message}`;
+  const where = resource.namespace ? ` in the namespace "${resource.namespace}"` : "";
+  const message = `cannot ${step} ${name}${where}: ${error.message}`;
   if (hasStatus(error, 403)) {
     const right =
       step === "discover" ? '"get" on the URLs "/apis/*" and "/readyz"' : `"${step}" on "${name}"`;

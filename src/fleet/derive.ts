@@ -41,12 +41,11 @@ function deriveEntries(draft: Draft, now: number): void {
   ]);
   for (const name of named) if (name !== LOCAL) deriveNaming(draft, name, now);
 
-  // A namespace's ClusterSet label can cause a conflict for the same cluster's entries in other namespaces too.
-  const relabelled = [...namespaces].flatMap((namespace) =>
-    [...draft.scan(entriesByInventory, [namespace])].flatMap(
-      ({ cluster }) => draft.get(clusters, [cluster]) ?? [],
-    ),
-  );
+  // A namespace's ClusterSet label, or a profile's property, can cause a conflict for the cluster's other entries too.
+  const relabelled = [
+    ...[...namespaces].flatMap((namespace) => [...draft.scan(entriesByInventory, [namespace])]),
+    ...[...named].flatMap((name) => draft.get(entries, [name]) ?? []),
+  ].flatMap(({ cluster }) => draft.get(clusters, [cluster]) ?? []);
   const shown = [...touched(draft, clusters), ...relabelled].flatMap(({ names }) => names);
   for (const name of new Set([...named, ...shown])) deriveEntry(draft, name);
 

@@ -7,7 +7,7 @@ import type { Shape } from "../model/shape.js";
 export const GROUP_KINDS = ["MachineDeployment", "MachinePool", "MachineSet"] as const;
 export type GroupKind = (typeof GROUP_KINDS)[number];
 
-export const LISTING_KINDS = ["Cluster", "ClusterProfile"] as const;
+export const LISTING_KINDS = ["Cluster", "ArgoCluster", "ClusterProfile"] as const;
 
 export interface HubReference<K extends string = HubKind> {
   readonly kind: K;
@@ -61,7 +61,7 @@ export interface AssignmentObject extends Observed<"ServiceClusterAssignment"> {
 
 export type Health = "healthy" | "unhealthy" | "unknown";
 
-/** A ClusterProfile or a Cluster API Cluster: what lists a cluster in an inventory. */
+/** A ClusterProfile, a Cluster API Cluster or Argo CD's cluster Secret: what lists a cluster in an inventory. */
 export interface Listing extends Observed<(typeof LISTING_KINDS)[number]> {
   readonly displayName: string;
   readonly manager: string;

@@ -1,11 +1,11 @@
-import type { Schema } from "../model/records.js";
+import type { Recomputation, Schema } from "../model/records.js";
 import { mentionNames } from "../quota/clusters/naming.js";
 import { deriveTypes } from "../quota/counting/learning.js";
 import { deriveUsage, recountChangedQuotas } from "../quota/counting/totals.js";
 import { deriveAdmittedSlots } from "../quota/nodeclaims/admitted-slots.js";
 import { deriveBlockedReplacements } from "../quota/nodeclaims/replacement.js";
 import { deriveFills } from "../quota/reservations/filling.js";
-import { quotaSchema } from "../quota/schema.js";
+import { quotaSchema, RECOMPUTATIONS } from "../quota/schema.js";
 import { deriveUnknownResources } from "../quota/validity/unknown-resources.js";
 import {
   askers,
@@ -15,7 +15,7 @@ import {
   deriveAssignments,
 } from "./assignments/records.js";
 import { contacts, watching } from "./inventory/contacts.js";
-import { entries, entriesByInventory, entryCounts } from "./inventory/entries.js";
+import { deriveEntry, entries, entriesByInventory, entryCounts, type Entry } from "./inventory/entries.js";
 import { deriveGroupsAgain, groups, groupsByCluster, groupsByCountsIn } from "./cluster-api/groups.js";
 import { siblingSightings } from "./cluster-api/group-shape.js";
 import { dependants, hubObjects } from "./hub-objects.js";
@@ -84,3 +84,14 @@ export const fleetSchema: Schema = {
     mentionFleetQuotas,
   ],
 };
+
+/** All of them, in the order in which they run. */
+export const FLEET_RECOMPUTATIONS: readonly Recomputation<unknown>[] = [
+  ...RECOMPUTATIONS,
+  {
+    name: "entries",
+    version: 1,
+    table: entries,
+    recompute: (draft, { name }: Entry) => deriveEntry(draft, name),
+  },
+];

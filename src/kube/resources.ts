@@ -94,7 +94,8 @@ export const HUB_RESOURCES: readonly Resource<HubObject>[] = [
   {
     kind: "ClusterProfile",
     group: "multicluster.x-k8s.io",
-    versions: ["v1alpha1"],
+    // Both show the same objects, but only the older has `credentialProviders`, which some managers still write.
+    versions: ["v1alpha1", "v1alpha2"],
     plural: "clusterprofiles",
     project: projectClusterProfile,
   },

@@ -2,7 +2,7 @@
 import { keepExpiring } from "../controllers/expiry.js";
 import { Candidate, type Duty } from "../ledger/lease.js";
 import { recompute } from "../ledger/recompute.js";
-import { RECOMPUTATIONS } from "../quota/schema.js";
+import { FLEET_RECOMPUTATIONS } from "../fleet/schema.js";
 import type { Log } from "../runtime/logging.js";
 import { keepAudit } from "../telemetry/audit.js";
 import { Metrics } from "../telemetry/metrics.js";
@@ -41,7 +41,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     const duty: Duty = async (term) => {
       // First, so that no quota is judged, and no claim counted, without them.
       await commitFiles(term);
-      await recompute(term, RECOMPUTATIONS, log);
+      await recompute(term, FLEET_RECOMPUTATIONS, log);
       await Promise.all([mirrorSource(term), keepExpiring(term, log)]);
     };
     const candidate = new Candidate(ledger, duty, log, await openHubProbe(settings));

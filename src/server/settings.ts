@@ -16,6 +16,8 @@ export interface Settings extends CertificateFlags, CapacitySettings {
   readonly context?: string;
   readonly watchMembers?: boolean;
   readonly clusterprofileProviderFile?: string;
+  readonly secretNamespaces?: readonly string[];
+  readonly argocdNamespace?: string;
   readonly assignNamespaces?: boolean;
   readonly writeStatus?: boolean;
   readonly validators?: string;

@@ -20,11 +20,17 @@ export function openSource(settings: Settings, parts: Parts, log: Log, meters: M
     throw new Error("--publish-limits needs a cluster to write to; give --kubeconfig, not --manifests");
   if (settings.writeStatus && settings.manifests !== undefined)
     throw new Error("--write-status needs a cluster to write to; give --kubeconfig, not --manifests");
-  if (settings.assignNamespaces && (!settings.watchMembers || settings.manifests !== undefined))
+  if (settings.argocdNamespace !== undefined && settings.manifests !== undefined)
+    throw new Error("--argocd-namespace needs a cluster to read from; give --kubeconfig, not --manifests");
+  if (settings.assignNamespaces && (!watchesMembers(settings) || settings.manifests !== undefined))
     throw new Error("--assign-namespaces needs members to write to; give --kubeconfig and --watch-members");
   return settings.manifests === undefined
     ? openCluster(settings, log, meters)
     : openManifests(settings.manifests, parts, log);
+}
+
+function watchesMembers({ watchMembers, argocdNamespace }: Settings): boolean {
+  return watchMembers === true || argocdNamespace !== undefined;
 }
 
 async function openManifests(path: string, parts: Parts, log: Log): Promise<Duty> {
@@ -42,11 +48,16 @@ async function openCluster(settings: Settings, log: Log, meters: Meters): Promis
   const {
     kubeconfig,
     context,
-    watchMembers,
+    argocdNamespace,
     clusterprofileProviderFile: file,
     enforce = [],
     maxSurge,
   } = settings;
+  const watchMembers = watchesMembers(settings);
+  // With --argocd-namespace alone, the service needs no right to a Secret in any other namespace.
+  const secretNamespaces = settings.secretNamespaces ?? (settings.watchMembers ? undefined : []);
+  if (settings.secretNamespaces && !watchMembers)
+    throw new Error("--secret-namespaces needs --watch-members");
   if (file !== undefined && !watchMembers)
     throw new Error("--clusterprofile-provider-file needs --watch-members");
   const providers = file === undefined ? (watchMembers ? [] : undefined) : await readProviders(file);
@@ -57,7 +68,10 @@ async function openCluster(settings: Settings, log: Log, meters: Meters): Promis
   return async (term) => {
     const [mirror, connections] = [new FleetMirror(term, "informers"), new Connections()];
     await Promise.all([
-      mirrorHub({ config, mirror, connections, log, providers }, term.signal),
+      mirrorHub(
+        { config, mirror, connections, log, providers, secretNamespaces, argocdNamespace },
+        term.signal,
+      ),
       keepRecordingEvents(term, connections, log),
       settings.writeStatus && keepStatuses(term, connections, log),
       settings.publishLimits && keepLimitsPublished(term, connections, { enforce, maxSurge, log, meters }),

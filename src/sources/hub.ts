@@ -1,6 +1,7 @@
 // The hub as a source: its own nodes and quotas, the fleet that it lists, and through that the members.
 import type { HubObject } from "../fleet/observed.js";
-import { KUBECONFIG_SECRETS } from "../kube/access.js";
+import { kubeconfigSecretsIn } from "../kube/access.js";
+import { argoSecretsIn, projectArgoCluster } from "../kube/argocd.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
 import { ASSIGNMENTS, FLEET_QUOTAS, HUB_RESOURCES, isTemplate } from "../kube/resources.js";
 import type { Problem } from "../model/problem.js";
@@ -31,6 +32,10 @@ export interface HubOptions extends Omit<InformerOptions, "mirror"> {
   readonly mirror: FleetMirror;
   /** Members are watched only if this is given, though it may be empty. */
   readonly providers?: readonly Provider[];
+  /** The only namespaces in which kubeconfig Secrets are read. */
+  readonly secretNamespaces?: readonly string[];
+  /** Each of Argo CD's cluster Secrets in this namespace is a member. It needs `providers`. */
+  readonly argocdNamespace?: string;
   /** Is told of each cluster for as long as it is watched. */
   readonly connections?: Connections;
 }
@@ -42,7 +47,9 @@ export async function mirrorHub(
 ): Promise<void> {
   const timings = { ...TIMINGS, ...options.timings };
   await mirror.watchMembers(providers ? "all" : new Set());
-  const directory = providers && new Directory(providers);
+  const directory = providers && new Directory(providers, config, options.secretNamespaces);
+  // An earlier start may have had the flag.
+  if (!options.argocdNamespace) await mirror.replace(["ArgoCluster"], []);
 
   const own = mirror.cluster(HUB);
   const informers = startInformers({ config, mirror: own, log, timings });
@@ -55,11 +62,16 @@ export async function mirrorHub(
     // No grant depends on assignments, so the hub stays CURRENT if they cannot be read.
     const ifUnreadable = resource === ASSIGNMENTS ? "AssignmentsUnreadable" : undefined;
     if (directory && resource.kind === "ClusterProfile")
-      informers.add(resource, both(directory.endpoints, sink));
+      informers.add(resource, both(directory.profiles, sink));
     else informers.add(resource, sink, { ifUnreadable });
   }
-  if (directory)
-    informers.add(KUBECONFIG_SECRETS, directory.kubeconfigs, { ifUnreadable: "SecretsUnreadable" });
+  for (const [namespace, kubeconfigs] of directory?.kubeconfigs ?? [])
+    informers.add(kubeconfigSecretsIn(namespace), kubeconfigs, { ifUnreadable: "SecretsUnreadable" });
+  if (directory && options.argocdNamespace) {
+    // These Secrets say which clusters there are, so the hub is not CURRENT without them.
+    const sink = sinkFor(mirror, { kind: "ArgoCluster", project: projectArgoCluster });
+    informers.add(argoSecretsIn(options.argocdNamespace), both(directory.argoClusters, sink));
+  }
 
   const members = directory && new Members(directory, { mirror, connections, timings, log }).run(signal);
   await aborted(signal);

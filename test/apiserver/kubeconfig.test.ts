@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadKubeConfig } from "../../src/apiserver/kubeconfig.js";
+import { aKubeconfig } from "../support/members.js";
 
 const KUBECONFIG = `
 current-context: east
@@ -73,6 +74,42 @@ describe("loadKubeConfig", () => {
       assert.throws(() => loadKubeConfig({ file }), message);
     });
   }
+
+  describe("with an exec plug-in", () => {
+    const apiVersion = "client.authentication.k8s.io/v1";
+    const extensions = [{ name: "client.authentication.k8s.io/exec", extension: { audience: "hub" } }];
+    const cluster = { server: "https://127.0.0.1:1", "certificate-authority": "ca.crt", extensions };
+    async function callWith(script, user = {}) {
+      const env = [{ name: "RUNS", value: join(folder, "runs") }];
+      const exec = { apiVersion, command: "./login", args: ["from-args"], env, provideClusterInfo: true };
+      writeFileSync(join(folder, "login"), `#!/bin/sh\n${script}`, { mode: 0o755 });
+      writeFileSync(join(folder, "ca.crt"), "authority");
+      writeFileSync(file, aKubeconfig(cluster, { exec, ...user }));
+      const [config, calls] = [loadKubeConfig({ file }), [{}, {}]];
+      await Promise.all(calls.map((options) => config.applyToHTTPSOptions(options)));
+      return calls.map(({ headers }) => headers.Authorization);
+    }
+
+    it("runs it once, from the file's folder, and tells it of the cluster", async () => {
+      const script = `echo "$KUBERNETES_EXEC_INFO" >> "$RUNS"; echo '{"status":{"token":"'$1'"}}'`;
+      assert.deepEqual(await callWith(script), ["Bearer from-args", "Bearer from-args"]);
+      assert.deepEqual(JSON.parse(readFileSync(join(folder, "runs"), "utf8")).spec.cluster, {
+        server: cluster.server,
+        "certificate-authority-data": btoa("authority"),
+        config: { audience: "hub" },
+      });
+    });
+
+    it("gives its complaint as the cause of a failure", () =>
+      assert.rejects(callWith("echo sign in first >&2; exit 1"), {
+        message: `the kubeconfig's program "./login" failed (1)`,
+        cause: new Error("sign in first"),
+      }));
+
+    it("does not run it for a user that has a token", async () => {
+      assert.deepEqual(await callWith("exit 1", { token: "t" }), ["Bearer t", "Bearer t"]);
+    });
+  });
 
   it("names a file that is missing", () => {
     assert.throws(() => loadKubeConfig({ file: join(folder, "missing") }), /missing": .*no such file/);

@@ -146,6 +146,34 @@ describe("the charts", () => {
     );
   });
 
+  it("narrow the right to Secrets to the namespaces that are named, and tell the service the same", async () => {
+    const secretsWith = async (members) => {
+      const objects = await render(HUB_CHART, { ...ALL_OFF, tls: OWN_SECRETS.tls, members });
+      const { args } = find(objects, "Deployment", "quorate").spec.template.spec.containers[0];
+      const roles = objects.filter(({ rules }) =>
+        rules?.some(({ resources }) => resources?.includes("secrets")),
+      );
+      const bindings = objects.filter(({ roleRef }) => roleRef?.name === "quorate-secrets");
+      return [
+        ...[roles, bindings].map((some) => some.map(({ metadata }) => metadata.namespace ?? "*")),
+        args.filter((arg) => /^--(watch-members|secret-|argocd-)/.test(arg)),
+      ];
+    };
+    assert.deepEqual(await secretsWith({ argocdNamespace: "argocd" }), [
+      ["argocd"],
+      ["argocd"],
+      ["--argocd-namespace=argocd"],
+    ]);
+    assert.deepEqual(
+      await secretsWith({ watch: true, secretNamespaces: ["eu", "argocd"], argocdNamespace: "argocd" }),
+      [
+        ["eu", "argocd"],
+        ["eu", "argocd"],
+        ["--watch-members", "--secret-namespaces=eu,argocd", "--argocd-namespace=argocd"],
+      ],
+    );
+  });
+
   it("give a member's account a right only while its feature is on", async () => {
     const rightsWith = async (rbac) =>
       rightsOf(await render(MEMBER_CHART, { rbac, webhooks: { enabled: false } }), "quorate-member");

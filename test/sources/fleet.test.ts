@@ -282,7 +282,12 @@ describe("a hub and two members, all real API servers", function () {
       await hasProblems(`us/${key}`, ["CredentialsRefused"]);
       const { sync, identity } = await service.cluster(`us/${key}`);
       assert.deepEqual([sync.state, identity], [SyncState.NOT_WATCHED, ""]);
-      assert.match(sync.message, new RegExp(`has "${key}"; only inline credentials`));
+      assert.match(
+        sync.message,
+        key === "exec"
+          ? /names a program, and no provider/
+          : new RegExp(`has "${key}"; only inline credentials`),
+      );
     }
     assert.ok(!existsSync(marker));
   });

@@ -1,15 +1,20 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { projectEndpoints, projectKubeconfig } from "../../src/kube/access.js";
+import { KubeClient } from "../../src/apiserver/client.js";
+import { projectKubeconfig, projectProfileAccess } from "../../src/kube/access.js";
 import { Directory } from "../../src/sources/members/directory.js";
 import { execKubeconfig } from "../../src/sources/members/exec.js";
-import { inlineKubeconfig } from "../../src/sources/members/inline.js";
+import { currentContext } from "../../src/sources/members/inline.js";
 import { readProviders } from "../../src/sources/members/providers.js";
+import { secretKubeconfig } from "../../src/sources/members/secret.js";
 import { scratchFolder } from "../support/folder.js";
 import { aKubeconfig } from "../support/members.js";
+import { freePorts } from "../support/ports.js";
 
 const SERVER = { server: "https://127.0.0.1:1" };
 const apiVersion = "client.authentication.k8s.io/v1";
+
+const inlineKubeconfig = (text) => secretKubeconfig(currentContext(text), []);
 
 async function headersOf(config) {
   const options = {};
@@ -32,6 +37,14 @@ describe("a member's kubeconfig", () => {
       /"token-file"/,
     ],
     "a server without TLS": [aKubeconfig({ server: "http://127.0.0.1:1" }, {}), /must be a URL like/],
+    "a server that would cut off the path of a call": [
+      aKubeconfig({ server: "https://127.0.0.1:1/x?" }, {}),
+      /must be a URL like/,
+    ],
+    "a proxy that is no URL, without quoting it": [
+      aKubeconfig({ ...SERVER, "proxy-url": "me:hunter2@proxy" }, {}),
+      /^its proxy must be a URL(?!.*hunter2)/,
+    ],
     "text that is no YAML, without quoting it": [
       "token: [hunter2",
       /^it is not a kubeconfig in YAML or JSON$/,
@@ -47,8 +60,27 @@ describe("a member's kubeconfig", () => {
       assert.throws(() => inlineKubeconfig(text), { name: "RefusedCredentials", message }));
   }
 
+  it("keeps its address out of the cause of a failed call, which is logged", async () => {
+    const [port] = await freePorts(1);
+    const config = inlineKubeconfig(aKubeconfig({ server: `https://127.0.0.1:${port}` }, { token: "t" }));
+    const error = await new KubeClient(config, 60_000, new AbortController().signal)
+      .get("/api")
+      .catch((error) => error);
+    assert.deepEqual(
+      [error.message, error.cause],
+      ["the connection to the API server failed (ECONNREFUSED)", undefined],
+    );
+  });
+
   it("is not kept of a cluster's other Secrets", () => {
-    assert.equal(projectKubeconfig({ metadata: { name: "prod-ca" }, data: { value: "a2V5" } }), undefined);
+    assert.equal(projectKubeconfig({ metadata: { name: "prod-ca" }, data: { value: "a2V5" } }).value, "");
+  });
+
+  it("is read under either key, also in UTF-16 as PowerShell's > writes it", () => {
+    const text = aKubeconfig(SERVER, { token: "t" });
+    const wide = Buffer.from(`\ufeff${text}`, "utf16le").toString("base64");
+    for (const data of [{ value: btoa(text) }, { value: btoa("other"), kubeconfig: wide }])
+      assert.equal(projectKubeconfig({ metadata: { name: "prod" }, data }).value, text);
   });
 });
 
@@ -94,7 +126,9 @@ describe("access providers", () => {
     const at = (name, port) => ({ name, cluster: { server: `https://127.0.0.1:${port}` } });
     const status = { accessProviders: [at("c", 1), at("b", 2)], credentialProviders: [at("b", 3)] };
     const directory = new Directory(providers);
-    directory.endpoints.replace([projectEndpoints({ metadata: { namespace: "eu", name: "prod" }, status })]);
+    directory.profiles.replace([
+      projectProfileAccess({ metadata: { namespace: "eu", name: "prod" }, status }),
+    ]);
     const access = directory.accessTo("eu/prod", [{ kind: "ClusterProfile" }]);
     assert.equal(access.open(new AbortController().signal).getCurrentCluster().server, "https://127.0.0.1:2");
   });

@@ -1,4 +1,4 @@
-// The two ways in which a hub says how a member is reached.
+// The ways in which a hub says how a member is reached.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { aProfile } from "./fleet-objects.js";
@@ -25,6 +25,22 @@ export function aSecret(place, kube, user = { token: kube.tokenOf("admin") }, cl
     type: "cluster.x-k8s.io/secret",
     metadata: { namespace, name: `${name}-kubeconfig` },
     data: { value: btoa(aKubeconfig(cluster, user)) },
+  };
+}
+
+/** Argo CD's Secret for the cluster at `server`. `config` is an object, or else text. */
+export function anArgoSecret(place, server, config, labels = {}) {
+  const [namespace, name] = place.split("/");
+  const json = typeof config === "string" ? config : JSON.stringify(config);
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { namespace, name, labels: { "argocd.argoproj.io/secret-type": "cluster", ...labels } },
+    data: {
+      name: btoa(`arn:aws:eks:eu-west-1:111122223333:cluster/${name}`),
+      server: btoa(server),
+      config: btoa(json),
+    },
   };
 }
 

@@ -33,10 +33,13 @@
 {{- if and .webhooks.token (not .webhooks.keySecret) }}
   {{- fail "webhooks.token must come from the key in use; name its Secret in webhooks.keySecret" }}
 {{- end }}
-{{- if and (or .members.assignNamespaces .members.accessProviders) (not .members.watch) }}
-  {{- fail "members.assignNamespaces and members.accessProviders need members.watch" }}
+{{- if and (or .members.assignNamespaces .members.accessProviders) (not (or .members.watch .members.argocdNamespace)) }}
+  {{- fail "members.assignNamespaces and members.accessProviders need members.watch or members.argocdNamespace" }}
 {{- end }}
-{{- if and .members.watch (not .members.readSecrets) (not .members.accessProviders) }}
+{{- if and .members.secretNamespaces (not (and .members.watch .members.readSecrets)) }}
+  {{- fail "members.secretNamespaces needs members.watch and members.readSecrets" }}
+{{- end }}
+{{- if and .members.watch (not (or .members.readSecrets .members.accessProviders .members.argocdNamespace)) }}
   {{- fail "members.watch: no member could be reached; set members.readSecrets or members.accessProviders" }}
 {{- end }}
 

@@ -91,8 +91,15 @@ spec:
             {{- if .Values.publishLimits }}
             - --publish-limits
             {{- end }}
-            {{- if .Values.members.watch }}
+            {{- /* --argocd-namespace alone watches every member too, and reads no other Secrets. */}}
+            {{- if and .Values.members.watch (or .Values.members.readSecrets (not .Values.members.argocdNamespace)) }}
             - --watch-members
+            {{- end }}
+            {{- with .Values.members.secretNamespaces }}
+            - --secret-namespaces={{ join "," . }}
+            {{- end }}
+            {{- with .Values.members.argocdNamespace }}
+            - --argocd-namespace={{ . }}
             {{- end }}
             {{- if .Values.members.accessProviders }}
             - --clusterprofile-provider-file=/etc/quorate/config/providers.json

@@ -39,8 +39,12 @@ rules:
   - { apiGroups: [""], resources: [events], verbs: [list, watch] }
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [create, patch, delete] }
   {{- end }}
-  {{- if and .Values.members.watch .Values.members.readSecrets }}
+  {{- if and .Values.members.watch .Values.members.readSecrets (not .Values.members.secretNamespaces) }}
   - { apiGroups: [""], resources: [secrets], verbs: [list, watch] }
+  {{- end }}
+  {{- if .Values.members.argocdNamespace }}
+  # Argo CD's in-cluster Secret makes the hub a member, and a member is known by the uid of this namespace.
+  - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
   {{- end }}
   {{- if .Values.members.assignNamespaces }}
   - { apiGroups: [quorate.dev], resources: [serviceclusterassignments], verbs: [create, patch, delete] }
@@ -55,3 +59,24 @@ metadata:
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }} }
 subjects:
   - { kind: ServiceAccount, namespace: {{ .Release.Namespace }}, name: {{ .Release.Name }} }
+{{- range append (.Values.members.secretNamespaces | default list) .Values.members.argocdNamespace | compact | uniq }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $.Release.Name }}-secrets
+  namespace: {{ quote . }}
+  labels: {{- include "quorate.labels" $ | nindent 4 }}
+rules:
+  - { apiGroups: [""], resources: [secrets], verbs: [list, watch] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $.Release.Name }}-secrets
+  namespace: {{ quote . }}
+  labels: {{- include "quorate.labels" $ | nindent 4 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $.Release.Name }}-secrets }
+subjects:
+  - { kind: ServiceAccount, namespace: {{ $.Release.Namespace }}, name: {{ $.Release.Name }} }
+{{- end }}

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { MIB, SECOND } from "../../model/limits.js";
+import { isDnsLabel } from "../../model/names.js";
 import { isScope } from "../../model/scope.js";
 import {
   addressFlag,
@@ -31,6 +32,11 @@ function parseScopes(text: string, earlier?: readonly string[]): string[] {
   const scopes = parseList(text, earlier);
   if (scopes.every(isScope)) return scopes;
   throw new InvalidArgumentError('Use "local", INVENTORY/NAME, INVENTORY/* or *.');
+}
+
+function parseNamespace(text: string): string {
+  if (isDnsLabel(text)) return text;
+  throw new InvalidArgumentError('Use the name of a namespace, with lower-case letters, digits and "-".');
 }
 
 export function define(command: Command): void {
@@ -73,7 +79,21 @@ export function define(command: Command): void {
     .addOption(flag("--context <name>", "the kubeconfig's context"))
     .addOption(flag("--watch-members", "also watch the nodes and quotas of each cluster that the hub lists"))
     .addOption(
-      flag("--clusterprofile-provider-file <file>", "the programs that give credentials for ClusterProfiles"),
+      flag("--clusterprofile-provider-file <file>", "the programs that give credentials for members"),
+    )
+    .addOption(
+      flag(
+        "--secret-namespaces <names>",
+        "read members' kubeconfig Secrets only in these namespaces",
+      ).argParser((text: string, earlier?: readonly string[]) =>
+        parseList(text, earlier).map(parseNamespace),
+      ),
+    )
+    .addOption(
+      flag(
+        "--argocd-namespace <name>",
+        "watch each cluster that has an Argo CD Secret there, as a member",
+      ).argParser(parseNamespace),
     )
     .addOption(flag("--assign-namespaces", "make and delete namespaces in members, as labels on the hub ask"))
     .addOption(flag("--validators <file>", "validators that exist from the start, as a YAML list"))

@@ -5,13 +5,14 @@ import { listingsOf } from "../../fleet/inventory/contacts.js";
 import { entries } from "../../fleet/inventory/entries.js";
 import { assignmentsPath, NAMESPACES_PATH } from "../../kube/assignments/writes.js";
 import { projectAssignment } from "../../kube/assignments/assignment.js";
+import { argoSecretsIn } from "../../kube/argocd.js";
 import { Field, isJsonObject, type JsonObject } from "../../kube/fields.js";
 import { isDeleting, placeOf, projectNamespace } from "../../kube/hub.js";
 import { projectMemberNamespace } from "../../kube/assignments/member-namespace.js";
 import { HUB_RESOURCES } from "../../kube/resources.js";
 import type { View } from "../../model/records.js";
 import type { KubeClient } from "../../apiserver/client.js";
-import { discover } from "../../apiserver/discovery.js";
+import { discover, type ApiResource } from "../../apiserver/discovery.js";
 import { KubeError } from "../../apiserver/kube-error.js";
 import { identityOf } from "../../sources/members/identity.js";
 
@@ -40,13 +41,15 @@ export async function readHub(hub: KubeClient, view: View, pair: Pair): Promise<
   return { facts: { pair, namespace, inventory, entry, object }, stored };
 }
 
-/** Whether every Cluster and ClusterProfile that we know for this name still exists, and is not being deleted. */
+/** Whether every object that we know to list this name still exists, and is not being deleted. */
 export async function isStillListed(hub: KubeClient, view: View, cluster: string): Promise<boolean> {
   const listings = listingsOf(view, cluster);
   for (const { kind, namespace, name } of listings) {
-    const resource = HUB_RESOURCES.find((each) => each.kind === kind);
+    const resource: ApiResource | undefined =
+      kind === "ArgoCluster" ? argoSecretsIn(namespace) : HUB_RESOURCES.find((each) => each.kind === kind);
     const path = resource && (await discover(hub, resource));
-    const stored = path && (await readOne(hub, path, name, `,metadata.namespace=${namespace}`));
+    const stored =
+      path && (await readOne(hub, path, name, `,metadata.namespace=${namespace}`, resource.labelSelector));
     if (!stored || isDeleting(new Field(stored))) return false;
   }
   return listings.length > 0;
@@ -73,8 +76,12 @@ async function readOne(
   path: string,
   name: string,
   narrower = "",
+  labelSelector?: string,
 ): Promise<JsonObject | undefined> {
-  const { items } = await client.get(path, { fieldSelector: `metadata.name=${name}${narrower}` });
+  const { items } = await client.get(path, {
+    fieldSelector: `metadata.name=${name}${narrower}`,
+    labelSelector,
+  });
   if (!Array.isArray(items)) throw new KubeError("the answer is not a list");
   return items.filter(isJsonObject).find((item) => placeOf(new Field(item)).name === name);
 }

@@ -48,7 +48,7 @@ export const watching: Table<{ readonly members: true }> = {
 
 export type Outcome = { readonly identity: string } | { readonly error: ContactError };
 
-/** The Cluster API Cluster and then the ClusterProfile of this name. Where they differ, callers let the later win. */
+/** What lists this name, with its ClusterProfile last. Where they differ, callers let the later win. */
 export function listingsOf(view: View, name: string): Listing[] {
   const namespace = inventoryOf(name);
   return LISTING_KINDS.flatMap(

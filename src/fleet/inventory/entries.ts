@@ -28,13 +28,14 @@ import type { Health, Listing } from "../observed.js";
 export const SET_CONFLICT = "ClusterSetConflict";
 const CORDONED = "quorate.dev/cordoned";
 const MANAGER = "x-k8s.io/cluster-manager";
+const SET_PROPERTY = "clusterset.k8s.io";
 
-/** A ClusterProfile, a Cluster API Cluster, or both if they share namespace and name; or the hub as "local". */
+/** All that lists a cluster under one namespace and name, or the hub as "local". */
 export interface Entry {
   readonly name: string;
   readonly cluster: ClusterId;
   readonly identity: string;
-  /** What its namespace's ClusterSet labels say. Two if they disagree. */
+  /** What its namespace's ClusterSet labels and its own property say. Several if they disagree. */
   readonly sets: readonly string[];
   readonly displayName: string;
   readonly manager: string;
@@ -96,7 +97,7 @@ export function deriveEntry(draft: Draft, name: string): void {
 function entryOf(view: View, name: string, cluster: Cluster): Entry {
   const listings = name === LOCAL ? [] : listingsOf(view, name);
   const contact = view.get(contacts, [name]);
-  const sets = setsOf(view, inventoryOf(name));
+  const [labelled, sets] = [setsOf(view, inventoryOf(name)), setsOfName(view, name)];
   const last = (field: "displayName" | "manager" | "version") =>
     listings.findLast((each) => each[field] !== "")?.[field] ?? "";
   return {
@@ -109,12 +110,13 @@ function entryOf(view: View, name: string, cluster: Cluster): Entry {
     labels: new Map(listings.flatMap(({ labels }) => [...labels])),
     properties: new Map(listings.flatMap(({ properties }) => [...properties])),
     version: last("version"),
-    health: healthOf(listings.flatMap(({ health }) => health)),
+    health: healthOf(listings, cluster.sync),
     deleting: listings.some(({ deleting }) => deleting),
     cordoned: listings.some(({ labels }) => labels.get(CORDONED)?.toLowerCase() === "true"),
     sync: cluster.sync,
     problems: [
-      ...labelConflict(inventoryOf(name), sets),
+      ...labelConflict(inventoryOf(name), labelled),
+      ...propertyConflict(labelled, sets),
       ...(sets.length > 0 ? setConflict(view, cluster, sets) : []),
       ...(contact ? contactProblems(contact) : []),
       ...listings.flatMap((listing) => [...managerMismatch(listing), ...listing.problems]),
@@ -123,16 +125,30 @@ function entryOf(view: View, name: string, cluster: Cluster): Entry {
   };
 }
 
-function healthOf(said: readonly Health[]): Health {
+function healthOf(listings: readonly Listing[], sync: Sync): Health {
+  const said = listings.flatMap(({ health }) => health);
+  // The hub has no listing, and stays unknown so that schedulers are not offered it by default.
+  if (said.length === 0) return listings.length > 0 && sync.state === "current" ? "healthy" : "unknown";
   if (said.includes("unhealthy")) return "unhealthy";
-  return said.length === 0 || said.includes("unknown") ? "unknown" : "healthy";
+  return said.includes("unknown") ? "unknown" : "healthy";
+}
+
+function setsOfName(view: View, name: string): readonly string[] {
+  const labelled = setsOf(view, inventoryOf(name));
+  const own = listingsOf(view, name).flatMap(({ properties }) => properties.get(SET_PROPERTY) || []);
+  return [...new Set([...labelled, ...own])];
+}
+
+function propertyConflict(labelled: readonly string[], sets: readonly string[]): Problem[] {
+  const own = sets.find((set) => !labelled.includes(set));
+  if (own === undefined || labelled.length === 0) return [];
+  const message = `its property ${SET_PROPERTY} says ${quote(own)}, and its namespace's label ${labelled.map(quote).join(" and ")}; make them agree`;
+  return [{ reason: SET_CONFLICT, message }];
 }
 
 /** The message does not name the other inventory or set, which the reader may have no access to. */
 function setConflict(view: View, { names }: Cluster, ours: readonly string[]): Problem[] {
-  const isElsewhere = names.some((name) =>
-    setsOf(view, inventoryOf(name)).some((set) => !ours.includes(set)),
-  );
+  const isElsewhere = names.some((name) => setsOfName(view, name).some((set) => !ours.includes(set)));
   const message = "the same cluster is also listed in another ClusterSet; a cluster may be in only one";
   return isElsewhere ? [{ reason: SET_CONFLICT, message }] : [];
 }

@@ -8,7 +8,7 @@ import type { FleetMirror } from "../fleet-mirror.js";
 import type { Placed } from "./layout.js";
 import { isOfHub, type Manifest } from "./objects.js";
 
-const HUB_KINDS = [...HUB_RESOURCES.map(({ kind }) => kind), "Template" as const];
+const HUB_KINDS = [...HUB_RESOURCES.map(({ kind }) => kind), "Template", "ArgoCluster"] as const;
 
 export interface Served {
   /** The cluster that each folder has turned out to be, "local" first. */

@@ -4,6 +4,7 @@ import { load } from "js-yaml";
 import { Field } from "../../kube/fields.js";
 import { quote } from "../../model/text.js";
 
+/** `exec` is only read, to find the provider that stands for it. */
 const INLINE_KEYS = {
   cluster: [
     "server",
@@ -14,7 +15,16 @@ const INLINE_KEYS = {
     "disable-compression",
     "extensions",
   ],
-  user: ["token", "client-certificate-data", "client-key-data", "username", "password", "as", "extensions"],
+  user: [
+    "token",
+    "client-certificate-data",
+    "client-key-data",
+    "username",
+    "password",
+    "as",
+    "extensions",
+    "exec",
+  ],
 };
 
 /** Credentials that will not be tried. The message quotes no value from them. */
@@ -22,7 +32,13 @@ export class RefusedCredentials extends Error {
   override readonly name = "RefusedCredentials";
 }
 
-export function inlineKubeconfig(text: string): KubeConfig {
+/** A kubeconfig's entries of these names. */
+export interface Context {
+  readonly cluster: Field;
+  readonly user: Field;
+}
+
+export function currentContext(text: string): Context {
   const root = new Field(parse(text));
   const entries = (kind: string) => root.at(`${kind}s`).items();
   for (const kind of ["cluster", "user"] as const)
@@ -36,7 +52,7 @@ export function inlineKubeconfig(text: string): KubeConfig {
     return found.at(kind);
   };
   const context = named("context", root.at("current-context"));
-  return kubeconfigOf(named("cluster", context.at("cluster")), userOf(named("user", context.at("user"))));
+  return { cluster: named("cluster", context.at("cluster")), user: named("user", context.at("user")) };
 }
 
 /** `cluster` is a kubeconfig's entry of that name. */
@@ -44,7 +60,7 @@ export function kubeconfigOf(cluster: Field, user: User = { name: "member" }): K
   requireInline("cluster", cluster);
   const config = new KubeConfig();
   config.loadFromClusterAndUser(clusterOf(cluster), user);
-  return config;
+  return Object.assign(config, { isConfidential: true });
 }
 
 function parse(text: string): unknown {
@@ -69,7 +85,8 @@ function requireInline(kind: keyof typeof INLINE_KEYS, entry: Field): void {
 
 function clusterOf(entry: Field): Cluster {
   const server = entry.at("server").text().replace(/\/+$/, "");
-  if (!server.startsWith("https://") || !URL.canParse(server)) {
+  // After "?" or "#", our own path would not count, and the Secret would choose what is fetched.
+  if (!/^https:\/\/[^?#\s]+$/.test(server) || !URL.canParse(server)) {
     throw new RefusedCredentials('its server must be a URL like "https://HOST:PORT"');
   }
   return {
@@ -78,11 +95,20 @@ function clusterOf(entry: Field): Cluster {
     caData: optional(entry, "certificate-authority-data"),
     skipTLSVerify: optional(entry, "insecure-skip-tls-verify") === "true",
     tlsServerName: optional(entry, "tls-server-name"),
-    proxyUrl: optional(entry, "proxy-url"),
+    proxyUrl: proxyOf(entry.at("proxy-url").text()),
   };
 }
 
-function userOf(entry: Field): User {
+function proxyOf(url: string): string | undefined {
+  if (url === "") return undefined;
+  // Go has a SOCKS proxy look the server's name up, which a private name needs. Here that is spelt "socks5h".
+  if (/^(https?|socks5h?):\/\//.test(url) && URL.canParse(url)) return url.replace(/^socks5:/, "socks5h:");
+  throw new RefusedCredentials(
+    'its proxy must be a URL that starts with "http://", "https://" or "socks5://"',
+  );
+}
+
+export function userOf(entry: Field): User {
   return {
     name: "member",
     token: optional(entry, "token"),

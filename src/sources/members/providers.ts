@@ -4,6 +4,7 @@ import * as z from "zod";
 import { messageOf } from "../../model/refusal.js";
 import { readDocuments } from "../../files/documents.js";
 import { FileError } from "../../files/file-error.js";
+import { isUrlPattern } from "./patterns.js";
 
 const ExecConfig = z.object({
   apiVersion: z.enum(["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"]),
@@ -13,11 +14,41 @@ const ExecConfig = z.object({
   provideClusterInfo: z.stringbool().nullish(),
 });
 
-const ProviderFile = z.object({
-  providers: z.array(z.object({ name: z.string().min(1), execConfig: ExecConfig }), "must be a list"),
+const Urls = z.array(
+  z.string().refine(isUrlPattern, 'must be a URL like "https://HOST:PORT" or "https://*.DOMAIN"'),
+  "must be a list",
+);
+
+/** A pattern for the value of each name that is taken from a Secret. */
+const Patterns = z.record(z.string(), z.string()).optional();
+
+const FromSecret = z.strictObject({
+  /** Each is a program's name and its subcommands, such as "aws eks get-token". */
+  commands: z.array(z.string().trim().min(1), "must be a list").min(1),
+  args: Patterns.refine(
+    (args = {}) => Object.keys(args).every((flag) => /^--?\w[\w-]*$/.test(flag)),
+    'each key must be a flag, like "--cluster-name"',
+  ),
+  env: Patterns,
+  config: Patterns,
 });
 
-export type Provider = z.infer<typeof ProviderFile>["providers"][number];
+const Provider = z
+  .object({
+    name: z.string().min(1),
+    execConfig: ExecConfig,
+    servers: Urls.optional(),
+    proxies: Urls.optional(),
+    fromSecret: FromSecret.optional(),
+  })
+  .refine(({ servers, proxies, fromSecret }) => servers !== undefined || !(fromSecret ?? proxies), {
+    path: ["servers"],
+    error: "with fromSecret or proxies, list the servers that may get the program's credentials",
+  });
+
+const ProviderFile = z.object({ providers: z.array(Provider, "must be a list") });
+
+export type Provider = z.infer<typeof Provider>;
 
 /** In the file's order, which is the order of preference. Throws FileError. */
 export async function readProviders(file: string): Promise<Provider[]> {

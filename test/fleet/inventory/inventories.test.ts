@@ -94,6 +94,21 @@ describe("a cluster's health", () => {
       assert.equal(await (await aFleet(objects)).health("eu/a"), health);
     });
   }
+
+  it("follows whether it is CURRENT, if nobody reports it", async () => {
+    const fleet = await aFleet([
+      profile({}),
+      aProfile("eu/b", { conditions: { ControlPlaneHealthy: "Unknown" } }),
+    ]);
+    const { id } = await fleet.watch("eu/a");
+    await fleet.watch("eu/b");
+    const healths = () => Promise.all(["eu/a", "eu/b", "local"].map((name) => fleet.health(name)));
+    assert.deepEqual(await healths(), ["HEALTHY", "UNKNOWN", "UNKNOWN"]);
+    assert.deepEqual(await fleet.eligible(), ["eu/a"]);
+
+    await fleet.mirror.cluster(id).reportError({ message: "forbidden", permanent: true });
+    assert.equal(await fleet.health("eu/a"), "UNKNOWN");
+  });
 });
 
 describe("a ClusterSet", () => {
@@ -132,6 +147,24 @@ describe("a ClusterSet", () => {
     assert.deepEqual(await inventoriesOf(fleet), [["eu", "", 1, "ClusterSetConflict"]]);
     for (const clusterSet of ["a", "b"])
       assert.deepEqual(await fleet.excluded({ clusterSet }), { "eu/a": ["ClusterSetConflict"] });
+  });
+
+  it("takes in a cluster by its property clusterset.k8s.io, which must agree with all else", async () => {
+    const saying = (place, set) => aProfile(place, { properties: { "clusterset.k8s.io": set } });
+    const fleet = await aFleet([
+      aNamespace("us", { set: "prod" }),
+      saying("eu/a", "prod"),
+      saying("us/a", "prod"),
+      saying("us/b", "test"),
+    ]);
+    assert.deepEqual(await fleet.eligible({ clusterSet: "prod" }), ["eu/a", "us/a"]);
+    assert.deepEqual(await fleet.excluded({ clusterSet: "prod" }), { "us/b": ["ClusterSetConflict"] });
+
+    for (const name of ["eu/a", "us/a"]) await fleet.watch(name, [], { identity: "same" });
+    await fleet.apply(saying("eu/a", "test"));
+    assert.deepEqual(await fleet.problems("us/a"), ["ClusterSetConflict"]);
+    await fleet.apply(saying("eu/a", "prod"));
+    assert.deepEqual(await fleet.problems("us/a"), []);
   });
 
   it("takes an id property to be unique within itself and no further", async () => {

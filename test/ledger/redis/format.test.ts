@@ -10,7 +10,7 @@ import { Ledger } from "../../../src/ledger/ledger.js";
 import { recompute } from "../../../src/ledger/recompute.js";
 import { fieldOf, isRecordField } from "../../../src/ledger/redis/format.js";
 import { snapshotOf } from "../../../src/ledger/snapshot.js";
-import { RECOMPUTATIONS } from "../../../src/quota/schema.js";
+import { FLEET_RECOMPUTATIONS } from "../../../src/fleet/schema.js";
 import { aborted } from "../../../src/runtime/waiting.js";
 import { apiOf, QUIET } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
@@ -91,7 +91,7 @@ for (const format of new Set([...RELEASED_FORMATS.keys(), FORMAT])) {
 
     it("gives the same history to its old cursors after every recomputation", async () => {
       const { ledger, storedFormat } = await open();
-      await recompute(ledger, RECOMPUTATIONS, QUIET);
+      await recompute(ledger, FLEET_RECOMPUTATIONS, QUIET);
       const { history } = await answersOf(apiOf(ledger), fixture.cursors);
       assert.equal(await storedFormat(), FORMAT);
       assert.deepEqual(cutTo(fixture.answers.history, history), fixture.answers.history);

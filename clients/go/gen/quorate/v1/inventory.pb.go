@@ -22,9 +22,9 @@ const (
 )
 
 // From a ClusterProfile's ControlPlaneHealthy, and from a Cluster's ControlPlaneAvailable and
-// RemoteConnectionProbe (v1beta2) or Ready (v1beta1). One that is False makes it UNHEALTHY, and
-// without any it is UNKNOWN, as "local" always is. Available is not read, because it is False
-// during an ordinary scale-up.
+// RemoteConnectionProbe (v1beta2) or Ready (v1beta1). One that is False makes it UNHEALTHY.
+// Without any, a member is HEALTHY while it is CURRENT, and otherwise UNKNOWN, as "local" always
+// is. Available is not read, because it is False during an ordinary scale-up.
 type Health int32
 
 const (

@@ -4,15 +4,21 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
+import { createSecureContext, type SecureContext } from "node:tls";
+import { isDeepStrictEqual } from "node:util";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { stringify } from "lossless-json";
 import { FIELD_MANAGER as fieldManager } from "../kube/field-manager.js";
 import type { JsonObject } from "../kube/fields.js";
+import { SECOND } from "../model/limits.js";
 import { parseObject } from "./json.js";
 import { connectionError, KubeError, StatusError } from "./kube-error.js";
 
 /** How much of a watch may pile up while its reader is busy, which bounds a batch. */
 const BUFFER_BYTES = 1 << 20;
+
+/** Longer than the wait between regular calls, so that those need no new TLS handshake. */
+const KEEP_IDLE_FOR = 45 * SECOND;
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
@@ -33,6 +39,8 @@ export class KubeClient {
   private readonly transport: typeof http | typeof https;
   /** Undefined behind a proxy, where only the agent that client-node makes for each call knows the way. */
   private readonly pool: http.Agent | undefined;
+  /** Parsing the certificates costs as much as a handshake, so all connections share the result until they rotate. */
+  private tls: { readonly material: object; readonly secureContext: SecureContext } | undefined;
 
   /** A call fails after `silence` milliseconds without a byte. `signal` ends all calls, and the client. */
   constructor(
@@ -44,8 +52,7 @@ export class KubeClient {
     if (!cluster) throw new Error("the kubeconfig's context has no cluster");
     this.server = cluster.server;
     this.transport = cluster.server.startsWith("http:") ? http : https;
-    // Idle connections get the same timeout, since a network fault that kills one has probably killed them all.
-    const pooling = { keepAlive: true, timeout: silence, highWaterMark: BUFFER_BYTES };
+    const pooling = { keepAlive: true, timeout: KEEP_IDLE_FOR, highWaterMark: BUFFER_BYTES };
     this.pool = cluster.proxyUrl ? undefined : new this.transport.Agent(pooling);
     signal.addEventListener("abort", () => this.pool?.destroy());
   }
@@ -60,10 +67,10 @@ export class KubeClient {
 
   /**
    * Resolves once the server has accepted the call, to the objects that it sends, one to a line. Those
-   * that came while the reader was busy are given together.
+   * that came while the reader was busy are given together. It may be silent for `stretch` longer than other calls.
    */
-  async stream(path: string, query: Query): Promise<AsyncIterable<JsonObject[]>> {
-    return inBatches(this.chunks(await this.open(path, query)));
+  async stream(path: string, query: Query, stretch = 0): Promise<AsyncIterable<JsonObject[]>> {
+    return inBatches(this.chunks(await this.open(path, query), this.silence + stretch));
   }
 
   /** `path` is the collection's. Like every write, it gives the server's answer, and is not repeated. */
@@ -126,7 +133,7 @@ export class KubeClient {
   }
 
   /** Made afresh for each call, because tokens and certificates rotate. */
-  private async options(): Promise<RequestOptions> {
+  private async options(): Promise<RequestOptions & { secureContext: SecureContext }> {
     const options: RequestOptions = { headers: { accept: "application/json", "user-agent": "quorate" } };
     try {
       await this.config.applyToHTTPSOptions(options);
@@ -134,14 +141,21 @@ export class KubeClient {
       if (cause instanceof KubeError) throw cause;
       throw new KubeError("the kubeconfig's credentials cannot be used", { cause });
     }
-    return { ...options, agent: this.pool ?? options.agent };
+    return { ...options, agent: this.pool ?? options.agent, secureContext: this.secureContextFor(options) };
   }
 
-  private async *chunks(response: IncomingMessage): AsyncIterable<string> {
+  private secureContextFor({ ca, cert, key }: RequestOptions): SecureContext {
+    const material = { ca, cert, key };
+    if (!this.tls || !isDeepStrictEqual(material, this.tls.material))
+      this.tls = { material, secureContext: createSecureContext(material) };
+    return this.tls.secureContext;
+  }
+
+  private async *chunks(response: IncomingMessage, silence = this.silence): AsyncIterable<string> {
     const reader = response.setEncoding("utf8")[Symbol.asyncIterator]() as AsyncIterator<string>;
     try {
       for (;;) {
-        const next = await this.withTimeout(reader.next());
+        const next = await this.withTimeout(reader.next(), silence);
         if (next.done) return;
         yield next.value;
       }
@@ -153,12 +167,16 @@ export class KubeClient {
   }
 
   /** Times only our waiting for the server, so that a slow reader is not taken for a dead connection. */
-  private async withTimeout<T>(step: Promise<T>): Promise<T> {
+  private async withTimeout<T>(step: Promise<T>, silence = this.silence): Promise<T> {
     let giveUp = (): void => undefined;
     const givenUp = new Promise<never>((_, reject) => {
       giveUp = () => reject(new KubeError("the API server has gone silent"));
     });
-    const timer = setTimeout(giveUp, this.silence);
+    const timer = setTimeout(() => {
+      // A network fault that has killed one connection has probably killed the idle ones too.
+      for (const socket of Object.values(this.pool?.freeSockets ?? {}).flat()) socket?.destroy();
+      giveUp();
+    }, silence);
     if (this.signal.aborted) giveUp();
     this.signal.addEventListener("abort", giveUp);
     try {

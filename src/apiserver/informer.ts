@@ -1,4 +1,5 @@
 import type { JsonObject } from "../kube/fields.js";
+import { MINUTE } from "../model/limits.js";
 import type { SourceError } from "../model/problem.js";
 import { LogOnce, type Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
@@ -11,6 +12,9 @@ import { list, positionAfter, watch, type Collection, type Position, type WatchE
 import type { Timings } from "./timings.js";
 import { describeError, type Step } from "./read-error.js";
 
+/** How long watches stay short after a long one has failed, in case a proxy does not allow them. */
+const NO_STRETCH_FOR = 10 * MINUTE;
+
 /** What an informer feeds. Calls come one at a time, and any may fail: `replace` follows when one has. */
 export interface Sink<Item> {
   readonly project: (object: JsonObject) => Item;
@@ -20,8 +24,14 @@ export interface Sink<Item> {
 }
 
 export interface Progress {
-  /** The sink has all that happened before `time`. Undefined until the resource has been read through. */
-  readonly known?: { readonly time: number; readonly served: boolean };
+  /** Undefined until the resource has been read through. */
+  readonly known?: {
+    /** The sink has all that the API server knew of before this. */
+    readonly time: number;
+    /** When the last list began. Unlike a watch, a list shows that the server had its storage then. */
+    readonly listTime: number;
+    readonly served: boolean;
+  };
   /** Why `known` is not moving on. */
   readonly error?: SourceError;
 }
@@ -32,6 +42,8 @@ export interface InformerContext {
   readonly log: Log;
   readonly signal: AbortSignal;
   readonly now: () => number;
+  /** See `stretchFor`. */
+  readonly stretch?: (() => number) | undefined;
   readonly onProgress?: () => void;
 }
 
@@ -45,8 +57,10 @@ export class Informer<Item> {
   private absent = false;
   /** How far the sink has been fed. Undefined when it takes a list to find out. */
   private position: Position | undefined;
-  /** When the last list began, until a watch has taken over from it. */
-  private listTime: number | undefined;
+  private listTime = 0;
+  /** True from a list until a watch has taken over from it. */
+  private isJustListed = false;
+  private noStretchUntil = 0;
 
   constructor(
     readonly resource: ApiResource,
@@ -68,25 +82,25 @@ export class Informer<Item> {
   }
 
   private async list(): Promise<void> {
-    const { client, timings, signal, now } = this.context;
-    const time = now();
+    const { client, timings, signal, now, stretch } = this.context;
+    this.listTime = now();
 
     this.step = "discover";
     const proof = this.progress.known ? timings.removal : timings.absence;
     const path = await (this.absent
       ? discover(client, this.resource)
       : discoverWithRetries(client, this.resource, proof, signal));
-    this.absent = path === undefined;
     if (path === undefined) {
-      await this.sink.replace([]);
-      this.markSynced(time, false);
+      if (!this.absent) await this.sink.replace([]);
+      this.absent = true;
+      this.markSynced(this.listTime, false);
       this.backOff.reset();
-      await pause(timings.rediscovery, signal);
+      await pause(timings.rediscovery + (stretch?.() ?? 0), signal);
       return;
     }
 
     this.step = "list";
-    this.listTime = time;
+    this.absent = false;
     const { items, position } = await list(
       client,
       { path, fieldSelector: this.resource.fieldSelector, labelSelector: this.resource.labelSelector },
@@ -94,29 +108,37 @@ export class Informer<Item> {
     );
     await this.sink.replace(items);
     this.position = position;
+    this.isJustListed = true;
   }
 
-  /** Watches are short: a quiet watch looks like a dead one until the server ends it on time. */
+  /** A quiet watch looks like a dead one until the server ends it on time, so none lasts long. */
   private async watch(from: Position): Promise<void> {
     const { client, timings, now } = this.context;
     const time = now();
     const start = performance.now();
+    const stretch = time < this.noStretchUntil ? 0 : (this.context.stretch?.() ?? 0);
+    const duration = timings.watch + stretch;
 
     this.step = "watch";
-    const batches = await watch(client, from, timings.watch);
+    const batches = await watch(client, from, timings.watch, stretch);
     // The list counts only once a watch has opened. Otherwise RBAC without "watch" would flap to CURRENT.
-    if (this.listTime !== undefined) this.markSynced(this.listTime, true);
+    if (this.isJustListed) this.markSynced(this.listTime, true);
 
     let busy = 0;
-    for await (const events of batches) {
-      const received = performance.now();
-      await this.feed(events, from);
-      busy += performance.now() - received;
+    try {
+      for await (const events of batches) {
+        const received = performance.now();
+        await this.feed(events, from);
+        busy += performance.now() - received;
+      }
+      if (performance.now() - start < duration - timings.watch * 0.1) throw new CutShortError();
+    } catch (error) {
+      if (stretch > 0 && performance.now() - start > timings.watch)
+        this.noStretchUntil = now() + NO_STRETCH_FOR;
+      throw error;
     }
-
-    if (performance.now() - start < timings.watch * 0.9) throw new CutShortError();
     // Time spent in the sink is subtracted: the server may have been waiting for us, with events still unsent.
-    this.markSynced(time + Math.max(0, timings.watch - Math.ceil(busy)), true);
+    this.markSynced(time + Math.max(0, duration - Math.ceil(busy)), true);
     this.backOff.reset();
   }
 
@@ -134,8 +156,8 @@ export class Informer<Item> {
       const name = fullName(this.resource);
       this.context.log.info({}, served ? `watching ${name}` : `${name} is not installed`);
     }
-    this.listTime = undefined;
-    this.progress = { known: { time, served } };
+    this.isJustListed = false;
+    this.progress = { known: { time, listTime: this.listTime, served } };
     this.context.onProgress?.();
   }
 

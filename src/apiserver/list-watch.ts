@@ -43,15 +43,16 @@ export async function list<Item>(
   }
 }
 
-/** Resolves once the server has accepted the watch, which it ends after `duration` milliseconds. */
+/** Resolves once the server has accepted the watch, which it ends after `duration` and `stretch` milliseconds. */
 export async function watch(
   client: KubeClient,
   { path, ...from }: Position,
   duration: number,
+  stretch: number,
 ): Promise<AsyncIterable<WatchEvent[]>> {
-  const timeoutSeconds = String(Math.ceil(duration / SECOND));
+  const timeoutSeconds = String(Math.ceil((duration + stretch) / SECOND));
   const query = { watch: "true", allowWatchBookmarks: "true", ...from, timeoutSeconds };
-  return toEvents(await client.stream(path, query));
+  return toEvents(await client.stream(path, query, stretch));
 }
 
 /** `object` is a page of a list, or the object of an event. */

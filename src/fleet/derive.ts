@@ -4,7 +4,7 @@ import { touched, type Change, type Draft } from "../model/records.js";
 import { inventoryOf, LOCAL } from "../model/scope.js";
 import { clusters, confirmations } from "../quota/clusters/clusters.js";
 import { nodes } from "../quota/counting/nodes.js";
-import { contacts, forgetOldChange, deriveNaming, watching } from "./inventory/contacts.js";
+import { contacts, forgetOldChanges, deriveNaming, watching } from "./inventory/contacts.js";
 import { countMachine, machineOfPart, uncountMachine } from "./cluster-api/counting.js";
 import { entries, entriesByInventory, deriveEntry } from "./inventory/entries.js";
 import { groups, deriveGroup } from "./cluster-api/groups.js";
@@ -22,8 +22,7 @@ import { deriveScaleUps } from "./cluster-api/scale-ups.js";
 
 export function deriveFleet(draft: Draft, now: number): void {
   // A cluster is confirmed every few seconds, so that serves as the timer that clears old IdentityChanged problems.
-  for (const { cluster } of touched(draft, confirmations))
-    for (const name of draft.get(clusters, [cluster])?.names ?? []) forgetOldChange(draft, name, now);
+  if (draft.changes(confirmations).length > 0) forgetOldChanges(draft, now);
   deriveEntries(draft, now);
   deriveClusterApi(draft, now);
 }

@@ -14,7 +14,7 @@ import {
   assignmentsByInventory,
   deriveAssignments,
 } from "./assignments/records.js";
-import { contacts, watching } from "./inventory/contacts.js";
+import { contacts, contactsByChange, watching } from "./inventory/contacts.js";
 import { deriveEntry, entries, entriesByInventory, entryCounts, type Entry } from "./inventory/entries.js";
 import { deriveGroupsAgain, groups, groupsByCluster, groupsByCountsIn } from "./cluster-api/groups.js";
 import { siblingSightings } from "./cluster-api/group-shape.js";
@@ -49,6 +49,7 @@ export const fleetSchema: Schema = {
   ],
   indexes: [
     dependants,
+    contactsByChange,
     entriesByInventory,
     groupsByCluster,
     groupsByCountsIn,

@@ -1,5 +1,5 @@
-// When each webhook and plug-in last called. It changes with every call, so it is kept in the store's notes and
-// never in a commit, and no call waits for it.
+// When each webhook and plug-in last called, and when anyone last asked for capacity. It changes with every call, so
+// it is kept in the store's notes and never in a commit, and no call waits for it.
 import { HOUR, SECOND } from "../model/limits.js";
 import type { Store } from "./store.js";
 
@@ -9,7 +9,7 @@ const KEEP_FOR = 7 * 24 * HOUR;
 export interface Heard {
   /** The cluster's id. */
   readonly cluster: string;
-  readonly kind: "webhook" | "plugIn";
+  readonly kind: "webhook" | "plugIn" | "api";
   readonly name: string;
   readonly enforcing: boolean;
   readonly time: number;

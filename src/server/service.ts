@@ -36,7 +36,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     // Before the source, so that early callers are told to wait.
     const api = await startApi(settings, ledger, log, extras);
     parts.add(() => api.stop());
-    const mirrorSource = await openSource(settings, parts, log, extras.meters);
+    const mirrorSource = await openSource(settings, parts, log, extras.meters, ledger.lastHeard);
 
     const duty: Duty = async (term) => {
       // First, so that no quota is judged, and no claim counted, without them.

@@ -2,6 +2,7 @@ import { keepAssigning } from "../controllers/assignments/controller.js";
 import { keepRecordingEvents } from "../controllers/events/controller.js";
 import { keepLimitsPublished } from "../controllers/limits/controller.js";
 import { keepStatuses } from "../controllers/status/controller.js";
+import type { LastHeard } from "../ledger/last-heard.js";
 import type { Duty } from "../ledger/lease.js";
 import type { Log } from "../runtime/logging.js";
 import type { Meters } from "../runtime/meters.js";
@@ -15,7 +16,13 @@ import type { Parts } from "../runtime/parts.js";
 import type { Settings } from "./settings.js";
 
 /** Every replica opens its source, so that a wrong one fails the start and not a later hand-over. */
-export function openSource(settings: Settings, parts: Parts, log: Log, meters: Meters): Promise<Duty> {
+export function openSource(
+  settings: Settings,
+  parts: Parts,
+  log: Log,
+  meters: Meters,
+  lastHeard: LastHeard,
+): Promise<Duty> {
   if (settings.publishLimits && settings.manifests !== undefined)
     throw new Error("--publish-limits needs a cluster to write to; give --kubeconfig, not --manifests");
   if (settings.writeStatus && settings.manifests !== undefined)
@@ -25,7 +32,7 @@ export function openSource(settings: Settings, parts: Parts, log: Log, meters: M
   if (settings.assignNamespaces && (!watchesMembers(settings) || settings.manifests !== undefined))
     throw new Error("--assign-namespaces needs members to write to; give --kubeconfig and --watch-members");
   return settings.manifests === undefined
-    ? openCluster(settings, log, meters)
+    ? openCluster(settings, log, meters, lastHeard)
     : openManifests(settings.manifests, parts, log);
 }
 
@@ -44,7 +51,12 @@ async function openManifests(path: string, parts: Parts, log: Log): Promise<Duty
   };
 }
 
-async function openCluster(settings: Settings, log: Log, meters: Meters): Promise<Duty> {
+async function openCluster(
+  settings: Settings,
+  log: Log,
+  meters: Meters,
+  lastHeard: LastHeard,
+): Promise<Duty> {
   const {
     kubeconfig,
     context,
@@ -69,7 +81,7 @@ async function openCluster(settings: Settings, log: Log, meters: Meters): Promis
     const [mirror, connections] = [new FleetMirror(term, "informers"), new Connections()];
     await Promise.all([
       mirrorHub(
-        { config, mirror, connections, log, providers, secretNamespaces, argocdNamespace },
+        { config, mirror, connections, log, providers, secretNamespaces, argocdNamespace, lastHeard },
         term.signal,
       ),
       keepRecordingEvents(term, connections, log),

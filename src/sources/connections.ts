@@ -18,6 +18,8 @@ export interface Connection {
 
 /** Where sources leave their connections, for controllers to write through. */
 export class Connections {
+  /** That of every member. See `stretchFor`. */
+  stretch = 0;
   readonly #byId = new Map<ClusterId, Connection>();
   readonly #ownClients = new Map<string, KubeClient>();
 

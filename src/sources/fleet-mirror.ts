@@ -1,4 +1,11 @@
-import { clusterIdOf, noteContact, watchMembers, type ContactError } from "../fleet/inventory/contacts.js";
+import { confirmMembers, type Seen } from "../fleet/inventory/confirming.js";
+import {
+  clusterIdOf,
+  contacts,
+  noteContact,
+  watchMembers,
+  type ContactError,
+} from "../fleet/inventory/contacts.js";
 import { forgetHub, hubObjects, keyOf, observeHub } from "../fleet/hub-objects.js";
 import type { HubKind, HubObject, HubReference } from "../fleet/observed.js";
 import type { Writer } from "../ledger/ledger.js";
@@ -6,6 +13,7 @@ import type { State } from "../ledger/state.js";
 import type { Command } from "../model/records.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
 import { inCommits, Mirror } from "./mirror.js";
+import { throttle } from "./throttle.js";
 
 /** Like Mirror, but for the hub's fleet objects, and for which real cluster each member's name leads to. */
 export class FleetMirror {
@@ -20,6 +28,11 @@ export class FleetMirror {
 
   now(): number {
     return this.ledger.now();
+  }
+
+  /** The same mirror, with at most this many commands in the ledger's queue at a time. */
+  throttled(most: number, signal: AbortSignal): FleetMirror {
+    return new FleetMirror(throttle(this.ledger, most, signal), this.actor);
   }
 
   cluster(id: ClusterId, checkList?: () => Promise<void>): Mirror {
@@ -54,6 +67,17 @@ export class FleetMirror {
     return this.submit((draft, now) =>
       noteContact(name, { identity })(draft, now) ? clusterIdOf(draft, identity) : undefined,
     );
+  }
+
+  /** Whether `reached` would change nothing and give this id, which takes no call to the store to find out. */
+  hasReached(name: string, identity: string, id: ClusterId): boolean {
+    const contact = this.state.get(contacts, [name]);
+    return contact?.identity === identity && !contact.trouble && clusterIdOf(this.state, identity) === id;
+  }
+
+  /** Confirms members in one small commit. Gives those that it could not, which each need their own `confirm`. */
+  confirmMembers(seen: ReadonlyMap<ClusterId, Seen>, notBefore: number): Promise<ClusterId[]> {
+    return this.submit(confirmMembers(seen, notBefore));
   }
 
   async failedToReach(name: string, error: ContactError): Promise<void> {

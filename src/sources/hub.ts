@@ -4,6 +4,7 @@ import { kubeconfigSecretsIn } from "../kube/access.js";
 import { argoSecretsIn, projectArgoCluster } from "../kube/argocd.js";
 import { projectTemplate, typeOfTemplate } from "../kube/cluster-api.js";
 import { ASSIGNMENTS, FLEET_QUOTAS, HUB_RESOURCES, isTemplate } from "../kube/resources.js";
+import type { LastHeard } from "../ledger/last-heard.js";
 import type { Problem } from "../model/problem.js";
 import { aborted } from "../runtime/waiting.js";
 import { HUB } from "../quota/clusters/clusters.js";
@@ -28,7 +29,7 @@ const FLEET_QUOTAS_UNREADABLE: Problem = {
   message: "FleetQuotas that were read before stay in force as they were, and no other is enforced",
 };
 
-export interface HubOptions extends Omit<InformerOptions, "mirror"> {
+export interface HubOptions extends Omit<InformerOptions, "mirror" | "member"> {
   readonly mirror: FleetMirror;
   /** Members are watched only if this is given, though it may be empty. */
   readonly providers?: readonly Provider[];
@@ -38,6 +39,8 @@ export interface HubOptions extends Omit<InformerOptions, "mirror"> {
   readonly argocdNamespace?: string;
   /** Is told of each cluster for as long as it is watched. */
   readonly connections?: Connections;
+  /** Says which members are being asked about, so that they are read first. */
+  readonly lastHeard?: LastHeard;
 }
 
 /** Resolves once the signal has aborted and nothing more can reach the mirror. */
@@ -73,7 +76,8 @@ export async function mirrorHub(
     informers.add(argoSecretsIn(options.argocdNamespace), both(directory.argoClusters, sink));
   }
 
-  const members = directory && new Members(directory, { mirror, connections, timings, log }).run(signal);
+  const members =
+    directory && new Members(directory, { mirror, connections, timings, log }, options.lastHeard).run(signal);
   await aborted(signal);
   connections.remove(HUB);
   await Promise.all([informers.stop(), members]);

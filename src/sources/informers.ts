@@ -12,7 +12,8 @@ import { byName, Cache } from "../apiserver/cache.js";
 import { KubeClient } from "../apiserver/client.js";
 import type { ApiResource } from "../apiserver/discovery.js";
 import { Informer, type Progress, type Sink, type InformerContext } from "../apiserver/informer.js";
-import { Reporter, type SyncStatus } from "./reporter.js";
+import { StorageProbe, type StorageProof } from "../apiserver/storage-probe.js";
+import { Reporter, type Reporting, type SyncStatus } from "./reporter.js";
 import { TIMINGS, type Timings } from "../apiserver/timings.js";
 
 const NO_QUOTA_CRD: Problem = {
@@ -25,11 +26,20 @@ const SLICES_UNREADABLE: Problem = {
   message: "GPUs that are published only as ResourceSlices may not count",
 };
 
+/** What a member brings, since it calls its cluster before there are informers, and is one of many. */
+export interface AsMember extends Reporting {
+  /** Its calls must end when the informers are stopped. */
+  readonly client: KubeClient;
+  readonly storage: StorageProof;
+  readonly stretch: () => number;
+}
+
 export interface InformerOptions {
   readonly config: KubeConfig;
   readonly mirror: Mirror;
   readonly log: Log;
   readonly timings?: Partial<Timings>;
+  readonly member?: AsMember;
 }
 
 /** How much a resource matters to its cluster. */
@@ -71,23 +81,28 @@ export class Informers {
   readonly #controllerProblems = new Map<string, readonly Problem[]>();
   readonly #running: Promise<void>[];
   readonly #context: InformerContext;
+  readonly #reporter: Reporter;
+  readonly #storage: StorageProof;
 
-  constructor({ config, mirror, log, ...options }: InformerOptions) {
+  constructor({ config, mirror, log, member, ...options }: InformerOptions) {
     const timings = { ...TIMINGS, ...options.timings };
     const { signal } = this.#stopping;
     // Each informer listens, so their number is no sign of a leak.
     setMaxListeners(0, signal);
-    const reporter = new Reporter(() => this.#status(), mirror, timings, log);
-    this.client = new KubeClient(config, timings.silence, signal);
+    this.#reporter = new Reporter(() => this.status(), mirror, timings, log, member ?? {});
+    this.client = member?.client ?? new KubeClient(config, timings.silence, signal);
     this.#context = {
       client: this.client,
       timings,
       log,
       signal,
       now: () => mirror.now(),
-      onProgress: () => reporter.notice(),
+      stretch: member?.stretch,
+      onProgress: () => this.#reporter.notice(),
     };
-    this.#running = [reporter.run(signal)];
+    const storage = member?.storage ?? new StorageProbe(this.#context);
+    this.#storage = storage;
+    this.#running = [this.#reporter.run(signal), ...(storage instanceof StorageProbe ? [storage.run()] : [])];
   }
 
   /** The cluster is not confirmed again until this resource has been read too. */
@@ -103,11 +118,15 @@ export class Informers {
   };
 
   isFailing(): boolean {
-    return this.#status().state === "failing";
+    return this.status().state === "failing";
   }
 
-  #status(): SyncStatus {
-    return statusOf(this.#watched, [...this.#controllerProblems.values()].flat());
+  status(): SyncStatus {
+    return statusOf(this.#watched, this.#storage, [...this.#controllerProblems.values()].flat());
+  }
+
+  reportAgain(): void {
+    this.#reporter.reportAgain();
   }
 
   /** Once it resolves, nothing more reaches the mirror. */
@@ -144,9 +163,13 @@ function asProblem({ informer, ifUnreadable, ifRefused }: Watched): Problem | un
 }
 
 /** A cluster is known only as well as its least known resource. */
-function statusOf(watched: readonly Watched[], ofControllers: readonly Problem[]): SyncStatus {
+function statusOf(
+  watched: readonly Watched[],
+  storage: StorageProof,
+  ofControllers: readonly Problem[],
+): SyncStatus {
   const errors = watched.flatMap((each) => (asProblem(each) ? [] : (each.informer.progress.error ?? [])));
-  const error = errors.find(({ permanent }) => permanent) ?? errors[0];
+  const error = errors.find(({ permanent }) => permanent) ?? errors[0] ?? storage.error;
   if (error) return { state: "failing", error };
   if (watched.length === 0) return { state: "loading" };
 
@@ -156,7 +179,7 @@ function statusOf(watched: readonly Watched[], ofControllers: readonly Problem[]
     const [{ known }, problem] = [each.informer.progress, asProblem(each)];
     if (problem) problems.push(problem);
     else if (!known) return { state: "loading" };
-    else time = Math.min(time, known.time);
+    else time = Math.min(time, Math.max(known.listTime, storage.backedUntil(known.time)));
     if (each.ifMissing && known?.served === false) problems.push(each.ifMissing);
   }
   return { state: "known", time, problems: [...problems, ...ofControllers] };

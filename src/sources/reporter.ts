@@ -3,7 +3,7 @@ import type { Log } from "../runtime/logging.js";
 import type { Problem, SourceError } from "../model/problem.js";
 import { messageOf } from "../model/refusal.js";
 import type { Mirror } from "./mirror.js";
-import { pause } from "../runtime/waiting.js";
+import { aborted, pause } from "../runtime/waiting.js";
 import { BackOff } from "../runtime/back-off.js";
 import type { Timings } from "../apiserver/timings.js";
 
@@ -12,6 +12,13 @@ export type SyncStatus =
   | { readonly state: "loading" }
   | { readonly state: "known"; readonly time: number; readonly problems: readonly Problem[] }
   | { readonly state: "failing"; readonly error: SourceError };
+
+export interface Reporting {
+  /** A Confirmer moves the cluster's time on, so a status that is "known" is reported only when it changes. */
+  readonly isConfirmedWithOthers?: boolean;
+  /** Is called once something other than "loading" has been reported, and after each later report. */
+  readonly onReport?: () => void;
+}
 
 /**
  * Tells the mirror a cluster's sync status: at once when it changes, and otherwise at intervals. A single loop does
@@ -26,11 +33,16 @@ export class Reporter {
     private readonly mirror: Pick<Mirror, "confirm" | "reportError">,
     private readonly timings: Timings,
     private readonly log: Log,
+    private readonly options: Reporting,
   ) {}
 
   /** To be called whenever the status may have changed. */
   notice(): void {
-    if (!equal(withoutTime(this.status()), withoutTime(this.reported))) this.alarm.abort();
+    if (!equal(withoutTime(this.status()), withoutTime(this.reported))) this.reportAgain();
+  }
+
+  reportAgain(): void {
+    this.alarm.abort();
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -38,15 +50,17 @@ export class Reporter {
     signal.addEventListener("abort", () => this.alarm.abort());
     while (!signal.aborted) {
       this.alarm = new AbortController();
-      let wait = this.timings.confirmation;
       try {
         await this.report(this.status());
         backOff.reset();
+        await (this.options.isConfirmedWithOthers && this.reported.state !== "failing"
+          ? aborted(this.alarm.signal)
+          : pause(this.timings.confirmation, this.alarm.signal));
       } catch (error) {
-        this.log.warn({ cause: messageOf(error) }, "cannot record how current the cluster is");
-        wait = backOff.next();
+        if (!signal.aborted)
+          this.log.warn({ cause: messageOf(error) }, "cannot record how current the cluster is");
+        await pause(backOff.next(), this.alarm.signal);
       }
-      await pause(wait, this.alarm.signal);
     }
   }
 
@@ -55,6 +69,7 @@ export class Reporter {
     if (status.state === "known") await this.mirror.confirm(status.time, status.problems);
     // Repeating the same error commits nothing, until it has lasted long enough to make the cluster STALE.
     if (status.state === "failing") await this.mirror.reportError(status.error);
+    if (status.state !== "loading") this.options.onReport?.();
   }
 }
 

@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
-import { clusterNamed } from "../../src/quota/clusters/clusters.js";
+import { clusterNamed, confirmations, confirmedTime } from "../../src/quota/clusters/clusters.js";
 import { identityOf } from "../../src/sources/members/identity.js";
 import { readProviders } from "../../src/sources/members/providers.js";
 import { anAsk, aPolicy } from "../support/builders.js";
@@ -262,6 +262,25 @@ describe("a hub and two members, all real API servers", function () {
     }
     await becomes("eu/east", "CURRENT");
     await hasProblems("eu/east", []);
+  });
+
+  it("confirms members together, but not one whose etcd has stopped", async () => {
+    const idOf = (name) => clusterNamed(service.ledger.state, name).id;
+    const isShared = (name) => service.ledger.state.get(confirmations, [idOf(name)]).shared;
+    await eventually(() => assert.ok(isShared("eu/east") && isShared("eu/west")), 20_000);
+    const [, etcd] = west.pids;
+    process.kill(etcd, "SIGSTOP");
+    try {
+      await eventually(() => assert.ok(!isShared("eu/west")), 20_000);
+      await service.skip(65_000);
+      await becomes("eu/east", "CURRENT");
+      const now = service.ledger.now();
+      await eventually(() => assert.ok(confirmedTime(service.ledger.state, idOf("eu/east")) > now), 20_000);
+      assert.equal(await service.sync("eu/west"), "STALE");
+    } finally {
+      process.kill(etcd, "SIGCONT");
+    }
+    await becomes("eu/west", "CURRENT");
   });
 
   it("refuses a Secret that names a program or a file, and runs or reads nothing", async () => {

@@ -2,9 +2,12 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { MemoryStore } from "../../src/ledger/memory-store.js";
-import { addCluster, confirmedTime, HUB } from "../../src/quota/clusters/clusters.js";
+import { addCluster, confirmedTime, getCluster, HUB, syncOf } from "../../src/quota/clusters/clusters.js";
 import { namesKnown } from "../../src/quota/observe.js";
 import { fleetSchema } from "../../src/fleet/schema.js";
+import { Cache } from "../../src/apiserver/cache.js";
+import { KubeClient } from "../../src/apiserver/client.js";
+import { Informer } from "../../src/apiserver/informer.js";
 import { loadKubeConfig } from "../../src/apiserver/kubeconfig.js";
 import { startInformers } from "../../src/sources/informers.js";
 import { Mirror } from "../../src/sources/mirror.js";
@@ -38,7 +41,8 @@ const timings = {
 const log = { info() {}, warn() {}, error() {} };
 
 const isNodeWatch = ({ path, query }) => path === NODES && Boolean(query.watch);
-const isNodeList = ({ path, query }) => path === NODES && !query.watch;
+const isProbe = ({ path, query }) => path === NODES && Boolean(query.fieldSelector);
+const isNodeList = ({ path, query }) => path === NODES && !query.watch && !query.fieldSelector;
 
 describe("informers, against a real API server", function () {
   this.timeout(60_000);
@@ -210,6 +214,32 @@ describe("informers, against a real API server", function () {
       await caughtUp();
     });
 
+    it("stretches its watches, and goes back to short ones behind a proxy that cuts long ones", async () => {
+      const stopping = new AbortController();
+      const { signal } = stopping;
+      const client = new KubeClient(loadKubeConfig({ file: proxy.kubeconfig }), 60_000, signal);
+      const context = { client, timings, log, signal, now: Date.now, stretch: () => 59_000 };
+      const running = new Informer({ group: "", plural: "nodes" }, new Cache(() => undefined), context).run();
+      source = { stop: () => (stopping.abort(), running) };
+
+      await called(1, (call) => isNodeWatch(call) && call.status === 200);
+      const opened = Date.now();
+      await eventually(() => assert.ok(Date.now() > opened + timings.watch));
+      proxy.endWatches();
+      await called(2, isNodeWatch);
+      const [long, short] = proxy.calls.filter(isNodeWatch).map(({ query }) => query.timeoutSeconds);
+      assert.deepEqual([long, short], ["60", "1"]);
+    });
+
+    it("says so when storage cannot be read, and goes on without a list once it can", async () => {
+      await started();
+      proxy.intercept = (call) => (isProbe(call) ? { status: 504 } : undefined);
+      await reportsError(/^cannot read from the API server's storage: the API server answered 504/);
+      proxy.intercept = () => undefined;
+      await caughtUp();
+      assert.equal(proxy.calls.filter(isNodeList).length, 1);
+    });
+
     it("stays away for as long as Retry-After says, and then resumes without a list", async () => {
       await started();
       let refused;
@@ -283,6 +313,29 @@ describe("informers, against a real API server", function () {
       assert.ok(proxy.calls.filter(isNodeWatch).some(({ body }) => body?.includes("lastHeartbeatTime")));
       const changes = (await store.read(cursor)).flatMap((commit) => commit.changes);
       assert.deepEqual(new Set(changes.map(({ kind }) => kind)), new Set(["confirmation"]));
+    });
+
+    it("turns STALE a minute after etcd stops, although every watch still ends on time", async () => {
+      await source.stop();
+      start(proxy.kubeconfig, { silence: 600_000 });
+      await confirmed();
+      const [, etcd] = kube.pids;
+      process.kill(etcd, "SIGSTOP");
+      try {
+        const stopTime = await eventually(() => {
+          // The probe that hangs is the last, and watches have come and gone since.
+          const { time, status } = proxy.calls.findLast(isProbe);
+          const later = proxy.calls.filter(
+            (call) => isNodeWatch(call) && call.status === 200 && call.time > time,
+          );
+          assert.ok(status === undefined && later.length >= 3);
+          return time;
+        }, 30_000);
+        assert.equal(syncOf(ledger.state, getCluster(ledger.state, HUB), stopTime + 60_001).state, "stale");
+      } finally {
+        process.kill(etcd, "SIGCONT");
+      }
+      await confirmed();
     });
 
     it("loses nothing while the store is away", async () => {

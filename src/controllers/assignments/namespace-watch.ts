@@ -14,10 +14,10 @@ export class NamespaceWatch {
 
   constructor(
     readonly client: KubeClient,
-    { timings, log, now }: Pick<InformerContext, "timings" | "log" | "now">,
+    context: Pick<InformerContext, "timings" | "log" | "now" | "stretch">,
   ) {
     const { signal } = this.#stopping;
-    void new Informer(NAMESPACES, this.versions, { client, timings, log, now, signal }).run();
+    void new Informer(NAMESPACES, this.versions, { ...context, client, signal }).run();
   }
 
   /** It feeds nothing but its own cache, so nobody need wait for its last call to end. */

@@ -141,7 +141,14 @@ export class WorkQueue {
     const client = this.#attempts.size > 0 ? connections.ownClientOf(this.cluster) : undefined;
     if (client === this.#watch?.client) return;
     this.stop();
-    this.#watch = client && new NamespaceWatch(client, { timings, log: this.#log, now: () => ledger.now() });
+    this.#watch =
+      client &&
+      new NamespaceWatch(client, {
+        timings,
+        log: this.#log,
+        now: () => ledger.now(),
+        stretch: () => connections.stretch,
+      });
     this.#seen = undefined;
     for (const [namespace, last] of this.#attempts) this.#attempts.set(namespace, { ...last, retryAt: 0 });
   }

@@ -3,9 +3,9 @@ import { NODE_POOLS, projectNodePool, type StoredPool } from "../../kube/karpent
 import type { State } from "../../ledger/state.js";
 import { equal } from "../../model/equal.js";
 import { SECOND } from "../../model/limits.js";
-import type { Problem } from "../../model/problem.js";
+import type { Problem, SourceError } from "../../model/problem.js";
 import type { Resources } from "../../model/resources.js";
-import { isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
+import { denials, isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
 import { instanceTypes } from "../../quota/counting/instance-types.js";
 import { denialOf } from "../../quota/nodepools/demand.js";
 import { differSlightly } from "../../quota/nodepools/drift.js";
@@ -15,7 +15,8 @@ import { refusalForCost } from "../../quota/nodepools/steering.js";
 import { priceLists } from "../../quota/prices/price-list.js";
 import { poolMachines } from "../../quota/nodepools/usage.js";
 import { slotSets } from "../../quota/reservations/reservations.js";
-import { limitsOver, type Usage } from "../../quota/counting/usage.js";
+import { clusters } from "../../quota/clusters/clusters.js";
+import { coverages, fleetUsages, limitsOver, usages, type Usage } from "../../quota/counting/usage.js";
 import { byName, Cache } from "../../apiserver/cache.js";
 import type { ApiResource } from "../../apiserver/discovery.js";
 import { Informer, type Sink } from "../../apiserver/informer.js";
@@ -29,6 +30,18 @@ import { writeLimits } from "./write-limits.js";
 const NO_ROOM_KNOWN: PoolRoom = { types: [], resources: [] };
 /** How long the published limits may lag behind a slight change in a FleetQuota's usage. */
 const SLIGHT_LAG = 30 * SECOND;
+/** Every table that `reconcile` looks at to decide whether a round is needed. */
+const INPUTS = [
+  clusters,
+  slotSets.table,
+  poolMachines.table,
+  denials,
+  usages,
+  fleetUsages,
+  coverages,
+  instanceTypes,
+  priceLists,
+];
 
 /** Keeps each NodePool's limits at its usage plus its room, and records a denial when they stop a pod. */
 export class PoolPublisher implements Publisher {
@@ -40,21 +53,37 @@ export class PoolPublisher implements Publisher {
   readonly #informers = new Map<ApiResource, Pick<Informer<unknown>, "progress">>();
   /** The inputs and the result of the last complete round, so that an unchanged round can be skipped. */
   #settled: { state: State; inputs: unknown; limits: Usage[]; time: number; problems: Problem[] } | undefined;
+  /** What `reconcile` last saw, if only a change could give it more to do. A refusal or a lag ends with time alone. */
+  #quiet: { state: State; version: number } | undefined;
 
   constructor(private readonly target: Target) {
     this.#watch(NODE_POOLS, this.#pools);
+  }
+
+  isSettled(): boolean {
+    const [quiet, { state }] = [this.#quiet, this.target.term];
+    if (quiet?.version !== this.#pools.version || this.#demand.hasNews || this.#errors().length > 0)
+      return false;
+    if (INPUTS.some((table) => state.differsFrom(quiet.state, table))) return false;
+    // Move on to the new state, or an idle cluster would keep the old one in memory.
+    quiet.state = state;
+    if (this.#settled) this.#settled.state = state;
+    return true;
   }
 
   async reconcile(isEnforced: boolean): Promise<Problem[]> {
     const { id, term } = this.target;
     const { state } = term;
     const pools = [...this.#pools.values()];
+    const { version } = this.#pools;
+    const refusals = pools.map(({ name }) => refusalForCost(state, id, name, term.now()));
+    this.#quiet = undefined;
     const inputs = pools.length > 0 && [
       isEnforced,
-      this.#pools.version,
+      version,
       [...state.counts(slotSets, [id])],
       [...state.counts(poolMachines, [id])],
-      pools.map(({ name }) => refusalForCost(state, id, name, term.now())),
+      refusals,
     ];
     const [limits, time] = [pools.length > 0 ? limitsOver(state, id) : [], term.now()];
     const last = this.#settled;
@@ -69,8 +98,14 @@ export class PoolPublisher implements Publisher {
         : { state, inputs, limits, time, problems: await this.#round(pools, isEnforced) };
     const { problems } = this.#settled;
 
-    const errors = [...this.#informers.values()].flatMap(({ progress }) => progress.error ?? []);
+    const errors = this.#errors();
+    if (errors.length === 0 && !refusals.some(Boolean) && equal(this.#settled.limits, limits))
+      this.#quiet = { state, version };
     return [...errors.map(({ message }) => ({ reason: "LimitsNotPublished", message })), ...problems];
+  }
+
+  #errors(): SourceError[] {
+    return [...this.#informers.values()].flatMap(({ progress }) => progress.error ?? []);
   }
 
   async #round(pools: readonly StoredPool[], isEnforced: boolean): Promise<Problem[]> {
@@ -116,8 +151,15 @@ export class PoolPublisher implements Publisher {
 
   #watch<Item>(resource: ApiResource, sink: Sink<Item>): void {
     if (this.#informers.has(resource)) return;
-    const { connection, term, log, signal } = this.target;
-    const context = { client: connection.client, timings: TIMINGS, log, signal, now: () => term.now() };
+    const { connection, term, log, signal, stretch } = this.target;
+    const context = {
+      client: connection.client,
+      timings: TIMINGS,
+      log,
+      signal,
+      stretch,
+      now: () => term.now(),
+    };
     const informer = new Informer(resource, sink, context);
     this.#informers.set(resource, informer);
     void informer.run();

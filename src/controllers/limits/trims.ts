@@ -1,6 +1,5 @@
 import { CAPACITY_QUOTAS } from "../../kube/resources.js";
 import { trimObject } from "../../kube/trim-quota.js";
-import { SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
 import {
   LONGEST_TRIM,
@@ -18,12 +17,17 @@ export class TrimPublisher implements Publisher {
   readonly subject = "quotas for Cluster Autoscaler";
   readonly rights = 'the verbs "create", "patch" and "delete" on "capacityquotas.autoscaling.x-k8s.io"';
   /** The expander waits for these within the autoscaler's timeout of 5 seconds. */
-  readonly interval = SECOND / 4;
+  readonly interval = 0;
   #collection: string | undefined;
   /** The version of the informer's cache in which there was no trim quota. */
   #cleanVersion: number | undefined;
 
   constructor(private readonly target: Target) {}
+
+  isSettled(): boolean {
+    const { id, term, connection } = this.target;
+    return this.#cleanVersion === connection.quotas.version && term.state.list(trimming, [id]).length === 0;
+  }
 
   async reconcile(isEnforced: boolean): Promise<Problem[]> {
     const { id, term, connection } = this.target;

@@ -2,7 +2,7 @@
 import { fields } from "../../model/codec.js";
 import { HOUR } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
-import { first, type Command, type Draft, type Table, type View } from "../../model/records.js";
+import { first, type Command, type Draft, type Index, type Table, type View } from "../../model/records.js";
 import { inventoryOf } from "../../model/scope.js";
 import {
   clusters,
@@ -39,6 +39,11 @@ export const contacts: Table<Contact> = {
   key: ({ name }) => [name],
 };
 
+export const contactsByChange: Index<Contact> = {
+  table: contacts,
+  keys: ({ change }) => (change ? [[change.time]] : []),
+};
+
 /** Exists while the lease holder watches members, so that a new member starts as LOADING and not as NOT_WATCHED. */
 export const watching: Table<{ readonly members: true }> = {
   kind: "watching",
@@ -71,10 +76,11 @@ function contactAfter(view: View, name: string, outcome: Outcome, now: number): 
   return { name, identity: outcome.identity, change: hasChanged ? { from: identity, time: now } : change };
 }
 
-export function forgetOldChange(draft: Draft, name: string, now: number): void {
-  const contact = draft.get(contacts, [name]);
-  if (contact?.change && contact.change.time + REPORT_CHANGE_FOR <= now)
+export function forgetOldChanges(draft: Draft, now: number): void {
+  for (const contact of draft.scan(contactsByChange, [])) {
+    if (now < (contact.change?.time ?? 0) + REPORT_CHANGE_FOR) return;
     draft.put(contacts, { ...contact, change: undefined });
+  }
 }
 
 /** Returns false, and records nothing, if the hub no longer lists the name. */

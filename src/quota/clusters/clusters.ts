@@ -48,11 +48,16 @@ export const clustersByName: Index<Cluster> = {
 interface Confirmation {
   readonly cluster: ClusterId;
   readonly time: number;
+  /** The confirmation of `SHARED` holds for this cluster too. */
+  readonly shared?: true | undefined;
 }
+
+/** Stands in a confirmation for all the clusters that are confirmed together. */
+export const SHARED: ClusterId = "*";
 
 export const confirmations: Table<Confirmation> = {
   kind: "confirmation",
-  codec: fields<Confirmation>({}),
+  codec: fields<Confirmation>({ shared: "optional" }),
   key: (confirmation) => [confirmation.cluster],
 };
 
@@ -97,7 +102,8 @@ export function isRead({ state }: Sync): boolean {
 
 /** The time up to which we have seen everything that happened in the cluster; 0 before the first listing ends. */
 export function confirmedTime(view: View, id: ClusterId): number {
-  return view.get(confirmations, [id])?.time ?? 0;
+  const own = view.get(confirmations, [id]);
+  return own?.shared ? Math.max(own.time, confirmedTime(view, SHARED)) : (own?.time ?? 0);
 }
 
 /** The state at `now`. It goes by the clock, so a cluster turns stale even if its source has died without a word. */

@@ -59,6 +59,12 @@ export function capacityService(
       ledger.lastHeard.record({ cluster: id, kind: "plugIn", name: plugIn.name, enforcing });
   }
 
+  /** Whether or not the call is then refused, so that a new lease holder reads this cluster before others. */
+  function noteAsked(cluster: string): void {
+    for (const { id } of ledger.state.scan(clustersByName, [cluster]))
+      ledger.lastHeard.record({ cluster: id, kind: "api", name: "capacity", enforcing: false });
+  }
+
   function modeOf(names: readonly string[]): Mode {
     if (!webhookListen) return Mode.OFF;
     return isCovered(names, enforce) ? Mode.ENFORCED : Mode.SHADOW;
@@ -67,6 +73,7 @@ export function capacityService(
   return {
     async checkCapacity(request) {
       const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];
+      noteAsked(cluster);
       // A plug-in that enforces may let a scale-up through on this answer alone.
       if (request.plugIn?.mode === Mode.ENFORCED) await ledger.requireRecent();
       const state = await stateFor(ledger, request);
@@ -80,6 +87,7 @@ export function capacityService(
 
     async reserve(request, { caller }) {
       const parsed = parseReserve(request);
+      noteAsked(parsed.cluster);
       if (parsed.trim) requirePublishing(parsed.cluster);
       const { answer, state } = await ledger.submit(reserve(parsed, caller, maxSurge), caller.identity);
       hearFrom(request);

@@ -84,17 +84,21 @@ export class Publisher {
     if (reported && equal(messages, reported.messages) && time - reported.time < CONFIRM_EVERY) return;
 
     const clusterOf = ({ file }: FileError) => clusters.get(memberOf(this.root, file)) ?? HUB;
-    const tell = (id: ClusterId) => {
-      if (lost) return mirror.cluster(id).reportError({ message: lost.message, permanent: true });
+    const problemsOf = (id: ClusterId) => {
       const bad = errors
         .filter((error) => clusterOf(error) === id)
         .map(({ message }) => ({ reason: "BadManifest", message }));
-      return mirror
-        .cluster(id)
-        .confirm(time, [...bad, ...(id === HUB ? problems : [])].slice(0, MOST_PROBLEMS));
+      return [...bad, ...(id === HUB ? problems : [])].slice(0, MOST_PROBLEMS);
     };
+    const tell = (id: ClusterId) =>
+      lost
+        ? mirror.cluster(id).reportError({ message: lost.message, permanent: true })
+        : mirror.cluster(id).confirm(time, problemsOf(id));
+    const members = [...new Set(clusters.values())].filter((id) => id !== HUB);
+    const seen = new Map(members.map((id) => [id, { time, problems: problemsOf(id) }]));
     // The hub is first, and so is confirmed before the members whose machines are on it.
-    await Promise.all(Array.from(new Set(clusters.values()), tell));
+    const [, others] = await Promise.all([tell(HUB), lost ? members : mirror.confirmMembers(seen, time)]);
+    await Promise.all(others.map(tell));
     this.reported = { messages, time };
   }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { ContactError } from "../../fleet/inventory/contacts.js";
 import { MINUTE } from "../../model/limits.js";
@@ -12,14 +13,18 @@ import { KubeClient } from "../../apiserver/client.js";
 import { hasStatus, KubeError } from "../../apiserver/kube-error.js";
 import { startInformers, type Informers } from "../informers.js";
 import type { Timings } from "../../apiserver/timings.js";
+import type { Confirmer } from "./confirmer.js";
 import type { Access, Credentials } from "./directory.js";
 import { identityOf } from "./identity.js";
 import { RefusedCredentials } from "./inline.js";
+import type { Starts } from "./starts.js";
 import type { Turns } from "./turns.js";
 
 export interface Fleet {
   readonly mirror: FleetMirror;
   readonly connections: Connections;
+  readonly confirmer: Confirmer;
+  readonly starts: Starts;
   readonly turns: Turns;
   readonly timings: Timings;
   readonly log: Log;
@@ -77,11 +82,13 @@ export class Member {
     const end = () => ending.abort();
     this.#stopping.signal.addEventListener("abort", end, { signal: ending.signal });
     try {
-      await this.#follow(credentials.open(ending.signal), ending.signal);
+      const onStarted = await this.fleet.starts.enter(this.name, ending.signal);
+      ending.signal.throwIfAborted();
+      await this.#follow(credentials.open(ending.signal), ending, onStarted);
       return undefined;
     } catch (error) {
       const described = contactErrorOf(error, credentials);
-      if (!described && !ending.signal.aborted)
+      if (!described && !this.#stopping.signal.aborted)
         this.#log.warn({ cause: messageOf(error) }, "cannot record a contact");
       return described;
     } finally {
@@ -90,19 +97,29 @@ export class Member {
   }
 
   /** Returns if the name now leads to another cluster, or if it fails and another name can take over. */
-  async #follow(config: KubeConfig, signal: AbortSignal): Promise<void> {
-    const { mirror, connections, turns, timings } = this.fleet;
+  async #follow(config: KubeConfig, ending: AbortController, onStarted: () => void): Promise<void> {
+    const { mirror, connections, confirmer, turns, timings } = this.fleet;
+    const { signal } = ending;
+    // Each informer's call listens, so their number is no sign of a leak.
+    setMaxListeners(0, signal);
     const client = new KubeClient(config, timings.silence, signal);
+    // The API server reads the identity from etcd and never from its cache, so each check also shows that storage is
+    // there. If one fails, the informers stop, and the next ones begin with lists.
+    let checkTime = mirror.now();
+    const storage = { backedUntil: (time: number) => Math.min(time, checkTime) };
     const identity = await identityOf(client);
     const id = await mirror.reached(this.name, identity);
     if (id === undefined) return;
     this.#errors.reset();
     this.#backOff.reset();
 
+    const stretch = () => connections.stretch;
     let informers: Informers | undefined;
+    // At once, or they would report the end of their client's calls as an error.
+    signal.addEventListener("abort", () => void informers?.stop());
     connections.setOwnClient(this.name, client);
     try {
-      do {
+      for (;;) {
         if (informers?.isFailing() && turns.isAwaited(id)) return;
         if (id !== HUB && turns.ask(id, this.name) && !informers) {
           informers = startInformers({
@@ -110,18 +127,27 @@ export class Member {
             mirror: this.#mirrorOf(id, client, identity),
             log: this.#log,
             timings,
+            member: { client, storage, stretch, isConfirmedWithOthers: true, onReport: onStarted },
           });
-          const { quotas, fleetQuotas, setProblems } = informers;
-          connections.add(id, { client, quotas, fleetQuotas, setProblems });
+          connections.add(id, informers);
+          confirmer.members.set(id, informers);
         }
-      } while (
-        (await pause(timings.confirmation, signal)) &&
-        (await identityOf(client)) === identity &&
-        (await mirror.reached(this.name, identity)) === id
-      );
+        if (!informers) onStarted();
+
+        if (!(await pause(timings.confirmation + stretch(), signal))) return;
+        const time = mirror.now();
+        if ((await identityOf(client)) !== identity) return;
+        if (!mirror.hasReached(this.name, identity, id) && (await mirror.reached(this.name, identity)) !== id)
+          return;
+        checkTime = time;
+      }
     } finally {
       connections.setOwnClient(this.name, undefined);
-      if (informers) connections.remove(id);
+      if (informers) {
+        connections.remove(id);
+        confirmer.members.delete(id);
+      }
+      ending.abort();
       await informers?.stop();
       turns.leave(id, this.name);
     }

@@ -5,6 +5,7 @@ import { eligibility } from "./cases/eligibility.js";
 import { feed } from "./cases/feed.js";
 import { fleet } from "./cases/fleet.js";
 import { grants } from "./cases/grants.js";
+import { members } from "./cases/members.js";
 import { memory } from "./cases/memory.js";
 import { reads } from "./cases/reads.js";
 import { redis } from "./cases/redis.js";
@@ -25,6 +26,7 @@ const CASES = {
   feed,
   eligibility,
   memory,
+  members,
   start,
 };
 

@@ -42,6 +42,10 @@ for (const transport of TRANSPORTS) {
       const renewed = await client.capacity.renewReservation({ cluster: "local", id: "x" });
       assert.equal(renewed.reservation.expireTime.seconds - reservation.createTime.seconds, 1200n);
       assert.equal((await client.capacity.listReservations({ atLeast: cursor })).reservations.length, 1);
+      const get = (id) => client.capacity.getReservation({ cluster: "local", id, atLeast: renewed.cursor });
+      assert.deepEqual((await get("x")).reservation, renewed.reservation);
+      await refused(get("y"), "NotFound", "RESERVATION_NOT_FOUND");
+      await refused(get(""), "InvalidArgument", "INVALID_FIELD");
       await client.capacity.releaseReservation({ cluster: "local", id: "x" });
 
       await eventually(() =>

@@ -226,7 +226,7 @@ export function release(
   };
 }
 
-function getReservation(view: View, cluster: ClusterId, id: string): Reservation {
+export function getReservation(view: View, cluster: ClusterId, id: string): Reservation {
   const reservation = view.get(reservations, [cluster, id]);
   if (reservation) return reservation;
   const message = `there is no reservation ${quote(id)}; one is forgotten an hour after it ends`;

@@ -125,6 +125,7 @@ export const CAPACITY_GUARDS: Guards<typeof CapacityService> = {
     asUserOrAdministrator(authorizer, "create", reservationsIn(cluster)),
   releaseReservation: ({ cluster }, authorizer) =>
     asUserOrAdministrator(authorizer, "create", reservationsIn(cluster)),
+  getReservation: readingCluster,
   listReservations: reading,
   listDenials: reading,
   explain: reading,

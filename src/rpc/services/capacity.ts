@@ -13,7 +13,7 @@ import type { Address } from "../../runtime/listener.js";
 import { Refusal } from "../../model/refusal.js";
 import { isCovered, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
-import { checkCapacity, release, renew, reserve } from "../../quota/reservations/reserve.js";
+import { checkCapacity, getReservation, release, renew, reserve } from "../../quota/reservations/reserve.js";
 import { clusterNamed, clustersByName } from "../../quota/clusters/clusters.js";
 import { denials } from "../../quota/decision/denials.js";
 import { reservations } from "../../quota/reservations/reservations.js";
@@ -111,6 +111,13 @@ export function capacityService(
       const command = release(parseClusterName(cluster), parseReservationId(id), keep, caller);
       const { answer, state } = await ledger.submit(command, caller.identity);
       return { reservation: showReservation(answer, cluster), cursor: formatCursor(state.cursor) };
+    },
+
+    async getReservation(request) {
+      const [cluster, id] = [parseClusterName(request.cluster), parseReservationId(request.id)];
+      const state = await stateFor(ledger, request);
+      const reservation = getReservation(state, clusterNamed(state, cluster).id, id);
+      return { reservation: showReservation(reservation, cluster), cursor: formatCursor(state.cursor) };
     },
 
     async listReservations(request, { visibility }) {

@@ -26,6 +26,8 @@ type CapacityServiceClient interface {
 	RenewReservation(ctx context.Context, in *RenewReservationRequest, opts ...grpc.CallOption) (*RenewReservationResponse, error)
 	// Gives back the slots that no node has filled.
 	ReleaseReservation(ctx context.Context, in *ReleaseReservationRequest, opts ...grpc.CallOption) (*ReleaseReservationResponse, error)
+	// One reservation, in any state. It is NOT_FOUND once it is forgotten, an hour after it ends.
+	GetReservation(ctx context.Context, in *GetReservationRequest, opts ...grpc.CallOption) (*GetReservationResponse, error)
 	ListReservations(ctx context.Context, in *ListReservationsRequest, opts ...grpc.CallOption) (*ListReservationsResponse, error)
 	ListDenials(ctx context.Context, in *ListDenialsRequest, opts ...grpc.CallOption) (*ListDenialsResponse, error)
 	// What keeps nodes from being granted, and what to do about it. It also
@@ -77,6 +79,15 @@ func (c *capacityServiceClient) ReleaseReservation(ctx context.Context, in *Rele
 	return out, nil
 }
 
+func (c *capacityServiceClient) GetReservation(ctx context.Context, in *GetReservationRequest, opts ...grpc.CallOption) (*GetReservationResponse, error) {
+	out := new(GetReservationResponse)
+	err := c.cc.Invoke(ctx, "/quorate.v1.CapacityService/GetReservation", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *capacityServiceClient) ListReservations(ctx context.Context, in *ListReservationsRequest, opts ...grpc.CallOption) (*ListReservationsResponse, error) {
 	out := new(ListReservationsResponse)
 	err := c.cc.Invoke(ctx, "/quorate.v1.CapacityService/ListReservations", in, out, opts...)
@@ -117,6 +128,8 @@ type CapacityServiceServer interface {
 	RenewReservation(context.Context, *RenewReservationRequest) (*RenewReservationResponse, error)
 	// Gives back the slots that no node has filled.
 	ReleaseReservation(context.Context, *ReleaseReservationRequest) (*ReleaseReservationResponse, error)
+	// One reservation, in any state. It is NOT_FOUND once it is forgotten, an hour after it ends.
+	GetReservation(context.Context, *GetReservationRequest) (*GetReservationResponse, error)
 	ListReservations(context.Context, *ListReservationsRequest) (*ListReservationsResponse, error)
 	ListDenials(context.Context, *ListDenialsRequest) (*ListDenialsResponse, error)
 	// What keeps nodes from being granted, and what to do about it. It also
@@ -140,6 +153,9 @@ func (UnimplementedCapacityServiceServer) RenewReservation(context.Context, *Ren
 }
 func (UnimplementedCapacityServiceServer) ReleaseReservation(context.Context, *ReleaseReservationRequest) (*ReleaseReservationResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ReleaseReservation not implemented")
+}
+func (UnimplementedCapacityServiceServer) GetReservation(context.Context, *GetReservationRequest) (*GetReservationResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method GetReservation not implemented")
 }
 func (UnimplementedCapacityServiceServer) ListReservations(context.Context, *ListReservationsRequest) (*ListReservationsResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListReservations not implemented")
@@ -235,6 +251,24 @@ func _CapacityService_ReleaseReservation_Handler(srv interface{}, ctx context.Co
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CapacityService_GetReservation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetReservationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CapacityServiceServer).GetReservation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/quorate.v1.CapacityService/GetReservation",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CapacityServiceServer).GetReservation(ctx, req.(*GetReservationRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _CapacityService_ListReservations_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListReservationsRequest)
 	if err := dec(in); err != nil {
@@ -308,6 +342,10 @@ var _CapacityService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReleaseReservation",
 			Handler:    _CapacityService_ReleaseReservation_Handler,
+		},
+		{
+			MethodName: "GetReservation",
+			Handler:    _CapacityService_GetReservation_Handler,
 		},
 		{
 			MethodName: "ListReservations",

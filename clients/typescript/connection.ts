@@ -14,6 +14,7 @@ import type { ServiceError } from "@grpc/grpc-js";
 import { BackOff } from "./back-off.js";
 import { errorOf, isTransient, noAnswer, together, type QuorateError } from "./error.js";
 import { Freshness } from "./freshness.js";
+import { checkOptions } from "./names.js";
 import { isOnThisMachine, Replicas, type Channel } from "./replicas.js";
 import type { Tls } from "./tls.js";
 import { headersWith, type Token } from "./token.js";
@@ -69,9 +70,11 @@ export class Connection {
   async call<I extends DescMessage, O extends DescMessage>(
     method: DescMethodUnary<I, O>,
     request: (waitMs: number) => MessageInitShape<I>,
-    { timeoutMs = this.timeoutMs, signal }: CallOptions = {},
+    options: CallOptions = {},
     waitMs = 0,
   ): Promise<MessageShape<O>> {
+    checkOptions("a call", options, { timeoutMs: true, signal: true });
+    const { timeoutMs = this.timeoutMs, signal } = options;
     const waitEnd = Date.now() + waitMs;
     const deadline = waitEnd + timeoutMs;
     const backOff = this.backOff();

@@ -41,7 +41,9 @@ export class QuorateError extends Error {
     return (
       this.unanswered ||
       this.code === "UNAVAILABLE" ||
-      ["LEDGER_BUSY", "READER_TOO_SLOW", "TOKEN_EXPIRED"].includes(this.reason)
+      this.reason === "TOKEN_EXPIRED" ||
+      // The service is busy. Without a reason the message is too large, and TOO_MANY is a limit on what is stored.
+      (this.code === "RESOURCE_EXHAUSTED" && !["", "TOO_MANY"].includes(this.reason))
     );
   }
 }

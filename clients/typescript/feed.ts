@@ -2,6 +2,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { FeedService, type Change, type WatchRequestSchema } from "../../src/gen/quorate/v1/feed_pb.js";
 import type { Connection } from "./connection.js";
 import { hasReason, isTransient, type QuorateError } from "./error.js";
+import { checkFields, checkOptions } from "./names.js";
 
 /** Changes that belong together. Apply them all, and then `cursor` is the place to resume from. */
 export interface Update {
@@ -25,8 +26,11 @@ export interface WatchOptions {
 export async function* watch(
   connection: Connection,
   request: MessageInitShape<typeof WatchRequestSchema>,
-  { signal = connection.closed, onRetry }: WatchOptions,
+  options: WatchOptions,
 ): AsyncGenerator<Update> {
+  checkFields(FeedService.method.watch.input, request);
+  checkOptions("watch", options, { signal: true, onRetry: true });
+  const { signal = connection.closed, onRetry } = options;
   const backOff = connection.backOff();
   let { cursor = "", changesOnly = false } = request;
   while (!signal.aborted && !connection.closed.aborted) {

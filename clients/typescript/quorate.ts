@@ -1,11 +1,5 @@
 import { randomUUID } from "node:crypto";
-import {
-  create,
-  type DescMessage,
-  type DescMethodUnary,
-  type MessageInitShape,
-  type MessageShape,
-} from "@bufbuild/protobuf";
+import { create, type DescMessage, type DescMethodUnary, type MessageShape } from "@bufbuild/protobuf";
 import { durationFromMs, durationMs, DurationSchema } from "@bufbuild/protobuf/wkt";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
@@ -14,6 +8,9 @@ import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
 import { Connection, DEFAULT_ADDRESS, type CallOptions } from "./connection.js";
 import { watch, type Update, type WatchOptions } from "./feed.js";
+import { checkOptions } from "./names.js";
+import { whileRenewing } from "./renewal.js";
+import { parseRequest, type Request } from "./request.js";
 import type { Tls } from "./tls.js";
 import type { Token } from "./token.js";
 import { RunningValidator, type ValidatorOptions } from "./validator.js";
@@ -33,7 +30,7 @@ export interface QuorateOptions {
   readonly timeoutMs?: number;
 }
 
-type RequestOf<M extends { input: DescMessage }> = MessageInitShape<M["input"]>;
+type RequestOf<M extends { input: DescMessage }> = Request<M["input"]>;
 
 const capacity = CapacityService.method;
 const inventory = InventoryService.method;
@@ -42,27 +39,37 @@ const validator = ValidatorService.method;
 
 /**
  * A client of the service. Each call has a deadline and is repeated until then if the service is
- * away. It throws QuorateError; a denial or an invalid quota is an answer.
+ * away. It throws QuorateError, or TypeError for a misspelt field. A denial or an invalid quota is an answer.
  */
 export class Quorate {
   readonly #connection: Connection;
   readonly #cluster: string;
   readonly #autoscaler: string;
 
-  constructor({
-    address = DEFAULT_ADDRESS,
-    tls = false,
-    cluster = "local",
-    autoscaler = "",
-    timeoutMs = 10_000,
-    token,
-  }: QuorateOptions = {}) {
+  constructor(options: QuorateOptions = {}) {
+    checkOptions("Quorate", options, {
+      address: true,
+      tls: true,
+      token: true,
+      cluster: true,
+      autoscaler: true,
+      timeoutMs: true,
+    });
+    const {
+      address = DEFAULT_ADDRESS,
+      tls = false,
+      cluster = "local",
+      autoscaler = "",
+      timeoutMs = 10_000,
+      token,
+    } = options;
     this.#connection = new Connection([address].flat(), timeoutMs, tls, token);
     this.#cluster = cluster;
     this.#autoscaler = autoscaler;
   }
 
   readonly checkCapacity = this.#call(capacity.checkCapacity);
+  readonly getReservation = this.#call(capacity.getReservation);
   readonly renewReservation = this.#call(capacity.renewReservation);
   readonly releaseReservation = this.#call(capacity.releaseReservation);
   readonly explain = this.#call(capacity.explain);
@@ -111,11 +118,22 @@ export class Quorate {
     return this.#call(capacity.reserve)(named, options);
   }
 
+  /**
+   * Renews a reservation, and keeps renewing it until `work` settles. `lost` aborts if the reservation ends meanwhile,
+   * or if no renewal gets through for a whole `ttl`, since the room may then go to others. It releases nothing.
+   */
+  async whileRenewing<Result>(
+    request: RequestOf<typeof capacity.renewReservation>,
+    work: (lost: AbortSignal) => Result | Promise<Result>,
+  ): Promise<Result> {
+    return whileRenewing(this.#connection, this.#parse(capacity.renewReservation.input, request), work);
+  }
+
   /** The request's `wait` comes on top of the timeout. */
-  validateQuota(request: RequestOf<typeof quota.validateQuota>, options?: CallOptions) {
-    const waitMs = durationMs(create(DurationSchema, request.wait));
-    const waiting = (leftMs: number) =>
-      ({ ...this.#inCluster(request), wait: durationFromMs(leftMs) }) as typeof request;
+  async validateQuota(request: RequestOf<typeof quota.validateQuota>, options?: CallOptions) {
+    const parsed = this.#parse(quota.validateQuota.input, request);
+    const waitMs = durationMs(create(DurationSchema, parsed.wait));
+    const waiting = (leftMs: number) => ({ ...parsed, wait: durationFromMs(leftMs) }) as typeof parsed;
     return this.#connection.call(quota.validateQuota, waiting, options, waitMs);
   }
 
@@ -141,13 +159,15 @@ export class Quorate {
     return { ...request, cluster: ("cluster" in request ? request.cluster : undefined) ?? this.#cluster };
   }
 
+  #parse<I extends DescMessage>(schema: I, request: Request<I>) {
+    return parseRequest(schema, "cluster" in schema.field ? this.#inCluster(request) : request);
+  }
+
   #call<I extends DescMessage, O extends DescMessage>(method: DescMethodUnary<I, O>) {
-    return (request: MessageInitShape<I>, options?: CallOptions): Promise<MessageShape<O>> =>
-      this.#connection.call(
-        method,
-        () => ("cluster" in method.input.field ? this.#inCluster(request) : request),
-        options,
-      );
+    return async (request: Request<I>, options?: CallOptions): Promise<MessageShape<O>> => {
+      const parsed = this.#parse(method.input, request);
+      return this.#connection.call(method, () => parsed, options);
+    };
   }
 
   /** A list that fetches its pages as it is read. */
@@ -156,7 +176,7 @@ export class Quorate {
     itemsOf: (page: MessageShape<O>) => Item[],
   ) {
     const call = this.#call(method);
-    return async function* (request?: MessageInitShape<I>, options?: CallOptions): AsyncGenerator<Item> {
+    return async function* (request?: Request<I>, options?: CallOptions): AsyncGenerator<Item> {
       let pageToken = "";
       do {
         const page = await call(Object.assign({}, request, { pageToken }), options);

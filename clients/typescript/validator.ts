@@ -3,6 +3,7 @@ import { ValidatorService, type Review } from "../../src/gen/quorate/v1/validato
 import type { BackOff } from "./back-off.js";
 import type { Connection } from "./connection.js";
 import { hasReason, isTransient, QuorateError } from "./error.js";
+import { checkOptions } from "./names.js";
 
 const { registerValidator, watchReviews, reportVerdict } = ValidatorService.method;
 
@@ -47,6 +48,10 @@ export class RunningValidator {
     private readonly connection: Connection,
     private readonly options: ValidatorOptions & { readonly cluster: string },
   ) {
+    checkOptions("runValidator", options, {
+      ...{ name: true, cluster: true, revision: true, mayRevoke: true, fleetQuotas: true },
+      ...{ judge: true, onStatus: true, onError: true },
+    });
     this.#backOff = connection.backOff();
     this.#identity = { cluster: options.cluster, revision: options.revision ?? 0 };
     const abort = () => this.#stopping.abort();

@@ -18,7 +18,8 @@ import { inheritedQuotas, latestOf, whyNotValid, type Quota } from "../validity/
 import type { Allowance, Ask, Shortfall } from "../reservations/reservations.js";
 import { parseSpec } from "../validity/spec.js";
 import { Surge } from "./surge.js";
-import { claimableSets, Taker, type Claimable, type Takeover } from "./takeover.js";
+import { Claimables } from "./claimables.js";
+import { Taker, type Takeover } from "./takeover.js";
 import { combine, type Generation } from "../validity/verdicts.js";
 import { limitKey, refOf } from "../counting/quota-ref.js";
 
@@ -50,10 +51,10 @@ export function decide(view: View, cluster: ClusterId, given: readonly Ask[], te
   const headroom = new Headroom(view, cluster);
   if (terms.freed) spend(headroom.chargesOf(terms.freed), -1);
   for (const { shape, count } of terms.takenOver ?? []) spend(headroom.chargesOf(shape), -count);
-  const sets = terms.mayClaim ? claimableSets(view, cluster, headroom) : [];
+  const claimables = terms.mayClaim ? new Claimables(view, cluster, headroom) : undefined;
   const surge = new Surge(view, cluster, terms.maxSurge);
   const draws = asks.map(
-    (ask) => new Draw(ask, headroom.chargesOf(ask.shape), problemsOf(view, ask, headroom), sets, surge),
+    (ask) => new Draw(ask, headroom.chargesOf(ask.shape), problemsOf(view, ask, headroom), claimables, surge),
   );
 
   // Asks that can surge go last, so that the free room goes to those that cannot.
@@ -119,15 +120,19 @@ export function shortfallOn(line: Line, headroom: Quantity, needed: Quantity): S
 
 /**
  * Drops shortfalls past `LIMITS.shortfalls`, so that an answer to many asks fits in a message. Each ask keeps its first
- * shortfall, and each limit is still listed at least once.
+ * shortfall, and each limit is still listed at least once, up to as many again.
  */
 export function abridged(answers: readonly Answer[]): Answer[] {
   const listed = new Set<string>();
   let count = 0;
   const keeps = (shortfall: Shortfall, index: number) => {
     const limit = limitKey(shortfall);
-    const kept = count++ < LIMITS.shortfalls || index === 0 || !listed.has(limit);
-    listed.add(limit);
+    const kept =
+      count < LIMITS.shortfalls || index === 0 || (count < 2 * LIMITS.shortfalls && !listed.has(limit));
+    if (kept) {
+      listed.add(limit);
+      count++;
+    }
     return kept;
   };
   return answers.map((answer) => ({ ...answer, shortfalls: answer.shortfalls.filter(keeps) }));
@@ -144,10 +149,10 @@ class Draw {
     readonly ask: Ask,
     private readonly charges: Charges,
     readonly problems: readonly Problem[] | undefined,
-    sets: readonly Claimable[],
+    claimables: Claimables | undefined,
     private readonly surge: Surge,
   ) {
-    this.#taker = new Taker(ask.shape, charges, sets);
+    this.#taker = new Taker(ask.shape, charges, claimables?.openTo(ask.shape) ?? []);
     this.#replaced = surge.replaced(ask.replaces, charges);
   }
 

@@ -72,6 +72,7 @@ export function unbindSurges(draft: Draft, node: NodeReference, hasEnded: boolea
 
 /** When slots are closed without a node, surge slots go first, since they are the ones over the limit. */
 export function endSurgesOfSlots(draft: Draft, before: Reservation, after: Reservation): void {
+  if (draft.list(surges, [before.cluster]).length === 0) return;
   before.slots.forEach(({ open }, ask) => {
     const closed = open - (after.slots[ask]?.open ?? 0);
     const ended = unfilled(draft, before.cluster, { serial: before.serial, ask }).slice(0, closed);

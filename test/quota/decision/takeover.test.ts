@@ -83,6 +83,20 @@ describe("a claimable reservation", () => {
     );
   });
 
+  it("of many sizes and kinds still loses its slots oldest first", async () => {
+    const cluster = await aCluster([aQuota("all", { nodes: 300 })]);
+    const sized = (memory, more) => anAsk(1, { labels: { ...labels, ...more }, capacity: { memory } });
+    const jobs = (from, more) => Array.from({ length: 100 }, (_, index) => sized(from + index, more));
+    await cluster.reserve(jobs(1000), { id: "first", claimable: true });
+    await cluster.reserve(jobs(1050, { zone: "a" }), { id: "second", claimable: true });
+    await cluster.reserve(jobs(950), { id: "third", claimable: true });
+
+    assert.equal(await cluster.granted({ ...sized(1, { zone: "a" }), count: 250 }), 250);
+    const open = async (id) => (await cluster.slots(id)).slice(1).reduce((sum, each) => sum + each);
+    assert.deepEqual([await open("first"), await open("second"), await open("third")], [0, 0, 50]);
+    assert.deepEqual(await cluster.usage("all"), [0, 300]);
+  });
+
   it("gives no room to another ask that travels with the one that claims it", async () => {
     const cluster = await halfFull();
     await cluster.reserve(job(4), { claimable: true });

@@ -55,7 +55,8 @@ export class HubAuthority implements Authority {
     };
     const who = hash("sha256", JSON.stringify(subject));
     const may = (right: Right) =>
-      this.#rights.get(who + JSON.stringify(right), async () => {
+      // Hashed, since a refused caller chooses the names in it.
+      this.#rights.get(hash("sha256", who + JSON.stringify(right), "base64"), async () => {
         const asked =
           "path" in right
             ? { nonResourceAttributes: right }

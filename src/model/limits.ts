@@ -9,10 +9,19 @@ export const MIB = 1024 * 1024;
 /** `docs/api.md` lists these. */
 export const LIMITS = {
   requestBytes: 4 * MIB,
+  /** Messages in a request, or objects and arrays in its JSON. No request of well-formed parts has room for as many. */
+  requestParts: 400_000,
+  /** What gRPC clients take unless told otherwise. */
+  answerBytes: 4 * MIB,
+  /** Of one caller. A quarter of `waitingCommands`, so that one caller cannot fill that queue. */
+  callsInFlight: { count: 2500, bytes: 64 * MIB },
+  /** A stream keeps its decoded request for as long as it lasts, so these have fewer bytes. */
+  streamsInFlight: { count: 10_000, bytes: 8 * MIB },
   asks: 1000,
   /** Half of `requestBytes`, so that a reservation, which repeats its asks, still fits in a response. */
   askBytes: 2 * MIB,
   shortfalls: 1000,
+  warnings: 100,
   nodesInAsk: 100_000,
   replacedNodes: 1000,
   nodeGroups: 100,
@@ -38,6 +47,11 @@ export const LIMITS = {
   rates: 1000,
   waitingCommands: 10_000,
 } as const;
+
+export function tooManyParts(): Refusal {
+  const complaint = `has more messages, objects or lists than the limit of ${LIMITS.requestParts}`;
+  return new Refusal("LIMIT_EXCEEDED", `request: ${complaint}`);
+}
 
 export function requireAtMost(field: string, amount: number, limit: number, unit: string): void {
   if (amount > limit) {

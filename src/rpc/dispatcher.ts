@@ -1,16 +1,20 @@
 import type { Authority } from "../runtime/access.js";
-import { SECOND } from "../model/limits.js";
+import { LIMITS, SECOND } from "../model/limits.js";
 import type { Log } from "../runtime/logging.js";
 import { isLoopbackAuthority } from "../runtime/loopback.js";
 import type { Meters } from "../runtime/meters.js";
 import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { quote } from "../model/text.js";
+import { PIECE_BYTES } from "../runtime/decode-binary.js";
+import { InFlight } from "../runtime/in-flight.js";
+import { inSlices, nextTurn } from "../runtime/slices.js";
 import { pause } from "../runtime/waiting.js";
 import { Authorizer } from "./access/authorizer.js";
 import { codeNameOf, failureOf, type Failure } from "./errors.js";
 import { shuttingDown, type AnyRequest, type AnyResponse, type Route } from "./handler.js";
 import { RunningCall, Waiting, type Incoming } from "./running-call.js";
+import { decodeRequest } from "./transports/decode.js";
 
 const RECHECK_EVERY = 20 * SECOND;
 
@@ -32,18 +36,18 @@ export interface DispatcherOptions {
 /** All that both transports do around a handler: who is calling, when to stop, and what an error means. */
 export class Dispatcher {
   readonly #waiting = new Waiting();
+  readonly #calls = new InFlight("calls", LIMITS.callsInFlight);
+  readonly #streams = new InFlight("streams", LIMITS.streamsInFlight);
 
   constructor(
     readonly routes: readonly Route[],
     private readonly options: DispatcherOptions,
   ) {}
 
-  async unary(route: Route, request: AnyRequest, incoming: Incoming): Promise<AnyResponse> {
+  async unary(route: Route, incoming: Incoming): Promise<AnyResponse> {
     const call = this.#begin(route, incoming);
     try {
-      this.requireAllowedHost(incoming.authority);
-      const { access } = this.options;
-      const authorizer = access && (await this.#admit(route, request, incoming, call, access));
+      const { request, authorizer } = await this.#admit(route, incoming, call);
       for (;;) {
         const response = await (route.handle(request, call) as Promise<AnyResponse>);
         // If the answer hid an inventory that the caller may see, run the call again. Every call is idempotent.
@@ -57,12 +61,12 @@ export class Dispatcher {
     }
   }
 
-  async *stream(route: Route, request: AnyRequest, incoming: Incoming): AsyncIterable<AnyResponse> {
+  async *stream(route: Route, incoming: Incoming): AsyncIterable<AnyResponse> {
     const { access } = this.options;
     const call = this.#begin(route, incoming);
     try {
-      this.requireAllowedHost(incoming.authority);
-      if (access) void keepChecking(await this.#admit(route, request, incoming, call, access), call, access);
+      const { request, authorizer } = await this.#admit(route, incoming, call);
+      if (access && authorizer) void keepChecking(authorizer, call, access);
       for await (const response of route.handle(request, call) as AsyncIterable<AnyResponse>) {
         if (call.signal.reason instanceof Refusal) break;
         yield response;
@@ -106,20 +110,33 @@ export class Dispatcher {
     this.#waiting.stop();
   }
 
+  /** In order of cost: nothing is read from a stranger, and nothing is decoded for a caller who is over its limits. */
   async #admit(
-    route: Route,
-    request: AnyRequest,
+    { method, guard }: Route,
     incoming: Incoming,
     call: RunningCall,
-    { authority }: Access,
-  ): Promise<Authorizer> {
-    const authorizer = await Authorizer.of(authority, incoming.authorization());
-    call.caller = {
-      identity: authorizer.identity,
-      administrator: await route.guard(request, authorizer, this.options.view()),
-    };
-    call.visibility = authorizer;
-    return authorizer;
+  ): Promise<{ request: AnyRequest; authorizer?: Authorizer }> {
+    this.requireAllowedHost(incoming.authority);
+    const { access, view } = this.options;
+    const authorizer = access && (await Authorizer.of(access.authority, incoming.authorization()));
+    const { identity } = authorizer ?? call.caller;
+    const isUnary = method.methodKind === "unary";
+    const seat = (call.seat = (isUnary ? this.#calls : this.#streams).seat(identity));
+
+    const body = await incoming.body();
+    seat.hold(body.bytes.length);
+    // A request takes many times its size once it is decoded. So large ones wait as bytes, and run one at a time.
+    const isLarge = body.bytes.length > PIECE_BYTES;
+    if (isLarge && isUnary) await seat.alone();
+    await seat.turn();
+    const request = await inSlices(identity, () => decodeRequest(method.input, body));
+    if (isLarge) await nextTurn();
+
+    if (authorizer) {
+      call.caller = { identity, administrator: await guard(request, authorizer, view()) };
+      call.visibility = authorizer;
+    }
+    return { request, authorizer };
   }
 
   #begin({ method }: Route, incoming: Incoming): RunningCall {

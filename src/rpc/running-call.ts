@@ -1,12 +1,20 @@
 import { ANONYMOUS } from "../model/caller.js";
+import type { Seat } from "../runtime/in-flight.js";
 import { FULL_VISIBILITY } from "./access/authorizer.js";
 import type { Call } from "./handler.js";
 
-/** What a transport knows of a call besides its request. */
+export interface Body {
+  readonly bytes: Uint8Array;
+  readonly format: "binary" | "json";
+}
+
+/** What a transport knows of a call. */
 export interface Incoming {
   readonly authority: string;
   /** The header of that name, or empty. */
   authorization(): string;
+  /** Reads the request, of which nothing is taken in before. Fails only with a Refusal. */
+  body(): Promise<Body>;
   onCancel(listener: () => void): void;
 }
 
@@ -25,6 +33,7 @@ export class RunningCall implements Call {
   visibility = FULL_VISIBILITY;
   /** Its code, for the metrics. */
   outcome = "OK";
+  seat: Seat | undefined;
   #controller: AbortController | undefined;
 
   constructor(
@@ -42,6 +51,7 @@ export class RunningCall implements Call {
   }
 
   end(): void {
+    this.seat?.leave();
     if (this.#controller) this.waiting.delete(this.#controller);
     this.onEnd?.(this.outcome);
   }

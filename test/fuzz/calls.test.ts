@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
+import { toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { formatCursor } from "../../src/ledger/cursor.js";
 import { Refusal } from "../../src/model/refusal.js";
@@ -35,11 +36,12 @@ function callerOf(world, access) {
     const { method, request } = requestOf(call, known);
     const route = routes.find((each) => each.method === method);
     const messages = [];
+    const body = async () => ({ bytes: toBinary(method.input, request), format: "binary" });
     try {
       const answers =
         method.methodKind === "unary"
-          ? [dispatcher.unary(route, request, INCOMING)]
-          : dispatcher.stream(route, request, INCOMING);
+          ? [dispatcher.unary(route, { ...INCOMING, body })]
+          : dispatcher.stream(route, { ...INCOMING, body });
       for await (const answer of answers) messages.push(encoded(method.output, answer));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

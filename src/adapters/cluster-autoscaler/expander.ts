@@ -1,7 +1,9 @@
 // Tells the autoscaler which of its options fit. With --hold it returns just one, and reserves room for it.
-import { fromBinary } from "@bufbuild/protobuf";
-import type { sendUnaryData, ServerUnaryCall } from "@grpc/grpc-js";
+import { status, type sendUnaryData, type ServerUnaryCall } from "@grpc/grpc-js";
 import { Expander, type Candidates, type Choice, type Option } from "../../gen/autoscaler/expander_pb.js";
+import { messageOf } from "../../model/refusal.js";
+import { decodeBinary } from "../../runtime/decode-binary.js";
+import { inSlices } from "../../runtime/slices.js";
 import type { Listener } from "../../runtime/listener.js";
 import type { Gate } from "./gate.js";
 import type { Call } from "./hold/chooser.js";
@@ -9,7 +11,7 @@ import { startHolder, type HoldSettings } from "./hold/start.js";
 import { timeoutUntil, type Timeout } from "./timeout.js";
 import { shapeOfTemplate } from "./shape.js";
 import { MESSAGE_SIZE } from "./message-size.js";
-import { encode, pathOf, serveGrpc, type Port } from "../../runtime/grpc.js";
+import { asIs, encode, pathOf, serveGrpc, type Port } from "../../runtime/grpc.js";
 
 export interface ExpanderSettings extends Port {
   /** The autoscaler trims the count by itself, so room for one node will do. */
@@ -59,12 +61,17 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
   const listener = await serveGrpc(settings, MESSAGE_SIZE, (server) =>
     server.register(
       pathOf(method),
-      (call: ServerUnaryCall<Candidates, Answer>, respond: sendUnaryData<Answer>) =>
-        void choose(call.request, { peer: call.getPeer(), timeout: timeoutUntil(call.getDeadline()) }).then(
-          (answer) => respond(null, answer),
+      (call: ServerUnaryCall<Buffer, Answer>, respond: sendUnaryData<Answer>) =>
+        void inSlices("autoscaler", () => decodeBinary(method.input, call.request)).then(
+          async (candidates) =>
+            respond(
+              null,
+              await choose(candidates, { peer: call.getPeer(), timeout: timeoutUntil(call.getDeadline()) }),
+            ),
+          (error: unknown) => respond({ code: status.INVALID_ARGUMENT, details: messageOf(error) }),
         ),
       (answer: Answer) => encode(method.output, answer),
-      (bytes) => fromBinary(method.input, bytes),
+      asIs,
       "unary",
     ),
   ).catch((error: unknown) => {

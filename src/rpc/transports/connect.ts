@@ -1,50 +1,59 @@
 import type { DescMethodServerStreaming, DescMethodUnary } from "@bufbuild/protobuf";
-import { ConnectError, createConnectRouter, type HandlerContext } from "@connectrpc/connect";
 import {
+  Code,
+  ConnectError,
+  createConnectRouter,
+  createContextKey,
+  createContextValues,
+  type HandlerContext,
+} from "@connectrpc/connect";
+import {
+  createAsyncIterable,
   readAllBytes,
   uResponseUnsupportedMediaType,
   type UniversalHandler,
   type UniversalHandlerFn,
+  type UniversalServerRequest,
 } from "@connectrpc/connect/protocol";
 import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { LIMITS } from "../../model/limits.js";
-import { invalid } from "../../model/refusal.js";
+import { invalid, messageOf, Refusal } from "../../model/refusal.js";
 import type { Dispatcher } from "../dispatcher.js";
-import type { Incoming } from "../running-call.js";
-import { failureOf, type Failure } from "../errors.js";
-import { decodeRequest } from "./decode.js";
+import type { Body, Incoming } from "../running-call.js";
+import type { Failure } from "../errors.js";
+
+const ENVELOPE_BYTES = 5;
+
+/** The request as it came, with its body still unread. */
+const ORIGINAL = createContextKey<UniversalServerRequest | undefined>(undefined);
 
 /** The API in the Connect and gRPC-Web protocols, by path. */
 export function connectHandlers(dispatcher: Dispatcher): Map<string, UniversalHandlerFn> {
-  const router = createConnectRouter({
-    readMaxBytes: LIMITS.requestBytes,
-    jsonOptions: { alwaysEmitImplicit: true, ignoreUnknownFields: false },
-  });
+  const router = createConnectRouter({ jsonOptions: { alwaysEmitImplicit: true } });
   for (const route of dispatcher.routes) {
     const fail = (error: unknown) => connectError(dispatcher.failure(route, error));
     if (route.method.methodKind === "unary") {
-      router.rpc(route.method as DescMethodUnary, (request, context) =>
-        dispatcher
-          .unary(route, request, incoming(context))
-          .catch((error: unknown) => Promise.reject(fail(error))),
+      router.rpc(route.method as DescMethodUnary, (_, context) =>
+        dispatcher.unary(route, incoming(context)).catch((error: unknown) => Promise.reject(fail(error))),
       );
     } else {
-      router.rpc(route.method as DescMethodServerStreaming, async function* (request, context) {
+      router.rpc(route.method as DescMethodServerStreaming, async function* (_, context) {
         try {
-          yield* dispatcher.stream(route, request, incoming(context));
+          yield* dispatcher.stream(route, incoming(context));
         } catch (error) {
           throw fail(error);
         }
       });
     }
   }
-  return new Map(router.handlers.map((handler) => [handler.requestPath, withCheckedBody(handler)]));
+  return new Map(router.handlers.map((handler) => [handler.requestPath, withBodySetAside(handler)]));
 }
 
-function incoming({ url, signal, requestHeader }: HandlerContext): Incoming {
+function incoming({ url, signal, requestHeader, values }: HandlerContext): Incoming {
   return {
     authority: new URL(url).host,
     authorization: () => requestHeader.get("authorization") ?? "",
+    body: () => bodyOf(values.get(ORIGINAL) as UniversalServerRequest),
     onCancel(listener) {
       if (signal.aborted) listener();
       else signal.addEventListener("abort", listener);
@@ -56,40 +65,55 @@ function connectError({ code, message, info }: Failure): ConnectError {
   return new ConnectError(message, code, undefined, [{ desc: ErrorInfoSchema, value: info }]);
 }
 
-const ENVELOPE_BYTES = 5;
-
 /**
- * Connect has no hook for a request that does not decode. An error from the body does reach the
- * caller in the right protocol, so the body is tried here first.
+ * Connect decodes a request before any handler or interceptor can ask who sent it. So it is given an empty one, and the
+ * dispatcher reads the real one later.
  */
-function withCheckedBody(handler: UniversalHandler): UniversalHandlerFn {
+function withBodySetAside(handler: UniversalHandler): UniversalHandlerFn {
   return (request) => {
+    const contextValues = createContextValues().set(ORIGINAL, request);
     if (request.method === "GET") {
-      const query = new URL(request.url).searchParams;
-      const isJson = query.get("encoding") === "json" && !query.has("base64");
-      return isJson ? handler(request) : Promise.resolve(uResponseUnsupportedMediaType);
+      const url = new URL(request.url);
+      if (url.searchParams.get("encoding") !== "json" || url.searchParams.has("base64"))
+        return Promise.resolve(uResponseUnsupportedMediaType);
+      url.searchParams.set("message", "{}");
+      return handler({ ...request, url: url.href, contextValues });
     }
-    const type = request.header.get("content-type")?.toLowerCase() ?? "";
-    const skipped = /^application\/(grpc|connect)/.test(type) ? ENVELOPE_BYTES : 0;
-    async function* body() {
-      const bytes = await readAllBytes(
-        request.body as AsyncIterable<Uint8Array>,
-        LIMITS.requestBytes + skipped,
-      );
-      try {
-        if (skipped > 0) requireOneEnvelope(bytes);
-        decodeRequest(
-          handler.method.input,
-          bytes.subarray(skipped),
-          type.includes("json") ? "json" : "binary",
-        );
-      } catch (error) {
-        throw connectError(failureOf(error));
-      }
-      yield bytes;
-    }
-    return handler({ ...request, body: body() });
+    const { format, isEnveloped } = framingOf(request);
+    const empty = Buffer.from(format === "json" ? "{}" : "");
+    const envelope = Buffer.from(isEnveloped ? [0, 0, 0, 0, empty.length] : []);
+    const header = new Headers(request.header);
+    header.delete("content-length");
+    const body = createAsyncIterable([Buffer.concat([envelope, empty])]);
+    return handler({ ...request, header, body, contextValues });
   };
+}
+
+function framingOf({ header }: UniversalServerRequest): Pick<Body, "format"> & { isEnveloped: boolean } {
+  const type = header.get("content-type")?.toLowerCase() ?? "";
+  return {
+    format: type.includes("json") ? "json" : "binary",
+    isEnveloped: /^application\/(grpc|connect)/.test(type),
+  };
+}
+
+async function bodyOf(request: UniversalServerRequest): Promise<Body> {
+  if (request.method === "GET")
+    return { bytes: Buffer.from(new URL(request.url).searchParams.get("message") ?? ""), format: "json" };
+
+  const { format, isEnveloped } = framingOf(request);
+  const skipped = isEnveloped ? ENVELOPE_BYTES : 0;
+  const bytes = await readAllBytes(
+    request.body as AsyncIterable<Uint8Array>,
+    LIMITS.requestBytes + skipped,
+    request.header.get("content-length"),
+  ).catch((error: unknown) => {
+    throw ConnectError.from(error).code === Code.ResourceExhausted
+      ? new Refusal("TOO_MANY", `request: is over the limit of ${LIMITS.requestBytes} bytes`)
+      : invalid("request", messageOf(error));
+  });
+  if (isEnveloped) requireOneEnvelope(bytes);
+  return { bytes: bytes.subarray(skipped), format };
 }
 
 function requireOneEnvelope(bytes: Uint8Array): void {

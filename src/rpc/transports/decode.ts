@@ -1,14 +1,16 @@
-import { fromBinary, fromJsonString, type DescMessage } from "@bufbuild/protobuf";
-import { invalid, messageOf } from "../../model/refusal.js";
+import type { DescMessage } from "@bufbuild/protobuf";
+import { invalid, messageOf, Refusal } from "../../model/refusal.js";
+import type { Work } from "../../model/work.js";
+import { decodeBinary } from "../../runtime/decode-binary.js";
 import type { AnyRequest } from "../handler.js";
+import type { Body } from "../running-call.js";
+import { decodeJson } from "./decode-json.js";
 
 /** Left to themselves, both transports answer INTERNAL to bytes that they cannot read. */
-export function decodeRequest(schema: DescMessage, bytes: Uint8Array, format: "binary" | "json"): AnyRequest {
+export function* decodeRequest(schema: DescMessage, { bytes, format }: Body): Work<AnyRequest> {
   try {
-    return format === "json"
-      ? fromJsonString(schema, new TextDecoder().decode(bytes))
-      : fromBinary(schema, bytes);
+    return yield* format === "json" ? decodeJson(schema, bytes) : decodeBinary(schema, bytes);
   } catch (error) {
-    throw invalid("request", messageOf(error));
+    throw error instanceof Refusal ? error : invalid("request", messageOf(error));
   }
 }

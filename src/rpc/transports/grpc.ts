@@ -6,17 +6,17 @@ import { ErrorInfoSchema } from "../../gen/google/rpc/error_details_pb.js";
 import { StatusSchema } from "../../gen/google/rpc/status_pb.js";
 import type { Certificate } from "../../runtime/certificate.js";
 import { LIMITS } from "../../model/limits.js";
+import { invalid } from "../../model/refusal.js";
 import { asIs, encode, pathOf, serveGrpc, serverCredentials } from "../../runtime/grpc.js";
 import type { Dispatcher } from "../dispatcher.js";
-import type { Incoming } from "../running-call.js";
+import type { Body, Incoming } from "../running-call.js";
 import type { Failure } from "../errors.js";
 import type { AnyResponse, Route } from "../handler.js";
-import { decodeRequest } from "./decode.js";
 import type { Address, Listener } from "../../runtime/listener.js";
 import { reflectionOf } from "./reflection.js";
 
-type UnaryCall = grpc.ServerUnaryCall<Buffer, AnyResponse>;
-type StreamCall = grpc.ServerWritableStream<Buffer, AnyResponse>;
+type UnaryCall = grpc.ServerReadableStream<Buffer, AnyResponse>;
+type StreamCall = grpc.ServerDuplexStream<Buffer, AnyResponse>;
 
 export interface GrpcListener extends Listener {
   setServing(serving: boolean): void;
@@ -51,7 +51,7 @@ export async function listenGrpc(
 }
 
 function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): void {
-  const { input, output, methodKind } = route.method;
+  const { output, methodKind } = route.method;
   const serialize = (response: AnyResponse) => encode(output, response);
   // Every reader of the feed is sent the same message object, so it is encoded only once.
   const sent = new WeakMap<AnyResponse, Buffer>();
@@ -60,18 +60,17 @@ function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): vo
     sent.set(response, bytes);
     return bytes;
   };
-  const requestOf = (call: UnaryCall | StreamCall) => decodeRequest(input, call.request, "binary");
 
   const unary = async (call: UnaryCall, respond: grpc.sendUnaryData<AnyResponse>) => {
     try {
-      respond(null, await dispatcher.unary(route, requestOf(call), incoming(call)));
+      respond(null, await dispatcher.unary(route, incoming(call)));
     } catch (error) {
       respond(statusOf(dispatcher.failure(route, error)));
     }
   };
   const stream = async (call: StreamCall) => {
     try {
-      for await (const response of dispatcher.stream(route, requestOf(call), incoming(call))) {
+      for await (const response of dispatcher.stream(route, incoming(call))) {
         if (!call.write(response)) await drained(call);
         if (call.cancelled) return;
       }
@@ -82,20 +81,40 @@ function register(server: grpc.Server, route: Route, dispatcher: Dispatcher): vo
   };
 
   const path = pathOf(route.method);
-  const onUnary: grpc.handleUnaryCall<Buffer, AnyResponse> = (call, respond) => void unary(call, respond);
-  if (methodKind === "unary") server.register(path, onUnary, serialize, asIs, "unary");
-  else server.register(path, (call: StreamCall) => void stream(call), serializeOnce, asIs, "serverStream");
+  // grpc-js reads a single request before it calls the handler. One that may be a stream is read only on demand.
+  const onUnary: grpc.handleClientStreamingCall<Buffer, AnyResponse> = (call, respond) =>
+    void unary(call, respond);
+  if (methodKind === "unary") server.register(path, onUnary, serialize, asIs, "clientStream");
+  else server.register(path, (call: StreamCall) => void stream(call), serializeOnce, asIs, "bidi");
 }
 
 function incoming(call: UnaryCall | StreamCall): Incoming {
   return {
     authority: call.getHost(),
     authorization: () => String(call.metadata.get("authorization")[0] ?? ""),
+    body: () => bodyOf(call),
     onCancel(listener) {
       if (call.cancelled) listener();
       else call.once("cancelled", listener);
     },
   };
+}
+
+function bodyOf(call: UnaryCall): Promise<Body> {
+  return new Promise((resolve, reject) => {
+    const fail = () => reject(invalid("request", "must be exactly one message"));
+    if (call.cancelled) return fail();
+    let only: Buffer | undefined;
+    call
+      .on("data", (bytes: Buffer) => (only ? fail() : (only = bytes)))
+      .once("cancelled", fail)
+      .once("end", () => {
+        // Every call ends with this event, and an error is costly to make.
+        call.off("cancelled", fail);
+        if (only) resolve({ bytes: only, format: "binary" });
+        else fail();
+      });
+  });
 }
 
 function drained(call: StreamCall): Promise<void> {

@@ -1,5 +1,5 @@
 // Stands between the autoscaler and its provider, and steps in where a group's size is told or changed.
-import { fromBinary, type DescMessage, type DescMethodUnary, type MessageShape } from "@bufbuild/protobuf";
+import type { DescMessage, DescMethodUnary, MessageShape } from "@bufbuild/protobuf";
 import {
   Client,
   status,
@@ -10,6 +10,8 @@ import {
 } from "@grpc/grpc-js";
 import { CloudProvider } from "../../../gen/autoscaler/externalgrpc_pb.js";
 import { SECOND } from "../../../model/limits.js";
+import { decodeBinary } from "../../../runtime/decode-binary.js";
+import { inSlices } from "../../../runtime/slices.js";
 import type { Listener } from "../../../runtime/listener.js";
 import { messageOf } from "../../../model/refusal.js";
 import type { Gate } from "../gate.js";
@@ -65,7 +67,8 @@ function intercept(server: Server, contextOf: (call: UnaryCall) => Context): voi
     method: DescMethodUnary<I>,
     handle: (request: MessageShape<I>, context: Context) => Promise<Outcome>,
   ): void {
-    const answer = async (call: UnaryCall) => handle(fromBinary(method.input, call.request), contextOf(call));
+    const answer = async (call: UnaryCall) =>
+      handle(await inSlices("autoscaler", () => decodeBinary(method.input, call.request)), contextOf(call));
     const handler = (call: UnaryCall, respond: sendUnaryData<Buffer>) =>
       void answer(call)
         .catch((error: unknown) => failure(status.INTERNAL, `${method.name}: ${messageOf(error)}`))

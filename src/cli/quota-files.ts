@@ -13,6 +13,7 @@ import { FLEET } from "../quota/counting/quota-ref.js";
 import type { ObservedQuota } from "../quota/observed.js";
 import { isTrimQuota } from "../quota/reservations/trims.js";
 import type { Validator } from "../quota/validity/validators.js";
+import { atOnce } from "../model/work.js";
 import { judgeUnstored } from "../quota/validity/verdicts.js";
 import { showGeneration, showSpec } from "../rpc/wire/quotas.js";
 import { readObjects } from "../sources/manifests/objects.js";
@@ -47,7 +48,7 @@ export function homeOf({ kind }: ObservedQuota, cluster: string): string {
 }
 
 export function judgeHere({ name, spec }: ObservedQuota, validators: readonly Validator[]): Generation {
-  return create(GenerationSchema, showGeneration(judgeUnstored(name, spec, validators, Date.now())));
+  return create(GenerationSchema, showGeneration(atOnce(judgeUnstored(name, spec, validators, Date.now()))));
 }
 
 export async function judgeByService(

@@ -3,6 +3,7 @@ import { HOUR, MINUTE } from "../model/limits.js";
 import type { Problem } from "../model/problem.js";
 import type { View } from "../model/records.js";
 import { quote } from "../model/text.js";
+import { mapping, type Work } from "../model/work.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
 import { sameQuota, type QuotaRef } from "../quota/counting/quota-ref.js";
 import {
@@ -43,18 +44,18 @@ export function recentDenials(
     .reverse();
 }
 
-export function aboutDenials(
+export function* aboutDenials(
   view: View,
   subject: Subject,
   denials: readonly Denial[],
   { now, maxSurge }: Circumstances,
-): Finding[] {
+): Work<Finding[]> {
   const ofGroups = new Map<string, Finding>();
   const once = (finding: Finding, group: string) => {
     const key = `${finding.reason} ${group}`;
     if (!ofGroups.has(key)) ofGroups.set(key, { ...finding, group });
   };
-  const shortfalls = denials.flatMap((denial) => {
+  const shortfalls = yield* mapping(denials, (denial) => {
     const { group, problems = [], dryRun, time } = denial;
     const standing = stillShort(view, denial, maxSurge);
     const blocksReplacement = isReplacementBlocked(denial) && !dryRun && now - time < REPLACEMENT_BLOCKED_FOR;
@@ -64,7 +65,7 @@ export function aboutDenials(
       if (!isCheckedAgain(problem)) once(aboutProblem(subject.name, problem), group);
     return standing;
   });
-  return [...ofGroups.values(), ...aboutLimits(view, subject, shortfalls)];
+  return [...ofGroups.values(), ...aboutLimits(view, subject, shortfalls.flat())];
 }
 
 /**

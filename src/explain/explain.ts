@@ -3,6 +3,7 @@ import { entriesIn, getEntry } from "../fleet/inventory/entries.js";
 import { findVisibleQuota, getVisibleQuota, type Sees } from "../fleet/quotas/visibility.js";
 import type { View } from "../model/records.js";
 import { LOCAL } from "../model/scope.js";
+import type { Work } from "../model/work.js";
 import { getCluster, isRead, requireHubRead, type ClusterId } from "../quota/clusters/clusters.js";
 import { FLEET, type QuotaRef } from "../quota/counting/quota-ref.js";
 import { coverages, fleetUsages } from "../quota/counting/usage.js";
@@ -36,7 +37,7 @@ export interface Explanation {
   readonly denials: readonly { readonly denial: Denial; readonly cluster: string }[];
 }
 
-export function explain(view: View, question: Question, circumstances: Circumstances): Explanation {
+export function* explain(view: View, question: Question, circumstances: Circumstances): Work<Explanation> {
   const { quota, ask } = question;
   const { sees } = circumstances;
   const isOnlyFleet = question.cluster === FLEET;
@@ -63,6 +64,7 @@ export function explain(view: View, question: Question, circumstances: Circumsta
   const found = aboutStore(circumstances);
   const denials: Explanation["denials"][number][] = [];
   for (const entry of entries) {
+    yield;
     const subject = { name: entry.name, cluster: getCluster(view, entry.cluster) };
     // Each name of a cluster has problems of its own. All else is said once, under the first name.
     const problems = aboutProblems(view, entry, circumstances);
@@ -85,7 +87,7 @@ export function explain(view: View, question: Question, circumstances: Circumsta
         circumstances.now,
       );
       for (const denial of recent) denials.push({ denial, cluster: entry.name });
-      found.push(...aboutDenials(view, subject, recent, circumstances));
+      found.push(...(yield* aboutDenials(view, subject, recent, circumstances)));
       found.push(...aboutVerdicts(view, subject, circumstances));
       found.push(...aboutUnknownResources(view, subject));
       for (const each of view.scan(quotas, [entry.cluster]))
@@ -94,6 +96,7 @@ export function explain(view: View, question: Question, circumstances: Circumsta
   }
 
   for (const each of ask ? [] : fleetQuotas) {
+    yield;
     const total = each.enforced === undefined ? undefined : view.get(fleetUsages, [each.name]);
     const isSaid = found.some(({ usage }) => usage?.fleet && usage.quota === each.name);
     if (total && !isSaid) found.push(aboutUsage(FLEET, total));
@@ -109,7 +112,7 @@ export function explain(view: View, question: Question, circumstances: Circumsta
   const findings = found.filter(isWanted).sort((a, b) => rank(a) - rank(b));
   return {
     // Holdings cost the most to work out, so that waits until it is known which findings are kept.
-    findings: withHoldings(view, findings.slice(0, MOST_FINDINGS), circumstances),
+    findings: yield* withHoldings(view, findings.slice(0, MOST_FINDINGS), circumstances),
     findingCount: findings.length,
     clusters: [...clusters.values()],
     denials: denials.sort((a, b) => b.denial.time - a.denial.time),

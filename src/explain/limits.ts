@@ -1,11 +1,13 @@
 // Which limits are in the way, and how to make room under them.
 import { ADMISSION_OWNER } from "../model/caller.js";
+import { groupBy } from "../model/grouping.js";
 import { larger, sum } from "../model/quantity.js";
 import type { View } from "../model/records.js";
 import { Refusal } from "../model/refusal.js";
 import { amountOf, NODES } from "../model/resources.js";
 import { quote } from "../model/text.js";
 import { formatRounded, unitOf } from "../model/wording.js";
+import { mapping, type Work } from "../model/work.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
 import { sizeAsk } from "../quota/counting/evidence.js";
 import { limitKey, refOf, sameQuota } from "../quota/counting/quota-ref.js";
@@ -60,9 +62,11 @@ export function shortfallsOf(
 
 /** One finding for each of the cluster's own quotas, and for each FleetQuota that has one of these shortfalls. */
 export function aboutLimits(view: View, subject: Subject, shortfalls: readonly Shortfall[]): Finding[] {
-  return limitsOver(view, subject.cluster.id)
-    .filter((usage) => !usage.fleet || shortfalls.some((each) => sameQuota(each, usage)))
-    .map((usage) => aboutUsage(subject.name, usage, shortfalls));
+  const byName = groupBy(shortfalls, ({ quota }) => quota);
+  return limitsOver(view, subject.cluster.id).flatMap((usage) => {
+    const own = byName.get(usage.quota)?.filter((each) => sameQuota(each, usage)) ?? [];
+    return usage.fleet && own.length === 0 ? [] : aboutUsage(subject.name, usage, own);
+  });
 }
 
 /** A limit is in the way if it has one of these shortfalls, or is used up but for what is kept for shares. */
@@ -151,10 +155,14 @@ export function describeLimits(usage: Figures, resources: readonly string[]): st
 }
 
 /** Adds who holds each quota's room, and the remedies that would free most of it. */
-export function withHoldings(view: View, findings: readonly Finding[], { sees }: Circumstances): Finding[] {
+export function withHoldings(
+  view: View,
+  findings: readonly Finding[],
+  { sees }: Circumstances,
+): Work<Finding[]> {
   // Many clusters may have run into one FleetQuota, and its holdings take a walk over all of them.
   const ofFleet = new Map<string, Holding[]>();
-  return findings.map((finding) => {
+  return mapping(findings, (finding) => {
     const { usage, limits = [] } = finding;
     if (!usage) return finding;
     const [[resource] = [NODES]] = [...limits, ...usage.limits];

@@ -122,9 +122,9 @@ export class Ledger extends Replica {
     });
   }
 
-  /** What a command would do to the present state. Nothing is committed, and the cursor names nothing. */
-  preview<Answer>(command: Command<Answer>): Outcome<Answer> {
-    return new Batch(this.schema, this.state).run(command, "", this.now());
+  /** What a command would do to the present state, or to another. Nothing is committed, and the cursor names nothing. */
+  preview<Answer>(command: Command<Answer>, state = this.state): Outcome<Answer> {
+    return new Batch(this.schema, state).run(command, "", this.now());
   }
 
   /** Why this replica cannot commit now, if it cannot. */

@@ -1,5 +1,6 @@
 // Label selectors, matched against labels that are known and against those that a launch has yet to decide.
-import { checkLabelValue, checkQualifiedName, type Labels } from "./names.js";
+import { groupBy } from "./grouping.js";
+import { checkLabelValue, checkQualifiedName, HOSTNAME, type Labels } from "./names.js";
 import type { Shape } from "./shape.js";
 import { quote, sortedEntries } from "./text.js";
 
@@ -59,9 +60,9 @@ function checkValues(operator: Operator, values: readonly string[]): string | un
 function accepts({ operator, values }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case "In":
-      return value !== undefined && values.includes(value);
+      return value !== undefined && isAmong(value, values);
     case "NotIn":
-      return value === undefined || !values.includes(value);
+      return value === undefined || !isAmong(value, values);
     case "Exists":
       return value !== undefined;
     case "DoesNotExist":
@@ -69,13 +70,68 @@ function accepts({ operator, values }: Requirement, value: string | undefined): 
   }
 }
 
+/** Up to this many values or requirements are simply gone through. More are indexed, once. */
+const FEW = 32;
+
+const valueSets = new WeakMap<readonly string[], ReadonlySet<string>>();
+
+function isAmong(value: string, values: readonly string[]): boolean {
+  if (values.length <= FEW) return values.includes(value);
+  const set = valueSets.get(values) ?? new Set(values);
+  valueSets.set(values, set);
+  return set.has(value);
+}
+
+const indexes = new WeakMap<Selector, { byKey: Map<string, Selector>; needed: readonly string[] }>();
+
+/** A short selector that does to labels with these keys what a long one does, so that its length costs nothing. */
+function narrowed(selector: Selector, keys: () => Iterable<string>): Selector {
+  if (selector.length <= FEW) return selector;
+  let index = indexes.get(selector);
+  if (!index) {
+    const byKey = new Map<string, Selector>(groupBy(selector, ({ key }) => key));
+    for (const [key, onKey] of byKey) if (onKey.length > 1) byKey.set(key, merged(key, onKey));
+    const needed = selector.filter((each) => !accepts(each, undefined)).map(({ key }) => key);
+    indexes.set(selector, (index = { byKey, needed: [...new Set(needed)] }));
+  }
+  const { byKey, needed } = index;
+  const present = new Set(keys());
+  const lacking = needed.find((key) => !present.has(key));
+  return (lacking === undefined ? [...present] : [lacking]).flatMap((key) => byKey.get(key) ?? []);
+}
+
+/** At most one requirement for each operator. */
+function merged(key: string, onKey: Selector): Selector {
+  return Array.from(
+    groupBy(onKey, ({ operator }) => operator),
+    ([operator, alike]) => {
+      const lists = alike.map(({ values }) => values);
+      if (operator !== "In") return { key, operator, values: lists.flat() };
+      return { key, operator, values: lists.reduce((a, b) => b.filter((value) => isAmong(value, a))) };
+    },
+  );
+}
+
+function keysOf({ labels, undecided, hostname }: Shape): string[] {
+  return [...labels.keys(), ...undecided.keys(), ...(hostname === undefined ? [] : [HOSTNAME])];
+}
+
 /** A copy as a LabelSelector of the API, whose generated types take no readonly lists. */
 export function wireSelector(selector: readonly Requirement<string>[] = []) {
   return { matchExpressions: selector.map((each) => ({ ...each, values: [...each.values] })) };
 }
 
-export function selects(selector: Selector, labels: Pick<Labels, "get">): boolean {
-  return selector.every((requirement) => accepts(requirement, labels.get(requirement.key)));
+export interface SelectableLabels extends Pick<Labels, "get"> {
+  keys(): Iterable<string>;
+}
+
+/** Those that are decided. */
+export function labelsOf(shape: Shape): SelectableLabels {
+  return { get: (key) => shape.label(key), keys: () => keysOf(shape) };
+}
+
+export function selects(selector: Selector, labels: SelectableLabels): boolean {
+  return narrowed(selector, () => labels.keys()).every((each) => accepts(each, labels.get(each.key)));
 }
 
 // Two markers that can appear among an undecided label's choices. Neither is a legal label value.
@@ -95,7 +151,8 @@ export function plainChoices(choices: readonly string[]): readonly string[] {
 }
 
 /** Whether the selector matches a node of this shape, for some outcome of its undecided labels. */
-export function maySelect(selector: Selector, shape: Shape): boolean {
+export function maySelect(whole: Selector, shape: Shape): boolean {
+  const selector = narrowed(whole, () => keysOf(shape));
   return selector.every((requirement) => {
     const choices = shape.undecided.get(requirement.key);
     if (!choices) return accepts(requirement, shape.label(requirement.key));
@@ -108,7 +165,7 @@ export function maySelect(selector: Selector, shape: Shape): boolean {
 
 /** Whether the selector matches a node of this shape, however its undecided labels turn out. */
 export function surelySelects(selector: Selector, shape: Shape): boolean {
-  return selector.every((requirement) => {
+  return narrowed(selector, () => keysOf(shape)).every((requirement) => {
     const choices = shape.undecided.get(requirement.key);
     return choices ? surelyMeets([requirement], choices) : accepts(requirement, shape.label(requirement.key));
   });
@@ -133,5 +190,5 @@ function outcomesOf(onKey: Selector, choices: readonly string[]): readonly strin
   if (choices.length === 0) return [ABSENT, ANY_OTHER, ...named()];
   // Choices are sorted and "!" sorts first, so the first one shows whether any value is ruled out.
   if (!choices[0]?.startsWith("!")) return choices;
-  return [ANY_OTHER, ...named().filter((value) => !choices.includes(allBut(value)))];
+  return [ANY_OTHER, ...named().filter((value) => !isAmong(allBut(value), choices))];
 }

@@ -1,7 +1,7 @@
 // Lists the tables, indexes and derivations of the quota rules, for the ledger.
 import type { Recomputation, Schema } from "../model/records.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
-import { denials, denialsByTime } from "./decision/denials.js";
+import { denials, denialsByTime, denialSizes } from "./decision/denials.js";
 import { pendingMachines } from "./counting/pending-machines.js";
 import { instanceTypes, type StoredType } from "./counting/instance-types.js";
 import {
@@ -43,7 +43,7 @@ import {
 } from "./reservations/reservations.js";
 import { trimming } from "./reservations/trims.js";
 import { coverages, coveragesByQuota, coveragesNotCurrent, fleetUsages, usages } from "./counting/usage.js";
-import { validators, validatorsByScope } from "./validity/validators.js";
+import { validatorChanges, validators, validatorsByScope } from "./validity/validators.js";
 
 /** `fleetSchema` has the derivations, since the order of its own and these matters. */
 export const quotaSchema: Omit<Schema, "derivations"> = {
@@ -51,6 +51,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     clusters,
     confirmations,
     validators,
+    validatorChanges,
     quotas,
     instanceTypes,
     priceLists,
@@ -102,6 +103,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     poolMachines,
     slotSets,
     openReservations,
+    denialSizes,
   ],
 };
 

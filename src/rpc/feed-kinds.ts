@@ -6,9 +6,9 @@ import { inventories } from "../fleet/inventory/inventories.js";
 import { machines } from "../fleet/cluster-api/machines.js";
 import { inventoriesNamedBy, redacted, type Sees } from "../fleet/quotas/visibility.js";
 import { Kind, type ChangeSchema } from "../gen/quorate/v1/feed_pb.js";
-import type { Labels } from "../model/names.js";
 import type { Table } from "../model/records.js";
 import type { Scope } from "../model/scope.js";
+import { labelsOf, type SelectableLabels } from "../model/selector.js";
 import type { ClusterId } from "../quota/clusters/clusters.js";
 import { denials } from "../quota/decision/denials.js";
 import { nodes } from "../quota/counting/nodes.js";
@@ -36,7 +36,7 @@ export interface FeedKind<V> {
   /** For kinds that are in an inventory, and whose cluster there can change or be unknown. */
   cluster?(record: V): string;
   /** Left out for kinds that have no labels, and which selectors therefore let through. */
-  labels?(record: V): Pick<Labels, "get">;
+  labels?(record: V): SelectableLabels;
   /** It is about FleetQuotas, and is sent only to readers that name it. */
   readonly ofFleet?: true;
   /** For a record that only those may see who may read a cluster of this FleetQuota. */
@@ -116,7 +116,7 @@ export const FEED_KINDS: readonly FeedKind<unknown>[] = [
     kind: Kind.NODE,
     table: nodes,
     scopes: namesOfCluster,
-    labels: (node) => ({ get: (key) => node.shape.label(key) }),
+    labels: (node) => labelsOf(node.shape),
     show: (node, name) => ({ case: "node", value: showNode(node, name) }),
   }),
   kind({

@@ -52,10 +52,10 @@ export class Page {
   private constructor(
     readonly state: State,
     /** The key of the last record on the page before. */
-    private readonly after: Key | undefined,
+    readonly after: Key | undefined,
     private readonly list: string,
     private readonly cursor: string,
-    private readonly size: number,
+    readonly size: number,
   ) {}
 
   /** `filter` is whatever else must stay the same from page to page. */
@@ -75,12 +75,13 @@ export class Page {
   fill<V, D extends DescMessage>(from: Table<V> | Index<V>, prefix: Key, schema: D, show: Show<V, D>) {
     const { items, cutAfter } = takeSome(this.state.scan(from, prefix, this.after), this.size, schema, show);
     const key = cutAfter && ("table" in from ? [...prefix, ...from.table.key(cutAfter)] : from.key(cutAfter));
+    return { items, ...this.endingAt(key) };
+  }
+
+  /** The rest of an answer. `key` is the next page's `after`, if there is a next page. */
+  endingAt(key: Key | undefined) {
     const token = key && JSON.stringify([this.list, this.cursor, key]);
-    return {
-      items,
-      cursor: this.cursor,
-      nextPageToken: token ? Buffer.from(token).toString("base64url") : "",
-    };
+    return { cursor: this.cursor, nextPageToken: token ? Buffer.from(token).toString("base64url") : "" };
   }
 }
 
@@ -94,7 +95,7 @@ export function takeSome<V, D extends DescMessage>(
   schema: D,
   show: Show<V, D>,
   mostBytes = PAGE_BYTES,
-): { items: MessageShape<D>[]; cutAfter?: V } {
+): { items: MessageShape<D>[]; bytes: number; cutAfter?: V } {
   const items: MessageShape<D>[] = [];
   let bytes = 0;
   let last: V | undefined;
@@ -102,12 +103,17 @@ export function takeSome<V, D extends DescMessage>(
     const shown = show(record);
     if (!shown) continue;
     const item = create(schema, shown);
-    bytes += toBinary(schema, item).length;
-    if (last && (items.length === most || bytes > mostBytes)) return { items, cutAfter: last };
+    const size = sizeOf(schema, item);
+    if (last && (items.length === most || bytes + size > mostBytes)) return { items, bytes, cutAfter: last };
+    bytes += size;
     items.push(item);
     last = record;
   }
-  return { items };
+  return { items, bytes };
+}
+
+export function sizeOf<D extends DescMessage>(schema: D, message: MessageInitShape<D>): number {
+  return toBinary(schema, create(schema, message)).length;
 }
 
 function decodeToken(text: string): z.infer<typeof Token> | undefined {

@@ -97,13 +97,15 @@ class Flow {
   }
 
   async #startInTurns(waiting: (() => void)[]): Promise<void> {
-    for (await setImmediate(); waiting.length > 0; await setImmediate()) {
+    await setImmediate();
+    while (waiting.length > 0) {
       const end = performance.now() + TURN_MS;
       do {
         waiting.shift()?.();
         // A tick comes after all microtasks, so by then the call has ended or waits for I/O.
         await new Promise((resolve) => nextTick(resolve));
       } while (waiting.length > 0 && performance.now() < end);
+      await setImmediate();
     }
     this.#waiting = undefined;
     this.endIfIdle();

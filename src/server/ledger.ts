@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import { slotsByAutoscaler } from "../explain/holders.js";
 import { nodesInTransit } from "../explain/holdings.js";
 import { fleetSchema } from "../fleet/schema.js";
@@ -49,7 +50,8 @@ export async function openLedger(
 
 function memoryStore({ historySize }: Settings, log: Log): MemoryStore {
   log.warn({}, "the ledger is in memory: a restart forgets reservations, verdicts and earlier generations");
-  return new MemoryStore({ historyBytes: historySize });
+  // The history is on the heap too, so it must leave room for everything else.
+  return new MemoryStore({ historyBytes: Math.min(historySize, getHeapStatistics().heap_size_limit / 4) });
 }
 
 async function redisStore(url: string, settings: Settings, log: Log) {

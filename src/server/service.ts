@@ -1,5 +1,6 @@
 // Wires the parts together.
 import { keepExpiring } from "../controllers/expiry.js";
+import { keepRejudging } from "../controllers/rejudging.js";
 import { Candidate, type Duty } from "../ledger/lease.js";
 import { recompute } from "../ledger/recompute.js";
 import { FLEET_RECOMPUTATIONS } from "../fleet/schema.js";
@@ -42,7 +43,7 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
       // First, so that no quota is judged, and no claim counted, without them.
       await commitFiles(term);
       await recompute(term, FLEET_RECOMPUTATIONS, log);
-      await Promise.all([mirrorSource(term), keepExpiring(term, log)]);
+      await Promise.all([mirrorSource(term), keepExpiring(term, log), keepRejudging(term, log)]);
     };
     const candidate = new Candidate(ledger, duty, log, await openHubProbe(settings));
     parts.add(() => candidate.stop());

@@ -164,7 +164,7 @@ describe("Explain", () => {
     const visibility = { sees: (scope) => scope.startsWith("eu/") };
     const answer = await capacityService(fleet.ledger, { maxSurge: 0 }).explain(
       create(ExplainRequestSchema),
-      { visibility },
+      { caller: { identity: "tenant" }, visibility },
     );
     assert.deepEqual(
       answer.findings.map(({ cluster, reason }) => `${cluster} ${reason}`),

@@ -1,13 +1,45 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { maySelect, parseSelector, selects } from "../../src/model/selector.js";
+import { labelsOf, maySelect, parseSelector, selects, surelySelects } from "../../src/model/selector.js";
 import { Shape } from "../../src/model/shape.js";
+import { propertyOptions } from "../support/replicas.js";
 
 describe("a selector", () => {
   it("takes `constructor` for a label like any other", () => {
     const selector = [{ key: "constructor", operator: "Exists", values: [] }];
     assert.equal(selects(selector, new Map()), false);
     assert.equal(selects(selector, new Map([["constructor", ""]])), true);
+  });
+
+  it("that is long enough to be indexed means what it does when it is short", () => {
+    const [key, value] = [
+      fc.constantFrom("a", "b", "kubernetes.io/hostname"),
+      fc.constantFrom("x", "y", "z"),
+    ];
+    const requirement = fc.oneof(
+      fc.record({ key, operator: fc.constantFrom("In", "NotIn"), values: fc.array(value, { minLength: 1 }) }),
+      fc.record({ key, operator: fc.constantFrom("Exists", "DoesNotExist"), values: fc.constant([]) }),
+    );
+    const choices = fc.oneof(fc.subarray(["-", "x", "y", "z"]), fc.constant(["!x", "*"]));
+    const mapOf = (values) =>
+      fc.array(fc.tuple(key, values), { maxLength: 2 }).map((entries) => new Map(entries));
+    const shapes = fc.record({ labels: mapOf(value), undecided: mapOf(choices) }).map(Shape.of);
+    const idle = Array.from({ length: 40 }, (_, index) => `idle-${index}`);
+    const property = fc.property(fc.array(requirement, { maxLength: 4 }), shapes, (short, shape) => {
+      const long = [
+        ...short.map((each) =>
+          each.operator === "NotIn" ? { ...each, values: [...each.values, ...idle] } : each,
+        ),
+        ...idle.map((each) => ({ key: each, operator: "DoesNotExist", values: [] })),
+      ];
+      const answers = (selector) => [
+        selects(selector, labelsOf(shape)),
+        maySelect(selector, shape),
+        surelySelects(selector, shape),
+      ];
+      assert.deepEqual(answers(long), answers(short));
+    });
+    fc.assert(property, propertyOptions(1000));
   });
 
   it("names each illegal requirement", () => {

@@ -2,8 +2,11 @@
 import type { IncomingMessage, RequestListener } from "node:http";
 import { CLUSTER_API } from "../../kube/cluster-api.js";
 import { LIMITS } from "../../model/limits.js";
+import { InFlight, type Seat } from "../../runtime/in-flight.js";
+import { requireFewParts } from "../../runtime/json-text.js";
 import { isLoopbackAuthority } from "../../runtime/loopback.js";
-import { invalid, Refusal } from "../../model/refusal.js";
+import { nextTurn } from "../../runtime/slices.js";
+import { invalid, Refusal, type Reason } from "../../model/refusal.js";
 import { printable, quote } from "../../model/text.js";
 import { narrowClaim, validateClaim } from "./claims.js";
 import type { Gate } from "./gate.js";
@@ -14,7 +17,7 @@ import { SCALED, validateScale } from "./scale.js";
 
 interface Judge {
   readonly resources: readonly string[];
-  judge(gate: Gate, cluster: string, request: Request): Reply | Promise<Reply>;
+  judge(gate: Gate, cluster: string, request: Request): Promise<Reply>;
 }
 
 const JUDGES: Record<Webhook, Judge> = {
@@ -30,6 +33,12 @@ const JUDGES: Record<Webhook, Judge> = {
   },
 };
 
+/** Far more than any ordinary object, such as a NodeClaim of 600 types with its managed fields. */
+const LARGE_BYTES = 256 * 1024;
+
+/** Any other refusal is 503. */
+const CODES: Partial<Record<Reason, number>> = { INVALID_FIELD: 400, LIMIT_EXCEEDED: 413 };
+
 class HttpError extends Error {
   constructor(
     readonly code: number,
@@ -41,6 +50,9 @@ class HttpError extends Error {
 
 /** Without `keys` it checks no tokens, and serves only local hosts. Paths carry tokens, so none is logged. */
 export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestListener {
+  // By cluster, and apart from the API's callers, so that neither those nor another cluster can lock one out.
+  const reviews = new InFlight("reviews", LIMITS.callsInFlight);
+
   async function answer(incoming: IncomingMessage, target: Target | undefined): Promise<object> {
     if (!target)
       throw new HttpError(
@@ -60,7 +72,15 @@ export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestLi
     if (!incoming.headers["content-type"]?.startsWith("application/json"))
       throw new HttpError(415, "send application/json");
 
-    const request = parseReview(await jsonOf(incoming));
+    const seat = reviews.seat(target.cluster);
+    try {
+      return await judge(parseReview(await jsonOf(incoming, seat)), target);
+    } finally {
+      seat.leave();
+    }
+  }
+
+  async function judge(request: Request, target: Target): Promise<object> {
     const webhook = JUDGES[target.webhook];
     const resource = `${request.resource.resource}.${request.resource.group}`;
     if (!webhook.resources.includes(resource))
@@ -74,8 +94,7 @@ export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestLi
 
   function failureOf(error: unknown): HttpError {
     if (error instanceof HttpError) return error;
-    if (error instanceof Refusal)
-      return new HttpError(error.reason === "INVALID_FIELD" ? 400 : 503, error.message);
+    if (error instanceof Refusal) return new HttpError(CODES[error.reason] ?? 503, error.message);
     gate.log.error({ err: error }, "an admission review failed");
     return new HttpError(500, "this is a bug in Quorate; its log has the details");
   }
@@ -104,16 +123,35 @@ export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestLi
   };
 }
 
-async function jsonOf(incoming: IncomingMessage): Promise<unknown> {
+async function jsonOf(incoming: IncomingMessage, seat: Seat): Promise<unknown> {
+  const bytes = await bodyOf(incoming);
+  seat.hold(bytes.length);
+  const isLarge = bytes.length > LARGE_BYTES;
+  if (isLarge) await seat.alone();
+  await seat.turn();
+
+  const text = bytes.toString();
+  if (isLarge) requireFewParts(text);
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    throw invalid("the body", "is not JSON");
+  }
+  if (isLarge) await nextTurn();
+  return json;
+}
+
+async function bodyOf(incoming: IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     // Read to its end even when it is too large, or the sender would get a broken pipe and no reason.
     for await (const chunk of incoming as AsyncIterable<Buffer>)
       if ((size += chunk.length) <= LIMITS.requestBytes) chunks.push(chunk);
-    if (size <= LIMITS.requestBytes) return JSON.parse(Buffer.concat(chunks).toString());
   } catch {
-    throw invalid("the body", "is not JSON");
+    throw invalid("the body", "was cut short");
   }
+  if (size <= LIMITS.requestBytes) return Buffer.concat(chunks);
   throw new HttpError(413, `the review has ${size} bytes, which is over the limit of ${LIMITS.requestBytes}`);
 }

@@ -13,13 +13,14 @@ import { isTrimQuota } from "../../quota/reservations/trims.js";
 import { FLEET_HOME, validatorsOf, validatorsOver } from "../../quota/validity/validators.js";
 import { judgeUnstored } from "../../quota/validity/verdicts.js";
 import { warningsAbout, warningsOfPrices } from "../../quota/validity/warnings.js";
+import { inSlices } from "../../runtime/slices.js";
 import { inShadow, type Gate } from "./gate.js";
 import { authorOf, objectOf, type Reply, type Request } from "./review.js";
 
 const NOT_ON_THE_HUB = "Quorate reads FleetQuotas only from the hub, so this one limits nothing";
 
 /** It needs only the validators, so it also answers for a cluster that has not been read. */
-export function validateQuota(gate: Gate, clusterName: string, request: Request): Reply {
+export async function validateQuota(gate: Gate, clusterName: string, request: Request): Promise<Reply> {
   if (!["CREATE", "UPDATE"].includes(request.operation)) return {};
   const isOfFleet = request.resource.resource === FLEET_QUOTAS.plural;
   const project = isOfFleet ? projectFleetQuota : projectQuota;
@@ -34,8 +35,11 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
   if (isOfFleet && !(cluster?.names ?? [clusterName]).includes(LOCAL)) return { warnings: [NOT_ON_THE_HUB] };
   const home = isOfFleet ? FLEET_HOME : cluster;
   const validators = home ? validatorsOf(state, home) : validatorsOver(state, clusterName);
-  const refusal = judgeUnstored(name, spec, validators, gate.ledger.now())
-    .verdicts.filter(({ validity }) => validity === "invalid")
+  const { verdicts } = await inSlices(clusterName, () =>
+    judgeUnstored(name, spec, validators, gate.ledger.now()),
+  );
+  const refusal = verdicts
+    .filter(({ validity }) => validity === "invalid")
     .map(({ validator, message }) => `validator ${quote(validator)} rejects it: ${message}`)
     .join("; ");
   if (refusal !== "" && gate.enforces(clusterName)) return { refusal };
@@ -53,7 +57,9 @@ export function validateQuota(gate: Gate, clusterName: string, request: Request)
   return {
     warnings: [
       ...warningsOfPrices(state, spec).map((warning) => `${warning}; serve with --prices FILE`),
-      ...(isOfFleet ? warningsAboutFleetQuota(state, name, spec) : warningsAbout(state, cluster, spec)),
+      ...(await inSlices(clusterName, () =>
+        isOfFleet ? warningsAboutFleetQuota(state, name, spec) : warningsAbout(state, cluster, spec),
+      )),
     ],
   };
 }

@@ -65,6 +65,11 @@ export function reviewFor({ uid }: Request, { refusal, warnings = [], patch = []
   };
   return {
     ...TYPE,
-    response: { uid, ...verdict, ...change, ...(warnings.length > 0 && { warnings: warnings.map(text) }) },
+    response: {
+      uid,
+      ...verdict,
+      ...change,
+      ...(warnings.length > 0 && { warnings: warnings.slice(0, LIMITS.warnings).map(text) }),
+    },
   };
 }

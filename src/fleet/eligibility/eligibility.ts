@@ -3,6 +3,7 @@ import type { Problem } from "../../model/problem.js";
 import type { View } from "../../model/records.js";
 import { selects, type Selector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
+import type { Work } from "../../model/work.js";
 import { requireHubRead } from "../../quota/clusters/clusters.js";
 import { costOfAsk } from "../../quota/prices/cost.js";
 import type { Ask } from "../../quota/reservations/reservations.js";
@@ -39,13 +40,13 @@ export interface Excluded {
   readonly reasons: readonly Problem[];
 }
 
-/** `excluded` is sorted by name, and empty unless the query has `explain`. Its reasons are worked out lazily. */
-export function eligibleClusters(
+/** `excluded` is sorted by name, and empty unless the query has `explain`. */
+export function* eligibleClusters(
   view: View,
   query: Query,
   now: number,
   isVisible: (name: string) => boolean,
-): { eligible: Eligible[]; eligibleCount: number; excluded: Iterable<Excluded>; excludedCount: number } {
+): Work<{ eligible: Eligible[]; eligibleCount: number; excluded: Excluded[]; excludedCount: number }> {
   requireHubRead(view);
   const passed: Eligible[] = [];
   const explanations = new Map<Entry, () => Problem[]>();
@@ -57,6 +58,7 @@ export function eligibleClusters(
     const step = against.next();
     if (step.done) passed.push({ entry, room: step.value });
     else explanations.set(entry, () => [step.value, ...against]);
+    yield;
   }
 
   const offers = new Offers();
@@ -72,14 +74,14 @@ export function eligibleClusters(
   const eligible = offered.flatMap((some) => best(view, some, query)).slice(0, query.limit);
   const eligibleCount = offered.reduce((sum, { length }) => sum + length, 0);
 
-  function* excluded(): Iterable<Excluded> {
-    for (const entry of candidates) {
-      const reasons = explanations.get(entry)?.();
-      if (reasons) yield { name: entry.name, reasons };
-    }
-  }
   if (!query.explain) return { eligible, eligibleCount, excluded: [], excludedCount: 0 };
-  return { eligible, eligibleCount, excluded: excluded(), excludedCount: explanations.size };
+  const excluded: Excluded[] = [];
+  for (const entry of candidates) {
+    const reasons = excluded.length < query.limit ? explanations.get(entry)?.() : undefined;
+    if (reasons) excluded.push({ name: entry.name, reasons });
+    yield;
+  }
+  return { eligible, eligibleCount, excluded, excludedCount: explanations.size };
 }
 
 function duplicateOf({ name }: Entry): Problem {

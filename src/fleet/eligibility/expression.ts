@@ -27,6 +27,11 @@ export class Expression {
     return "complaint" in program ? program : new Expression(program, source.includes("capacity"));
   }
 
+  /** With none of its steps spent, for a query that starts again. */
+  afresh(): Expression {
+    return new Expression(this.program, this.needsCapacity);
+  }
+
   unmetBy(view: View, entry: Entry): Problem | undefined {
     const budget = new Budget();
     const bindings =

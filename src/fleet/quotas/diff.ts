@@ -1,6 +1,7 @@
 // What a spec of either kind of quota would do if it were enforced, counted by the code that would then count it.
 import type { View } from "../../model/records.js";
 import { amountOf, type Resources } from "../../model/resources.js";
+import { mapping, type Work } from "../../model/work.js";
 import { clusters, getCluster, type Cluster } from "../../quota/clusters/clusters.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { countCoverage, currencyOf } from "../../quota/counting/totals.js";
@@ -26,19 +27,19 @@ export interface Diff {
  * Undefined for a malformed spec. Only the clusters that the caller `sees` are counted: a selector of its own
  * choosing would otherwise let it search the others' nodes.
  */
-export function diffQuota(
+export function* diffQuota(
   view: View,
   home: Home,
   name: string,
   spec: QuotaSpec,
   sees: Sees,
-): Diff | undefined {
+): Work<Diff | undefined> {
   const { selector, limits, complaints } = parseSpec(spec);
   if (complaints.length > 0) return undefined;
   const rules = home.id === FLEET ? rulesBy(name, spec, 0) : undefined;
   const currency = currencyOf(view, limits);
   if (rules) {
-    const diff = diffFleetQuota(view, rules, sees);
+    const diff = yield* diffFleetQuota(view, rules, sees);
     return { ...diff, usage: { ...diff.usage, currency } };
   }
 
@@ -48,13 +49,17 @@ export function diffQuota(
   return { usage, entering: [], leaving: [], over: overIn(usage, [part]) };
 }
 
-function diffFleetQuota(view: View, rules: FleetRules, sees: Sees): Diff {
-  const found = coverageBy(view, rules, sees).map(({ cluster, old, shares }) => ({
+function* diffFleetQuota(view: View, rules: FleetRules, sees: Sees): Work<Diff> {
+  const found = yield* mapping(yield* coverageBy(view, rules, sees), ({ cluster, old, shares }) => ({
     old,
     next: shares && countIn(view, cluster, rules, shares),
   }));
   const parts = found.flatMap(({ next }) => next ?? []);
-  const usage = parts.reduce((total, part) => withCoverage(total, part, 1), emptyTotal(rules));
+  let usage = emptyTotal(rules);
+  for (const part of parts) {
+    usage = withCoverage(usage, part, 1);
+    yield;
+  }
   const entering = found.flatMap(({ old, next }) => (old ? [] : (next ?? [])));
   const leaving = found.flatMap(({ old, next }) => (next ? [] : (old ?? [])));
   return {
@@ -67,15 +72,13 @@ function diffFleetQuota(view: View, rules: FleetRules, sees: Sees): Diff {
 
 /** Each cluster that the caller sees. It has `old` if it is covered today, and `shares` if these rules cover it. */
 export function coverageBy(view: View, rules: FleetRules, sees: Sees) {
-  return view
-    .list(clusters, [])
-    .filter(({ id }) => nameSeen(view, id, sees) !== undefined)
-    .map((cluster) => {
-      const old = view.get(coverages, [cluster.id, rules.quota]);
-      // By the names that the caller sees, or it could find out what else lists a cluster of its own.
-      const names = cluster.names.filter(sees);
-      return { cluster, old, shares: sharesIn(view, rules, { ...cluster, names }, old) };
-    });
+  const seen = view.list(clusters, []).filter(({ id }) => nameSeen(view, id, sees) !== undefined);
+  return mapping(seen, (cluster) => {
+    const old = view.get(coverages, [cluster.id, rules.quota]);
+    // By the names that the caller sees, or it could find out what else lists a cluster of its own.
+    const names = cluster.names.filter(sees);
+    return { cluster, old, shares: sharesIn(view, rules, { ...cluster, names }, old) };
+  });
 }
 
 function countIn(
@@ -93,7 +96,8 @@ function overIn(usage: Usage, parts: readonly Coverage[]): Coverage[] {
 }
 
 function largestFirst(parts: readonly Coverage[], limits: Resources): Coverage[] {
-  return parts.toSorted((a, b) => weightOf(b, limits) - weightOf(a, limits));
+  const weighed = parts.map((part) => ({ part, weight: weightOf(part, limits) }));
+  return weighed.sort((a, b) => b.weight - a.weight).map(({ part }) => part);
 }
 
 /** The largest fraction that it takes of any of these limits. */

@@ -44,13 +44,8 @@ export function rulesOf(view: View, name: string): FleetRules | undefined {
   return { ...rules, pending: { reason: "QuotaPending", message } };
 }
 
-/** Specs never change, and every grant looks at its quota's rules. */
-const parsed = new WeakMap<QuotaSpec, ReturnType<typeof parseSpec>>();
-
 export function rulesBy(quota: string, spec: QuotaSpec, generation: number): FleetRules | undefined {
-  const result = parsed.get(spec) ?? parseSpec(spec);
-  parsed.set(spec, result);
-  const { selector, limits, fleet } = result;
+  const { selector, limits, fleet } = parseSpec(spec);
   return fleet && { ...fleet, quota, generation, selector, limits };
 }
 

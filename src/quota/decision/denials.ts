@@ -1,14 +1,23 @@
 // The latest denial for each autoscaler and node group, kept so that an operator can find out why nodes did not come.
 import { fields, listOf } from "../../model/codec.js";
-import { MINUTE, SECOND } from "../../model/limits.js";
+import { MIB, MINUTE, SECOND } from "../../model/limits.js";
 import type { Problem } from "../../model/problem.js";
-import type { Draft, Index, Table, View } from "../../model/records.js";
+import { first, type Draft, type Index, type Table, type Tally, type View } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { limitKey } from "../counting/quota-ref.js";
+import { abridgedDenial, sizeOfDenial } from "./denial-size.js";
 import { askCodec, shortfallsCodec, type Ask, type Shortfall } from "../reservations/reservations.js";
 
 /** A denied autoscaler keeps asking. Its denial is rewritten at most this often, so as not to flood the commit log. */
 export const REWRITE_AFTER = 10 * SECOND;
+
+/** Callers choose a denial's key, so they could leave any number. These bound the sum of `sizeOfDenial`. */
+const ROOM = { inCluster: 2 * MIB, inAll: 16 * MIB, inClusterOnceAllIsFull: MIB / 16 };
+
+/** No denial makes way for another sooner than this, which bounds what a flood of them adds to the history. */
+const KEPT_AT_LEAST = MINUTE;
+
+/** More than one denial needs, so that a cluster that is over its room shrinks, and few enough for a small commit. */
+const MOST_DROPPED = 100;
 
 /** Karpenter unmarks a node after each refusal and tries again later. The problem is kept this long to span the gap. */
 export const REPLACEMENT_BLOCKED_FOR = 5 * MINUTE;
@@ -51,17 +60,51 @@ export const denialsByTime: Index<Denial> = {
   keys: (denial) => [[denial.cluster, denial.time]],
 };
 
+const sizes = { of: (cluster: ClusterId) => ["cluster", cluster], ofAll: ["all"] };
+
+export const denialSizes: Tally<Denial, null> = {
+  table: denials,
+  counts(denial) {
+    const count = sizeOfDenial(denial);
+    return [sizes.of(denial.cluster), sizes.ofAll].map((key) => ({ key, item: null, count }));
+  },
+};
+
 export function isNews(view: View, denial: Denial): boolean {
   const earlier = view.get(denials, denials.key(denial));
   if (!earlier || denial.time - earlier.time >= REWRITE_AFTER) return true;
   return isReplacementBlocked(denial) && !isReplacementBlocked(earlier);
 }
 
+/** When the cluster's room for denials is full, the oldest make way. If all are recent, this one is not recorded. */
 export function recordDenial(draft: Draft, denial: Denial): void {
   if (!isNews(draft, denial)) return;
-  // Each limit once, however many asks ran into it.
-  const byLimit = new Map(denial.shortfalls.map((each) => [limitKey(each), each]));
-  draft.put(denials, { ...stillBlockingReplacement(draft, denial), shortfalls: [...byLimit.values()] });
+  const kept = abridgedDenial(draft, denial.cluster, stillBlockingReplacement(draft, denial));
+  const dropped = toDropFor(draft, kept);
+  if (!dropped) return;
+  for (const old of dropped) draft.remove(denials, old);
+  draft.put(denials, kept);
+}
+
+/** Only those of its own cluster, so that one tenant cannot erase another's. Undefined if that makes too little room. */
+function toDropFor(view: View, denial: Denial): Denial[] | undefined {
+  const sizeUnder = (key: string[]) => first(view.counts(denialSizes, key))?.count ?? 0;
+  const earlier = view.get(denials, denials.key(denial));
+  const growth = sizeOfDenial(denial) - (earlier ? sizeOfDenial(earlier) : 0);
+  const size = sizeUnder(sizes.of(denial.cluster)) + growth;
+  const overAll = sizeUnder(sizes.ofAll) + growth - ROOM.inAll;
+  const excess = Math.max(size - ROOM.inCluster, Math.min(overAll, size - ROOM.inClusterOnceAllIsFull));
+  if (excess <= 0) return [];
+
+  const dropped: Denial[] = [];
+  let freed = 0;
+  for (const old of view.scan(denialsByTime, [denial.cluster])) {
+    if (freed >= excess || dropped.length === MOST_DROPPED || denial.time - old.time < KEPT_AT_LEAST) break;
+    if (old === earlier) continue;
+    dropped.push(old);
+    freed += sizeOfDenial(old);
+  }
+  return freed >= Math.min(excess, growth) ? dropped : undefined;
 }
 
 export function isReplacementBlocked(denial: Denial): boolean {

@@ -5,6 +5,7 @@ import { LIMITS } from "../../model/limits.js";
 import { first, type Command, type Draft, type View } from "../../model/records.js";
 import { invalid, Refusal } from "../../model/refusal.js";
 import { quote } from "../../model/text.js";
+import { mapping, type Work } from "../../model/work.js";
 import { clusterNamed, requireCurrent, type ClusterId } from "../clusters/clusters.js";
 import { abridged, decide, type Answer } from "../decision/decision.js";
 import { recordDenial } from "../decision/denials.js";
@@ -40,14 +41,15 @@ export interface Grant {
 }
 
 /** Judges each ask on its own. */
-export function checkCapacity(
+export function* checkCapacity(
   view: View,
   { cluster, asks }: Pick<Request, "cluster" | "asks">,
   maxSurge: number,
   now: number,
-): Allowance[] {
+): Work<Allowance[]> {
   const { id } = requireCurrent(view, cluster, now);
-  return abridged(asks.flatMap((ask) => decide(view, id, [ask], { maxSurge, mayClaim: true })));
+  const answers = yield* mapping(asks, (ask) => decide(view, id, [ask], { maxSurge, mayClaim: true }));
+  return abridged(answers.flat());
 }
 
 export function reserve(request: Request, caller: Caller, maxSurge: number): Command<Grant> {

@@ -69,7 +69,7 @@ export function parseFleetSpec(spec: FleetSpec, limits: Resources, complaints: s
       complaints.push(`${field}.name: ${quote(name)} is given twice`);
 
     const parsed = parseSelector(share.selector, `${field}.selector`);
-    complaints.push(...parsed.complaints);
+    for (const complaint of parsed.complaints) complaints.push(complaint);
     const guaranteed = parseAmounts(share.guaranteed, `${field}.guaranteed.resources`, complaints);
     for (const resource of guaranteed.keys()) {
       if (!limits.has(resource))
@@ -102,6 +102,6 @@ function parseClusters(
   const badSet = checkLabelValue(written.clusterSet);
   if (badSet) complaints.push(`${field}.clusterSet: ${badSet}`);
   const { selector, complaints: ofSelector } = parseSelector(written.selector, `${field}.selector`);
-  complaints.push(...ofSelector);
+  for (const complaint of ofSelector) complaints.push(complaint);
   return { ...written, selector };
 }

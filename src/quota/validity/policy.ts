@@ -88,7 +88,7 @@ function requireRunnableRules(rules: readonly Rule[], field: string): void {
     const program = programOf(rule);
     if ("complaint" in program) throw invalid(place, program.complaint);
 
-    // Registering a policy judges all stored generations in one commit, so rules that are always costly would stall it.
+    // Rules that are always costly would reject every quota.
     program.run(SAMPLE, budget);
     if (budget.exhausted) {
       throw invalid(place, "the rules up to this one cost too much even for a small quota; simplify them");

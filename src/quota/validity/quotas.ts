@@ -7,8 +7,8 @@ import { Refusal } from "../../model/refusal.js";
 import { quote } from "../../model/text.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { specCodec } from "./spec.js";
-import type { Validator } from "./validators.js";
-import { combine, judge, saying, verdictOf, type Generation } from "./verdicts.js";
+import { compareKeys, validatorChanges, type Validator } from "./validators.js";
+import { combine, isFrom, judge, saying, verdictOf, type Generation } from "./verdicts.js";
 
 const KEPT_GENERATIONS = 16;
 
@@ -85,9 +85,22 @@ export function enforcedOf(quota: Quota): Generation | undefined {
   return quota.generations.find((generation) => generation.number === quota.enforced);
 }
 
+/** Without the verdicts of validators that have changed, and whose rejudging has yet to reach this quota. */
+export function withoutOutdatedVerdicts(view: View, quota: Quota): Quota {
+  const key = [quota.cluster, quota.name, quota.uid];
+  const changes = view.list(validatorChanges, []).filter(({ after }) => compareKeys(after, key) < 0);
+  if (changes.length === 0) return quota;
+  const generations = quota.generations.map((generation) => ({
+    ...generation,
+    verdicts: generation.verdicts.filter((verdict) => !changes.some((each) => isFrom(verdict, each))),
+  }));
+  return { ...quota, generations };
+}
+
 /** Stores a quota, after having these validators judge it and working out which generation is enforced. */
 export function putQuota(draft: Draft, quota: Quota, validators: readonly Validator[], now: number): Quota {
-  const judged = quota.generations.map((generation) => judge(quota.name, generation, validators, now));
+  const { generations } = withoutOutdatedVerdicts(draft, quota);
+  const judged = generations.map((generation) => judge(quota.name, generation, validators, now));
   const revoked = (generation: Generation) =>
     validators.some((each) => each.mayRevoke && verdictOf(generation, each)?.validity === "invalid");
   const enforced = judged.find(

@@ -7,24 +7,27 @@ import { Refusal } from "../../model/refusal.js";
 import { covers, overlap, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 import { clusters } from "../clusters/clusters.js";
-import { enforcedOf, latestOf, putQuota, quotas, type Quota } from "./quotas.js";
+import { enforcedOf, latestOf, quotas, type Quota } from "./quotas.js";
+import { rejudgeSome } from "./rejudging.js";
 import {
   FILE_OWNER,
   FLEET_HOME,
+  validatorChanges,
   validators,
-  validatorsOf,
+  validatorsNamed,
   validatorsOver,
   type Validator,
   type ValidatorSpec,
 } from "./validators.js";
-import { isFrom, verdictOf, type Generation } from "./verdicts.js";
+import { verdictOf, type Generation } from "./verdicts.js";
 
+/** Among many quotas, this and the other changes are only begun. `rejudgeSome` then finishes them. */
 export function registerValidator(spec: ValidatorSpec, caller: Caller): Command<Validator> {
   return (draft, now) => {
     if (spec.mayRevoke && !caller.administrator) {
       throw new Refusal("ADMINISTRATOR_NEEDED", "validator.may_revoke: only an administrator may set it");
     }
-    const known = draft.get(validators, [spec.name, spec.scope]);
+    const known = findValidator(draft, spec);
     if (known) {
       if (spec.revision < known.revision) throw superseded(known, spec.revision);
       if (known.owner === FILE_OWNER && sameSpec(known, spec)) return known;
@@ -39,7 +42,7 @@ export function registerValidator(spec: ValidatorSpec, caller: Caller): Command<
 
 export function unregisterValidator(scope: Scope, name: string, caller: Caller): Command<void> {
   return (draft, now) => {
-    const known = draft.get(validators, [name, scope]);
+    const known = findValidator(draft, { name, scope });
     if (!known) {
       // Removing a validator twice is no error. But if the name is registered under another scope, success would
       // mislead.
@@ -57,7 +60,7 @@ export function unregisterValidator(scope: Scope, name: string, caller: Caller):
 /** Replaces the validators from `--validators`. They displace registered ones of the same name, at any revision. */
 export function setFileValidators(specs: readonly ValidatorSpec[]): Command<void> {
   return (draft, now) => {
-    const displaced = [...draft.scan(validators, [])].filter((known) => {
+    const displaced = validatorsNamed(draft).filter((known) => {
       const namesakes = specs.filter(({ name, scope }) => name === known.name && overlap(scope, known.scope));
       if (namesakes.some(({ scope }) => scope === known.scope)) return false;
       return namesakes.length > 0 || known.owner === FILE_OWNER;
@@ -84,29 +87,28 @@ export function* rejectedBy(
 
 /** Removes and adds in one step. Otherwise a rejected generation could be enforced while its validator is replaced. */
 function change(draft: Draft, removed: readonly Validator[], put: readonly Validator[], now: number): void {
-  const renewed = put.filter((each) => !sameSpec(draft.get(validators, validators.key(each)), each));
-  for (const validator of removed) draft.remove(validators, validator);
-  for (const validator of put) {
-    draft.put(validators, validator);
-    requireRoomFor(draft, validator);
+  for (const validator of removed) {
+    draft.remove(validators, validator);
+    draft.put(validatorChanges, { name: validator.name, scope: validator.scope, after: [] });
   }
+  for (const next of put) {
+    const { name, scope } = next;
+    const begun = draft.get(validatorChanges, [name, scope]);
+    if (!sameSpec(findValidator(draft, next), next))
+      draft.put(validatorChanges, { name, scope, next, after: [] });
+    else if (begun) draft.put(validatorChanges, { ...begun, next });
+    else draft.put(validators, next);
+    requireRoomFor(draft, next);
+  }
+  rejudgeSome(draft, now);
+}
 
-  for (const cluster of [...draft.scan(clusters, []), FLEET_HOME]) {
-    // A cluster that has left has no names to match a scope. It may come back, so drop these verdicts there too.
-    const dropped = [...removed, ...renewed].filter(
-      (each) => cluster.names.length === 0 || cluster.names.some((name) => covers(each.scope, name)),
-    );
-    if (dropped.length === 0) continue;
-    const judges = validatorsOf(draft, cluster);
-    for (const quota of draft.scan(quotas, [cluster.id])) {
-      const generations = quota.generations.map((generation) => ({
-        ...generation,
-        verdicts: generation.verdicts.filter((verdict) => !dropped.some((each) => isFrom(verdict, each))),
-      }));
-      if (cluster.names.length === 0) draft.put(quotas, { ...quota, generations });
-      else putQuota(draft, { ...quota, generations }, judges, now);
-    }
-  }
+function findValidator(
+  view: View,
+  { name, scope }: Pick<Validator, "name" | "scope">,
+): Validator | undefined {
+  const changing = view.get(validatorChanges, [name, scope]);
+  return changing ? changing.next : view.get(validators, [name, scope]);
 }
 
 function requireRoomFor(view: View, validator: Validator): void {
@@ -118,7 +120,7 @@ function requireRoomFor(view: View, validator: Validator): void {
   // The file's validators are counted separately. Otherwise callers could use up the limit and make start-up fail.
   const isRival = ({ owner }: Validator) => (owner === FILE_OWNER) === (validator.owner === FILE_OWNER);
   const countIn = (scope: Scope) => validatorsOver(view, scope).filter(isRival).length;
-  for (const scope of new Set(Array.from(view.scan(validators, []), (each) => each.scope))) {
+  for (const scope of new Set(validatorsNamed(view).map((each) => each.scope))) {
     if (covers(validator.scope, scope) && countIn(scope) > LIMITS.validatorsInCluster) {
       const message = `${quote(scope)} would be over the limit of ${LIMITS.validatorsInCluster} validators; remove one`;
       throw new Refusal("TOO_MANY", message);
@@ -127,7 +129,7 @@ function requireRoomFor(view: View, validator: Validator): void {
 }
 
 function overlapping(view: View, { name, scope }: Pick<Validator, "name" | "scope">): Validator[] {
-  return [...view.scan(validators, [name])].filter((other) => overlap(other.scope, scope));
+  return validatorsNamed(view, name).filter((other) => overlap(other.scope, scope));
 }
 
 function sameSpec(known: Validator | undefined, spec: ValidatorSpec): boolean {

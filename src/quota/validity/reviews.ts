@@ -6,7 +6,15 @@ import { covers, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 import { getGeneration, getQuota, putQuota, quotasByAwaited, type Quota } from "./quotas.js";
 import { requireOwner, superseded } from "./registry.js";
-import { FILE_OWNER, homeNamed, homeOf, validators, validatorsOf, type Validator } from "./validators.js";
+import {
+  FILE_OWNER,
+  homeNamed,
+  homeOf,
+  validatorChanges,
+  validatorsNamed,
+  validatorsOf,
+  type Validator,
+} from "./validators.js";
 import { verdictOf, type Generation, type Opinion } from "./verdicts.js";
 
 /** The validator that a caller claims to be, when it reports a verdict or watches for reviews. */
@@ -31,7 +39,7 @@ export interface Review {
 
 /** Refuses unless the caller may speak for this validator, at this revision, in all of this scope. */
 export function requireReporter(view: View, { scope, name, revision }: Reporter, caller: Caller): Validator {
-  const validator = first(view.scan(validators, [name]), (each) => covers(each.scope, scope));
+  const validator = first(validatorsNamed(view, name), (each) => covers(each.scope, scope));
   if (!validator) {
     throw new Refusal(
       "VALIDATOR_NOT_FOUND",
@@ -71,6 +79,10 @@ export function reportVerdict(reporter: Reporter, report: Report, caller: Caller
   return (draft, now) => {
     const cluster = homeNamed(draft, reporter.scope);
     const { name, scope } = requireReporter(draft, reporter, caller);
+    if (draft.get(validatorChanges, [name, scope])) {
+      // The quota may still have the verdict of an earlier revision, and this one would be dropped along with it.
+      throw new Refusal("QUOTA_PENDING", `validator ${quote(name)} is still being registered; try again`);
+    }
     const quota = getQuota(draft, cluster.id, report.quota, report.uid);
     const generation = getGeneration(quota, report.generation);
 

@@ -24,13 +24,24 @@ export const specCodec = fields<QuotaSpec>({
   fleet: fleetSpecCodec,
 });
 
+export interface ParsedSpec {
+  readonly selector: Selector;
+  readonly limits: Resources;
+  readonly fleet?: Fleet;
+  readonly complaints: readonly string[];
+}
+
+/** Specs never change, and one call may look at the same one many times. */
+const parsed = new WeakMap<QuotaSpec, ParsedSpec>();
+
 /** The selector and limits may be used only if there are no errors. */
-export function parseSpec(spec: QuotaSpec): {
-  selector: Selector;
-  limits: Resources;
-  fleet?: Fleet;
-  complaints: string[];
-} {
+export function parseSpec(spec: QuotaSpec): ParsedSpec {
+  const result = parsed.get(spec) ?? parse(spec);
+  parsed.set(spec, result);
+  return result;
+}
+
+function parse(spec: QuotaSpec): ParsedSpec {
   const { selector, complaints: ofSelector } = parseSelector(spec.selector, "selector");
   const complaints = [...spec.flaws, ...ofSelector];
   if (spec.limits.size > MOST_LIMITS) {
@@ -44,6 +55,31 @@ export function parseSpec(spec: QuotaSpec): {
     fleet: spec.fleet && parseFleetSpec(spec.fleet, limits, complaints),
     complaints,
   };
+}
+
+/** No less than it takes in an answer, in bytes. */
+export function sizeOfSpec({ selector, limits, fleet }: QuotaSpec): number {
+  let size = 0;
+  const add = (texts: Iterable<string>) => {
+    for (const text of texts) size += Buffer.byteLength(text) + 4;
+  };
+  const parts = [
+    { selector, guaranteed: limits, name: "", clusters: fleet?.clusters },
+    ...(fleet?.shares ?? []),
+  ];
+  for (const { name, clusters, guaranteed, selector: ofNodes } of parts) {
+    size += 32;
+    add([name, clusters?.clusterSet ?? ""]);
+    for (const texts of [clusters?.inventories ?? [], guaranteed.keys(), guaranteed.values()]) add(texts);
+    for (const { matchLabels, matchExpressions } of clusters ? [ofNodes, clusters.selector] : [ofNodes]) {
+      for (const texts of [matchLabels.keys(), matchLabels.values()]) add(texts);
+      for (const { key, operator, values } of matchExpressions) {
+        add([key, operator]);
+        add(values);
+      }
+    }
+  }
+  return size;
 }
 
 /** For a log. */

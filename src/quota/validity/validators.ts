@@ -43,9 +43,52 @@ export const validatorsByScope: Index<Validator> = {
   keys: (validator) => [[validator.scope]],
 };
 
+/**
+ * A validator on its way in or out, while quotas are judged again a few at a time. It counts from the start: whatever
+ * is judged meanwhile is judged by `next`. But `validators`, which callers see, gets `next` only once every quota has
+ * been judged, and loses a removed one at once. So no quota is ever shown beside a validator whose verdict it lacks.
+ */
+export interface ValidatorChange {
+  readonly name: string;
+  readonly scope: Scope;
+  /** Undefined if it is being removed. */
+  readonly next?: Validator;
+  /** The key of the last quota that has been judged again. Empty before the first. */
+  readonly after: readonly string[];
+}
+
+export const validatorChanges: Table<ValidatorChange> = {
+  kind: "validator-change",
+  codec: fields<ValidatorChange>({ next: "optional" }),
+  key: ({ name, scope }) => [name, scope],
+};
+
+/** The order of records in their table. */
+export function compareKeys(a: readonly string[], b: readonly string[]): number {
+  const at = a.findIndex((part, index) => part !== b[index]);
+  return at < 0 || at >= b.length ? a.length - b.length : compareText(a[at] ?? "", b[at] ?? "");
+}
+
+/** The validators that count, of this name or of any. */
+export function validatorsNamed(view: View, name?: string): Validator[] {
+  const stored = view.list(validators, name === undefined ? [] : [name]);
+  return withChanges(view, stored, (each) => name === undefined || each.name === name);
+}
+
+function withChanges(view: View, stored: Validator[], isWanted: (next: Validator) => boolean): Validator[] {
+  const changes = view.list(validatorChanges, []);
+  if (changes.length === 0) return stored;
+  return [
+    ...stored.filter((each) => !view.get(validatorChanges, validators.key(each))),
+    ...changes.flatMap(({ next }) => (next && isWanted(next) ? next : [])),
+  ];
+}
+
 /** The validators that apply to all of a scope. */
 export function validatorsOver(view: View, scope: Scope): Validator[] {
-  return scopesCovering(scope).flatMap((each) => [...view.scan(validatorsByScope, [each])]);
+  const scopes = scopesCovering(scope);
+  const stored = scopes.flatMap((each) => view.list(validatorsByScope, [each]));
+  return withChanges(view, stored, (each) => scopes.includes(each.scope));
 }
 
 /** Where a quota is: in a cluster, or in FLEET_HOME. */

@@ -2,6 +2,7 @@
 import { LIMITS } from "../../model/limits.js";
 import type { Scope } from "../../model/scope.js";
 import { shorten } from "../../model/text.js";
+import type { Work } from "../../model/work.js";
 import type { Condition } from "../observed.js";
 import { judgeByPolicy } from "./policy.js";
 import { parseSpec, type QuotaSpec } from "./spec.js";
@@ -57,6 +58,9 @@ export function verdictOf(
   return generation.verdicts.find((verdict) => isFrom(verdict, validator));
 }
 
+/** More than fit in a message. */
+const MOST_COMPLAINTS = 200;
+
 const BUILT_IN = { name: WELL_FORMED, scope: "*" };
 const ACCEPTS: Opinion = { validity: "valid", reason: "", message: "" };
 
@@ -83,18 +87,24 @@ export function judge(
 }
 
 /** Judges a spec that has not been applied. Validators that report or set a condition are left pending. */
-export function judgeUnstored(
+export function* judgeUnstored(
   quota: string,
   spec: QuotaSpec,
   validators: readonly Validator[],
   now: number,
-): Generation {
-  return judge(
+): Work<Generation> {
+  let generation = judge(
     quota,
     { number: 0, spec, verdicts: [], conditions: [], time: now, changedBy: "" },
-    validators,
+    [],
     now,
   );
+  for (let count = 1; count <= validators.length; count++) {
+    yield;
+    generation = judge(quota, generation, validators.slice(0, count), now);
+  }
+  yield;
+  return generation;
 }
 
 function opinionOf({ judge }: Validator, quota: string, generation: Generation, earlier?: Verdict): Opinion {
@@ -126,6 +136,6 @@ function wellFormed(spec: QuotaSpec): Opinion {
   return {
     validity: "invalid",
     reason: "Malformed",
-    message: shorten(complaints.join(". "), LIMITS.messageLength),
+    message: shorten(complaints.slice(0, MOST_COMPLAINTS).join(". "), LIMITS.messageLength),
   };
 }

@@ -4,6 +4,7 @@ import { sum } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
 import { formatExact, unitOf } from "../../model/wording.js";
+import { mapping, type Work } from "../../model/work.js";
 import { isRead, type Cluster, type ClusterId } from "../clusters/clusters.js";
 import { countUnder, currencyOf } from "../counting/totals.js";
 import { pricingIn } from "../prices/pricing.js";
@@ -12,18 +13,18 @@ import { parseSpec, type QuotaSpec } from "./spec.js";
 import { unknownAmong, unknownResourcesIn } from "./unknown-resources.js";
 
 /** For a spec that no validator rejects. The cluster's nodes are looked at only once all have been read. */
-export function warningsAbout(view: View, cluster: Cluster | undefined, spec: QuotaSpec): string[] {
+export function* warningsAbout(view: View, cluster: Cluster | undefined, spec: QuotaSpec): Work<string[]> {
   return cluster && isRead(cluster.sync)
-    ? warningsAmong(view, [cluster.id], spec)
+    ? yield* warningsAmong(view, [cluster.id], spec)
     : warningsInAnyCluster(spec);
 }
 
 /** For a spec that limits the nodes of these clusters together. */
-export function warningsAmong(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): string[] {
+export function* warningsAmong(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): Work<string[]> {
   return [
     ...deprecatedIn(spec),
     ...unknownResourcesIn(view, clusters, parseSpec(spec).limits).map(({ message }) => message),
-    ...surprisesIn(view, clusters, spec),
+    ...(yield* surprisesIn(view, clusters, spec)),
   ];
 }
 
@@ -46,9 +47,11 @@ function deprecatedIn(spec: QuotaSpec): string[] {
     );
 }
 
-function surprisesIn(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): string[] {
+function* surprisesIn(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): Work<string[]> {
   const { selector, limits } = parseSpec(spec);
-  const parts = clusters.map((cluster) => countUnder(view, cluster, selector, [NODES, ...limits.keys()]));
+  const parts = yield* mapping(clusters, (cluster) =>
+    countUnder(view, cluster, selector, [NODES, ...limits.keys()]),
+  );
   const usedOf = (resource: string) => sum(parts.map(({ used }) => amountOf(used, resource)));
   if (usedOf(NODES) === 0n) return selector.length > 0 ? ["the selector matches no node"] : [];
   return [...limits].flatMap(([resource, limit]) => {

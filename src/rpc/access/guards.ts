@@ -10,7 +10,7 @@ import type { Right } from "../../runtime/access.js";
 import { first, type View } from "../../model/records.js";
 import { covers, inventoryOf, type Scope } from "../../model/scope.js";
 import { requireHubRead } from "../../quota/clusters/clusters.js";
-import { validators } from "../../quota/validity/validators.js";
+import { validatorsNamed } from "../../quota/validity/validators.js";
 import { parseClusterName, parseHomeName, parseInventory, parseScope, required } from "../wire/fields.js";
 import { parseValidatorName } from "../wire/validators.js";
 import { toRead, type Authorizer } from "./authorizer.js";
@@ -87,7 +87,7 @@ const reporting: Guard<{ readonly cluster: string; readonly validator: string }>
   view,
 ) => {
   await asUser(authorizer, "update", validator(cluster, parseValidatorName("validator", name)));
-  const registered = first(view.scan(validators, [name]), ({ scope }) => covers(scope, cluster));
+  const registered = first(validatorsNamed(view, name), ({ scope }) => covers(scope, cluster));
   return registered !== undefined && asUser(authorizer, "update", validator(registered.scope, name));
 };
 

@@ -5,21 +5,23 @@ import {
   type CapacityService,
   type PlugIn,
 } from "../../gen/quorate/v1/capacity_pb.js";
-import { Mode } from "../../gen/quorate/v1/finding_pb.js";
+import { EnforcementSchema, Mode } from "../../gen/quorate/v1/finding_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Meters } from "../../runtime/meters.js";
 import type { Address } from "../../runtime/listener.js";
+import { MIB } from "../../model/limits.js";
 import { Refusal } from "../../model/refusal.js";
 import { isCovered, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
+import { inSlices } from "../../runtime/slices.js";
 import { checkCapacity, getReservation, release, renew, reserve } from "../../quota/reservations/reserve.js";
 import { clusterNamed, clustersByName } from "../../quota/clusters/clusters.js";
 import { denials } from "../../quota/decision/denials.js";
 import { reservations } from "../../quota/reservations/reservations.js";
 import { seesOf } from "../access/authorizer.js";
 import type { Handlers } from "../handler.js";
-import { listInCluster, stateFor } from "../reading.js";
+import { listInCluster, stateFor, takeSome } from "../reading.js";
 import { parseQuestion, showEnforcement, showExplanation } from "../wire/findings.js";
 import { parseClusterName, parseNotNegative } from "../wire/fields.js";
 import {
@@ -71,14 +73,17 @@ export function capacityService(
   }
 
   return {
-    async checkCapacity(request) {
-      const [cluster, asks] = [parseClusterName(request.cluster), parseAsks(request.asks)];
+    async checkCapacity(request, { caller }) {
+      const cluster = parseClusterName(request.cluster);
+      const asks = await inSlices(caller.identity, () => parseAsks(request.asks));
       noteAsked(cluster);
       // A plug-in that enforces may let a scale-up through on this answer alone.
       if (request.plugIn?.mode === Mode.ENFORCED) await ledger.requireRecent();
       const state = await stateFor(ledger, request);
       hearFrom(request);
-      const allowances = checkCapacity(state, { cluster, asks }, maxSurge, ledger.now());
+      const allowances = await inSlices(caller.identity, () =>
+        checkCapacity(state, { cluster, asks }, maxSurge, ledger.now()),
+      );
       return {
         allowances: allowances.map((allowance) => showAllowance(allowance, cluster)),
         cursor: formatCursor(state.cursor),
@@ -86,7 +91,7 @@ export function capacityService(
     },
 
     async reserve(request, { caller }) {
-      const parsed = parseReserve(request);
+      const parsed = await inSlices(caller.identity, () => parseReserve(request));
       noteAsked(parsed.cluster);
       if (parsed.trim) requirePublishing(parsed.cluster);
       const { answer, state } = await ledger.submit(reserve(parsed, caller, maxSurge), caller.identity);
@@ -132,23 +137,22 @@ export function capacityService(
       return { denials: items, ...page };
     },
 
-    async explain(request, { visibility }) {
+    async explain(request, { caller, visibility }) {
       const question = parseQuestion(request);
       const [storeError, heard] = await Promise.all([ledger.storeError(), ledger.lastHeard.read()]);
       const state = await stateFor(ledger, request);
       const sees = seesOf(visibility);
-      const explanation = explain(state, question, {
-        now: ledger.now(),
-        maxSurge,
-        enforce,
-        storeError,
-        sees,
-      });
+      const circumstances = { now: ledger.now(), maxSurge, enforce, storeError, sees };
+      const explanation = await inSlices(caller.identity, () => explain(state, question, circumstances));
       return {
         ...showExplanation(explanation),
-        clusters: explanation.clusters.map((each) =>
-          showEnforcement(state, each, modeOf(each.cluster.names), heard.get(each.cluster.id)),
-        ),
+        clusters: takeSome(
+          explanation.clusters,
+          Infinity,
+          EnforcementSchema,
+          (each) => showEnforcement(state, each, modeOf(each.cluster.names), heard.get(each.cluster.id)),
+          1.5 * MIB,
+        ).items,
         cursor: formatCursor(state.cursor),
       };
     },

@@ -15,11 +15,17 @@ const MESSAGE_BYTES = 256 * 1024;
 interface Message {
   readonly changes: Change[];
   readonly cursor?: string;
+  /** The size of its changes. It is no field of the response, so it is not sent. */
+  readonly bytes: number;
 }
 
 export function feedService(replica: Replica): Handlers<typeof FeedService> {
   /** The latest commits' messages, so that readers with one filter share the work of making and encoding each. */
-  const shared = new LRUCache<string, Message>({ max: 128 });
+  const shared = new LRUCache<string, Message>({
+    max: 128,
+    maxSize: 8 * MESSAGE_BYTES,
+    sizeCalculation: ({ bytes }) => bytes + 1,
+  });
 
   function* messagesFor(commit: Commit, filter: FeedFilter): Iterable<Message> {
     const cursor = formatCursor(commit.cursor);
@@ -77,11 +83,11 @@ function* inMessages(all: Iterable<Change>, cursor: string): Iterable<Message> {
   for (const change of all) {
     const size = toBinary(ChangeSchema, change).length;
     if (changes.length > 0 && bytes + size > MESSAGE_BYTES) {
-      yield { changes };
+      yield { changes, bytes };
       [changes, bytes] = [[], 0];
     }
     changes.push(change);
     bytes += size;
   }
-  yield { changes, cursor };
+  yield { changes, cursor, bytes };
 }

@@ -1,13 +1,7 @@
 import { problemsOf } from "../../explain/clusters.js";
 import { assignments, assignmentsByCluster } from "../../fleet/assignments/records.js";
 import { eligibleClusters } from "../../fleet/eligibility/eligibility.js";
-import {
-  entries,
-  entriesByInventory,
-  entriesIn,
-  getEntry,
-  type Entry,
-} from "../../fleet/inventory/entries.js";
+import { entriesIn, getEntry, type Entry } from "../../fleet/inventory/entries.js";
 import { groupsByCluster } from "../../fleet/cluster-api/groups.js";
 import { inventories } from "../../fleet/inventory/inventories.js";
 import { machines, machinesByCluster } from "../../fleet/cluster-api/machines.js";
@@ -15,25 +9,28 @@ import {
   AssignmentSchema,
   EligibleClusterSchema,
   ExcludedClusterSchema,
-  GetInventoryResponseSchema,
   InventorySchema,
+  MachineGroupSchema,
   MachineSchema,
   type InventoryService,
 } from "../../gen/quorate/v1/inventory_pb.js";
 import { NodeSchema } from "../../gen/quorate/v1/node_pb.js";
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import type { Problem } from "../../model/problem.js";
 import { smaller } from "../../model/quantity.js";
 import { formatResources } from "../../model/resources.js";
 import type { View } from "../../model/records.js";
 import { LOCAL, type Scope } from "../../model/scope.js";
-import { selects } from "../../model/selector.js";
+import { labelsOf, selects } from "../../model/selector.js";
 import { isRead, requireHubRead } from "../../quota/clusters/clusters.js";
 import { nodes } from "../../quota/counting/nodes.js";
 import { costOfAsk } from "../../quota/prices/cost.js";
-import { quotas } from "../../quota/validity/quotas.js";
 import { capacityOf } from "../../quota/counting/totals.js";
+import { inSlices } from "../../runtime/slices.js";
+import { seesOf } from "../access/authorizer.js";
 import type { Handlers } from "../handler.js";
+import { inventoryPage } from "../inventory-page.js";
 import { listInCluster, Page, PAGE_BYTES, parseSize, stateFor, takeSome } from "../reading.js";
 import { showAssignment } from "../wire/assignments.js";
 import { showClusterNow, showInventory } from "../wire/clusters.js";
@@ -42,7 +39,6 @@ import { parseQuery } from "../wire/eligibility.js";
 import { parseClusterName, parseFilter, parseInventory, parseNamespace, parseText } from "../wire/fields.js";
 import { showGroup, showMachine } from "../wire/machines.js";
 import { showNode } from "../wire/nodes.js";
-import { showQuota } from "../wire/quotas.js";
 
 /** The largest number that fits the answer's int32 field. */
 const MOST_ROOM = 2n ** 31n - 1n;
@@ -51,8 +47,12 @@ export function inventoryService(
   ledger: Ledger,
   enforce: readonly Scope[] = [],
 ): Handlers<typeof InventoryService> {
-  const showWithProblems = (view: View, entry: Entry) =>
-    showClusterNow(view, { ...entry, problems: problemsOf(view, entry, enforce) }, ledger.now());
+  const showWithProblems = (view: View, entry: Entry, more?: Problem) =>
+    showClusterNow(
+      view,
+      { ...entry, problems: problemsOf(view, entry, enforce).concat(more ?? []) },
+      ledger.now(),
+    );
 
   return {
     async getInventory(request, { visibility }) {
@@ -67,23 +67,11 @@ export function inventoryService(
 
       const matches = ({ name, sets, labels }: Entry) =>
         visibility.sees(name) && (set === "" || sets.includes(set)) && selects(selector, labels);
-      // A cluster goes with its quotas, so the two are measured together.
-      const withQuotas = (entry: Entry) => ({
-        clusters: [showWithProblems(state, entry)],
-        quotas: Array.from(isRead(entry.sync) ? state.scan(quotas, [entry.cluster]) : [], (quota) =>
-          showQuota(quota, entry.name, state),
-        ),
-      });
-      const [from, prefix] = inventory === "" ? [entries, []] : [entriesByInventory, [inventory]];
-      const { items, ...rest } = page.fill(from, prefix, GetInventoryResponseSchema, (entry) =>
-        matches(entry) ? withQuotas(entry) : undefined,
-      );
+      const listed = inventoryPage(page, inventory, matches, (entry) => showWithProblems(state, entry));
       const read = entriesIn(state, inventory).filter((entry) => matches(entry) && isRead(entry.sync));
       return {
-        clusters: items.flatMap((item) => item.clusters),
-        quotas: items.flatMap((item) => item.quotas),
+        ...listed,
         totalCapacity: formatResources(capacityOf(state, [...new Set(read.map(({ cluster }) => cluster))])),
-        ...rest,
       };
     },
 
@@ -99,9 +87,12 @@ export function inventoryService(
     async getCluster(request) {
       const name = parseClusterName(request.cluster);
       const state = await stateFor(ledger, request);
+      const entry = getEntry(state, name);
+      const groups = takeSome(state.scan(groupsByCluster, [name]), Infinity, MachineGroupSchema, showGroup);
+      const message = `only the first ${groups.items.length} of its machine groups fit in an answer; the feed has all`;
       return {
-        cluster: showWithProblems(state, getEntry(state, name)),
-        machineGroups: Array.from(state.scan(groupsByCluster, [name]), showGroup),
+        cluster: showWithProblems(state, entry, groups.cutAfter && { reason: "GroupsLeftOut", message }),
+        machineGroups: groups.items,
         cursor: formatCursor(state.cursor),
       };
     },
@@ -115,9 +106,7 @@ export function inventoryService(
         visibility,
         list,
         (node, cluster, state) =>
-          selects(selector, { get: (key) => node.shape.label(key) })
-            ? showNode(node, cluster, state)
-            : undefined,
+          selects(selector, labelsOf(node.shape)) ? showNode(node, cluster, state) : undefined,
       );
       return { nodes: items, ...page };
     },
@@ -134,16 +123,18 @@ export function inventoryService(
       return { machines: items, ...rest };
     },
 
-    async listEligibleClusters(request, { visibility }) {
+    async listEligibleClusters(request, { caller, visibility }) {
       const limit = parseSize("limit", request.limit);
       const query = { ...parseQuery(request), limit };
       const state = await stateFor(ledger, request);
       const now = ledger.now();
-      const { eligible, eligibleCount, excluded, excludedCount } = eligibleClusters(
-        state,
-        query,
-        now,
-        (name) => visibility.sees(name),
+      const { eligible, eligibleCount, excluded, excludedCount } = await inSlices(caller.identity, () =>
+        eligibleClusters(
+          state,
+          { ...query, expression: query.expression?.afresh() },
+          now,
+          seesOf(visibility),
+        ),
       );
       const bytes = query.explain ? PAGE_BYTES / 2 : PAGE_BYTES;
       const offers = takeSome(

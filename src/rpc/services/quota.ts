@@ -10,6 +10,7 @@ import {
 import { warningsAboutFleetQuota } from "../../fleet/quotas/warnings.js";
 import {
   ClusterUsageSchema,
+  GenerationSchema,
   QuotaSchema,
   Validity,
   type QuotaService,
@@ -29,9 +30,10 @@ import { parseSpec, type QuotaSpec } from "../../quota/validity/spec.js";
 import { FLEET_HOME, homeNamed, validatorsOf, type Home } from "../../quota/validity/validators.js";
 import { combine, judgeUnstored } from "../../quota/validity/verdicts.js";
 import { warningsAbout, warningsOfPrices } from "../../quota/validity/warnings.js";
+import { inSlices } from "../../runtime/slices.js";
 import { seesOf } from "../access/authorizer.js";
 import { shuttingDown, type Handlers } from "../handler.js";
-import { listInCluster, Page, stateFor, takeSome } from "../reading.js";
+import { listInCluster, Page, PAGE_BYTES, sizeOf, stateFor, takeSome } from "../reading.js";
 import { parseDuration, parseHomeName, parseNotNegative, parseText, required } from "../wire/fields.js";
 import { showEnforced, showGeneration, showQuota, writtenSpec } from "../wire/quotas.js";
 import { showClusterUsage, showUsage } from "../wire/usage.js";
@@ -56,7 +58,10 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
           uid === ""
             ? findVisibleQuota(state, home.id, name, sees)
             : getVisibleQuota(state, home.id, name, sees, uid);
-        const judged = judgeSpec(state, home, name, writtenSpec(subject.value, cluster), sees, ledger.now());
+        const spec = writtenSpec(subject.value, cluster);
+        const judged = await inSlices(call.caller.identity, () =>
+          judgeSpec(state, home, name, spec, sees, ledger.now()),
+        );
         return {
           ...judged,
           uid: quota?.uid,
@@ -78,9 +83,11 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       const state = await stateFor(ledger, request);
       const sees = seesOf(visibility);
       const quota = getVisibleQuota(state, loadedHome(state, cluster).id, name, sees);
+      const shown = showQuota(quota, cluster, state, sees);
+      const [earlier, room] = [quota.generations.slice(1), PAGE_BYTES - sizeOf(QuotaSchema, shown)];
       return {
-        quota: showQuota(quota, cluster, state, sees),
-        history: quota.generations.slice(1).map(showGeneration),
+        quota: shown,
+        history: takeSome(earlier, earlier.length, GenerationSchema, showGeneration, room).items,
         cursor: formatCursor(state.cursor),
       };
     },
@@ -109,7 +116,7 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       return { clusters: items, ...rest };
     },
 
-    async diffQuota(request, { visibility }) {
+    async diffQuota(request, { caller, visibility }) {
       const [cluster, name] = [
         parseHomeName(request.cluster),
         parseText("name", required("name", request.name)),
@@ -120,8 +127,10 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
 
       const current = findVisibleQuota(state, home.id, name, sees);
       const latest: VisibleSpec | undefined = current && latestOf(current).spec;
-      const { generation, warnings } = judgeSpec(state, home, name, spec, sees, ledger.now());
-      const diff = diffQuota(state, home, name, spec, sees);
+      const { generation, warnings } = await inSlices(caller.identity, () =>
+        judgeSpec(state, home, name, spec, sees, ledger.now()),
+      );
+      const diff = await inSlices(caller.identity, () => diffQuota(state, home, name, spec, sees));
       const show = (part: Coverage) =>
         showClusterUsage(part, cluster === FLEET ? (nameSeen(state, part.cluster, sees) ?? "") : cluster);
       const listed = (parts: readonly Coverage[] = []) => ({
@@ -158,16 +167,16 @@ function listFleetQuotas(page: Page, sees: Sees) {
   });
 }
 
-function judgeSpec(view: View, home: Home, name: string, spec: QuotaSpec, sees: Sees, now: number) {
-  const generation = judgeUnstored(name, spec, validatorsOf(view, home), now);
+function* judgeSpec(view: View, home: Home, name: string, spec: QuotaSpec, sees: Sees, now: number) {
+  const generation = yield* judgeUnstored(name, spec, validatorsOf(view, home), now);
   const shown = { generation: showGeneration(generation) };
   if (combine(generation.verdicts) === "invalid") return { ...shown, warnings: [] };
   const warnings =
     home.id === FLEET
-      ? warningsAboutFleetQuota(view, name, spec, sees)
-      : warningsAbout(view, getCluster(view, home.id), spec);
+      ? yield* warningsAboutFleetQuota(view, name, spec, sees)
+      : yield* warningsAbout(view, getCluster(view, home.id), spec);
   const ofPrices = warningsOfPrices(view, spec).map((warning) => `${warning}; serve with --prices FILE`);
-  return { ...shown, warnings: [...ofPrices, ...warnings] };
+  return { ...shown, warnings: [...ofPrices, ...warnings].slice(0, LIMITS.warnings) };
 }
 
 /** Whether waiting longer would be in vain. `number` is 0 for the latest generation. */

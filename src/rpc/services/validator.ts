@@ -9,7 +9,12 @@ import {
 import { formatCursor } from "../../ledger/cursor.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { State } from "../../ledger/state.js";
-import { LIMITS } from "../../model/limits.js";
+import { LIMITS, MIB } from "../../model/limits.js";
+import type { Command } from "../../model/records.js";
+import type { Work } from "../../model/work.js";
+import { isRejudging, rejudgeSome } from "../../quota/validity/rejudging.js";
+import { sizeOfSpec } from "../../quota/validity/spec.js";
+import { inSlices, nextTurn } from "../../runtime/slices.js";
 import { invalid } from "../../model/refusal.js";
 import { overlap } from "../../model/scope.js";
 import { clusters } from "../../quota/clusters/clusters.js";
@@ -22,7 +27,7 @@ import {
   type Report,
   type Reporter,
 } from "../../quota/validity/reviews.js";
-import { validators } from "../../quota/validity/validators.js";
+import { validatorChanges, validators } from "../../quota/validity/validators.js";
 import { seesOf } from "../access/authorizer.js";
 import { HEARTBEAT, type Handlers } from "../handler.js";
 import { Page, takeSome } from "../reading.js";
@@ -31,17 +36,38 @@ import { showGeneration, showQuota, showSpec } from "../wire/quotas.js";
 import { parseValidator, parseValidatorName, showValidator } from "../wire/validators.js";
 
 const MOST_REJECTED = 500;
+/** The answer also has the validator, which can take 1 MiB. */
+const REJECTED_BYTES = 2 * MIB;
+/** A validator must not judge a part of a spec, so one that no message can carry stays PENDING. */
+const LARGEST_REVIEWED = LIMITS.answerBytes - 4096;
 
 export function validatorService(ledger: Ledger): Handlers<typeof ValidatorService> {
+  /** Answers once every quota has been judged again. If this replica dies first, the lease holder finishes the work. */
+  async function change<Answer>(command: Command<Answer>, key: string[], actor: string) {
+    const begun = await ledger.submit(command, actor);
+    let { state } = begun;
+    while (state.get(validatorChanges, key)) ({ state } = await ledger.submit(rejudgeSome, actor));
+    return { answer: begun.answer, state };
+  }
+
+  function* tryOut<Answer>(command: Command<Answer>): Work<{ answer: Answer; state: State }> {
+    const begun = ledger.preview(command);
+    let { state } = begun;
+    while (isRejudging(state)) {
+      yield;
+      ({ state } = ledger.preview(rejudgeSome, state));
+    }
+    return { answer: begun.answer, state };
+  }
+
   return {
     async registerValidator({ validator, dryRun }, { caller, visibility }) {
-      const command = registerValidator(
-        parseValidator("validator", required("validator", validator)),
-        caller,
-      );
+      const spec = parseValidator("validator", required("validator", validator));
+      const command = registerValidator(spec, caller);
       const { answer, state } = dryRun
-        ? ledger.preview(command)
-        : await ledger.submit(command, caller.identity);
+        ? await inSlices(caller.identity, () => tryOut(command))
+        : await change(command, [spec.name, spec.scope], caller.identity);
+      await nextTurn();
       const sees = seesOf(visibility);
       const rejected = takeSome(
         rejectedBy(state, answer),
@@ -51,6 +77,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
           const quota = sees(clusterName) && findVisibleQuota(state, cluster, name, sees);
           return quota ? showQuota(quota, clusterName, state, sees) : undefined;
         },
+        REJECTED_BYTES,
       );
       return {
         validator: showValidator(answer),
@@ -65,7 +92,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
         parseValidatorName("name", name),
         caller,
       );
-      const { state } = await ledger.submit(command, caller.identity);
+      const { state } = await change(command, [name, cluster], caller.identity);
       return { cursor: formatCursor(state.cursor) };
     },
 
@@ -94,7 +121,7 @@ export function validatorService(ledger: Ledger): Handlers<typeof ValidatorServi
         for (const { clusterName, quota, generation, awaitedSince } of reviewsFor(seen, reporter)) {
           const key = JSON.stringify([clusterName, ...quotas.key(quota), generation.number, awaitedSince]);
           waiting.add(key);
-          if (sent.has(key)) continue;
+          if (sent.has(key) || sizeOfSpec(generation.spec) > LARGEST_REVIEWED) continue;
           const subject = { quota: quota.name, uid: quota.uid, generation: BigInt(generation.number) };
           yield { review: { cluster: clusterName, ...subject, spec: showSpec(generation.spec) } };
         }

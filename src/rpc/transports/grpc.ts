@@ -103,7 +103,7 @@ function incoming(call: UnaryCall | StreamCall): Incoming {
 function bodyOf(call: UnaryCall): Promise<Body> {
   return new Promise((resolve, reject) => {
     const fail = () => reject(invalid("request", "must be exactly one message"));
-    if (call.cancelled) return fail();
+    if (call.cancelled) fail();
     let only: Buffer | undefined;
     call
       .on("data", (bytes: Buffer) => (only ? fail() : (only = bytes)))

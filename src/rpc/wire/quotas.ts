@@ -12,16 +12,21 @@ import { problemsOfCoverage } from "../../fleet/quotas/problems.js";
 import { problemsOfCost } from "../../fleet/quotas/unpriced.js";
 import type { Sees, VisibleSpec } from "../../fleet/quotas/visibility.js";
 import type { View } from "../../model/records.js";
+import { MIB } from "../../model/limits.js";
+import { shorten } from "../../model/text.js";
 import { invalid } from "../../model/refusal.js";
 import { wireSelector, type WrittenSelector } from "../../model/selector.js";
 import { enforcedOf, latestOf, problemsOf, type Quota } from "../../quota/validity/quotas.js";
-import type { QuotaSpec } from "../../quota/validity/spec.js";
+import { sizeOfSpec, type QuotaSpec } from "../../quota/validity/spec.js";
 import type { FleetSpec } from "../../quota/validity/fleet-spec.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { fleetUsages, usages } from "../../quota/counting/usage.js";
 import { combine, type Generation } from "../../quota/validity/verdicts.js";
 import { showTime, writtenSelector, type Wire } from "./fields.js";
 import { showUsage } from "./usage.js";
+
+/** An answer can have three generations, which with their verdicts must fit in 4 MiB. */
+const LARGEST_SHOWN = { spec: MIB, verdictMessages: 32 * 1024 };
 
 const VALIDITIES = { pending: Validity.PENDING, valid: Validity.VALID, invalid: Validity.INVALID };
 
@@ -88,12 +93,17 @@ function showClusters({
 }
 
 export function showGeneration(generation: Generation): Wire<typeof GenerationSchema> {
+  const { spec, verdicts } = generation;
+  const isWordy =
+    verdicts.reduce((sum, { message }) => sum + message.length, 0) > LARGEST_SHOWN.verdictMessages;
+  const longest = isWordy ? Math.floor(LARGEST_SHOWN.verdictMessages / verdicts.length) : Infinity;
   return {
     number: BigInt(generation.number),
-    spec: showSpec(generation.spec),
+    spec: sizeOfSpec(spec) > LARGEST_SHOWN.spec ? { redacted: true } : showSpec(spec),
     validity: VALIDITIES[combine(generation.verdicts)],
     verdicts: generation.verdicts.map((verdict) => ({
       ...verdict,
+      message: shorten(verdict.message, longest),
       validity: VALIDITIES[verdict.validity],
       time: showTime(verdict.time),
     })),

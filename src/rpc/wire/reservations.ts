@@ -14,6 +14,7 @@ import { LIMITS, MINUTE, requireAtMost } from "../../model/limits.js";
 import { checkLabelValue } from "../../model/names.js";
 import { formatQuantity } from "../../model/quantity.js";
 import { invalid } from "../../model/refusal.js";
+import { mapping, type Work } from "../../model/work.js";
 import type { Request } from "../../quota/reservations/reserve.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import type { Denial } from "../../quota/decision/denials.js";
@@ -32,14 +33,10 @@ import { parseShape, showShape } from "./nodes.js";
 
 const DEFAULT_TTL = 20 * MINUTE;
 
-export function parseReserve(request: ReserveRequest): Request {
-  const asks = parseAsks(request.asks);
-  requireAtMost(
-    "asks",
-    asks.reduce((sum, ask) => sum + bytesOf(ask), 0),
-    LIMITS.askBytes,
-    "bytes",
-  );
+export function* parseReserve(request: ReserveRequest): Work<Request> {
+  const asks = yield* parseAsks(request.asks);
+  const bytes = (yield* mapping(asks, bytesOf)).reduce((sum, each) => sum + each);
+  requireAtMost("asks", bytes, LIMITS.askBytes, "bytes");
   return {
     cluster: parseClusterName(request.cluster),
     id: request.dryRun && request.id === "" ? "" : parseReservationId(request.id),
@@ -89,12 +86,12 @@ export function parseTtl(ttl: Duration | undefined): number {
   return milliseconds;
 }
 
-export function parseAsks(asks: readonly WireAsk[]): Ask[] {
+export function* parseAsks(asks: readonly WireAsk[]): Work<Ask[]> {
   if (asks.length === 0) throw invalid("asks", "needs at least one ask");
   requireAtMost("asks", asks.length, LIMITS.asks, "asks");
   const replaced = asks.reduce((sum, ask) => sum + ask.replaces.length, 0);
   requireAtMost("asks.replaces", replaced, LIMITS.replacedNodes, "nodes");
-  return asks.map((ask, index) => parseAsk(`asks[${index}]`, ask));
+  return yield* mapping(asks, (ask, index) => parseAsk(`asks[${index}]`, ask));
 }
 
 export function parseAsk(field: string, { node, count, minCount = count, replaces }: WireAsk): Ask {

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { validatorChanges } from "../../../src/quota/validity/validators.js";
 import { SCHEMA } from "../../../src/server/ledger.js";
 import { Validity } from "../../../src/gen/quorate/v1/quota_pb.js";
 import { FORMAT } from "../../../src/ledger/compatibility.js";
@@ -98,6 +99,11 @@ async function playAdapters(ledger) {
     ),
   );
   await mirror.watchMembers("all");
+  // As a replica leaves it that dies while it removes a validator.
+  await ledger.submit(
+    (draft) => draft.put(validatorChanges, { name: "gone", scope: "*", after: [] }),
+    "test",
+  );
 }
 
 const redis = await startRedis();

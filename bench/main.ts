@@ -6,6 +6,7 @@ import { feed } from "./cases/feed.js";
 import { fleet } from "./cases/fleet.js";
 import { grants } from "./cases/grants.js";
 import { members } from "./cases/members.js";
+import { largest } from "./cases/largest.js";
 import { memory } from "./cases/memory.js";
 import { reads } from "./cases/reads.js";
 import { redis } from "./cases/redis.js";
@@ -27,6 +28,7 @@ const CASES = {
   eligibility,
   memory,
   members,
+  largest,
   start,
 };
 

@@ -8,8 +8,32 @@ import type { FleetSpec } from "../quota/validity/fleet-spec.js";
 import type { QuotaSpec } from "../quota/validity/spec.js";
 import { Field, type JsonObject } from "./fields.js";
 
-export function projectQuota(object: JsonObject): ObservedQuota {
+const OBJECT_KEYS = ["apiVersion", "kind", "metadata", "spec", "status"];
+const MOST_UNKNOWN_FIELDS = 20;
+
+/** One that a person wrote in a file. Nothing has checked it, so a key that we do not know is a typo. */
+export function projectWrittenQuota(object: JsonObject): ObservedQuota {
   return projectQuotaWith(object, "CapacityQuota", []);
+}
+
+/** One from an API server. Its CRD has pruned the typos, so a field that we do not know is one of a later version. */
+export function projectQuota(object: JsonObject): ObservedQuota {
+  const root = new Field(object);
+  const spec = root.at("spec");
+  const limits = spec.at("limits");
+  const unknownFields = [
+    ...root.pathsBut(...OBJECT_KEYS),
+    ...spec.pathsBut("selector", "limits"),
+    ...limits.pathsBut("resources"),
+  ].slice(0, MOST_UNKNOWN_FIELDS);
+  if (unknownFields.length === 0) return projectWrittenQuota(object);
+
+  const understood = projectWrittenQuota({
+    metadata: object.metadata,
+    status: object.status,
+    spec: { selector: spec.at("selector").value, limits: { resources: limits.at("resources").value ?? {} } },
+  });
+  return { ...understood, spec: { ...understood.spec, unknownFields } };
 }
 
 type ProjectFleet = (spec: Field) => FleetSpec;
@@ -42,7 +66,7 @@ function projectSpec(
   moreKeys: readonly string[],
   projectFleet?: ProjectFleet,
 ): QuotaSpec {
-  const spec = new Field(object).only("apiVersion", "kind", "metadata", "spec", "status").at("spec");
+  const spec = new Field(object).only(...OBJECT_KEYS).at("spec");
   spec.only("selector", "limits", ...moreKeys);
   return {
     selector: projectSelector(spec.at("selector")),

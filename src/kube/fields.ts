@@ -30,7 +30,7 @@ export class Field {
   at(key: string): Field {
     const object = this.object();
     const value = Object.hasOwn(object, key) ? object[key] : undefined;
-    return new Field(value, this.complaints, this.path ? `${this.path}.${key}` : key);
+    return new Field(value, this.complaints, this.pathTo(key));
   }
 
   /** Adds an error for every key but these. */
@@ -39,6 +39,11 @@ export class Field {
       if (!known.includes(key)) this.complain(`unknown key ${quote(key)}; use ${known.join(" or ")}`);
     }
     return this;
+  }
+
+  /** The path of every key but these. */
+  pathsBut(...known: string[]): string[] {
+    return this.keys().flatMap((key) => (known.includes(key) ? [] : this.pathTo(key)));
   }
 
   keys(): string[] {
@@ -85,6 +90,10 @@ export class Field {
     if (/^\d{0,15}$/.test(text)) return Number(text);
     this.complain(`${quote(text)} is not a whole number`);
     return 0;
+  }
+
+  private pathTo(key: string): string {
+    return this.path ? `${this.path}.${key}` : key;
   }
 
   private object(): JsonObject {

@@ -2,7 +2,7 @@
 import { GROUP_KINDS, type HubObject } from "../fleet/observed.js";
 import type { Observed } from "../quota/observed.js";
 import { projectAssignment } from "./assignments/assignment.js";
-import { projectQuota } from "./capacity-quota.js";
+import { projectQuota, projectWrittenQuota } from "./capacity-quota.js";
 import { CLUSTER_API, projectCluster, projectGroup, projectMachine } from "./cluster-api.js";
 import type { JsonObject } from "./fields.js";
 import { projectFleetQuota } from "./fleet-quota.js";
@@ -20,6 +20,8 @@ export interface Resource<O extends Observed | HubObject = Observed> {
   readonly plural: string;
   /** Never throws. Malformed fields are reported in the result. */
   readonly project: (object: JsonObject) => O;
+  /** For an object from a file, if that is read more strictly. */
+  readonly projectWritten?: (object: JsonObject) => O;
 }
 
 export const CAPACITY_QUOTAS: Resource = {
@@ -28,6 +30,7 @@ export const CAPACITY_QUOTAS: Resource = {
   versions: ["v1beta1", "v1alpha1"],
   plural: "capacityquotas",
   project: projectQuota,
+  projectWritten: projectWrittenQuota,
 };
 
 /** Read only from the hub. */

@@ -81,7 +81,7 @@ export function addGauges(registry: Registry, replica: Replica): void {
 
   gauge(
     "quorate_quota_problem",
-    "1 for each problem of a quota: NotEnforced, EnforcedButRejected, UnknownResource, PriceUnknown or NodesWithoutPrice",
+    "1 for each problem of a quota: NotEnforced, EnforcedButRejected, UnknownResource, UnknownField, PriceUnknown or NodesWithoutPrice",
     ["cluster", "quota", "reason"],
     function* (view) {
       for (const [cluster, quota] of allQuotas(view))

@@ -6,7 +6,7 @@ import { type Draft, type Index, type Table, type View } from "../../model/recor
 import { Refusal } from "../../model/refusal.js";
 import { quote } from "../../model/text.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { specCodec } from "./spec.js";
+import { specCodec, unknownFieldsIn } from "./spec.js";
 import { compareKeys, validatorChanges, type Validator } from "./validators.js";
 import { combine, isFrom, judge, saying, verdictOf, type Generation } from "./verdicts.js";
 
@@ -123,12 +123,17 @@ export function problemsOf(quota: Quota): Problem[] {
   if (!enforced) {
     return [{ reason: "NotEnforced", message: `it limits nothing, because ${whyNotValid(latestOf(quota))}` }];
   }
-  const { unknownResources = [] } = quota;
-  if (combine(enforced.verdicts) !== "invalid") return [...unknownResources];
+  if (combine(enforced.verdicts) !== "invalid") return idlePartsOf(quota);
   return [
     { reason: "EnforcedButRejected", message: `${whyNotValid(enforced)}, and stays enforced` },
-    ...unknownResources,
+    ...idlePartsOf(quota),
   ];
+}
+
+/** The parts of the enforced generation that limit nothing. */
+export function idlePartsOf(quota: Quota): Problem[] {
+  const enforced = enforcedOf(quota);
+  return enforced ? [...(quota.unknownResources ?? []), ...unknownFieldsIn(enforced.spec)] : [];
 }
 
 export function whyNotValid(generation: Generation): string {

@@ -1,8 +1,10 @@
 // A quota's spec as it was written, and how it is parsed into a selector and limits.
 import { fields, labelsCodec } from "../../model/codec.js";
+import type { Problem } from "../../model/problem.js";
 import type { Resources } from "../../model/resources.js";
 import { formatSelector } from "../../model/selector-text.js";
 import { parseSelector, type Selector, type WrittenSelector } from "../../model/selector.js";
+import { quote } from "../../model/text.js";
 import { parseAmounts, selectorCodec } from "./amounts.js";
 import { fleetSpecCodec, parseFleetSpec, type Fleet, type FleetSpec } from "./fleet-spec.js";
 
@@ -16,12 +18,15 @@ export interface QuotaSpec {
   readonly fleet?: FleetSpec;
   /** Errors found while reading the object, such as a misspelt key. */
   readonly flaws: readonly string[];
+  /** The paths of fields that a later version of the CRD has added. */
+  readonly unknownFields?: readonly string[];
 }
 
 export const specCodec = fields<QuotaSpec>({
   selector: selectorCodec,
   limits: labelsCodec,
   fleet: fleetSpecCodec,
+  unknownFields: "optional",
 });
 
 export interface ParsedSpec {
@@ -33,6 +38,13 @@ export interface ParsedSpec {
 
 /** Specs never change, and one call may look at the same one many times. */
 const parsed = new WeakMap<QuotaSpec, ParsedSpec>();
+
+export function unknownFieldsIn({ unknownFields = [] }: QuotaSpec): Problem[] {
+  return unknownFields.map((path) => ({
+    reason: "UnknownField",
+    message: `this release of Quorate does not know the field ${quote(path)}, and enforces the quota without it`,
+  }));
+}
 
 /** The selector and limits may be used only if there are no errors. */
 export function parseSpec(spec: QuotaSpec): ParsedSpec {

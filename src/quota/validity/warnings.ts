@@ -9,7 +9,7 @@ import { isRead, type Cluster, type ClusterId } from "../clusters/clusters.js";
 import { countUnder, currencyOf } from "../counting/totals.js";
 import { pricingIn } from "../prices/pricing.js";
 import { NO_PRICE_LIST } from "../prices/problems.js";
-import { parseSpec, type QuotaSpec } from "./spec.js";
+import { parseSpec, unknownFieldsIn, type QuotaSpec } from "./spec.js";
 import { unknownAmong, unknownResourcesIn } from "./unknown-resources.js";
 
 /** For a spec that no validator rejects. The cluster's nodes are looked at only once all have been read. */
@@ -22,19 +22,23 @@ export function* warningsAbout(view: View, cluster: Cluster | undefined, spec: Q
 /** For a spec that limits the nodes of these clusters together. */
 export function* warningsAmong(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): Work<string[]> {
   return [
-    ...deprecatedIn(spec),
+    ...riskyPartsOf(spec),
     ...unknownResourcesIn(view, clusters, parseSpec(spec).limits).map(({ message }) => message),
     ...(yield* surprisesIn(view, clusters, spec)),
   ];
 }
 
 export function warningsInAnyCluster(spec: QuotaSpec): string[] {
-  return [...deprecatedIn(spec), ...unknownAmong(parseSpec(spec).limits).map(({ message }) => message)];
+  return [...riskyPartsOf(spec), ...unknownAmong(parseSpec(spec).limits).map(({ message }) => message)];
 }
 
 /** For either kind of quota. The caller adds how the service is given prices. */
 export function warningsOfPrices(view: View, spec: QuotaSpec): string[] {
   return parseSpec(spec).limits.has(HOURLY_COST) && pricingIn(view).isEmpty ? [NO_PRICE_LIST.message] : [];
+}
+
+function riskyPartsOf(spec: QuotaSpec): string[] {
+  return [...unknownFieldsIn(spec).map(({ message }) => message), ...deprecatedIn(spec)];
 }
 
 function deprecatedIn(spec: QuotaSpec): string[] {

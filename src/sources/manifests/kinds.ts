@@ -57,7 +57,7 @@ export function recognise({ apiVersion, kind }: TypeMeta): Recognised {
     const fault = apiVersion ? `the unknown apiVersion ${quote(apiVersion)}` : "no apiVersion";
     return { as: "mistake", complaint: `this ${kind} has ${fault}; use ${known.map(quote).join(" or ")}` };
   }
-  return isList ? list : { as: "object", project: resource.project };
+  return isList ? list : { as: "object", project: resource.projectWritten ?? resource.project };
 }
 
 function misspelt(kind: string, right: string): Recognised {

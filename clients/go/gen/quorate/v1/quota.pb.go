@@ -920,6 +920,7 @@ type Quota struct {
 	// NotEnforced: it limits nothing. EnforcedButRejected: a validator rejects the enforced generation.
 	// A FleetQuota may also have MembersStale, MembersUnread and its usage's `blocked`, but not in the feed.
 	// UnknownResource: a limit is on a resource that no node or known instance type has.
+	// UnknownField: the spec has a field of a later CRD, and is enforced without it.
 	// Under a cost limit, and not in the feed: PriceUnknown if the service has no price list, and
 	// NodesWithoutPrice if nodes in the clusters that the caller may read count as free.
 	Problems []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`

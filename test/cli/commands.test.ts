@@ -35,6 +35,11 @@ describe("the client commands", () => {
     assert.deepEqual(await cluster.usage("c5"), [4, 1]);
   });
 
+  it("say how long a reservation may last", async () => {
+    const { run } = await stage.service(fleet);
+    assert.match((await run("reserve --like node-0 --ttl 720h")).stderr, /Use at most 24h/);
+  });
+
   it("get objects by kind, name and label", async () => {
     const { run } = await stage.service(fleet);
     const [selected, one, none, clusters] = await Promise.all([

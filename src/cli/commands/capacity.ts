@@ -11,7 +11,8 @@ import {
   type ReserveResponse,
 } from "../../../clients/typescript/index.js";
 import { askOf, withAskFlags, type AskFlags } from "../flags/ask.js";
-import { flag, parseCount, parseDuration, parseList } from "../flags/parsers.js";
+import { LIMITS } from "../../model/limits.js";
+import { durationUpTo, flag, parseCount, parseList } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
 import { causesOf, counted, expiry, word } from "../output/words.js";
@@ -62,7 +63,9 @@ function defineReserve(command: Command): void {
     .addOption(flag("--autoscaler <name>", "who is asking").default("quorate-cli"))
     .addOption(flag("--group <name>", "the pool or job that it is for"))
     .addOption(
-      flag("--ttl <duration>", "how long unfilled slots are held (default: 20m)").argParser(parseDuration),
+      flag("--ttl <duration>", "how long unfilled slots are held, up to 24h (default: 20m)").argParser(
+        durationUpTo(LIMITS.ttl),
+      ),
     )
     .addOption(flag("--claimable", "let autoscalers take the slots over"))
     .addOption(flag("--dry-run", "decide, and record a denial, but hold nothing"));

@@ -44,14 +44,29 @@ export function parseBytes(text: string): number {
 const TIME_UNITS = new Map(Object.entries({ ms: 1, s: SECOND, m: MINUTE, h: HOUR }));
 const TIME_TERM = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
 
+/** The longest that a timer can wait, in whole hours. */
+const LONGEST_WAIT = 596 * HOUR;
+
 /** In milliseconds. */
 export function parseDuration(text: string): number {
+  return durationUpTo(LONGEST_WAIT)(text);
+}
+
+export function durationUpTo(longest: number): (text: string) => number {
+  return (text) => {
+    const duration = parseAnyDuration(text);
+    if (duration > longest) throw new InvalidArgumentError(`Use at most ${longest / HOUR}h.`);
+    return duration;
+  };
+}
+
+function parseAnyDuration(text: string): number {
   const terms = [...text.matchAll(TIME_TERM)];
   const total = terms.reduce(
     (sum, [, count, unit = ""]) => sum + Number(count) * (TIME_UNITS.get(unit) ?? 0),
     0,
   );
-  if (text.replace(TIME_TERM, "") === "" && total > 0 && total < 2 ** 31) return Math.ceil(total);
+  if (text.replace(TIME_TERM, "") === "" && total > 0) return Math.ceil(total);
   throw new InvalidArgumentError("Use a duration, like 30s, 20m or 1h30m.");
 }
 

@@ -5,7 +5,7 @@ import type { CertificateFlags } from "../../files/certificate.js";
 import { LIMITS, MINUTE } from "../../model/limits.js";
 import type { Address } from "../../runtime/listener.js";
 import { LOCAL } from "../../model/scope.js";
-import { addressFlag, flag, logLevelFlag, parseDuration } from "../flags/parsers.js";
+import { addressFlag, durationUpTo, flag, logLevelFlag } from "../flags/parsers.js";
 import { certificateFlag, keyFlag, serviceFlags, type TrustFlags } from "../flags/tls.js";
 
 export interface PlugInFlags extends Mode, CertificateFlags, TrustFlags {
@@ -45,13 +45,8 @@ function parseFullName(text: string): string {
 
 export function ttlFlag(): Option {
   return flag("--ttl <duration>", "how long room is held for nodes; more than --max-node-provision-time")
-    .argParser(parseTtl)
+    .argParser(durationUpTo(LIMITS.ttl))
     .default(20 * MINUTE, "20m");
 }
 
 /** The service would refuse every reservation with a longer one. */
-function parseTtl(text: string): number {
-  const ttl = parseDuration(text);
-  if (ttl > LIMITS.ttl) throw new InvalidArgumentError("Use at most 24h.");
-  return ttl;
-}

@@ -18,6 +18,6 @@ COPY --from=build /app/dist dist
 RUN ln -s /app/dist/src/cli/main.js /usr/local/bin/quorate
 # A number, so that a kubelet can tell that it is not root.
 USER 65532:65532
-EXPOSE 7420 7421 7422
+EXPOSE 7420 7421 7422 10250
 ENTRYPOINT ["quorate"]
 CMD ["serve"]

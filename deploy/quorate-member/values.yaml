@@ -22,8 +22,11 @@ webhooks:
   cluster: ""
   # Required: where this cluster's API server reaches the webhooks, such as https://quorate.example.com:7422
   url: ""
-  # Required: this cluster's token, from "quorate webhook-url".
+  # Required without injectToken: this cluster's token, from "quorate webhook-url".
   token: ""
+  # Has the hub write the token. Set it on the hub too. It adds the rights to read all webhook configurations, and
+  # to patch the release's own.
+  injectToken: false
   # The certificate's authority, in PEM. Leave it out for one that the API server trusts already.
   ca: ""
   # For the webhook configurations.

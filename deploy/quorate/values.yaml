@@ -40,6 +40,12 @@ webhooks:
   keySecret: ""
   # The token of "local" under keySecret, for tools that render a chart with no access to the cluster.
   token: ""
+  # Has the service write each cluster's token into its webhook configurations, so that none is in Git. It adds the
+  # rights to read all webhook configurations, and to patch the release's own.
+  injectToken: false
+  # The pods' port, behind the Service's 7422. Managed control planes can reach 10250. On EKS Fargate the kubelet
+  # has that one, so choose another.
+  podPort: 10250
   # A second key that is accepted too, while you move from one to another.
   otherKeySecret: ""
   # For the webhook configurations, such as cert-manager.io/inject-ca-from.

@@ -8,6 +8,7 @@ export interface Settings extends CertificateFlags, CapacitySettings {
   readonly httpListen: Address;
   readonly webhookListen?: Address;
   readonly webhookKey?: readonly string[];
+  readonly injectWebhookTokens?: boolean;
   readonly auth?: "kubernetes";
   readonly tokenAudience?: string;
   readonly insecure?: boolean;

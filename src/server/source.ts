@@ -1,7 +1,9 @@
+import { tokenFor } from "../adapters/admission/paths.js";
 import { keepAssigning } from "../controllers/assignments/controller.js";
 import { keepRecordingEvents } from "../controllers/events/controller.js";
 import { keepLimitsPublished } from "../controllers/limits/controller.js";
 import { keepStatuses } from "../controllers/status/controller.js";
+import { keepTokensInjected } from "../controllers/webhook-tokens.js";
 import type { LastHeard } from "../ledger/last-heard.js";
 import type { Duty } from "../ledger/lease.js";
 import type { Log } from "../runtime/logging.js";
@@ -14,6 +16,7 @@ import { startManifests } from "../sources/manifests/source.js";
 import { readProviders } from "../sources/members/providers.js";
 import type { Parts } from "../runtime/parts.js";
 import type { Settings } from "./settings.js";
+import { readWebhookKey } from "./webhook-key.js";
 
 /** Every replica opens its source, so that a wrong one fails the start and not a later hand-over. */
 export function openSource(
@@ -29,6 +32,10 @@ export function openSource(
     throw new Error("--write-status needs a cluster to write to; give --kubeconfig, not --manifests");
   if (settings.argocdNamespace !== undefined && settings.manifests !== undefined)
     throw new Error("--argocd-namespace needs a cluster to read from; give --kubeconfig, not --manifests");
+  if (settings.injectWebhookTokens && (!settings.webhookKey || settings.manifests !== undefined))
+    throw new Error(
+      "--inject-webhook-tokens needs a key and a cluster to write to; give --webhook-key and --kubeconfig",
+    );
   if (settings.assignNamespaces && (!watchesMembers(settings) || settings.manifests !== undefined))
     throw new Error("--assign-namespaces needs members to write to; give --kubeconfig and --watch-members");
   return settings.manifests === undefined
@@ -73,6 +80,7 @@ async function openCluster(
   if (file !== undefined && !watchMembers)
     throw new Error("--clusterprofile-provider-file needs --watch-members");
   const providers = file === undefined ? (watchMembers ? [] : undefined) : await readProviders(file);
+  const [key] = settings.injectWebhookTokens ? (settings.webhookKey ?? []).map(readWebhookKey) : [];
   // The Kubernetes client takes a second to load.
   const { loadKubeConfig } = await import("../apiserver/kubeconfig.js");
   const { mirrorHub } = await import("../sources/hub.js");
@@ -85,6 +93,7 @@ async function openCluster(
         term.signal,
       ),
       keepRecordingEvents(term, connections, log),
+      key && keepTokensInjected(term, connections, (cluster) => tokenFor(key, cluster), log),
       settings.writeStatus && keepStatuses(term, connections, log),
       settings.publishLimits && keepLimitsPublished(term, connections, { enforce, maxSurge, log, meters }),
       settings.assignNamespaces &&

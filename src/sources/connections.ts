@@ -32,6 +32,10 @@ export class Connections {
     return this.#ownClients.get(name);
   }
 
+  ownClients(): Iterable<readonly [name: string, KubeClient]> {
+    return this.#ownClients;
+  }
+
   setOwnClient(name: string, client: KubeClient | undefined): void {
     if (client) this.#ownClients.set(name, client);
     else this.#ownClients.delete(name);

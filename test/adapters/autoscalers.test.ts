@@ -343,8 +343,8 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
       claimOf("down", undefined, {
         labels: { [CASE]: "down", ...(await kube.get(pool)).spec.template.metadata?.labels },
       });
-    const [bypassPool, bypassNamespace, ignoreFailures] = blocksOf("docs/runbook.md", "sh").filter((block) =>
-      block.startsWith("kubectl"),
+    const [bypassPool, bypassNamespace, ...ignoreFailures] = blocksOf("docs/runbook.md", "sh").filter(
+      (block) => block.startsWith("kubectl"),
     );
     const follow = async (block) => {
       for (const line of block.trim().split("\n"))
@@ -372,7 +372,7 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
       await eventually(attempts[1]);
 
       await isBlocked();
-      await follow(ignoreFailures);
+      for (const block of ignoreFailures) await follow(block);
       for (const attempt of attempts) await eventually(attempt, 20_000);
     }
     for (const { running } of replicas) assert.ok(!running.output().includes(token));

@@ -35,6 +35,31 @@ describe("admitting a CapacityQuota", () => {
     assert.deepEqual(await admission.quota(aQuota("q", { nodes: 3 })), { warnings: [] });
   });
 
+  it("logs who deletes it", async () => {
+    const lines = [];
+    const admission = await setUp({ log: { ...QUIET, info: (...line) => lines.push(line) } });
+    const oldObject = aQuota("q", { memory: "1Gi" });
+    for (const dryRun of [true, false])
+      assert.deepEqual(
+        await admission.quota(oldObject, { operation: "DELETE", object: null, oldObject, dryRun }),
+        {},
+      );
+
+    const from = { limits: { memory: "1Gi" }, selector: "" };
+    assert.deepEqual(lines, [
+      [
+        { actor: "someone", cluster: "local", quota: "q", from, to: null },
+        "admitted the deletion of a quota",
+      ],
+    ]);
+  });
+
+  it("warns of a field of a later CRD", async () => {
+    const quota = aQuota("q", { nodes: 3 });
+    quota.spec.limits.devices = {};
+    assert.match((await (await setUp()).quota(quota)).warnings.join(), /"spec.limits.devices"/);
+  });
+
   it("passes a change that leaves the spec alone", async () => {
     const [oldObject, relabelled] = [{}, { labels: { a: "b" } }].map((more) =>
       aQuota("q", { memory: "1Gi" }, more),

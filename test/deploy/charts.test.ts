@@ -106,7 +106,7 @@ describe("the charts", () => {
 
   it("give a member the manual's webhook configurations, without the rule for FleetQuotas", async () => {
     const expected = documented("quotas", "karpenter");
-    assert.deepEqual(expected[0].webhooks[0].rules.pop().resources, ["fleetquotas"]);
+    for (const { rules } of expected[0].webhooks) assert.deepEqual(rules.pop().resources, ["fleetquotas"]);
     assert.deepEqual(
       webhooksOf(await render(MEMBER_CHART, { webhooks: { ...MEMBER, nodeClaims: FAIL } })),
       webhooksOf(expected, ({ url }) => ({
@@ -114,6 +114,39 @@ describe("the charts", () => {
         caBundle: btoa(CA),
       })),
     );
+  });
+
+  it("with injectToken, keep the same webhooks in an annotation, and need no token", async () => {
+    for (const [chart, { webhooks, ...values }] of [
+      [HUB_CHART, OWN_SECRETS],
+      [MEMBER_CHART, { webhooks: MEMBER }],
+    ]) {
+      const given = await render(chart, { ...values, webhooks });
+      const waiting = await render(chart, {
+        ...values,
+        webhooks: { ...webhooks, token: "", injectToken: true },
+      });
+      const filled = waiting.map((each) => {
+        assert.equal(each.webhooks, undefined);
+        const template = each.metadata.annotations?.["quorate.dev/webhooks"];
+        return template ? { ...each, webhooks: JSON.parse(template.replaceAll("TOKEN", TOKEN)) } : each;
+      });
+      assert.deepEqual(webhooksOf(filled), webhooksOf(given));
+    }
+  });
+
+  it("keep AKS from editing the webhooks, and serve them on a port that managed control planes reach", async () => {
+    const objects = await render(HUB_CHART, OWN_SECRETS);
+    const configurations = [...objects, ...documented("quotas", "karpenter", "cluster-api")].filter(
+      ({ webhooks }) => webhooks,
+    );
+    assert.deepEqual(
+      configurations.map(({ metadata }) => metadata.annotations["admissions.enforcer/disabled"]),
+      Array(8).fill("true"),
+    );
+    const { port, targetPort } = find(objects, "Service", "quorate").spec.ports.at(-1);
+    const [{ ports }] = find(objects, "Deployment", "quorate").spec.template.spec.containers;
+    assert.deepEqual([port, ports.find(({ name }) => name === targetPort).containerPort], [7422, 10250]);
   });
 
   it("give the hub's account a right only while its feature is on", async () => {

@@ -17,8 +17,9 @@ import { ALL_CRDS } from "../support/crds.js";
 import { eventually } from "../support/eventually.js";
 import { aCapiCluster, aMachineDeployment, aNamespace, aTemplate } from "../support/fleet-objects.js";
 import { FULL_CATALOGUE, fullPriceList } from "../support/full-lists.js";
-import { quotaObject } from "../support/kube-objects.js";
+import { quotaObject, QUOTAS } from "../support/kube-objects.js";
 import { KUBE_PROGRAMS, pathOf, startKube } from "../support/kube.js";
+import { blocksOf } from "../support/manual.js";
 import { aReachableProfile, aSecret } from "../support/members.js";
 import { freePorts } from "../support/ports.js";
 import { COST } from "../support/prices.js";
@@ -26,6 +27,7 @@ import { startProcess } from "../support/processes.js";
 import { needs, program } from "../support/programs.js";
 import { cleanEnvironment, QUORATE, quorate } from "../support/service.js";
 import { aNewClaim, requirementsOn } from "../support/stand-ins/karpenter.js";
+import { tcpProxy } from "../support/tcp-proxy.js";
 import { ALL_MONITORING, ALL_OFF, HUB_CHART, IMAGE, install, MEMBER_CHART } from "./helm.js";
 import { preparePod } from "./pod.js";
 
@@ -164,6 +166,20 @@ describe("the charts, installed", function () {
     return tokenOf(hub, name);
   }
 
+  const configurationsIn = async (kube) => {
+    const path = "/apis/admissionregistration.k8s.io/v1";
+    const lists = ["mutating", "validating"].map((kind) =>
+      kube.call("GET", `${path}/${kind}webhookconfigurations`),
+    );
+    return (await Promise.all(lists)).flatMap(({ items }) => items);
+  };
+
+  async function isGuarded(kube) {
+    assert.ok((await configurationsIn(kube)).every(({ webhooks }) => webhooks));
+    const bad = quotaObject("bad", { memory: "1Gi" });
+    await assert.rejects(kube.call("POST", `${QUOTAS}?dryRun=All`, bad), /denied the request/);
+  }
+
   /** Such as "list nodes", for each call of a ServiceAccount that got this answer. */
   function audited(cluster, decision) {
     const lines = readFileSync(join(folder, `${cluster}.log`), "utf8")
@@ -212,7 +228,13 @@ describe("the charts, installed", function () {
       ...IMAGE,
       tls: { extraIPs: [host] },
       enforce: ["local", "eu/*"],
-      webhooks: { otherKeySecret: "other-key", quotas: FAIL, nodeClaims: FAIL, scale: FAIL },
+      webhooks: {
+        otherKeySecret: "other-key",
+        injectToken: true,
+        quotas: FAIL,
+        nodeClaims: FAIL,
+        scale: FAIL,
+      },
       validators: [{ name: "platform", policy: { allowedResources: ["nodes", "cpu", COST] } }],
       instanceTypes:
         "[{ name: small, capacity: { cpu: 2, memory: 4Gi } }, { name: large, capacity: { cpu: 64, memory: 1Ti } }]",
@@ -240,14 +262,15 @@ describe("the charts, installed", function () {
     await startRedis();
     service = await startService("quorate", { "quorate-redis:6379": `127.0.0.1:${port}` });
 
-    const key = join(folder, "quorate", "webhook-key", "key");
-    const [, token] = (await quorate(["webhook-url", "eu/prod", "--webhook-key", key])).stdout.split("/");
+    // As kube-proxy would.
+    processes.push(await tcpProxy(`${host}:10250`, undefined, { host, port: 7422 }));
+
     await install(member, MEMBER_CHART, {
       rbac: { writeStatus: true, publishLimits: true, assignments: "delete" },
       webhooks: {
         cluster: "eu/prod",
         url: `https://${host}:7422`,
-        token,
+        injectToken: true,
         ca: service.ca,
         quotas: FAIL,
         nodeClaims: FAIL,
@@ -261,6 +284,7 @@ describe("the charts, installed", function () {
       aTemplate("eu/test", { cpu: "2", memory: "4Gi" }),
       aReachableProfile("us/prod", member),
     );
+    for (const kube of [hub, member]) await soon(() => isGuarded(kube));
     for (const kube of [hub, member]) await soon(() => kube.create(quotaObject("general", { cpu: 8 })));
     for (const cluster of ["eu/prod", "us/prod"])
       await soon(async () => {
@@ -375,6 +399,49 @@ describe("the charts, installed", function () {
 
     await hub.apply(aNamespace(team.metadata.name));
     await soon(async () => assert.ok((await member.get(team)).metadata.deletionTimestamp));
+  });
+
+  it("injects each cluster's own token, of the key in use", async () => {
+    const key = join(folder, "quorate", "webhook-key", "key");
+    for (const [cluster, kube] of Object.entries({ local: hub, "eu/prod": member })) {
+      const [, token] = (await quorate(["webhook-url", cluster, "--webhook-key", key])).stdout.split("/");
+      for (const { clientConfig } of (await configurationsIn(kube)).flatMap(({ webhooks }) => webhooks))
+        assert.ok((clientConfig.url ?? clientConfig.service.path).includes(`/${token}/admission/`));
+      assert.ok(!service.output().includes(token));
+    }
+  });
+
+  it("logs who deletes a member's quota", async () => {
+    await member.delete(...(await member.create(quotaObject("brief", { nodes: 100 }))));
+    await service.until(() =>
+      assert.match(
+        service.output(),
+        /"actor":"admin","cluster":"eu\/prod","quota":"brief".*admitted the deletion/,
+      ),
+    );
+  });
+
+  it("takes the runbook's patches in a member, and leaves them there", async () => {
+    const patches = blocksOf("docs/runbook.md", "sh").find((block) => block.includes("quorate-nodeclaims"));
+    for (const line of patches.trim().split("\n"))
+      await member.kubectl(line.replaceAll("'", "").split(" ").slice(1));
+    // Once it has written the emptied one again, it has seen the patch of the other of that kind.
+    await member.kubectl([
+      "patch",
+      "validatingwebhookconfiguration",
+      "quorate-quotas",
+      "--type=merge",
+      '-p={"webhooks":null}',
+    ]);
+    await soon(() => isGuarded(member));
+
+    const ofClaims = (await configurationsIn(member)).filter(
+      ({ metadata }) => metadata.name === "quorate-nodeclaims",
+    );
+    assert.deepEqual(
+      ofClaims.map(({ webhooks }) => webhooks[0].failurePolicy),
+      ["Ignore", "Ignore"],
+    );
   });
 
   it("takes tokens of the other webhook key too", async () => {

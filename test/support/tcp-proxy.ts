@@ -5,7 +5,7 @@ import { connect, createServer } from "node:net";
  * A loopback port that passes bytes on to `target` (HOST:PORT), until it is told to misbehave. `tap` gets the
  * two sockets of each connection, and may return an `onRequest` and an `onAnswer` that do the passing on.
  */
-export async function tcpProxy(target, tap = () => ({})) {
+export async function tcpProxy(target, tap = () => ({}), at = { host: "127.0.0.1", port: 0 }) {
   const sockets = new Set();
   let [requests, answers] = [true, true];
   let refusing = false;
@@ -30,14 +30,14 @@ export async function tcpProxy(target, tap = () => ({})) {
       socket.on("error", () => undefined).on("close", () => sockets.delete(socket));
     }
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(at), "listening");
 
   const cut = () => {
     for (const socket of sockets) socket.destroy();
     [requests, answers, refusing] = [true, true, false];
   };
   return {
-    address: `127.0.0.1:${server.address().port}`,
+    address: `${at.host}:${server.address().port}`,
     /** How many it has accepted. */
     connections: () => connections,
     /** Like a stopped process: it accepts connections, and nothing comes of them. */

@@ -6,6 +6,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: quorate-scale
+  annotations: { admissions.enforcer/disabled: "true" } # Or AKS edits the selectors
 webhooks:
   - name: scale.quorate.dev
     clientConfig: { url: "https://QUORATE/TOKEN/admission/scale", caBundle: CA }

@@ -6,6 +6,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: quorate-nodeclaims
+  annotations: { admissions.enforcer/disabled: "true" } # Or AKS edits the selectors
 webhooks:
   - name: narrow.quorate.dev
     clientConfig: { url: "https://QUORATE/TOKEN/admission/nodeclaims/narrow", caBundle: CA }
@@ -21,6 +22,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: quorate-nodeclaims
+  annotations: { admissions.enforcer/disabled: "true" } # Or AKS edits the selectors
 webhooks:
   - name: nodeclaims.quorate.dev
     clientConfig: { url: "https://QUORATE/TOKEN/admission/nodeclaims", caBundle: CA }

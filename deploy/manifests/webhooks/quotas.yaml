@@ -6,6 +6,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: quorate-quotas
+  annotations: { admissions.enforcer/disabled: "true" } # Or AKS edits the selectors
 webhooks:
   - name: quotas.quorate.dev
     clientConfig: { url: "https://QUORATE/TOKEN/admission/capacityquotas", caBundle: CA }
@@ -25,3 +26,21 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 5
+  # This one only logs who deletes a quota, so leave it at Ignore.
+  - name: deletions.quorate.dev
+    clientConfig: { url: "https://QUORATE/TOKEN/admission/capacityquotas", caBundle: CA }
+    rules:
+      - apiGroups: [autoscaling.x-k8s.io]
+        apiVersions: ["*"]
+        resources: [capacityquotas]
+        operations: [DELETE]
+      - apiGroups: [quorate.dev]
+        apiVersions: ["*"]
+        resources: [fleetquotas]
+        operations: [DELETE]
+    objectSelector:
+      matchExpressions: [{ key: quorate.dev/trim, operator: DoesNotExist }]
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 2

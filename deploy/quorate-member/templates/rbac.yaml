@@ -25,6 +25,7 @@ rules:
   - { apiGroups: [""], resources: [events], verbs: [list, watch] }
   - { apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [create, patch, delete] }
   {{- end }}
+  {{- if $.Values.webhooks.injectToken }}{{ include "quorate.injectionRules" $ }}{{ end }}
   {{- if ne .assignments "none" }}
   - { apiGroups: [""], resources: [namespaces], verbs: [get, list, watch, create, patch] }
   {{- end }}

@@ -30,6 +30,9 @@
 {{- if and .enforce (not .webhooks.enabled) }}
   {{- fail "enforce is for the webhooks; set webhooks.enabled" }}
 {{- end }}
+{{- if and .webhooks.injectToken (or .webhooks.token (not .webhooks.enabled)) }}
+  {{- fail "webhooks.injectToken needs webhooks.enabled, and takes the place of webhooks.token" }}
+{{- end }}
 {{- if and .webhooks.token (not .webhooks.keySecret) }}
   {{- fail "webhooks.token must come from the key in use; name its Secret in webhooks.keySecret" }}
 {{- end }}

@@ -67,10 +67,14 @@ spec:
             - {{ print "--token-audience=" . | quote }}
             {{- end }}
             {{- if $webhooks.enabled }}
-            - --webhook-listen={{ .Values.listenHost }}:7422
+            - --webhook-listen={{ .Values.listenHost }}:{{ $webhooks.podPort | default 10250 }}
             {{- end }}
-            {{- range $volume, $_ := $keys }}
-            - --webhook-key=/etc/quorate/{{ $volume }}/key
+            {{- /* Injected tokens come from the first. */}}
+            {{- range keys $keys | sortAlpha | reverse }}
+            - --webhook-key=/etc/quorate/{{ . }}/key
+            {{- end }}
+            {{- if $webhooks.injectToken }}
+            - --inject-webhook-tokens
             {{- end }}
             {{- range .Values.enforce }}
             - {{ print "--enforce=" . | quote }}
@@ -128,7 +132,7 @@ spec:
             - { name: grpc, containerPort: 7420 }
             - { name: https, containerPort: 7421 }
             {{- if $webhooks.enabled }}
-            - { name: webhooks, containerPort: 7422 }
+            - { name: webhooks, containerPort: {{ $webhooks.podPort | default 10250 }} }
             {{- end }}
           # The ports open only once Redis has answered and the ledger is loaded.
           startupProbe:

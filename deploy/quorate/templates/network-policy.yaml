@@ -14,7 +14,8 @@ spec:
       from: {{ toJson . }}
       {{- end }}
     {{- if .Values.webhooks.enabled }}
-    - ports: [{ port: 7422 }]
+    # By name, so that old pods stay in reach while podPort changes.
+    - ports: [{ port: webhooks }]
       {{- with $policy.apiServers }}
       from: {{ toJson . }}
       {{- end }}

@@ -46,6 +46,7 @@ rules:
   # Argo CD's in-cluster Secret makes the hub a member, and a member is known by the uid of this namespace.
   - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
   {{- end }}
+  {{- if .Values.webhooks.injectToken }}{{ include "quorate.injectionRules" . }}{{ end }}
   {{- if .Values.members.assignNamespaces }}
   - { apiGroups: [quorate.dev], resources: [serviceclusterassignments], verbs: [create, patch, delete] }
   - { apiGroups: [quorate.dev], resources: [serviceclusterassignments/status], verbs: [patch] }

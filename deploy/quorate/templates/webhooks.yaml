@@ -2,14 +2,21 @@
 {{- if and $webhooks.enabled (or $webhooks.quotas.enabled $webhooks.nodeClaims.enabled $webhooks.scale.enabled) }}
 {{- include "quorate.secrets" . }}
 {{- $secrets := .Values.secrets }}
-{{- if not $secrets.token }}
-  {{- fail "webhooks.keySecret: that Secret cannot be read, or has no entry \"key\"; make it first, or give webhooks.token" }}
+{{- if not (or $secrets.token $webhooks.injectToken) }}
+  {{- fail "webhooks.keySecret: that Secret cannot be read, or has no entry \"key\"; make it first, or give webhooks.token or webhooks.injectToken" }}
 {{- end }}
 {{- if not (or $secrets.ca (hasKey $webhooks.annotations "cert-manager.io/inject-ca-from")) }}
   {{- fail "tls.existingSecret: that Secret cannot be read, or has no ca.crt; give tls.ca, or cert-manager.io/inject-ca-from in webhooks.annotations" }}
 {{- end }}
 {{- $service := dict "namespace" .Release.Namespace "name" .Release.Name "port" 7422 }}
-{{- $target := dict "root" . "token" $secrets.token "ca" $secrets.ca "service" $service }}
+{{- $token := ternary $secrets.token "" (not $webhooks.injectToken) }}
+{{- $target := dict "root" . "token" $token "ca" $secrets.ca "service" $service }}
+{{- include "quorate.configurations" (list . (include "quorate.hubWebhooks" $target) "local") }}
+{{- end }}
+
+{{- define "quorate.hubWebhooks" }}
+{{- $target := . }}
+{{- $webhooks := .root.Values.webhooks }}
 {{ include "quorate.webhooks" $target }}
 {{- if $webhooks.scale.enabled }}
 {{ include "quorate.webhook" (list $target "Validating" "scale" "scale" "scale") }}

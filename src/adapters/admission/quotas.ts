@@ -8,7 +8,7 @@ import { LOCAL } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 import { clustersByName } from "../../quota/clusters/clusters.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
-import { summaryOf } from "../../quota/validity/spec.js";
+import { summaryOf, type QuotaSpec } from "../../quota/validity/spec.js";
 import { isTrimQuota } from "../../quota/reservations/trims.js";
 import { FLEET_HOME, validatorsOf, validatorsOver } from "../../quota/validity/validators.js";
 import { judgeUnstored } from "../../quota/validity/verdicts.js";
@@ -21,14 +21,22 @@ const NOT_ON_THE_HUB = "Quorate reads FleetQuotas only from the hub, so this one
 
 /** It needs only the validators, so it also answers for a cluster that has not been read. */
 export async function validateQuota(gate: Gate, clusterName: string, request: Request): Promise<Reply> {
-  if (!["CREATE", "UPDATE"].includes(request.operation)) return {};
+  if (request.operation === "CONNECT") return {};
   const isOfFleet = request.resource.resource === FLEET_QUOTAS.plural;
   const project = isOfFleet ? projectFleetQuota : projectQuota;
-  const quota = project(objectOf(request));
-  if (!isOfFleet && isTrimQuota(quota)) return {};
+  const old = request.oldObject ? project(request.oldObject) : undefined;
+  const quota = request.operation === "DELETE" ? old : project(objectOf(request));
+  if (!quota || (!isOfFleet && isTrimQuota(quota))) return {};
   const { name, spec } = quota;
-  const old = request.oldObject ? project(request.oldObject).spec : undefined;
-  if (equal(spec, old)) return {};
+
+  // Only admission sees the user who made the change. The stored object names just the field manager.
+  const logChange = (to: QuotaSpec | undefined, message: string) => {
+    const about = { actor: authorOf(request), cluster: isOfFleet ? FLEET : clusterName, quota: name };
+    const change = { from: old ? summaryOf(old.spec) : null, to: to ? summaryOf(to) : null };
+    if (!request.dryRun) gate.log.info({ ...about, ...change }, message);
+  };
+  if (request.operation === "DELETE") logChange(undefined, "admitted the deletion of a quota");
+  if (request.operation === "DELETE" || equal(spec, old?.spec)) return {};
 
   const { state } = gate.ledger;
   const cluster = first(state.scan(clustersByName, [clusterName]));
@@ -44,15 +52,7 @@ export async function validateQuota(gate: Gate, clusterName: string, request: Re
     .join("; ");
   if (refusal !== "" && gate.enforces(clusterName)) return { refusal };
 
-  // Only admission sees the user who made the change. The stored object names just the field manager.
-  const change = {
-    actor: authorOf(request),
-    cluster: isOfFleet ? FLEET : clusterName,
-    quota: name,
-    from: old ? summaryOf(old) : null,
-    to: summaryOf(spec),
-  };
-  if (!request.dryRun) gate.log.info(change, "admitted a change to a quota");
+  logChange(spec, "admitted a change to a quota");
   if (refusal !== "") return { warnings: [inShadow(refusal)] };
   return {
     warnings: [

@@ -55,6 +55,12 @@ export function define(command: Command): void {
     )
     .addOption(
       flag(
+        "--inject-webhook-tokens",
+        "write tokens of the first key into the webhook configurations that ask for one",
+      ),
+    )
+    .addOption(
+      flag(
         "--enforce <cluster>",
         "take a cluster's webhooks out of shadow mode; may be repeated, and eu/* and * work",
       ).argParser(parseScopes),

@@ -1,4 +1,3 @@
-import { hasStatus } from "../apiserver/kube-error.js";
 import { PROBE_TIMEOUT, type Probe } from "../ledger/handover.js";
 import { messageOf } from "../model/refusal.js";
 import type { Settings } from "./settings.js";
@@ -14,6 +13,7 @@ export async function openHubProbe({
   // The Kubernetes client takes a second to load.
   const { loadKubeConfig } = await import("../apiserver/kubeconfig.js");
   const { KubeClient } = await import("../apiserver/client.js");
+  const { hasStatus } = await import("../apiserver/kube-error.js");
   const config = loadKubeConfig({ file: kubeconfig, context });
 
   return async (signal) => {

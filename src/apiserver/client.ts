@@ -57,8 +57,8 @@ export class KubeClient {
     signal.addEventListener("abort", () => this.pool?.destroy());
   }
 
-  async get(path: string, query: Query = {}): Promise<JsonObject> {
-    return requireObject(await this.getText(path, query));
+  async get(path: string, query: Query = {}, accept?: string): Promise<JsonObject> {
+    return requireObject(await text(this.chunks(await this.open(path, query, undefined, accept))));
   }
 
   async getText(path: string, query: Query = {}): Promise<string> {
@@ -101,21 +101,26 @@ export class KubeClient {
     return requireObject(await text(this.chunks(await this.open(path, query, write))));
   }
 
-  private async open(path: string, query: Query, write?: Write): Promise<IncomingMessage> {
+  private async open(path: string, query: Query, write?: Write, accept?: string): Promise<IncomingMessage> {
     const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
-    const response = await this.send(`${this.server}${path}?${new URLSearchParams(given).toString()}`, write);
+    const response = await this.send(
+      `${this.server}${path}?${new URLSearchParams(given).toString()}`,
+      write,
+      accept,
+    );
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return response;
     const status = parseObject(await text(this.chunks(response)));
     throw new StatusError(code, status, response.headers["retry-after"]);
   }
 
-  private async send(url: string, write?: Write): Promise<IncomingMessage> {
+  private async send(url: string, write?: Write, accept?: string): Promise<IncomingMessage> {
     let request: http.ClientRequest | undefined;
     try {
       const options = await this.withTimeout(this.options());
       this.signal.throwIfAborted();
       request = this.transport.request(url, { ...options, method: write?.method });
+      if (accept) request.setHeader("accept", accept);
       // Unlike JSON.stringify, this one writes a bigint.
       const body = write && stringify(write.body);
       // Without a length, Node.js sends the body of a DELETE unframed.

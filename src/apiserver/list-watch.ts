@@ -5,11 +5,14 @@ import type { KubeClient } from "./client.js";
 import { KubeError, StatusError } from "./kube-error.js";
 
 const PAGE_SIZE = 500;
+const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 export interface Collection {
   readonly path: string;
   readonly fieldSelector?: string;
   readonly labelSelector?: string;
+  /** For a list of large objects. */
+  readonly isMetadataOnly?: boolean;
 }
 
 /** A collection at one moment in its history. */
@@ -28,14 +31,18 @@ export async function list<Item>(
   collection: Collection,
   project: (object: JsonObject) => Item,
 ): Promise<{ items: Item[]; position: Position }> {
-  const { path, ...filter } = collection;
+  const { path, isMetadataOnly, ...filter } = collection;
   const items: Item[] = [];
   for (let token = ""; ;) {
-    const page = await client.get(path, {
-      ...filter,
-      limit: String(PAGE_SIZE),
-      ...(token && { continue: token }),
-    });
+    const page = await client.get(
+      path,
+      {
+        ...filter,
+        limit: String(PAGE_SIZE),
+        ...(token && { continue: token }),
+      },
+      isMetadataOnly ? METADATA_ONLY : undefined,
+    );
     const position = positionAfter(collection, page);
     if (Array.isArray(page.items)) items.push(...page.items.filter(isJsonObject).map(project));
     token = new Field(page).at("metadata").at("continue").text();
@@ -46,7 +53,7 @@ export async function list<Item>(
 /** Resolves once the server has accepted the watch, which it ends after `duration` and `stretch` milliseconds. */
 export async function watch(
   client: KubeClient,
-  { path, ...from }: Position,
+  { path, isMetadataOnly, ...from }: Position,
   duration: number,
   stretch: number,
 ): Promise<AsyncIterable<WatchEvent[]>> {

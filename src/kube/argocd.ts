@@ -1,4 +1,5 @@
 // Reads Argo CD's cluster Secrets. Only their metadata lists a member, since no Secret's data may enter the ledger.
+import { CLUSTER_ANNOTATION } from "../fleet/eligibility/placement.js";
 import type { Listing } from "../fleet/observed.js";
 import { dataOf, SECRETS, type Named } from "./access.js";
 import { Field, type JsonObject } from "./fields.js";
@@ -44,4 +45,22 @@ export function projectArgoConnection(secret: JsonObject): Named<ArgoConnection>
   const { namespace, name } = placeOf(root);
   const server = dataOf(root, "server").trim().replace(/\/+$/, "");
   return { name: `${namespace}/${name}`, value: { server, config: dataOf(root, "config") } };
+}
+
+export function projectDestination(secret: JsonObject): [cluster: string, { name: string; server: string }] {
+  const root = new Field(secret);
+  const { namespace, name } = placeOf(root);
+  return [`${namespace}/${name}`, { name: dataOf(root, "name"), server: dataOf(root, "server") }];
+}
+
+/** `set` is the ApplicationSet that made it, if any did. */
+export function projectApplication(object: JsonObject): { name: string; set: string; cluster: string } {
+  const metadata = new Field(object).at("metadata");
+  const [owner] = metadata.at("ownerReferences").where("kind", "ApplicationSet");
+  return {
+    name: metadata.at("name").text(),
+    // One that is being deleted keeps no cluster in use.
+    set: metadata.at("deletionTimestamp").missing ? (owner?.at("name").text() ?? "") : "",
+    cluster: metadata.at("annotations").at(CLUSTER_ANNOTATION).text(),
+  };
 }

@@ -1,3 +1,4 @@
+import { ApplicationSetService } from "../gen/quorate/v1/argocd_pb.js";
 import { CapacityService } from "../gen/quorate/v1/capacity_pb.js";
 import { FeedService } from "../gen/quorate/v1/feed_pb.js";
 import { InventoryService } from "../gen/quorate/v1/inventory_pb.js";
@@ -6,6 +7,7 @@ import { ValidatorService } from "../gen/quorate/v1/validator_pb.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Meters } from "../runtime/meters.js";
 import {
+  APPLICATION_SET_GUARDS,
   CAPACITY_GUARDS,
   FEED_GUARDS,
   INVENTORY_GUARDS,
@@ -13,18 +15,25 @@ import {
   VALIDATOR_GUARDS,
 } from "./access/guards.js";
 import { routesOf, type Route } from "./handler.js";
+import { applicationSetService, type ArgoCd } from "./services/application-set.js";
 import { capacityService, type CapacitySettings } from "./services/capacity.js";
 import { feedService } from "./services/feed.js";
 import { inventoryService } from "./services/inventory.js";
 import { quotaService } from "./services/quota.js";
 import { validatorService } from "./services/validator.js";
 
-export function allRoutes(ledger: Ledger, settings: CapacitySettings, meters?: Meters): Route[] {
+export function allRoutes(
+  ledger: Ledger,
+  settings: CapacitySettings,
+  meters?: Meters,
+  argoCd?: ArgoCd,
+): Route[] {
   return [
     ...routesOf(QuotaService, QUOTA_GUARDS, quotaService(ledger)),
     ...routesOf(ValidatorService, VALIDATOR_GUARDS, validatorService(ledger)),
     ...routesOf(CapacityService, CAPACITY_GUARDS, capacityService(ledger, settings, meters)),
     ...routesOf(InventoryService, INVENTORY_GUARDS, inventoryService(ledger, settings.enforce)),
+    ...routesOf(ApplicationSetService, APPLICATION_SET_GUARDS, applicationSetService(ledger, argoCd)),
     ...routesOf(FeedService, FEED_GUARDS, feedService(ledger)),
   ];
 }

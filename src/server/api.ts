@@ -8,6 +8,7 @@ import { clusters, HUB, loadingSince } from "../quota/clusters/clusters.js";
 import { Dispatcher, type Access } from "../rpc/dispatcher.js";
 import { isLoopback } from "../runtime/loopback.js";
 import { allRoutes } from "../rpc/routes.js";
+import type { ArgoCd } from "../rpc/services/application-set.js";
 import { listenGrpc } from "../rpc/transports/grpc.js";
 import { listenHttp } from "../rpc/transports/http.js";
 import { cannotListen, formatAddress, type Address } from "../runtime/listener.js";
@@ -28,6 +29,7 @@ export interface Api {
 export interface Extras {
   readonly certificate?: Certificate;
   readonly access?: Access;
+  readonly argoCd?: ArgoCd;
   readonly meters?: Meters;
 }
 
@@ -36,10 +38,10 @@ export async function startApi(
   settings: Settings,
   ledger: Ledger,
   log: Log,
-  { certificate, access, meters }: Extras = {},
+  { certificate, access, argoCd, meters }: Extras = {},
 ): Promise<Api> {
   const localOnly = !settings.insecure && !access;
-  const dispatcher = new Dispatcher(allRoutes(ledger, settings, meters), {
+  const dispatcher = new Dispatcher(allRoutes(ledger, settings, meters, argoCd), {
     localOnly,
     log,
     view: () => ledger.state,

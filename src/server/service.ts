@@ -10,6 +10,7 @@ import { Metrics } from "../telemetry/metrics.js";
 import { followCertificate } from "../files/certificate.js";
 import { openAccess } from "./access.js";
 import { requireSafeAddresses, startApi, type Api } from "./api.js";
+import { openArgoCd } from "./argocd.js";
 import { followFiles } from "./files.js";
 import { openHubProbe } from "./hub-probe.js";
 import { openLedger } from "./ledger.js";
@@ -29,7 +30,12 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     parts.add(() => certificate?.stop());
     const access = await openAccess(settings, parts);
     const ledger = await openLedger(settings, parts, log, signal);
-    const extras = { certificate, access, meters: new Metrics(ledger) };
+    const extras = {
+      certificate,
+      access,
+      argoCd: await openArgoCd(settings, parts),
+      meters: new Metrics(ledger),
+    };
     keepAudit(ledger, log);
     const commitFiles = await followFiles(settings, ledger, parts, log);
 

@@ -47,6 +47,7 @@ function aimedAt({ input }, cluster, inventory) {
   return {
     cluster,
     inventory,
+    input: { parameters: { inventory } },
     validator,
     name: "all",
     spec: {},

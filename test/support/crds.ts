@@ -38,8 +38,10 @@ const KINDS = {
 
 export const ALL_CRDS = Object.keys(KINDS);
 
-/** Kinds that an autoscaler needs, and Quorate never reads. */
+/** Kinds that only some tests need. */
 const OTHER_KINDS = {
+  Application: { group: "argoproj.io", versions: ["v1alpha1"] },
+  ApplicationSet: { group: "argoproj.io", versions: ["v1alpha1"] },
   KWOKNodeClass: { group: "karpenter.kwok.sh", versions: ["v1alpha1"], scope: "Cluster" },
 };
 

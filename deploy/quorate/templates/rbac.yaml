@@ -70,6 +70,10 @@ metadata:
   labels: {{- include "quorate.labels" $ | nindent 4 }}
 rules:
   - { apiGroups: [""], resources: [secrets], verbs: [list, watch] }
+  {{- if eq . $.Values.members.argocdNamespace }}
+  # For the ApplicationSet generator.
+  - { apiGroups: [argoproj.io], resources: [applications, applicationsets], verbs: [list] }
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

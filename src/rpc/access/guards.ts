@@ -1,6 +1,7 @@
 // What each call needs of its caller. A method without a guard does not compile.
 import type { DescService, MessageShape } from "@bufbuild/protobuf";
 import { inventories } from "../../fleet/inventory/inventories.js";
+import type { ApplicationSetService } from "../../gen/quorate/v1/argocd_pb.js";
 import type { CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../gen/quorate/v1/feed_pb.js";
 import type { InventoryService } from "../../gen/quorate/v1/inventory_pb.js";
@@ -139,6 +140,10 @@ export const INVENTORY_GUARDS: Guards<typeof InventoryService> = {
   listMachines: reading,
   listEligibleClusters: reading,
   listAssignments: reading,
+};
+
+export const APPLICATION_SET_GUARDS: Guards<typeof ApplicationSetService> = {
+  getParams: ({ input }, ...rest) => reading({ inventory: input?.parameters?.inventory }, ...rest),
 };
 
 export const FEED_GUARDS: Guards<typeof FeedService> = { watch: reading };

@@ -13,6 +13,9 @@ import { failureOf } from "../errors.js";
 import { connectHandlers } from "./connect.js";
 import type { Address, Listener } from "../../runtime/listener.js";
 
+/** Paths that other programs insist on. */
+const ALIASES = new Map([["/api/v1/getparams.execute", "/quorate.v1.ApplicationSetService/GetParams"]]);
+
 /** Serves Connect, gRPC-Web, the probes and the metrics, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
 export async function listenHttp(
   address: Address,
@@ -25,7 +28,7 @@ export async function listenHttp(
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ""] = (request.url ?? "").split("?", 1);
-    const handler = handlers.get(path);
+    const handler = handlers.get(ALIASES.get(path) ?? path);
     if (handler) {
       const reply = await handler(universalRequestFromNodeRequest(request, response, undefined, undefined));
       return universalResponseToNodeResponse(reply, response);

@@ -29,7 +29,8 @@ export class Mirror {
   }
 
   async put(objects: readonly Observed[]): Promise<void> {
-    for (const some of inCommits(objects)) await this.submit(observe(this.cluster, some, randomUUID));
+    for (const some of inCommits(objects, weightOf))
+      await this.submit(observe(this.cluster, some, randomUUID));
   }
 
   async remove(references: readonly Reference[]): Promise<void> {
@@ -61,8 +62,20 @@ export class Mirror {
   }
 }
 
-export function* inCommits<T>(items: readonly T[]): Iterable<readonly T[]> {
-  for (let start = 0; start < items.length; start += OBJECTS_IN_A_COMMIT) {
-    yield items.slice(start, start + OBJECTS_IN_A_COMMIT);
+/** Every policy judges a quota, which can take milliseconds. */
+function weightOf({ kind }: Observed): number {
+  return kind === "CapacityQuota" || kind === "FleetQuota" ? 8 : 1;
+}
+
+export function* inCommits<T>(
+  items: readonly T[],
+  weigh: (item: T) => number = () => 1,
+): Iterable<readonly T[]> {
+  let [start, weight] = [0, 0];
+  for (const [at, item] of items.entries()) {
+    weight += weigh(item);
+    if (weight < OBJECTS_IN_A_COMMIT && at < items.length - 1) continue;
+    yield items.slice(start, at + 1);
+    [start, weight] = [at + 1, 0];
   }
 }

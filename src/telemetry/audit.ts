@@ -10,13 +10,14 @@ import { formatResources } from "../model/resources.js";
 import { logAbout, type Log } from "../runtime/logging.js";
 import type { Change, Table, View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
+import { selectingAmong } from "../model/selector-index.js";
 import type { Shape } from "../model/shape.js";
 import { clusters, isRead, type Cluster, type ClusterId } from "../quota/clusters/clusters.js";
 import { nodes, shownName, type Node } from "../quota/counting/nodes.js";
 import { enforcedOf, quotas, type Quota } from "../quota/validity/quotas.js";
 import { reservations, type Reservation } from "../quota/reservations/reservations.js";
 import { summaryOf } from "../quota/validity/spec.js";
-import { FLEET } from "../quota/counting/quota-ref.js";
+import { FLEET, type QuotaRef } from "../quota/counting/quota-ref.js";
 import { coverages, fleetUsages, limitsOver, type Coverage } from "../quota/counting/usage.js";
 import { validators, type Validator } from "../quota/validity/validators.js";
 import { combine, saying, type Generation } from "../quota/validity/verdicts.js";
@@ -143,10 +144,11 @@ function grant(
   view: View,
   log: Log,
 ): void {
+  const selecting = selectingAmong(limitsOver(view, cluster));
   const granted = slots.map(({ ask: { shape }, granted }) => ({
     count: granted.count,
     each: formatResources(shape.capacity),
-    quotas: quotasOver(view, cluster, shape),
+    quotas: selecting(shape).map(nameOf),
   }));
   log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, "granted a reservation");
 }
@@ -168,9 +170,13 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
   log().info(fields, "a node arrived without a reservation");
 }
 
-/** A FleetQuota is marked by the cluster "*" before its name, since the cluster may have a namesake. */
 function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
   return limitsOver(view, cluster)
     .filter(({ selector }) => maySelect(selector, shape))
-    .map(({ quota, fleet }) => (fleet ? `${FLEET}/${quota}` : quota));
+    .map(nameOf);
+}
+
+/** A FleetQuota is marked by the cluster "*" before its name, since the cluster may have a namesake. */
+function nameOf({ quota, fleet }: QuotaRef): string {
+  return fleet ? `${FLEET}/${quota}` : quota;
 }

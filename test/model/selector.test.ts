@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { labelsOf, maySelect, parseSelector, selects, surelySelects } from "../../src/model/selector.js";
+import { selectingAmong } from "../../src/model/selector-index.js";
 import { Shape } from "../../src/model/shape.js";
 import { propertyOptions } from "../support/replicas.js";
 
@@ -11,19 +12,30 @@ describe("a selector", () => {
     assert.equal(selects(selector, new Map([["constructor", ""]])), true);
   });
 
+  const [key, value] = [fc.constantFrom("a", "b", "kubernetes.io/hostname"), fc.constantFrom("x", "y", "z")];
+  const requirement = fc.oneof(
+    fc.record({
+      key,
+      operator: fc.constantFrom("In", "NotIn"),
+      values: fc.array(value, { minLength: 1, maxLength: 2 }),
+    }),
+    fc.record({ key, operator: fc.constantFrom("Exists", "DoesNotExist"), values: fc.constant([]) }),
+  );
+  const choices = fc.oneof(fc.subarray(["-", "x", "y", "z"]), fc.constant(["!x", "*"]));
+  const mapOf = (values) =>
+    fc.array(fc.tuple(key, values), { maxLength: 2 }).map((entries) => new Map(entries));
+  const shapes = fc.record({ labels: mapOf(value), undecided: mapOf(choices) }).map(Shape.of);
+
+  it("is found among many by an index just as by trying each", () => {
+    const quotas = fc.array(fc.record({ selector: fc.array(requirement, { maxLength: 2 }) }));
+    const property = fc.property(quotas, fc.array(shapes, { minLength: 20 }), (all, asked) => {
+      const tried = (shape) => all.filter(({ selector }) => maySelect(selector, shape));
+      assert.deepEqual(asked.map(selectingAmong(all)), asked.map(tried));
+    });
+    fc.assert(property, propertyOptions(100));
+  });
+
   it("that is long enough to be indexed means what it does when it is short", () => {
-    const [key, value] = [
-      fc.constantFrom("a", "b", "kubernetes.io/hostname"),
-      fc.constantFrom("x", "y", "z"),
-    ];
-    const requirement = fc.oneof(
-      fc.record({ key, operator: fc.constantFrom("In", "NotIn"), values: fc.array(value, { minLength: 1 }) }),
-      fc.record({ key, operator: fc.constantFrom("Exists", "DoesNotExist"), values: fc.constant([]) }),
-    );
-    const choices = fc.oneof(fc.subarray(["-", "x", "y", "z"]), fc.constant(["!x", "*"]));
-    const mapOf = (values) =>
-      fc.array(fc.tuple(key, values), { maxLength: 2 }).map((entries) => new Map(entries));
-    const shapes = fc.record({ labels: mapOf(value), undecided: mapOf(choices) }).map(Shape.of);
     const idle = Array.from({ length: 40 }, (_, index) => `idle-${index}`);
     const property = fc.property(fc.array(requirement, { maxLength: 4 }), shapes, (short, shape) => {
       const long = [

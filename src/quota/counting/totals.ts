@@ -4,6 +4,7 @@ import type { Quantity } from "../../model/quantity.js";
 import { putOrRemove, type Change, type Draft, type View } from "../../model/records.js";
 import { amountOf, NODES, type Resources } from "../../model/resources.js";
 import { maySelect, type Selector } from "../../model/selector.js";
+import { selectingAmong } from "../../model/selector-index.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { priceLists } from "../prices/price-list.js";
@@ -43,16 +44,33 @@ export function deriveUsage(draft: Draft): void {
       used: used.get(cluster) ?? [],
       reserved: [...(inSlots.get(cluster) ?? []), ...(pending.get(cluster) ?? [])],
     };
-    for (const usage of draft.list(usages, [cluster])) {
-      const changed = plus(usage, loads, (shape) => maySelect(usage.selector, shape));
-      if (changed !== usage) draft.put(usages, changed);
-    }
+    for (const [usage, selected] of byQuota(draft.list(usages, [cluster]), loads))
+      draft.put(
+        usages,
+        plus(usage, selected, () => true),
+      );
     for (const coverage of draft.list(coverages, [cluster])) {
       const quota = draft.get(fleetUsages, [coverage.quota]);
       const changed = quota ? plusByShare(coverage, quota, loads) : coverage;
       if (changed !== coverage) draft.put(coverages, changed);
     }
   }
+}
+
+/** The loads that each quota may select, for the quotas that have any. */
+function byQuota(all: readonly Usage[], loads: Loads): Map<Usage, Loads> {
+  const selecting = selectingAmong(all);
+  const found = new Map<Usage, { measure: Measure; used: Load[]; reserved: Load[] }>();
+  for (const side of ["used", "reserved"] as const) {
+    for (const load of loads[side]) {
+      for (const usage of selecting(load.shape)) {
+        const own = found.get(usage) ?? { measure: loads.measure, used: [], reserved: [] };
+        own[side].push(load);
+        found.set(usage, own);
+      }
+    }
+  }
+  return new Map(all.flatMap((usage) => (found.has(usage) ? [[usage, found.get(usage) as Loads]] : [])));
 }
 
 /** Counts from scratch for each CapacityQuota whose enforced generation or prices have changed. It is safe to repeat. */

@@ -1,7 +1,7 @@
 // A working copy of a cluster's limits, from which a decision subtracts the nodes that it grants.
 import { larger, smaller, sum, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
-import { maySelect } from "../../model/selector.js";
+import { selectingAmong } from "../../model/selector-index.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { leftOf, limitsOver, shareOf, unusedOf, type ShareUsage, type Usage } from "../counting/usage.js";
@@ -70,13 +70,13 @@ export type Charges = ReadonlyMap<Line, Quantity>;
 
 export class Headroom {
   readonly measure: Measure;
-  readonly #usages: readonly Usage[];
+  readonly #selecting: (shape: Shape) => Usage[];
   readonly #balances = new Map<Usage, Map<string, Balance>>();
   readonly #lines = new Map<Usage | ShareUsage, Line[]>();
 
   constructor(view: View, cluster: ClusterId) {
     this.measure = measureIn(view);
-    this.#usages = limitsOver(view, cluster);
+    this.#selecting = selectingAmong(limitsOver(view, cluster));
   }
 
   chargesOf(shape: Shape): Charges {
@@ -91,8 +91,8 @@ export class Headroom {
   /** Every limit of the quotas that may select such a node. */
   linesOver(shape: Shape): Line[] {
     const lines: Line[] = [];
-    for (const usage of this.#usages)
-      if (maySelect(usage.selector, shape)) lines.push(...this.#linesOf(usage, shareOf(usage.shares, shape)));
+    for (const usage of this.#selecting(shape))
+      lines.push(...this.#linesOf(usage, shareOf(usage.shares, shape)));
     return lines;
   }
 

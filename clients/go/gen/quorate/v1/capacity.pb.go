@@ -277,7 +277,7 @@ type Allowance struct {
 	// 0 when fewer than `min_count` fit.
 	Count int32 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
 	// Every limit that the full count would break. Past 1,000 in one answer, a
-	// limit that an earlier ask lists may be left out.
+	// limit that an earlier ask lists may be left out, and past 2,000 all but the first.
 	Shortfalls []*Shortfall `protobuf:"bytes,2,rep,name=shortfalls,proto3" json:"shortfalls,omitempty"`
 	// Why it gets nothing, other than for lack of room. SizeUnknown: the ask names an
 	// unknown instance type and gives no capacity, under a limit on more than `nodes`.
@@ -533,7 +533,8 @@ func (x *Slots) GetOpen() int32 {
 }
 
 // The latest time that an autoscaler got less than it asked for, for one group.
-// It is kept for a day, and rewritten at most every 10 seconds.
+// It is kept for up to a day, and rewritten at most every 10 seconds. Of a request
+// of over 64 KiB, it has only the gist of the asks that ran short.
 type Denial struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache

@@ -901,7 +901,7 @@ type GetInventoryResponse struct {
 
 	// Ordered by name.
 	Clusters []*Cluster `protobuf:"bytes,1,rep,name=clusters,proto3" json:"clusters,omitempty"`
-	// The quotas of those clusters.
+	// The quotas of those clusters. If one has too many for a page, the rest follow on the next.
 	Quotas []*Quota `protobuf:"bytes,2,rep,name=quotas,proto3" json:"quotas,omitempty"`
 	// The capacity of all that match, on every page, each real cluster once.
 	TotalCapacity map[string]string `protobuf:"bytes,3,rep,name=total_capacity,json=totalCapacity,proto3" json:"total_capacity,omitempty" protobuf_key:"bytes,1,opt,name=key,proto3" protobuf_val:"bytes,2,opt,name=value,proto3"`

@@ -147,6 +147,7 @@ type QuotaSpec struct {
 	RequireCurrent bool `protobuf:"varint,5,opt,name=require_current,json=requireCurrent,proto3" json:"require_current,omitempty"`
 	// Output only. Parts that may name what is in other inventories are left out, since the
 	// caller may not read all of them: such a spec must not be applied, or compared with a file.
+	// A spec of over 1 MiB is left out whole.
 	Redacted bool `protobuf:"varint,6,opt,name=redacted,proto3" json:"redacted,omitempty"`
 }
 

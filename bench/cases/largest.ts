@@ -49,7 +49,8 @@ function aLargeFleet(rig) {
     ["wide/prod", range(1200, (index) => quotaObject(`quota-${index}`, { nodes: 10 }, selector))],
   ];
   const [flag, folder] = rig.manifests([
-    ...[aFleetQuota("all", { nodes: 1e6 }), ...range(1000, ofPool), ...range(40_000, aLeanNode)],
+    ...range(1000, ofPool),
+    ...range(40_000, aLeanNode),
     ...[aCapiCluster("wide/prod"), ...names.map((name) => aProfile(name))],
     ...range(1000, (at) =>
       aMachineDeployment(`wide/group-${at}`, { cluster: "prod", replicas: 0, shape: { cpu: 4 } }),
@@ -61,7 +62,12 @@ function aLargeFleet(rig) {
     mkdirSync(join(folder, "members", name), { recursive: true });
     writeFileSync(join(folder, "members", name, "objects.json"), JSON.stringify(objects));
   }
+  writeFleetQuota(folder, 1e6);
   return [flag, folder];
+}
+
+function writeFleetQuota(folder, nodes) {
+  writeFileSync(join(folder, "fleet-quota.json"), JSON.stringify(aFleetQuota("all", { nodes })));
 }
 
 /** Each of its functions gives the last answer, and the size of the largest in protobuf. */
@@ -111,34 +117,45 @@ export async function largest(rig, report) {
 
   const [redis, { cert, certFile, keyFile }] = await Promise.all([rig.redis(), aCertificate(rig.folder)]);
   const types = range(1400, (at) => ({ name: `type-${at}`, capacity: { cpu: 2 + (at % 95) } }));
-  const flags = [...redis.flags, "--tls-cert", certFile, "--tls-key", keyFile];
-  const holder = await rig.serve(...flags, ...aLargeFleet(rig), "--instance-types", rig.write(types));
-  await eventually(async () => {
-    const { answer } = await callerOf(rig, holder.addresses, cert).call("GetQuota", {
-      cluster: "*",
-      name: "all",
-    });
-    assert.deepEqual([answer.quota.usage.used.nodes, answer.quota.problems], ["49980", []]);
-  }, 300_000);
+  async function aReplica(name, heap, flags) {
+    const turns = join(rig.folder, name);
+    const { addresses } = await rig.start([
+      ...[...PROFILING, `--max-old-space-size=${heap}`],
+      `--import=${new URL(`../support/turns.js?file=${encodeURIComponent(turns)}`, import.meta.url)}`,
+      ...[QUORATE, "serve", "--grpc-listen=127.0.0.1:0", "--http-listen=127.0.0.1:0", ...redis.flags],
+      ...["--tls-cert", certFile, "--tls-key", keyFile, ...flags],
+    ]);
+    return { turns, ...callerOf(rig, addresses, cert) };
+  }
 
-  const turns = join(rig.folder, "turns");
-  const { addresses } = await rig.start([
-    ...[...PROFILING, "--max-old-space-size=256"],
-    `--import=${new URL(`../support/turns.js?file=${encodeURIComponent(turns)}`, import.meta.url)}`,
-    ...[
-      QUORATE,
-      "serve",
-      "--grpc-listen=127.0.0.1:0",
-      "--http-listen=127.0.0.1:0",
-      ...flags,
-      ...rig.manifests([]),
-    ],
-    ...["--webhook-listen=127.0.0.1:0", "--enforce=*"],
+  const [manifests, folder] = aLargeFleet(rig);
+  const holder = await aReplica("holder", 2048, [manifests, folder, "--instance-types", rig.write(types)]);
+  const counted = (limit) =>
+    eventually(
+      async () => {
+        const got = await holder.call("GetQuota", { cluster: "*", name: "all" });
+        const { usage, problems } = got.answer.quota;
+        assert.deepEqual([usage.limits.nodes, usage.used.nodes, problems], [limit, "49980", []]);
+        return got;
+      },
+      300_000,
+      1000,
+    );
+  await counted("1000000");
+  const replica = await aReplica("replica", 256, [
+    ...rig.manifests([]),
+    "--webhook-listen=127.0.0.1:0",
+    "--enforce=*",
   ]);
-  const { call, review } = callerOf(rig, addresses, cert);
+  const { call, review } = replica;
 
   const rows = [];
-  async function measure(name, { what, before, times = 1, check = () => true }, send) {
+  async function measure(
+    name,
+    { what, before, times = 1, check = () => true },
+    send,
+    { turns, call } = replica,
+  ) {
     if (!new RegExp(process.env.ONLY ?? "").test(`${name} ${what}`)) return;
     const prepared = await before?.(async (...each) => (await call(...each)).answer);
     // By the next answer, earlier turns have been logged. It also shows that the replica is still there.
@@ -169,6 +186,9 @@ export async function largest(rig, report) {
   }
   for (const [name, inputs] of Object.entries(REVIEWS))
     for (const input of inputs) await measure(`/${name}`, input, () => review(name, input.review));
+
+  const edit = () => (writeFleetQuota(folder, 2e6), counted("2000000"));
+  await measure("FleetQuota", { what: "an edit over 1,000 clusters, on the lease holder" }, edit, holder);
 
   const most = (figure) => Math.max(...rows.map((row) => row[figure]));
   report.ratio("The largest inputs: the longest stall, in ms", "gRPC", most("stall"), {

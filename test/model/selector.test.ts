@@ -39,9 +39,7 @@ describe("a selector", () => {
     const idle = Array.from({ length: 40 }, (_, index) => `idle-${index}`);
     const property = fc.property(fc.array(requirement, { maxLength: 4 }), shapes, (short, shape) => {
       const long = [
-        ...short.map((each) =>
-          each.operator === "NotIn" ? { ...each, values: [...each.values, ...idle] } : each,
-        ),
+        ...short.map((each) => ({ ...each, values: idle.flatMap(() => each.values) })),
         ...idle.map((each) => ({ key: each, operator: "DoesNotExist", values: [] })),
       ];
       const answers = (selector) => [

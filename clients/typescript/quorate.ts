@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { create, type DescMessage, type DescMethodUnary, type MessageShape } from "@bufbuild/protobuf";
 import { durationFromMs, durationMs, DurationSchema } from "@bufbuild/protobuf/wkt";
+import { AdminService, type RestoreResponse } from "../../src/gen/quorate/v1/admin_pb.js";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
 import { InventoryService, type GetInventoryResponse } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
+import { backUp, restore, type Backup, type RestoreOptions } from "./backup.js";
 import { Connection, DEFAULT_ADDRESS, type CallOptions } from "./connection.js";
 import { watch, type Update, type WatchOptions } from "./feed.js";
 import { checkOptions } from "./names.js";
@@ -32,6 +34,7 @@ export interface QuorateOptions {
 
 type RequestOf<M extends { input: DescMessage }> = Request<M["input"]>;
 
+const admin = AdminService.method;
 const capacity = CapacityService.method;
 const inventory = InventoryService.method;
 const quota = QuotaService.method;
@@ -45,6 +48,7 @@ export class Quorate {
   readonly #connection: Connection;
   readonly #cluster: string;
   readonly #autoscaler: string;
+  readonly #timeoutMs: number;
 
   constructor(options: QuorateOptions = {}) {
     checkOptions("Quorate", options, {
@@ -66,6 +70,7 @@ export class Quorate {
     this.#connection = new Connection([address].flat(), timeoutMs, tls, token);
     this.#cluster = cluster;
     this.#autoscaler = autoscaler;
+    this.#timeoutMs = timeoutMs;
   }
 
   readonly checkCapacity = this.#call(capacity.checkCapacity);
@@ -80,6 +85,9 @@ export class Quorate {
   readonly registerValidator = this.#call(validator.registerValidator);
   readonly unregisterValidator = this.#call(validator.unregisterValidator);
   readonly reportVerdict = this.#call(validator.reportVerdict);
+  readonly startBypass = this.#call(admin.startBypass);
+  readonly endBypass = this.#call(admin.endBypass);
+  readonly getBypass = this.#call(admin.getBypass);
 
   readonly listQuotas = this.#list(quota.listQuotas, (page) => page.quotas);
   readonly listClusterUsage = this.#list(quota.listClusterUsage, (page) => page.clusters);
@@ -148,6 +156,16 @@ export class Quorate {
     options: WatchOptions = {},
   ): AsyncGenerator<Update> {
     return watch(this.#connection, request.inventory ? request : this.#inCluster(request), options);
+  }
+
+  /** What the clusters cannot give back, as of one commit. The timeout is for its retries, and not for its length. */
+  backup({ timeoutMs = this.#timeoutMs, signal }: CallOptions = {}): Promise<Backup> {
+    return backUp(this.#connection, timeoutMs, signal);
+  }
+
+  /** Checks a backup's lines, and then restores them. Throws DamagedBackup if they are not whole. */
+  restore(lines: Iterable<string>, options?: RestoreOptions): Promise<RestoreResponse> {
+    return restore(this.#connection, lines, options);
   }
 
   /** Ends all calls, watches and validators. */

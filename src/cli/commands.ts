@@ -46,6 +46,12 @@ export const COMMANDS: Record<string, Entry> = {
     "Print a cluster's webhook paths, with its token",
     () => import("./commands/webhook-url.js"),
   ],
+  bypass: [
+    "Stop enforcing in a cluster or the whole fleet, for a time",
+    () => import("./commands/bypass.js"),
+  ],
+  backup: ["Save what the clusters cannot give back if Redis is lost", () => import("./commands/backup.js")],
+  restore: ["Bring a backup into a new ledger", () => import("./commands/backup.js")],
   unpublish: [
     "Remove all that --publish-limits has written to one cluster; needs no service",
     () => import("./commands/unpublish.js"),

@@ -5,6 +5,7 @@ import { SECOND } from "../model/limits.js";
 import type { Log } from "../runtime/logging.js";
 import { messageOf } from "../model/refusal.js";
 import { pause } from "../runtime/waiting.js";
+import { pastBypasses, removePastBypasses } from "../quota/bypass/bypasses.js";
 import {
   clusters,
   confirmedTime,
@@ -20,6 +21,7 @@ export async function runExpiry(
   ledger: Writer,
   mayBeDue: (cluster: Cluster) => boolean = () => true,
 ): Promise<void> {
+  if (pastBypasses(ledger.state, ledger.now()).length > 0) await ledger.submit(removePastBypasses, "timer");
   if (overdueScaleUp(ledger.state)) await ledger.submit(expireScaleUps, "timer");
   for (const { id } of ledger.state.list(clusters, []).filter(mayBeDue)) {
     while (isExpiryDue(ledger.state, id, ledger.now())) await ledger.submit(expire(id), "timer");

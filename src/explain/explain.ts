@@ -10,6 +10,7 @@ import { coverages, fleetUsages } from "../quota/counting/usage.js";
 import type { Denial } from "../quota/decision/denials.js";
 import type { Ask } from "../quota/reservations/reservations.js";
 import { getQuota, quotas, type Quota } from "../quota/validity/quotas.js";
+import { aboutBypasses } from "./bypasses.js";
 import { aboutProblems, aboutStore, aboutSync } from "./clusters.js";
 import { aboutDenials, recentDenials } from "./denials.js";
 import { SEVERITIES, type Circumstances, type Finding, type Subject } from "./finding.js";
@@ -103,6 +104,8 @@ export function* explain(view: View, question: Question, circumstances: Circumst
     found.push(...aboutFleetQuota(view, each, circumstances));
     found.push(...aboutUnpriced(view, FLEET, each, circumstances));
   }
+
+  if (!ask) found.unshift(...aboutBypasses(view, clusters.values(), circumstances));
 
   const isWanted = (finding: Finding) =>
     finding.severity === "critical"

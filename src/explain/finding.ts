@@ -62,6 +62,7 @@ export type Remedy =
   | { readonly action: "LowerGuarantee" | "AllowStale"; readonly quota: string }
   /** Under a FleetQuota it may be in another cluster than the finding. */
   | { readonly action: "ReleaseReservation"; readonly id: string; readonly cluster?: string }
+  | { readonly action: "EndBypass"; readonly scope: Scope }
   | { readonly action: "ScaleDown"; readonly group: Group }
   | { readonly action: "StartValidators"; readonly names: readonly string[] }
   | {

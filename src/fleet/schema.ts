@@ -1,4 +1,5 @@
 import type { Recomputation, Schema } from "../model/records.js";
+import { removeUnlistedQuotas } from "../quota/backup/restore.js";
 import { mentionNames } from "../quota/clusters/naming.js";
 import { deriveTypes } from "../quota/counting/learning.js";
 import { deriveUsage, recountChangedQuotas } from "../quota/counting/totals.js";
@@ -66,6 +67,7 @@ export const fleetSchema: Schema = {
   derivations: [
     deriveFleet,
     deriveAssignments,
+    removeUnlistedQuotas,
     // Which slot a node may fill depends on the limits, so a changed quota is counted once before that is decided.
     recountChangedQuotas,
     deriveCoverage,

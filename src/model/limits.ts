@@ -46,6 +46,10 @@ export const LIMITS = {
   prices: 50_000,
   rates: 1000,
   waitingCommands: 10_000,
+  backupLineBytes: 3 * MIB,
+  restoredLines: 500,
+  bypass: 24 * HOUR,
+  bypasses: 1000,
 } as const;
 
 export function tooManyParts(): Refusal {

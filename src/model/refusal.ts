@@ -32,6 +32,7 @@ export type Reason =
   | "CURSOR_OUT_OF_RANGE"
   | "READER_TOO_SLOW"
   | "LEDGER_BUSY"
+  | "LEDGER_IN_USE"
   | "STORE_UNAVAILABLE"
   | "SHUTTING_DOWN";
 

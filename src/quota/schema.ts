@@ -1,5 +1,8 @@
 // Lists the tables, indexes and derivations of the quota rules, for the ledger.
 import type { Recomputation, Schema } from "../model/records.js";
+import { earlierMachines, restoredReservations } from "./backup/earlier-machines.js";
+import { restores } from "./backup/restore.js";
+import { bypasses } from "./bypass/bypasses.js";
 import { clusters, clustersByName, confirmations } from "./clusters/clusters.js";
 import { denials, denialsByTime, denialSizes } from "./decision/denials.js";
 import { pendingMachines } from "./counting/pending-machines.js";
@@ -65,6 +68,9 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     usages,
     fleetUsages,
     coverages,
+    bypasses,
+    restores,
+    earlierMachines,
   ],
   indexes: [
     clustersByName,
@@ -93,6 +99,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     coveragesByQuota,
     coveragesNotCurrent,
     fleetSurges,
+    restoredReservations,
   ],
   tallies: [
     nodeShapes,

@@ -38,6 +38,7 @@ const CODES: Record<Reason, Code> = {
   CURSOR_OUT_OF_RANGE: Code.OutOfRange,
   READER_TOO_SLOW: Code.ResourceExhausted,
   LEDGER_BUSY: Code.ResourceExhausted,
+  LEDGER_IN_USE: Code.FailedPrecondition,
   STORE_UNAVAILABLE: Code.Unavailable,
   SHUTTING_DOWN: Code.Unavailable,
 };

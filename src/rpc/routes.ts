@@ -1,3 +1,4 @@
+import { AdminService } from "../gen/quorate/v1/admin_pb.js";
 import { ApplicationSetService } from "../gen/quorate/v1/argocd_pb.js";
 import { CapacityService } from "../gen/quorate/v1/capacity_pb.js";
 import { FeedService } from "../gen/quorate/v1/feed_pb.js";
@@ -5,8 +6,10 @@ import { InventoryService } from "../gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../gen/quorate/v1/validator_pb.js";
 import type { Ledger } from "../ledger/ledger.js";
+import type { Log } from "../runtime/logging.js";
 import type { Meters } from "../runtime/meters.js";
 import {
+  ADMIN_GUARDS,
   APPLICATION_SET_GUARDS,
   CAPACITY_GUARDS,
   FEED_GUARDS,
@@ -16,6 +19,8 @@ import {
 } from "./access/guards.js";
 import { routesOf, type Route } from "./handler.js";
 import { applicationSetService, type ArgoCd } from "./services/application-set.js";
+import { backupService } from "./services/backup.js";
+import { bypassService } from "./services/bypass.js";
 import { capacityService, type CapacitySettings } from "./services/capacity.js";
 import { feedService } from "./services/feed.js";
 import { inventoryService } from "./services/inventory.js";
@@ -27,6 +32,7 @@ export function allRoutes(
   settings: CapacitySettings,
   meters?: Meters,
   argoCd?: ArgoCd,
+  log?: Log,
 ): Route[] {
   return [
     ...routesOf(QuotaService, QUOTA_GUARDS, quotaService(ledger)),
@@ -35,5 +41,6 @@ export function allRoutes(
     ...routesOf(InventoryService, INVENTORY_GUARDS, inventoryService(ledger, settings.enforce)),
     ...routesOf(ApplicationSetService, APPLICATION_SET_GUARDS, applicationSetService(ledger, argoCd)),
     ...routesOf(FeedService, FEED_GUARDS, feedService(ledger)),
+    ...routesOf(AdminService, ADMIN_GUARDS, { ...backupService(ledger, log), ...bypassService(ledger) }),
   ];
 }

@@ -3,8 +3,8 @@
 /** A verb on one of our made-up resources in the group quorate.dev, or a path that may be fetched. */
 export type Right =
   | {
-      readonly verb: "list" | "update" | "create" | "delete";
-      readonly resource: "inventories" | "validators" | "reservations";
+      readonly verb: "get" | "list" | "update" | "create" | "delete";
+      readonly resource: "inventories" | "validators" | "reservations" | "backups" | "bypasses";
       /** Empty for cluster-wide. */
       readonly namespace: string;
       readonly name?: string;

@@ -12,9 +12,11 @@ import type { Change, Table, View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
 import { selectingAmong } from "../model/selector-index.js";
 import type { Shape } from "../model/shape.js";
+import { RESTORED } from "../quota/backup/earlier-machines.js";
+import { bypasses, type Bypass } from "../quota/bypass/bypasses.js";
 import { clusters, isRead, type Cluster, type ClusterId } from "../quota/clusters/clusters.js";
 import { nodes, shownName, type Node } from "../quota/counting/nodes.js";
-import { enforcedOf, quotas, type Quota } from "../quota/validity/quotas.js";
+import { enforcedOf, quotas, sameGeneration, type Quota } from "../quota/validity/quotas.js";
 import { reservations, type Reservation } from "../quota/reservations/reservations.js";
 import { summaryOf } from "../quota/validity/spec.js";
 import { FLEET, type QuotaRef } from "../quota/counting/quota-ref.js";
@@ -39,7 +41,7 @@ export function keepAudit(ledger: Ledger, log: Log): void {
 }
 
 /** `view` is the state at the end of the commit's batch. */
-function audit({ actor, changes }: Commit, view: View, log: Log): void {
+function audit({ actor, time, changes }: Commit, view: View, log: Log): void {
   const changesOf = <V>(table: Table<V>) =>
     changes.filter((change) => change.table === table && change.before !== change.after) as Change<V>[];
   const about = (id: ClusterId) =>
@@ -47,6 +49,7 @@ function audit({ actor, changes }: Commit, view: View, log: Log): void {
 
   for (const change of changesOf(clusters)) sourceState(change, logAbout(log, { actor }));
   for (const change of changesOf(validators)) validator(change, logAbout(log, { actor }));
+  for (const change of changesOf(bypasses)) bypass(change, time, logAbout(log, { actor }));
   for (const change of changesOf(quotas)) {
     const quota = (change.after ?? change.before) as Quota;
     const ofQuota = logAbout(about(quota.cluster), { quota: quota.name });
@@ -106,6 +109,13 @@ function validator({ before, after }: Change<Validator>, log: Log): void {
   );
 }
 
+function bypass({ before, after }: Change<Bypass>, time: number, log: Log): void {
+  const { scope, reason, endTime } = (after ?? before) as Bypass;
+  const fields = { cluster: scope, reason, until: new Date(endTime).toISOString() };
+  if (after) log.warn(fields, "a bypass began");
+  else log.warn({ ...fields, early: time < endTime }, "a bypass ended");
+}
+
 function validity({ before, after }: Change<Quota>, log: Log): void {
   for (const generation of after?.generations.toReversed() ?? []) {
     const earlier = before?.generations.find(({ number }) => number === generation.number);
@@ -121,7 +131,7 @@ function validity({ before, after }: Change<Quota>, log: Log): void {
 
 function enforcedLimit({ before, after }: Change<Quota>, log: Log): void {
   const [from, to] = [before && enforcedOf(before), after && enforcedOf(after)];
-  if (from?.number === to?.number) return;
+  if (sameGeneration(from, to)) return;
   const cause = after ? { changedBy: to?.changedBy } : { deleted: true };
   log.info({ from: limitsOf(from), to: limitsOf(to), ...cause }, "an enforced limit changed");
 }
@@ -140,7 +150,7 @@ function leaving(coverage: Coverage, log: Log): void {
 }
 
 function grant(
-  { cluster, id, autoscaler, group, claimable, slots }: Reservation,
+  { cluster, id, serial, autoscaler, group, claimable, slots }: Reservation,
   view: View,
   log: Log,
 ): void {
@@ -150,7 +160,8 @@ function grant(
     each: formatResources(shape.capacity),
     quotas: selecting(shape).map(nameOf),
   }));
-  log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, "granted a reservation");
+  const message = serial === RESTORED ? "restored a reservation" : "granted a reservation";
+  log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, message);
 }
 
 /** Logs a node that enters a quota with no reservation, even by a late label. Skips a cluster's first list. */

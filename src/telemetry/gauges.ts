@@ -6,6 +6,7 @@ import { leases } from "../ledger/lease-record.js";
 import type { Replica } from "../ledger/replica.js";
 import { SECOND } from "../model/limits.js";
 import type { Table, View } from "../model/records.js";
+import { bypasses } from "../quota/bypass/bypasses.js";
 import {
   clusters,
   confirmedTime,
@@ -157,6 +158,16 @@ export function addGauges(registry: Registry, replica: Replica): void {
     ["cluster"],
     function* (view) {
       for (const [name, { unpricedCount }] of allCosts(view)) yield [[name], unpricedCount];
+    },
+  );
+
+  gauge(
+    "quorate_bypass_remaining_seconds",
+    "The time until a bypass of a cluster, an inventory or the fleet ends",
+    ["cluster"],
+    function* (view, now) {
+      for (const { scope, endTime } of view.scan(bypasses, []))
+        if (now < endTime) yield [[scope], (endTime - now) / SECOND];
     },
   );
 

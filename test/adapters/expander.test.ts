@@ -50,6 +50,16 @@ describe("the expander", () => {
     await denied("large");
   });
 
+  it("leaves every option during a bypass, even in a stale cluster, and vetoes again after it", async () => {
+    const { cluster, best } = await aStage([TEN_CPUS], { whenUnavailable: "deny" });
+    await cluster.api.startBypass({ cluster: "local", duration: { seconds: 600n }, reason: "test" });
+    assert.deepEqual(await best({ large: 9, small: 9 }), ["large", "small"]);
+    await cluster.pass(120_000, { unseen: true });
+    assert.deepEqual(await best({ large: 9 }), ["large"]);
+    await cluster.api.endBypass({ cluster: "local" });
+    assert.deepEqual(await best({ large: 9 }), []);
+  });
+
   it("judges each option on its own", async () => {
     const { best } = await aStage([TEN_CPUS]);
     assert.deepEqual(await best({ large: 1, small: 5 }), ["large", "small"]);

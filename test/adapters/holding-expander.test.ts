@@ -67,6 +67,13 @@ describe("the expander with --hold", () => {
     return { cluster, network, connect, reads, ask, vetoed, published, quotas };
   }
 
+  it("leaves every option, and holds nothing, during a bypass", async () => {
+    const { cluster, ask } = await aStage([aQuota("q", { nodes: 2 })]);
+    await cluster.api.startBypass({ cluster: "local", duration: { seconds: 600n }, reason: "test" });
+    assert.equal(await ask({ large: 1, small: 5 }), "large,small");
+    assert.deepEqual(await cluster.usage("q"), [0, 0]);
+  });
+
   it("leaves the option that wastes least, and holds all of its nodes until they come", async () => {
     const { cluster, ask } = await aStage([aQuota("q", { nodes: 10 })]);
     assert.equal(await ask({ large: 1, small: 1 }), "small");

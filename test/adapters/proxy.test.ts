@@ -45,6 +45,19 @@ describe("the proxy", () => {
       assert.deepEqual(await cluster.usage("ten"), [4, 0]);
     });
 
+    it("acts as in shadow mode during a bypass, and enforces again when its time is up", async () => {
+      const { cluster, increase, sizes, maxSizes, denials } = await aStage([TEN]);
+      await cluster.api.startBypass({ cluster: "local", duration: { seconds: 600n }, reason: "test" });
+      await increase(11);
+      assert.deepEqual([sizes(), await cluster.usage("ten")], [[11], [0, 0]]);
+      assert.equal((await denials())[0].dryRun, true);
+      assert.ok((await maxSizes())[0] > 21);
+
+      await cluster.pass(10 * MINUTE);
+      await assert.rejects(increase(11), { code: status.RESOURCE_EXHAUSTED });
+      assert.deepEqual(await maxSizes(), [21]);
+    });
+
     it("refuses all of what does not fit, and says why", async () => {
       const { increase, sizes, denials } = await aStage([TEN, ...someNodes(8)]);
       const details = 'quota "ten" allows 10 nodes: 2 left, 3 asked for';

@@ -71,6 +71,21 @@ describe("--publish-limits, on a real API server", function () {
     await hasLimits({});
   });
 
+  it("withdraws limits and trims during `quorate bypass`, and publishes them again after it", async () => {
+    await kube.create(POOL, quotaObject("q", { nodes: 3 }));
+    await start();
+    await client.reserve(trimmed);
+    const isPublished = async (limits, trimCount) => {
+      await hasLimits(limits);
+      await eventually(async () => assert.equal((await trims()).length, trimCount));
+    };
+    await isPublished({ nodes: "0" }, 2);
+    await client.startBypass({ duration: "10m", reason: "test" });
+    await isPublished({}, 0);
+    await client.endBypass({});
+    await isPublished({ nodes: "0" }, 2);
+  });
+
   it("records a denial for a pod whose Event came before the room was used up", async () => {
     await kube.create(POOL, quotaObject("q", { nodes: 2 }));
     await kube.call("POST", "/api/v1/namespaces/default/events", {

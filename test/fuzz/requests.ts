@@ -53,6 +53,8 @@ const PLAUSIBLE = {
   cursor: CURSORS,
   page_token: ["", "", "", "$token"],
   seconds: [0, 1, 60],
+  header: [JSON.stringify({ quorateBackup: 1, time: new Date(0), cursor: `0-9-${"0".repeat(24)}` })],
+  lines: [JSON.stringify({ kind: "machines", cluster: "unread", parts: [{ kind: "Node", name: "a" }] })],
 };
 
 /** Seldom enough that most requests get past the parser, to the rules. */
@@ -80,7 +82,7 @@ function valueOf(field) {
   else if (field.enum) one = mostly(oneOf(field.enum.values.slice(1).map(({ number }) => number)), INT32);
   else one = scalarOf(field.scalar, plausible);
 
-  const isNeeded = ["asks", "values", "node", "validator"].includes(field.name);
+  const isNeeded = ["asks", "values", "node", "validator", "duration"].includes(field.name);
   if (field.fieldKind === "list") one = fc.array(one, { minLength: 1, maxLength: 2 });
   else if (!field.message && !field.proto.proto3Optional) return one;
   if (field.oneof) return one;

@@ -33,6 +33,10 @@ const READ = mayDo("list", "inventories");
 const RESERVE = mayDo("create", "reservations");
 const VALIDATE = mayDo("update", "validators");
 const ADMINISTER = [mayDo("delete", "reservations"), mayDo("delete", "validators")];
+const RECOVER = [
+  ...["get", "update"].map((verb) => mayDo(verb, "backups")),
+  ...["create", "delete"].map((verb) => mayDo(verb, "bypasses")),
+];
 
 const GENERATED = new URL("../../src/gen/quorate/v1/", import.meta.url);
 const files = await Promise.all(readdirSync(GENERATED).map((name) => import(new URL(name, GENERATED).href)));
@@ -81,7 +85,8 @@ describe("access control, by a real API server's RBAC", function () {
       first: { eu: [READ, RESERVE, VALIDATE] },
       second: { eu: [READ, RESERVE, VALIDATE] },
       narrow: { eu: [mayDo("create", "reservations", ["prod"]), mayDo("update", "validators", ["mine"])] },
-      boss: { eu: [READ, RESERVE, VALIDATE, ...ADMINISTER] },
+      boss: { eu: [READ, RESERVE, VALIDATE, ...ADMINISTER, ...RECOVER] },
+      chief: { "": RECOVER },
       everywhere: { "": [READ, VALIDATE, { nonResourceURLs: ["/metrics"], verbs: ["get"] }] },
     };
     const made = Object.entries(grants).map(async ([name, granted]) => [
@@ -177,6 +182,19 @@ describe("access control, by a real API server's RBAC", function () {
       await withToken(backdated(kube, accounts.boss.token, 5), protocol).inventory.getInventory({});
     });
   }
+
+  it("keeps backups and bypasses to those who have the rights cluster-wide", async () => {
+    await start();
+    const bypass = { cluster: "eu/prod", duration: { seconds: 60n }, reason: "test" };
+    await refused(as("boss").admin.startBypass(bypass), "PermissionDenied", "FORBIDDEN", /cluster-wide/);
+
+    const chief = new Quorate({ address: service.addresses.grpc, token: accounts.chief.token });
+    endings.push(() => chief.close());
+    await chief.startBypass(bypass);
+    assert.match((await as("reader").admin.getBypass({ cluster: "eu/prod" })).bypass.actor, /:chief$/);
+    assert.equal((await chief.endBypass({ cluster: "*" })).ended.length, 1);
+    assert.equal((await chief.restore((await chief.backup()).lines, { force: true })).validators, 1);
+  });
 
   it("shows a caller with one inventory nothing of another, in any answer or error", async () => {
     await start();

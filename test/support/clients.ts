@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createConnectTransport, createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
 import { ErrorInfoSchema } from "../../src/gen/google/rpc/error_details_pb.js";
+import { AdminService } from "../../src/gen/quorate/v1/admin_pb.js";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
 import { InventoryService } from "../../src/gen/quorate/v1/inventory_pb.js";
@@ -31,6 +32,7 @@ export function connectTo(addresses, protocol = "grpc", token = undefined) {
     validator: createClient(ValidatorService, transport),
     capacity: createClient(CapacityService, transport),
     inventory: createClient(InventoryService, transport),
+    admin: createClient(AdminService, transport),
     feed: createClient(FeedService, transport),
     disconnect: () => sessionManager.abort(),
   };

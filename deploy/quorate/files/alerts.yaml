@@ -31,6 +31,12 @@ groups:
         annotations:
           summary: "Quorate has no current knowledge of {{ $labels.cluster }}."
           description: 'Nothing is granted there. "quorate why --cluster {{ $labels.cluster }}" names the fault.'
+      - alert: QuorateBypassed
+        expr: max by (cluster) (quorate_bypass_remaining_seconds{job="quorate"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Enforcement is bypassed in {{ $labels.cluster }}."
+          description: 'Limits can be passed until it ends. "quorate why -A" says who started it, and why.'
       - alert: QuorateWebhookFailing
         expr: sum by (webhook, status) (rate(quorate_admission_reviews_total{job="quorate", status!="200", webhook!="none"}[5m])) > 0
         for: 10m

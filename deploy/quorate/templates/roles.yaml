@@ -19,6 +19,8 @@ rules:
   {{- end }}
   {{- if eq $role "admin" }}
   - { apiGroups: [quorate.dev], resources: [validators, reservations], verbs: [delete] }
+  - { apiGroups: [quorate.dev], resources: [backups], verbs: [get, update] }
+  - { apiGroups: [quorate.dev], resources: [bypasses], verbs: [create, delete] }
   {{- end }}
 {{- end }}
 {{- end }}

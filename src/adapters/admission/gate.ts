@@ -3,10 +3,11 @@ import { entriesIn } from "../../fleet/inventory/entries.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Log } from "../../runtime/logging.js";
 import type { Meters } from "../../runtime/meters.js";
-import { first, type Command, type View } from "../../model/records.js";
+import type { Command, View } from "../../model/records.js";
 import { Refusal } from "../../model/refusal.js";
-import { isCovered, overlap, type Scope } from "../../model/scope.js";
+import { overlap, type Scope } from "../../model/scope.js";
 import { ADMITTED, type Ruling } from "../../quota/decision/admission.js";
+import { isBypassed, isEnforced, namesOf } from "../../quota/bypass/bypasses.js";
 import { clustersByName } from "../../quota/clusters/clusters.js";
 import { isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
 import type { Webhook } from "./paths.js";
@@ -30,26 +31,32 @@ export class Gate {
     readonly meters?: Meters,
   ) {}
 
-  /** A cluster that has several names is enforced if `--enforce` covers any of them. */
   enforces(name: string): boolean {
-    const names = first(this.ledger.state.scan(clustersByName, [name]))?.names ?? [name];
-    return isCovered(names, this.enforced);
+    const { ledger } = this;
+    return isEnforced(ledger.state, namesOf(ledger.state, name), this.enforced, ledger.now());
+  }
+
+  /** For a cluster's name, or for all of an inventory. */
+  isBypassed(scope: Scope): boolean {
+    const { ledger } = this;
+    return isBypassed(ledger.state, namesOf(ledger.state, scope), ledger.now());
   }
 
   /** Notes the call for Explain, if the cluster is known. */
   hearFrom(webhook: Webhook, cluster: string): void {
     const { state, lastHeard } = this.ledger;
-    for (const { id, names } of state.scan(clustersByName, [cluster]))
+    for (const { id } of state.scan(clustersByName, [cluster]))
       lastHeard.record({
         cluster: id,
         kind: "webhook",
         name: webhook,
-        enforcing: isCovered(names, this.enforced),
+        enforcing: this.enforces(cluster),
       });
   }
 
   /** Whether any cluster of this inventory may be enforced, under this name or another. */
   mayEnforceIn(inventory: string): boolean {
+    if (this.isBypassed(`${inventory}/*`)) return false;
     const listed = entriesIn(this.ledger.state, inventory);
     return (
       this.enforced.some((scope) => overlap(scope, `${inventory}/*`)) ||

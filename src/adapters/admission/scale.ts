@@ -41,7 +41,7 @@ export async function validateScale(gate: Gate, hub: string, request: Request): 
     });
   }
 
-  if (!mayEnforce) return {};
+  if (!mayEnforce || (scaled && gate.isBypassed(scaled.cluster))) return {};
   // If this replica lags, or its view of the hub is stale, the cluster may be watched after all.
   if (!ledger.isRecent) return ledger.requireRecent().then(() => validateScale(gate, hub, request));
   requireCurrent(state, hub, ledger.now());

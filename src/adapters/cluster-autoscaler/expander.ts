@@ -42,7 +42,8 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
 
   async function choose(candidates: Candidates, call: Call): Promise<Answer> {
     const [{ options, templates }, { timeout }] = [candidates, call];
-    if (holder) {
+    await gate.checkBypass(timeout);
+    if (holder && gate.enforces) {
       try {
         const chosen = await holder.choose(candidates, call);
         return { options: options.filter(({ group }) => group === chosen) };
@@ -52,7 +53,7 @@ export async function startExpander(gate: Gate, settings: ExpanderSettings): Pro
       }
     }
     const judging = Promise.all(options.map((option) => fits(option, templates[option.group], timeout)));
-    if (!gate.mode.enforce) return { options };
+    if (!gate.enforces) return { options };
     const fitting = await judging;
     return { options: options.filter((_, index) => fitting[index]) };
   }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { durationFromMs, durationMs } from "@bufbuild/protobuf/wkt";
 import {
   Mode as WireMode,
   type NodeShape,
@@ -47,6 +47,8 @@ export class Gate {
   /** When each denial was last recorded, oldest first. */
   readonly #recorded = new Map<string, number>();
   #complaintTime = -Infinity;
+  /** When the cluster's bypass ends, as last heard. */
+  #bypassEnd = 0;
 
   constructor(
     readonly client: Quorate,
@@ -55,14 +57,30 @@ export class Gate {
     private readonly name: "expander" | "proxy",
   ) {}
 
+  /** False in shadow mode, and during a bypass. */
+  get enforces(): boolean {
+    return this.mode.enforce && Date.now() >= this.#bypassEnd;
+  }
+
+  /** Call it before a decision. If the service does not answer in time, what it last said stands. */
+  async checkBypass(timeout: Timeout): Promise<void> {
+    if (!this.mode.enforce) return;
+    const answer = await this.client.getBypass({}, { timeoutMs: timeout() / 2 }).catch(() => undefined);
+    if (!answer) return;
+    const { remaining, reason } = answer.bypass ?? {};
+    if (remaining && this.enforces) this.log.warn({ reason }, "bypassed, so acting as in shadow mode");
+    if (!remaining && this.#bypassEnd > 0) this.log.info({}, "the bypass has ended");
+    this.#bypassEnd = remaining ? Date.now() + durationMs(remaining) : 0;
+  }
+
   /** Tells the service who calls, so that `quorate why` can say when it was last heard from. */
   get #plugIn() {
-    return { name: this.name, mode: this.mode.enforce ? WireMode.ENFORCED : WireMode.SHADOW };
+    return { name: this.name, mode: this.enforces ? WireMode.ENFORCED : WireMode.SHADOW };
   }
 
   /** Whether growth is stopped when nothing can be decided. */
   get failsClosed(): boolean {
-    return this.mode.enforce && this.mode.whenUnavailable === "deny";
+    return this.enforces && this.mode.whenUnavailable === "deny";
   }
 
   /** How many of these nodes fit. */
@@ -76,7 +94,7 @@ export class Gate {
 
   /** Reserves all of these nodes or none. In shadow mode it is a dry run. */
   reserve(id: string, growth: Growth, ttl: number, timeout: Timeout) {
-    const request = { ...this.#request(growth), id, ttl: durationFromMs(ttl), dryRun: !this.mode.enforce };
+    const request = { ...this.#request(growth), id, ttl: durationFromMs(ttl), dryRun: !this.enforces };
     return this.client.reserve(request, { timeoutMs: timeout() });
   }
 
@@ -101,12 +119,13 @@ export class Gate {
     this.#recorded.set(key, now);
 
     this.logDenial(growth, obstacles);
-    const request = { ...this.#request(growth), id: randomUUID(), dryRun: true, enforced: this.mode.enforce };
+    const request = { ...this.#request(growth), id: randomUUID(), dryRun: true, enforced: this.enforces };
     this.client.reserve(request, { timeoutMs: STEP }).catch(() => this.#recorded.delete(key));
   }
 
   logDenial({ group, count }: Growth, obstacles: Obstacles): void {
-    const message = this.mode.enforce ? "no room" : "no room; with --enforce this would be stopped";
+    const unless = this.mode.enforce ? "without the bypass" : "with --enforce";
+    const message = this.enforces ? "no room" : `no room; ${unless} this would be stopped`;
     this.log.info({ group, count, reason: reasonFor(obstacles) }, message);
   }
 

@@ -4,7 +4,8 @@ import { LogOnce, type Log } from "../../runtime/logging.js";
 import type { Meters } from "../../runtime/meters.js";
 import type { Problem } from "../../model/problem.js";
 import { messageOf } from "../../model/refusal.js";
-import { isCovered, type Scope } from "../../model/scope.js";
+import type { Scope } from "../../model/scope.js";
+import { isEnforced } from "../../quota/bypass/bypasses.js";
 import { clusters, syncOf } from "../../quota/clusters/clusters.js";
 import type { Connections } from "../../sources/connections.js";
 import { BackOff } from "../../runtime/back-off.js";
@@ -41,15 +42,20 @@ function workerFor(publisher: Publisher, target: Target, enforce: readonly Scope
   const errors = new LogOnce(log);
   let notBefore = 0;
   let hasFailed = false;
+  /** As of the last round. A bypass ends by the clock, so no change to the state need announce it. */
+  let enforces = false;
+  const enforcesAt = (now: number) =>
+    isEnforced(term.state, term.state.get(clusters, [id])?.names ?? [], enforce, now);
 
   async function round(): Promise<void> {
     const known = term.state.get(clusters, [id]);
-    const isEnforced = isCovered(known?.names ?? [], enforce);
+    const wanted = enforcesAt(term.now());
     // While the cluster is stale, new limits would be no more accurate than those that are published already.
-    if (!known || (isEnforced && syncOf(term.state, known, term.now()).state !== "current")) return;
+    if (!known || (wanted && syncOf(term.state, known, term.now()).state !== "current")) return;
+    enforces = wanted;
     let problems: readonly Problem[];
     try {
-      problems = await publisher.reconcile(isEnforced);
+      problems = await publisher.reconcile(enforces);
       hasFailed = false;
       backOff.reset();
       errors.reset();
@@ -61,14 +67,14 @@ function workerFor(publisher: Publisher, target: Target, enforce: readonly Scope
       hasFailed = true;
       notBefore = term.now() + publisher.interval + backOff.next();
     }
-    connection.setProblems(publisher.subject, isEnforced ? problems : []);
+    connection.setProblems(publisher.subject, enforces ? problems : []);
   }
 
   return {
     isDue(now) {
       if (now < notBefore) return false;
       notBefore = now + publisher.interval;
-      return hasFailed || !publisher.isSettled();
+      return hasFailed || !publisher.isSettled() || enforcesAt(now) !== enforces;
     },
     round,
   };

@@ -14,6 +14,7 @@ import {
   findQuota,
   latestOf,
   quotas,
+  sameGeneration,
   whyNotValid,
   type Quota,
 } from "../../quota/validity/quotas.js";
@@ -51,11 +52,12 @@ export function rulesBy(quota: string, spec: QuotaSpec, generation: number): Fle
 
 /** The FleetQuotas that this commit has given other rules or prices. */
 export function changedFleetQuotas(draft: Draft): Set<string> {
-  const numberOf = (quota: Quota | undefined) => quota && decidingGeneration(quota)?.number;
+  const deciding = (quota: Quota | undefined) => quota && decidingGeneration(quota);
   const changed = draft
     .changes(quotas)
     .filter(
-      ({ before, after }) => (after ?? before)?.cluster === FLEET && numberOf(before) !== numberOf(after),
+      ({ before, after }) =>
+        (after ?? before)?.cluster === FLEET && !sameGeneration(deciding(before), deciding(after)),
     );
   const repriced = draft.changes(priceLists).length > 0 ? draft.list(fleetUsages, []) : [];
   return new Set([

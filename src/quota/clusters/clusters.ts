@@ -31,11 +31,15 @@ export interface Cluster {
   readonly problems: readonly Problem[];
   /** The hub has this while a new ledger waits for its members to be read, so that FleetQuotas do not look empty. */
   readonly firstStartUntil?: number;
+  /** The hub's is when the ledger began. A ledger of format 1 lacks it. */
+  readonly createTime?: number;
+  /** A restore brought its records before it was reached. Without a name, they are kept until this time. */
+  readonly awaitedUntil?: number;
 }
 
 export const clusters: Table<Cluster> = {
   kind: "cluster",
-  codec: fields<Cluster>({ firstStartUntil: "optional" }),
+  codec: fields<Cluster>({ createTime: "optional", awaitedUntil: "optional", firstStartUntil: "optional" }),
   key: (cluster) => [cluster.id],
 };
 
@@ -151,6 +155,7 @@ export function addCluster(id: ClusterId, name: string): Command<void> {
         sync: loadingSince(now),
         problems: [],
         firstStartUntil: now + FIRST_START,
+        createTime: now,
       });
   };
 }

@@ -2,6 +2,7 @@
 import { MINUTE } from "../../model/limits.js";
 import { first, type Command, type Table, type View } from "../../model/records.js";
 import { clusters, confirmations, confirmedTime, HUB, type Cluster, type ClusterId } from "./clusters.js";
+import { earlierMachines } from "../backup/earlier-machines.js";
 import { denials } from "../decision/denials.js";
 import { pendingMachines } from "../counting/pending-machines.js";
 import { instanceTypes } from "../counting/instance-types.js";
@@ -25,6 +26,7 @@ const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
   quotas,
   nodes,
   departed,
+  earlierMachines,
   slices,
   pendingMachines,
   denials,
@@ -34,7 +36,7 @@ const TABLES: readonly Table<{ readonly cluster: ClusterId }>[] = [
 
 export function nextStepOfLeaving(view: View, cluster: Cluster): Command<void> | undefined {
   // Go by the hub's confirmed time. If our watch of the hub is behind, the cluster may already be listed again.
-  if (confirmedTime(view, HUB) < cluster.sync.since + KEPT_FOR) return undefined;
+  if (confirmedTime(view, HUB) < (cluster.awaitedUntil ?? cluster.sync.since + KEPT_FOR)) return undefined;
   for (const table of TABLES) {
     const record = first(view.scan(table, [cluster.id]));
     if (record) return (draft) => draft.remove(table, record);

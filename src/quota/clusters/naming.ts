@@ -16,7 +16,7 @@ export function addName(draft: Draft, id: ClusterId, name: string, now: number):
   const names = [...cluster.names, name].sort(
     (a, b) => Number(b === LOCAL) - Number(a === LOCAL) || compareText(a, b),
   );
-  rename(draft, { ...cluster, names }, now);
+  rename(draft, { ...cluster, names, awaitedUntil: undefined }, now);
 }
 
 export function removeName(draft: Draft, cluster: Cluster, name: string, now: number): void {

@@ -10,7 +10,7 @@ import type { ClusterId } from "../clusters/clusters.js";
 import { priceLists } from "../prices/price-list.js";
 import { measureIn, type Measure } from "../prices/pricing.js";
 import { openSlots, reservations, slotSets, type Reservation } from "../reservations/reservations.js";
-import { enforcedOf, findQuota, quotas, type Quota } from "../validity/quotas.js";
+import { enforcedOf, findQuota, quotas, sameGeneration, type Quota } from "../validity/quotas.js";
 import { parseSpec } from "../validity/spec.js";
 import { nodes, nodeShapes, type Node } from "./nodes.js";
 import { pendingMachines, type PendingMachines } from "./pending-machines.js";
@@ -77,7 +77,8 @@ function byQuota(all: readonly Usage[], loads: Loads): Map<Usage, Loads> {
 export function recountChangedQuotas(draft: Draft): void {
   for (const { before, after } of draft.changes(quotas)) {
     const changed = after ?? before;
-    if (!changed || changed.cluster === FLEET || before?.enforced === after?.enforced) continue;
+    if (!changed || changed.cluster === FLEET) continue;
+    if (sameGeneration(before && enforcedOf(before), after && enforcedOf(after))) continue;
     const quota = findQuota(draft, changed.cluster, changed.name);
     putOrRemove(draft, usages, [changed.cluster, changed.name], quota && recount(draft, quota));
   }

@@ -2,6 +2,7 @@
 import { equal } from "../../model/equal.js";
 import { first, type View } from "../../model/records.js";
 import type { Shape } from "../../model/shape.js";
+import { predatesBackup, RESTORED } from "../backup/earlier-machines.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { departedWithoutNode } from "../counting/departed.js";
 import { sizeOfMachine } from "../counting/evidence.js";
@@ -161,7 +162,7 @@ class SlotsInPlay {
     return lane;
   }
 
-  /** Which nodes are in time for a slot depends on its age alone, unless some of its ask was given back. */
+  /** Which nodes are in time for a slot depends on its age alone, unless it was restored or partly given back. */
   #intoLanes(): Lane[] {
     const byShape = new Map<string, Lane>();
     const lanes: Lane[] = [];
@@ -170,19 +171,22 @@ class SlotsInPlay {
       .sort((a, b) => a.after - b.after)) {
       const { reservation, ask, state, shape } = place;
       const isPlain = reservation && state !== "given back" && !reservation.slots[ask]?.givenBack;
-      const shared = isPlain ? byShape.get(shape.key) : undefined;
+      const key = place.after === RESTORED ? `${shape.key} restored` : shape.key;
+      const shared = isPlain ? byShape.get(key) : undefined;
       const lane: Lane = shared ?? [place];
       if (shared) shared.push(place);
       else lanes.push(lane);
-      if (isPlain) byShape.set(shape.key, lane);
+      if (isPlain) byShape.set(key, lane);
       this.#laneOf.set(place, lane);
     }
     return lanes;
   }
 
-  #isInTime({ arrival }: Node, { reservation, ask, state, after }: Candidate): boolean {
+  #isInTime(node: Node, { reservation, ask, state, after }: Candidate): boolean {
+    const { arrival } = node;
     if (arrival <= after) return false;
     if (!reservation) return true;
+    if (after === RESTORED && predatesBackup(this.view, node)) return false;
     // A node that came after its reservation had ended is too late for it.
     const cut = reservation.slots[ask]?.givenBack?.serial ?? Infinity;
     return state === "given back" ? arrival <= cut : !isGivenBack(reservation, ask, arrival);

@@ -1,6 +1,7 @@
 // Does what falls due with time in a cluster: marks it stale, expires reservations, and deletes old records.
 import { HOUR } from "../../model/limits.js";
 import { first, type Command, type View } from "../../model/records.js";
+import { earlierMachines, needlessMachine } from "../backup/earlier-machines.js";
 import { clusters, confirmedTime, syncOf, type ClusterId } from "../clusters/clusters.js";
 import { denials, denialsByTime } from "../decision/denials.js";
 import { nextStepOfLeaving } from "../clusters/leaving.js";
@@ -65,5 +66,7 @@ function nextStep(view: View, id: ClusterId, now: number): Command<unknown> | un
     return (draft) => draft.remove(departed, remembered);
   const denial = first(view.scan(denialsByTime, [id]));
   if (denial && denial.time + KEEP_DENIALS <= now) return (draft) => draft.remove(denials, denial);
+  const needless = needlessMachine(view, id, now);
+  if (needless) return (draft) => draft.remove(earlierMachines, needless);
   return undefined;
 }

@@ -24,6 +24,7 @@ export function observeQuota(
     cluster: home.id,
     name: observed.name,
     uid: known?.uid ?? (observed.uid || newUid()),
+    uidIsOurs: known ? known.uidIsOurs : observed.uid === "" || undefined,
     labels: observed.labels,
     generations: withObserved(known?.generations ?? [], observed, now),
     enforced: known?.enforced,

@@ -1,5 +1,6 @@
 // A quota's generations, and which of them is enforced.
 import { fields, labelsCodec, listOf } from "../../model/codec.js";
+import { equal } from "../../model/equal.js";
 import type { Labels } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { type Draft, type Index, type Table, type View } from "../../model/records.js";
@@ -16,6 +17,8 @@ export interface Quota {
   readonly cluster: ClusterId;
   readonly name: string;
   readonly uid: string;
+  /** Its manifest has no uid, so we made one up, and another ledger knows the same quota by another. */
+  readonly uidIsOurs?: boolean;
   readonly labels: Labels;
   /** Newest first, and never empty. */
   readonly generations: readonly Generation[];
@@ -23,6 +26,8 @@ export interface Quota {
   readonly enforced?: number;
   /** It was there when we first listed the cluster, and we have never enforced it. Someone else may have done so. */
   readonly inherited: boolean;
+  /** It comes from a backup, and its source has not listed it since. */
+  readonly unlisted?: boolean;
   /** The enforced limits that limit nothing. `deriveUnknownResources` writes it. */
   readonly unknownResources?: readonly Problem[];
 }
@@ -32,7 +37,9 @@ export const quotas: Table<Quota> = {
   codec: fields<Quota>({
     labels: labelsCodec,
     generations: listOf(fields<Generation>({ spec: specCodec })),
+    uidIsOurs: "optional",
     enforced: "optional",
+    unlisted: "optional",
     unknownResources: "optional",
   }),
   // With the uid, a quota that is deleted and made again is two records even if one commit sees both.
@@ -95,6 +102,11 @@ export function withoutOutdatedVerdicts(view: View, quota: Quota): Quota {
     verdicts: generation.verdicts.filter((verdict) => !changes.some((each) => isFrom(verdict, each))),
   }));
   return { ...quota, generations };
+}
+
+/** Whether they limit alike. The numbers alone do not say: a restore can give a number to another spec. */
+export function sameGeneration(a: Generation | undefined, b: Generation | undefined): boolean {
+  return a?.number === b?.number && equal(a?.spec, b?.spec);
 }
 
 /** Stores a quota, after having these validators judge it and working out which generation is enforced. */

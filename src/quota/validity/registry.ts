@@ -103,7 +103,7 @@ function change(draft: Draft, removed: readonly Validator[], put: readonly Valid
   rejudgeSome(draft, now);
 }
 
-function findValidator(
+export function findValidator(
   view: View,
   { name, scope }: Pick<Validator, "name" | "scope">,
 ): Validator | undefined {

@@ -1,6 +1,7 @@
 // What each call needs of its caller. A method without a guard does not compile.
 import type { DescService, MessageShape } from "@bufbuild/protobuf";
 import { inventories } from "../../fleet/inventory/inventories.js";
+import type { AdminService } from "../../gen/quorate/v1/admin_pb.js";
 import type { ApplicationSetService } from "../../gen/quorate/v1/argocd_pb.js";
 import type { CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../gen/quorate/v1/feed_pb.js";
@@ -144,6 +145,22 @@ export const INVENTORY_GUARDS: Guards<typeof InventoryService> = {
 
 export const APPLICATION_SET_GUARDS: Guards<typeof ApplicationSetService> = {
   getParams: ({ input }, ...rest) => reading({ inventory: input?.parameters?.inventory }, ...rest),
+};
+
+/** A right in one inventory does not do. Even a bypass of one cluster lets it pass quotas that the whole fleet shares. */
+function administering(verb: "get" | "create" | "update" | "delete", resource: "backups" | "bypasses") {
+  return async (_: unknown, authorizer: Authorizer) => {
+    await authorizer.require({ verb, resource, namespace: "" });
+    return true;
+  };
+}
+
+export const ADMIN_GUARDS: Guards<typeof AdminService> = {
+  backup: administering("get", "backups"),
+  restore: administering("update", "backups"),
+  startBypass: administering("create", "bypasses"),
+  endBypass: administering("delete", "bypasses"),
+  getBypass: readingCluster,
 };
 
 export const FEED_GUARDS: Guards<typeof FeedService> = { watch: reading };

@@ -12,10 +12,11 @@ import type { Meters } from "../../runtime/meters.js";
 import type { Address } from "../../runtime/listener.js";
 import { MIB } from "../../model/limits.js";
 import { Refusal } from "../../model/refusal.js";
-import { isCovered, type Scope } from "../../model/scope.js";
+import type { Scope } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 import { inSlices } from "../../runtime/slices.js";
 import { checkCapacity, getReservation, release, renew, reserve } from "../../quota/reservations/reserve.js";
+import { isEnforced } from "../../quota/bypass/bypasses.js";
 import { clusterNamed, clustersByName } from "../../quota/clusters/clusters.js";
 import { denials } from "../../quota/decision/denials.js";
 import { reservations } from "../../quota/reservations/reservations.js";
@@ -48,9 +49,11 @@ export function capacityService(
   { maxSurge, enforce = [], publishLimits, webhookListen }: CapacitySettings,
   meters?: Meters,
 ): Handlers<typeof CapacityService> {
+  const enforces = (names: readonly string[]) => isEnforced(ledger.state, names, enforce, ledger.now());
+
   function requirePublishing(cluster: string): void {
-    if (publishLimits && isCovered(clusterNamed(ledger.state, cluster).names, enforce)) return;
-    const message = `trim: no limits are published in ${quote(cluster)}; serve with --publish-limits, and --enforce that cluster`;
+    if (publishLimits && enforces(clusterNamed(ledger.state, cluster).names)) return;
+    const message = `trim: no limits are published in ${quote(cluster)}; serve with --publish-limits, and --enforce that cluster without a bypass`;
     throw new Refusal("LIMITS_NOT_PUBLISHED", message);
   }
 
@@ -69,7 +72,7 @@ export function capacityService(
 
   function modeOf(names: readonly string[]): Mode {
     if (!webhookListen) return Mode.OFF;
-    return isCovered(names, enforce) ? Mode.ENFORCED : Mode.SHADOW;
+    return enforces(names) ? Mode.ENFORCED : Mode.SHADOW;
   }
 
   return {

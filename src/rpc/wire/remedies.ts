@@ -73,6 +73,8 @@ function inWords(remedy: Remedy, cluster: string): [description: string, ...comm
         : [advice, "quorate", "validator", "delete", name, ...aimedAt(scope)];
     }
 
+    case "EndBypass":
+      return ["End it now", "quorate", "bypass", "--end", ...aimedAt(remedy.scope)];
     case "RestoreStore":
       return ["Bring Redis back, or the service's way to it; the service then recovers by itself"];
     case "RestoreAccess":

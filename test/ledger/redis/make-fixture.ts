@@ -15,6 +15,7 @@ import { HUB } from "../../../src/quota/clusters/clusters.js";
 import { FleetMirror } from "../../../src/sources/fleet-mirror.js";
 import { admissionOf, listTypes } from "../../support/admission.js";
 import { anAssignment, asking } from "../../support/assignments.js";
+import { backupOf, restoreTo } from "../../support/backup.js";
 import {
   aConditionReader,
   aFleetQuota,
@@ -25,7 +26,7 @@ import {
   aSlice,
   ZONE,
 } from "../../support/builders.js";
-import { apiOf, project, QUIET } from "../../support/cluster.js";
+import { aCluster, apiOf, project, QUIET } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { projectHub } from "../../support/fleet.js";
 import { aMachineDeployment, aNamespace } from "../../support/fleet-objects.js";
@@ -99,6 +100,12 @@ async function playAdapters(ledger) {
     ),
   );
   await mirror.watchMembers("all");
+
+  const api = apiOf(ledger);
+  await api.startBypass({ cluster: "us/*", duration: { seconds: 600n }, reason: "an incident" });
+  const lost = await aCluster([aNode("earlier")]);
+  await lost.reserve(anAsk(1), { id: "long-expired" });
+  await restoreTo({ api }, await backupOf(lost));
   // As a replica leaves it that dies while it removes a validator.
   await ledger.submit(
     (draft) => draft.put(validatorChanges, { name: "gone", scope: "*", after: [] }),

@@ -16,17 +16,17 @@ export async function increase({ id: group, delta: count }: Resize, context: Con
   const { gate, provider, shapes, timeout, ttl, forward } = context;
   if (count < 1) return forward();
   const id = randomUUID();
-  const sizeBefore = gate.mode.enforce
-    ? provider.targetSize(group, timeout).catch(() => undefined)
-    : undefined;
+  await gate.checkBypass(timeout);
+  const sizeBefore = gate.enforces ? provider.targetSize(group, timeout).catch(() => undefined) : undefined;
 
   try {
     const growth = { group, count, node: await shapes.of(group, provider, timeout) };
+    const { enforces } = gate;
     const { granted, allowances } = await gate.reserve(id, growth, ttl, timeout);
     const obstacles = obstaclesIn(allowances);
     if (!granted) gate.logDenial(growth, obstacles);
-    if (!granted && gate.mode.enforce) return failure(status.RESOURCE_EXHAUSTED, reasonFor(obstacles));
-    if (gate.mode.enforce) gate.log.info({ group, count, reservation: id }, "reserved");
+    if (!granted && enforces) return failure(status.RESOURCE_EXHAUSTED, reasonFor(obstacles));
+    if (enforces) gate.log.info({ group, count, reservation: id }, "reserved");
   } catch (error) {
     gate.cannotDecide(error);
     if (gate.failsClosed) {

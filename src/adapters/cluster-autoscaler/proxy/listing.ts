@@ -16,7 +16,8 @@ export class Listing {
     this.#ceilings.clear();
   }
 
-  groups(context: Context): Promise<Outcome> {
+  async groups(context: Context): Promise<Outcome> {
+    await context.gate.checkBypass(context.timeout);
     this.forget();
     return this.#lower(context, GroupsSchema, ({ groups }) => {
       context.shapes.keepOnly(new Set(groups.map(({ id }) => id)));
@@ -26,7 +27,7 @@ export class Listing {
 
   groupOfNode(context: Context): Promise<Outcome> {
     // Shadow mode lowers nothing, and has already checked this group when the groups were listed.
-    if (!context.gate.mode.enforce) return context.forward();
+    if (!context.gate.enforces) return context.forward();
     return this.#lower(context, GroupOfNodeSchema, ({ group }) => (group?.id ? [group] : []));
   }
 
@@ -40,7 +41,7 @@ export class Listing {
     // Fields that we do not know stay in the message, and are written out again.
     const answer = fromBinary(schema, outcome.message);
     const groups = groupsIn(answer);
-    if (!context.gate.mode.enforce) {
+    if (!context.gate.enforces) {
       for (const group of groups) void ceilingOf(group, { ...context, timeout: FULL_TIMEOUT });
       return outcome;
     }

@@ -880,7 +880,7 @@ type Enforcement struct {
 	Cluster string `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	// Its own, and the FleetQuotas that cover it.
 	QuotaCount int32 `protobuf:"varint,2,opt,name=quota_count,json=quotaCount,proto3" json:"quota_count,omitempty"`
-	// Of the admission webhooks, as the replica that answers is set up.
+	// Of the admission webhooks, as the replica that answers is set up. SHADOW during a bypass.
 	Mode Mode `protobuf:"varint,3,opt,name=mode,proto3,enum=quorate.v1.Mode" json:"mode,omitempty"`
 	// Those that have called in the last 7 days. Neither calls while nothing
 	// scales, so silence alone is no fault.

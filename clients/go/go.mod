@@ -1,10 +1,16 @@
 // The name is in a reserved domain, so it is never fetched. Use it through a replace directive.
 module quorate.invalid/client
 
-go 1.19
+go 1.25.0
 
 require (
-	github.com/golang/protobuf v1.5.2 // indirect
-	google.golang.org/grpc v1.33.3
-	google.golang.org/protobuf v1.28.1
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20260226221140-a57be14db171
+	google.golang.org/grpc v1.81.1
+	google.golang.org/protobuf v1.36.11
+)
+
+require (
+	golang.org/x/net v0.51.0 // indirect
+	golang.org/x/sys v0.42.0 // indirect
+	golang.org/x/text v0.34.0 // indirect
 )

@@ -15,6 +15,8 @@ const INSTALL_TIMEOUT = 10 * 60_000;
 const PROGRAMS = {
   curl: { from: "curl", probe: ["--version"] },
   etcd: { from: "etcd", probe: ["--version"] },
+  // A Go that lacks this package is too old for the client.
+  go: { from: "go-nocgo", probe: ["list", "testing/synctest"] },
   grpcurl: { from: "grpcurl", probe: ["-version"] },
   helm: { from: "kubernetes-helm", probe: ["version"] },
   "kube-apiserver": { from: "kubernetes-server", probe: ["--version"] },

@@ -7,22 +7,20 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
 	"strings"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	quoratev1 "quorate.invalid/client/gen/quorate/v1"
+	"quorate.invalid/client/quorate"
 )
 
 var (
-	server  = flag.String("server", "127.0.0.1:7420", "the service's gRPC address")
+	server  = flag.String("server", quorate.DefaultAddress, "the service's gRPC address, or several with commas between")
 	useTLS  = flag.Bool("tls", false, "speak TLS, and trust the system's authorities")
 	ca      = flag.String("ca", "", "speak TLS, and trust the authorities in this PEM file")
-	token   = flag.String("token-file", "", "send the token in this file; needs TLS")
+	token   = flag.String("token-file", "", "send the token in this file")
 	cluster = flag.String("cluster", "local", "the cluster to add nodes to")
 	quota   = flag.String("quota", "c5-large", "the quota to ask about")
 	id      = flag.String("id", "go-example", "the reservation's id; the same one gets the same grant")
@@ -31,29 +29,31 @@ var (
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(); err != nil {
+	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run() error {
-	conn, err := dial()
+func run(ctx context.Context) error {
+	options := quorate.Options{Addresses: strings.Split(*server, ","), CAFile: *ca, TokenFile: *token}
+	if *useTLS {
+		options.TLS = &tls.Config{}
+	}
+	client, err := quorate.New(options)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
+	defer client.Close()
 
-	if err := validate(ctx, quoratev1.NewQuotaServiceClient(conn)); err != nil {
+	if err := validate(ctx, client); err != nil {
 		return err
 	}
 	// An invalid edit is no reason to stop: the last valid generation stays enforced.
-	return reserve(ctx, quoratev1.NewCapacityServiceClient(conn))
+	return reserve(ctx, client)
 }
 
-func validate(ctx context.Context, quotas quoratev1.QuotaServiceClient) error {
-	answer, err := quotas.ValidateQuota(ctx, &quoratev1.ValidateQuotaRequest{
+func validate(ctx context.Context, client *quorate.Client) error {
+	answer, err := client.ValidateQuota(ctx, &quoratev1.ValidateQuotaRequest{
 		Cluster: *cluster,
 		Name:    *quota,
 		Wait:    durationpb.New(2 * time.Second),
@@ -71,13 +71,13 @@ func validate(ctx context.Context, quotas quoratev1.QuotaServiceClient) error {
 	return nil
 }
 
-func reserve(ctx context.Context, capacity quoratev1.CapacityServiceClient) error {
+func reserve(ctx context.Context, client *quorate.Client) error {
 	node := &quoratev1.NodeShape{
 		Labels:   map[string]string{"node.kubernetes.io/instance-type": "c5.large"},
 		Capacity: map[string]string{"cpu": "2", "memory": "4Gi"},
 	}
 	fewest := int32(1)
-	answer, err := capacity.Reserve(ctx, &quoratev1.ReserveRequest{
+	answer, err := client.Reserve(ctx, &quoratev1.ReserveRequest{
 		Cluster:    *cluster,
 		Id:         *id,
 		Autoscaler: "go-example",
@@ -88,7 +88,7 @@ func reserve(ctx context.Context, capacity quoratev1.CapacityServiceClient) erro
 	}
 	allowance := answer.Allowances[0]
 	if answer.Granted {
-		fmt.Printf("add %d nodes, annotated quorate.dev/reservation=%s\n", allowance.Count, *id)
+		fmt.Printf("add %d nodes, annotated %s=%s\n", allowance.Count, quorate.ReservationAnnotation, *id)
 	} else {
 		fmt.Println("add no nodes")
 	}
@@ -97,33 +97,3 @@ func reserve(ctx context.Context, capacity quoratev1.CapacityServiceClient) erro
 	}
 	return nil
 }
-
-func dial() (*grpc.ClientConn, error) {
-	options := []grpc.DialOption{grpc.WithInsecure()}
-	if *ca != "" {
-		trusted, err := credentials.NewClientTLSFromFile(*ca, "")
-		if err != nil {
-			return nil, fmt.Errorf("-ca: %w", err)
-		}
-		options[0] = grpc.WithTransportCredentials(trusted)
-	} else if *useTLS {
-		options[0] = grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{}))
-	}
-	if *token != "" {
-		options = append(options, grpc.WithPerRPCCredentials(tokenFile(*token)))
-	}
-	return grpc.Dial(*server, options...)
-}
-
-// tokenFile is read for every call, because the kubelet rotates a pod's token.
-type tokenFile string
-
-func (path tokenFile) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	content, err := os.ReadFile(string(path))
-	if err != nil {
-		return nil, err
-	}
-	return map[string]string{"authorization": "Bearer " + strings.TrimSpace(string(content))}, nil
-}
-
-func (tokenFile) RequireTransportSecurity() bool { return true }

@@ -8,30 +8,13 @@ import { load } from "js-yaml";
 import { eventually } from "../support/eventually.js";
 import { runExample } from "../support/examples.js";
 import { scratchFolder } from "../support/folder.js";
-import { blocksOf } from "../support/manual.js";
+import { assertShows, blocksOf, stepsOf } from "../support/manual.js";
 import { startProcess } from "../support/processes.js";
 import { needs, program } from "../support/programs.js";
 import { cleanEnvironment, QUORATE } from "../support/service.js";
 
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const read = (path) => readFileSync(inCheckout(path), "utf8");
-
-/** Each command of a page. In a transcript it may go on in indented lines, and what it prints comes after. */
-function stepsOf(page) {
-  return Array.from(read(page).matchAll(/^```(sh|console)\n(.*?)^```$/gms)).flatMap(([, language, block]) => {
-    if (language === "sh") return block.split(/^(?=npm )/m).map((command) => ({ command, shown: "" }));
-    const steps = block.matchAll(/^\$ (.*\n(?: {4}.*\n)*)((?:(?!\$ ).*\n)*)/gm);
-    return Array.from(steps, ([, command, shown]) => ({ command, shown }));
-  });
-}
-
-/** "..." stands for any text. */
-function assertShows(output, shown) {
-  const comparable = (text) => text.replace(/\d+s ago/g, "1s ago").trim();
-  const parts = comparable(shown).split("...");
-  const pattern = parts.map((part) => part.replace(/[^\w\s]/g, "\\$&")).join("[^]*");
-  assert.match(comparable(output), new RegExp(`^${pattern}$`));
-}
 
 describe("the manual's commands", function () {
   this.timeout(120_000);

@@ -30,7 +30,7 @@ export const INSTALLERS = {
   async linked(project, scratch) {
     const { scripts, ...manifest } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
     writeFileSync(join(scratch, "package.json"), JSON.stringify(manifest));
-    for (const name of ["dist", "examples", "proto", "README.md", "LICENSE"])
+    for (const name of ["dist", "docs", "examples", "proto", "README.md", "CONTRIBUTING.md", "LICENSE"])
       cpSync(join(CHECKOUT, name), join(scratch, name), { recursive: true });
 
     const modules = join(project, "node_modules");

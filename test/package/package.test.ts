@@ -1,8 +1,18 @@
 // INSTALL=tarball or INSTALL=git runs these on a real `npm install` of the last commit, which takes minutes.
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { join, relative } from "node:path";
+import { delimiter, dirname, join, relative } from "node:path";
+import { assertShows, stepsOf } from "../support/manual.js";
+import { needs, program } from "../support/programs.js";
 import { serve } from "../support/service.js";
 import { CHECKOUT, INSTALLERS, run } from "./install.js";
 
@@ -55,9 +65,10 @@ describe(`the package, in another project (${HOW})`, function () {
     return node([tsc, "--strict", "--target", "es2022", "--lib", "es2022", ...flags, "grow.ts"]);
   }
 
-  it("has the program, the client's types, the schema and the examples, and nothing else", () => {
+  it("has the program, the client's types, the schema, the manual and the examples, and nothing else", () => {
     const wanted = [
-      /^(package\.json|README\.md|LICENSE)$/,
+      /^(package\.json|README\.md|CONTRIBUTING\.md|LICENSE)$/,
+      /^docs\//,
       /^dist\/(src|clients)\/.*\.(js|js\.map|lua)$/,
       /^dist\/(clients|src\/gen\/quorate)\/.*\.d\.ts$/,
       /^proto\/.*\.proto$/,
@@ -70,6 +81,16 @@ describe(`the package, in another project (${HOW})`, function () {
     const scripts = filesIn(join(CHECKOUT, "src")).filter((file) => file.endsWith(".lua"));
     assert.ok(scripts.length > 0);
     for (const script of scripts) assert.ok(files.includes(`dist/src/${script}`), `${script} is missing`);
+  });
+
+  it("has every file that its README links to", () => {
+    const readme = readFileSync(join(installed, "README.md"), "utf8");
+    const targets = Array.from(readme.matchAll(/\]\((?!\w+:)([^)#]+)/g), ([, path]) => path);
+    assert.ok(targets.includes("docs/client.md"));
+    assert.deepEqual(
+      targets.filter((path) => !existsSync(join(installed, path))),
+      [],
+    );
   });
 
   it("serves the example fleet to its command line, and to a client compiled for Node.js", async () => {
@@ -124,4 +145,32 @@ describe(`the package, in another project (${HOW})`, function () {
     );
     assert.deepEqual(used, ["@bufbuild/protobuf", "@grpc/grpc-js"]);
   });
+
+  // A linked install has the very files with which test/cli/readme.test.ts takes the tour.
+  if (HOW !== "linked") {
+    describe("with npx", () => {
+      needs("curl", "grpcurl");
+      let service;
+      after(() => service?.stop());
+
+      it("runs the README's tour", async () => {
+        service = await serve([], { main: join(project, "node_modules/.bin/quorate") });
+        const { grpc, http } = service.addresses;
+        const tools = [await program("curl"), await program("grpcurl")].map((path) => dirname(path));
+        // npx must find the installed program, and never fetch another.
+        const env = {
+          PATH: [process.env.PATH, ...tools].join(delimiter),
+          QUORATE_SERVER: grpc,
+          npm_config_offline: "true",
+        };
+        const steps = stepsOf("README.md").filter(({ command }) => !command.startsWith("npm "));
+        assert.ok(steps.length >= 10);
+        for (const { command, shown } of steps) {
+          const script = command.replaceAll("127.0.0.1:7420", grpc).replaceAll("127.0.0.1:7421", http);
+          const output = await run(project, "sh", ["-c", `exec 2>&1\n${script}true`], env);
+          assertShows(output.replaceAll(` --server ${grpc}`, ""), shown);
+        }
+      });
+    });
+  }
 });

@@ -1,6 +1,7 @@
 // Joins Nodes, claims and Machines into machines, so that each counts once from its claim until it is gone.
 import { equal } from "../../model/equal.js";
 import { MINUTE } from "../../model/limits.js";
+import type { Labels } from "../../model/names.js";
 import { putOrRemove, type Draft, type View } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { endSurgesOfNode, moveSurges } from "../decision/surge-records.js";
@@ -145,13 +146,24 @@ function regroup(
     const { fill, slots } = returning ?? survivor ?? {};
     const earlier = [...old.filter(shares), ...(returning ? [returning] : [])];
     const arrival = Math.min(draft.serial, ...earlier.map((node) => node.arrival));
-    putNode(draft, { cluster, id, arrival, parts: group, fill, slots });
+    const formerLabels = formerLabelsOf(earlier, group);
+    putNode(draft, { cluster, id, arrival, parts: group, fill, slots, formerLabels });
   }
   for (const gone of unplaced) {
     endSurgesOfNode(draft, gone);
     draft.remove(nodes, gone);
     depart(draft, gone, now);
   }
+}
+
+function formerLabelsOf(earlier: readonly Node[], parts: readonly Part[]): Labels | undefined {
+  const labelsOf = ([best]: readonly Part[]) => (best?.kind === "Node" ? best.shape.labels : undefined);
+  const labels = labelsOf(parts);
+  const former = earlier.flatMap((node) => [
+    ...[...(labelsOf(node.parts) ?? [])].filter(([key, value]) => labels && labels.get(key) !== value),
+    ...(node.formerLabels ?? []),
+  ]);
+  return former.length > 0 ? new Map(former) : undefined;
 }
 
 /** When two records turn out to be one machine, the one with a NodeClaim or Machine survives, or else the older one. */

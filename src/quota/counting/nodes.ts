@@ -1,8 +1,8 @@
 // The record of one machine, made of its Node, NodeClaim and Machine objects (its "parts"), and the ways to find
 // it.
-import { fields, listOf, resourcesCodec, shapeCodec } from "../../model/codec.js";
+import { fields, labelsCodec, listOf, resourcesCodec, shapeCodec } from "../../model/codec.js";
 import { equal } from "../../model/equal.js";
-import { INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
+import { INSTANCE_TYPE, NODE_POOL, type Labels } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import { first, type Index, type Table, type Tally, type View } from "../../model/records.js";
 import { Shape } from "../../model/shape.js";
@@ -54,6 +54,8 @@ export interface Node {
    * may change, and these shapes are evidence of what it has not reported yet.
    */
   readonly slots?: { readonly shapes: readonly Shape[]; readonly until: number };
+  /** The first value of each label that its Node has changed or lost since. Its slot was reserved for these. */
+  readonly formerLabels?: Labels;
   /** Only in the table `departed`. */
   readonly goneTime?: number;
   /** The labels and capacity that quotas count. */
@@ -86,6 +88,7 @@ const storedNode = fields<
     standIn: fields<NonNullable<Format1Fill["standIn"]>>({ shape: shapeCodec }),
   }),
   slots: fields<NonNullable<Node["slots"]>>({ shapes: listOf(shapeCodec) }),
+  formerLabels: labelsCodec,
   shape: shapeCodec,
   goneTime: "optional",
 });

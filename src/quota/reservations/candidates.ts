@@ -1,7 +1,7 @@
 // Finds the slots that each of a cluster's new machines could be for.
 import { equal } from "../../model/equal.js";
 import { first, type View } from "../../model/records.js";
-import type { Shape } from "../../model/shape.js";
+import { Shape } from "../../model/shape.js";
 import { predatesBackup, RESTORED } from "../backup/earlier-machines.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { departedWithoutNode } from "../counting/departed.js";
@@ -10,8 +10,8 @@ import { STARTING } from "../counting/machines.js";
 import { awaitedNodes, partField, type Node } from "../counting/nodes.js";
 import { pendingMachines } from "../counting/pending-machines.js";
 import { isServerless, machineIdOf } from "../counting/providers.js";
-import type { Size } from "../counting/sizing.js";
-import { couldBeFor, labelsDiffer } from "./matching.js";
+import { overlay } from "../counting/shapes.js";
+import { couldBeFor, labelsRuleOut, type Shown } from "./matching.js";
 import type { Options, Place } from "./pairing.js";
 import {
   ADMITTED,
@@ -43,7 +43,7 @@ export interface Candidate extends Place {
 export interface Newcomer {
   readonly node: Node;
   /** Going by its own objects, without any slot. */
-  readonly size: Size;
+  readonly size: Shown;
   /** The reservation that it names, or empty. */
   readonly named: string;
   /** The places of one lane all have the same shape. Empty if it could be for no slot. */
@@ -53,12 +53,13 @@ export interface Newcomer {
 }
 
 export function newcomersOf(view: View, cluster: ClusterId, machines: readonly Node[]): Newcomer[] {
-  const sizes = new Map<string, Size>();
+  const sizes = new Map<string, Shown>();
   const sized = machines.map((node) => {
     const key = node.parts.map((part) => `${part.shape.key} ${part.sized} ${!part.startingUntil}`).join();
     const size = sizes.get(key) ?? sizeOfMachine(view, { ...node, fill: undefined, slots: undefined });
     sizes.set(key, size);
-    return { node, size, named: partField(node.parts, "reservation") };
+    const former = node.formerLabels && overlay(Shape.of({ labels: node.formerLabels }), size.shape);
+    return { node, size: former ? { ...size, former } : size, named: partField(node.parts, "reservation") };
   });
 
   const slots = new SlotsInPlay(view, cluster, sized);
@@ -94,11 +95,11 @@ class SlotsInPlay {
   readonly #lanes: readonly Lane[];
   readonly #laneOf = new Map<Candidate, Lane>();
   readonly #alone = new Map<Candidate, Lane>();
-  readonly #lanesOfSize = new Map<Size, Lane[]>();
+  readonly #lanesOfSize = new Map<Shown, Lane[]>();
   readonly #ofReservation = new Map<string, Candidate[]>();
   readonly #byKey = new Map<string, Candidate>();
   readonly #current = new Map<Node, Candidate>();
-  readonly #couldBe = new Map<Size, Map<string, boolean>>();
+  readonly #couldBe = new Map<Shown, Map<string, boolean>>();
   /** Machines that are counted already and have no Node yet. A Node that is joined to nothing may be one of them. */
   readonly #awaited = new Map<Candidate, { hasProviderId: boolean; goneWith?: string }>();
 
@@ -144,7 +145,7 @@ class SlotsInPlay {
     const id = machineIdOf(partField(node.parts, "providerId"));
     const awaited = [...this.#awaited].filter(([{ shape }, { hasProviderId, goneWith }]) => {
       const wouldBeJoined = hasProviderId && id !== "" && id !== goneWith;
-      return !wouldBeJoined && !labelsDiffer(size.shape, shape);
+      return !wouldBeJoined && !labelsRuleOut(size, shape);
     });
     return [...slots, ...awaited.map(([place]) => this.#laneOfOne(place))];
   }
@@ -192,7 +193,7 @@ class SlotsInPlay {
     return state === "given back" ? arrival <= cut : !isGivenBack(reservation, ask, arrival);
   }
 
-  #mayBe(size: Size, slot: Shape): boolean {
+  #mayBe(size: Shown, slot: Shape): boolean {
     const answers = this.#couldBe.get(size) ?? new Map<string, boolean>();
     this.#couldBe.set(size, answers);
     const answer = answers.get(slot.key) ?? couldBeFor(size, slot);

@@ -9,9 +9,21 @@ import type { Size } from "../counting/sizing.js";
 /** A node has a few percent less memory than its type's nominal size, and a template's estimate may be as far off. */
 const MEMORY_TOLERANCE_PERCENT = 20n;
 
+/** What a machine's own objects show. */
+export interface Shown extends Size {
+  /** Its shape before any label was changed, if one was. */
+  readonly former?: Shape;
+}
+
+/** A node that somebody has relabelled is still the machine of the slot that it came for. */
+export function labelsRuleOut({ shape, former }: Shown, slot: Shape): boolean {
+  return labelsDiffer(shape, slot) && (!former || labelsDiffer(former, slot));
+}
+
 /** Whether nothing that is known of a machine rules the slot out. A label or size that is missing does not. */
-export function couldBeFor({ shape, certainty }: Size, slot: Shape): boolean {
-  if (labelsDiffer(shape, slot)) return false;
+export function couldBeFor(shown: Shown, slot: Shape): boolean {
+  const { shape, certainty } = shown;
+  if (labelsRuleOut(shown, slot)) return false;
   if (certainty !== "exact" || slot.capacity.size === 0) return true;
   const isLarger = (resource: string) =>
     isAccelerator(resource) && shape.cost(resource) > slot.cost(resource);
@@ -33,6 +45,7 @@ export function looksLike({ shape, certainty }: Size, slot: Shape, selected: Rea
     certainty !== "unknown" && cores(shape) === cores(slot) && !hasFarMoreMemory(slot, shape);
   return (
     (!hasOneSize(slot) || hasItsSize) &&
+    !labelsDiffer(shape, slot) &&
     [...slot.labels.keys()].every(shows) &&
     [...slot.undecided].every(([key, choices]) => mayLack(choices) || shows(key) || shape.undecided.has(key))
   );

@@ -28,6 +28,28 @@ describe("a slot whose machine is still to come", () => {
     assert.deepEqual(await cluster.usage("b"), [0, 1]);
   });
 
+  for (const [how, teams] of [
+    ["relabelled", ["red"]],
+    ["relabelled twice", ["green", "red"]],
+    ["stripped of its label, and given another", [undefined, "red"]],
+  ]) {
+    it(`is not filled by another slot's node that is ${how}`, async () => {
+      const cluster = await aCluster([aQuota("red", { nodes: 10 }, { select: { team: "red" } })]);
+      const of = (team) => ({ labels: team && { team } });
+      await cluster.reserve(anAsk(1, of("red")), { id: "red" });
+      await cluster.reserve(anAsk(1, of("blue")), { id: "blue" });
+      for (const team of ["blue", ...teams]) await cluster.apply(aNode("moved", of(team)));
+      assert.deepEqual(await cluster.usage("red"), [1, 1]);
+
+      await cluster.delete("Node", "moved");
+      await cluster.apply(aNode("moved", of("red")));
+      assert.deepEqual(await cluster.usage("red"), [1, 1]);
+
+      await cluster.apply(aNode("own", of("red")));
+      assert.deepEqual(await cluster.usage("red"), [2, 0]);
+    });
+  }
+
   for (const providerID of [undefined, "aws:///a/i-1"]) {
     it(`is not filled by a Node ${providerID ? "with" : "without"} a provider id whose claim has gone`, async () => {
       const claim = aClaim("failed", { capacity: { cpu: 4 }, providerID: "aws:///a/i-1" });

@@ -34,30 +34,58 @@ export function accountOf(world, quota, resource) {
 
 /**
  * The machines that must keep out of other shares' guarantees. Which machine is hidden, or makes way for surge,
- * matters here and cannot be told, so all that may be are left out.
+ * matters here and cannot be told, so all that may be are left out. Only `staying` is taken to make way for none.
  */
-export function shareAccountOf(world, quota, resource) {
+export function shareAccountOf(world, quota, resource, staying) {
   const hidden = mixUps(world).flatMap((each) => each.hidden);
   return machinesUnder(world, quota, resource).filter(
     (machine) =>
       !excuseOf(world, machine, quota, resource) &&
       !shareExcuseOf(machine, quota) &&
       !hidden.includes(machine) &&
-      !(world.setting.maxSurge > 0 && isReplaced(world, machine)),
+      !(world.setting.maxSurge > 0 && machine !== staying && isReplaced(world, machine)),
   );
 }
 
 /**
  * The `room` that these machines leave for one of `share`, or of none: the common room, and what is left of its `own`
- * guarantee, as far as the limit has it.
+ * guarantee, as far as the limit and the `surge` in use have it.
  */
-export function roomFor(world, quota, resource, machines, share) {
+export function roomFor(world, quota, resource, machines, share, surge = 0) {
   const unused = (each) => {
     const members = machines.filter((machine) => shareOf(quota, machine) === each);
     return Math.max(0, (each.guaranteed[resource] ?? 0) - sum(world, members, resource));
   };
-  const free = Math.max(0, quota.limits[resource] - sum(world, machines, resource));
+  const free = quota.limits[resource] - sum(world, machines, resource);
   const kept = (quota.shares ?? []).reduce((total, each) => total + unused(each), 0);
-  const own = share ? Math.min(free, unused(share)) : 0;
+  const own = share ? Math.min(Math.max(0, free + surge), unused(share)) : 0;
   return { own, room: own + Math.max(0, free - kept) };
+}
+
+/** The most that surge can be taking of a limit: a replacement that found room of its own took none. */
+export function mostSurge(world, quota, resource) {
+  const leaving = machinesUnder(world, quota, resource).filter((each) => isReplaced(world, each));
+  return sum(world, leaving.slice(0, world.setting.maxSurge), resource);
+}
+
+/** Notes a replacement that can only have been granted as surge, and that cannot be mistaken for another machine. */
+export function noteSurge(world, quota, resource, machine) {
+  const { replaces: old, namesIt, grant } = machine;
+  if (!old?.seen || !namesIt || grant.reservation.grants.length > 1) return;
+  if (world.machines.some((each) => each !== machine && each.replaces === old)) return;
+  const rest = shareAccountOf(world, quota, resource, old).filter((each) => each !== machine);
+  const { room } = roomFor(world, quota, resource, rest, shareOf(quota, machine));
+  const [size, oldSize] = [machine, old].map((each) => world.measure(each, resource));
+  if (rest.includes(old) && size > room)
+    world.surges.push({ quota: quota.name, resource, machine, old, amount: Math.min(size, oldSize) });
+}
+
+/** What those replacements still take. Surge ends with either Node, or with the slot if the new one comes late. */
+export function leastSurge(world, quota, resource) {
+  const stands = ({ machine, old }) =>
+    [machine, old].every(({ gone, lacked }) => !gone && !lacked) && !machine.late && !machine.stranger;
+  return world.surges
+    .filter((each) => each.quota === quota.name && each.resource === resource)
+    .filter((each) => stands(each) && selects(quota, each.old))
+    .reduce((total, { old, amount }) => total + Math.min(amount, world.measure(old, resource)), 0);
 }

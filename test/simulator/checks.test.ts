@@ -111,6 +111,13 @@ describe("the simulator's checks of fleets, shares and cost", () => {
       [],
     ],
     [
+      "Guaranteed",
+      "takes surge out of a guarantee",
+      granting(0, (method) => method === "checkCapacity"),
+      SHARED,
+      [stranger("north"), { ...replace("s1"), namesIt: true }, { move: "register", on: "r2-a1", lacks: [] }],
+    ],
+    [
       "Exact",
       "leaves a machine out of its share",
       misreadingShares({ clusters: { inventories: ["lab"] } }),

@@ -1,5 +1,14 @@
 // Safe, Guaranteed, Exact and Live. Each compares what Quorate answers with the true machines, and throws a Violation.
-import { accountOf, machinesUnder, roomFor, shareAccountOf, sum } from "./accounts.js";
+import {
+  accountOf,
+  leastSurge,
+  machinesUnder,
+  mostSurge,
+  noteSurge,
+  roomFor,
+  shareAccountOf,
+  sum,
+} from "./accounts.js";
 import { amount, listOf, machineWords } from "./words.js";
 import { amountOf, COST, quantities, TEAMS, trueLabels, trueSize, ZONES } from "./world/cloud.js";
 import { selects, shareOf } from "./world/quotas.js";
@@ -64,6 +73,7 @@ function checkGuarantees(world, quota, resource, granted) {
   for (const machine of granted.filter((each) => counted.includes(each))) {
     const share = shareOf(quota, machine);
     const rest = counted.filter((each) => each !== machine);
+    noteSurge(world, quota, resource, machine);
     world.count(share ? "grants to a share" : "grants beside a share");
     if (world.measure(machine, resource) <= roomFor(world, quota, resource, rest, share).room) continue;
     const kept = `room that ${quota.name} guarantees to ${share ? "another" : "a"} share`;
@@ -119,8 +129,8 @@ export async function checkLive(world) {
   if (reachable.length > 0) await askForAll(world, machineAt(reachable.at(-1)), "reserve");
 }
 
-async function askForAll(world, machine, method) {
-  const { cluster, labels, size } = machine;
+/** How many such machines there is `room` for, and how many of those are `guaranteed`. */
+function roomForAll(world, machine, surgeUnder) {
   let [room, guaranteed, isOfShare] = [PLENTY, PLENTY, false];
   for (const quota of world.quotas.filter((each) => selects(each, machine))) {
     const share = shareOf(quota, machine);
@@ -128,22 +138,33 @@ async function askForAll(world, machine, method) {
       if (resource === COST && !world.hasPrice(machine)) room = 0;
       const each = world.measure(machine, resource);
       if (each === 0) continue;
-      const left = roomFor(world, quota, resource, machinesUnder(world, quota, resource), share);
+      const all = machinesUnder(world, quota, resource);
+      const left = roomFor(world, quota, resource, all, share, surgeUnder(world, quota, resource));
       room = Math.min(room, Math.floor(left.room / each));
       if (!share?.guaranteed[resource]) continue;
       guaranteed = Math.min(guaranteed, Math.floor(left.own / each));
       isOfShare = true;
     }
   }
-  guaranteed = isOfShare ? Math.min(guaranteed, room) : 0;
+  return { room, guaranteed: isOfShare ? Math.min(guaranteed, room) : 0 };
+}
+
+async function askForAll(world, machine, method) {
+  const { cluster, labels, size } = machine;
+  // The two differ only for a share whose guarantee no longer fits beside a machine that is being replaced.
+  const { room, guaranteed } = roomForAll(world, machine, leastSurge);
+  const most = roomForAll(world, machine, mostSurge).room;
 
   const node = { labels, capacity: quantities({ ...size, nodes: 0 }) };
   const request = { id: "last", autoscaler: "caller", asks: [{ node, count: PLENTY, minCount: 1 }] };
   const [{ count }] = (await cluster.call(method, request)).allowances;
   if (room > 0 && room < PLENTY) world.count("last asks with some room left");
   if (guaranteed > 0) world.count("last asks with a guarantee left");
-  if (count === room) return;
+  if (count >= room && count <= most) return;
   const ask = `An ask in ${cluster.name} for ${machineWords(machine)} gets ${count}`;
   if (count < guaranteed) throw new Violation("Guaranteed", `${ask}, but its share is owed ${guaranteed}.`);
-  throw new Violation(count < room ? "Live" : "Safe", `${ask}, but there is room for ${room}.`);
+  throw new Violation(
+    count < room ? "Live" : "Safe",
+    `${ask}, but there is room for ${count < room ? room : most}.`,
+  );
 }

@@ -6,11 +6,15 @@ import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { leftOf, limitsOver, shareOf, unusedOf, type ShareUsage, type Usage } from "../counting/usage.js";
 import { measureIn, type Measure } from "../prices/pricing.js";
+import { stillStanding, surgeOn } from "./surge-in-use.js";
+import { fleetSurges } from "./surge-records.js";
 
 /** What is left of one limit, and of each guarantee under it. */
 interface Balance {
   free: Quantity;
   readonly unused: Map<ShareUsage, Quantity>;
+  /** What will be free as well once the nodes that are being replaced have gone. Only a guarantee counts on it. */
+  readonly surge: Quantity;
 }
 
 /** One quota's limit on one resource, as it applies to the nodes of one share, or to those of none. */
@@ -29,15 +33,20 @@ export class Line {
   }
 
   /** The room for nodes that may use the guarantees of these shares. */
-  leftFor(own: readonly ShareUsage[]): Quantity {
-    const { free, unused } = this.balance;
+  leftFor(own: readonly ShareUsage[], { free, unused, surge } = this.balance): Quantity {
     if (unused.size === 0) return free;
     const kept = (shares: readonly ShareUsage[]) =>
       sum(shares.map((each) => larger(unused.get(each) ?? 0n, 0n)));
     // If strangers have taken room, the guarantees no longer all fit. A share may then still use its own, first come
     // first served, so that the room is not lost to all of them.
     const common = free - kept([...unused.keys()]);
-    return kept(own) > 0n ? smaller(free, kept(own) + larger(common, 0n)) : common;
+    return kept(own) > 0n ? smaller(free + surge, kept(own) + larger(common, 0n)) : common;
+  }
+
+  /** How much more is left once this much surge has ended. */
+  gainAfter(surge: Quantity): Quantity {
+    const after = { ...this.balance, free: this.free + surge, surge: 0n };
+    return this.leftFor(this.share ? [this.share] : [], after) - this.left;
   }
 
   /** The other shares for which room is being kept that would otherwise be free. */
@@ -74,7 +83,10 @@ export class Headroom {
   readonly #balances = new Map<Usage, Map<string, Balance>>();
   readonly #lines = new Map<Usage | ShareUsage, Line[]>();
 
-  constructor(view: View, cluster: ClusterId) {
+  constructor(
+    private readonly view: View,
+    cluster: ClusterId,
+  ) {
     this.measure = measureIn(view);
     this.#selecting = selectingAmong(limitsOver(view, cluster));
   }
@@ -112,9 +124,15 @@ export class Headroom {
     const balance = balances.get(resource) ?? {
       free: leftOf(usage, resource),
       unused: new Map(usage.shares?.map((share) => [share, unusedOf(share, resource)])),
+      surge: usage.shares?.length ? this.#surgeOn(usage, resource) : 0n,
     };
     this.#balances.set(usage, balances.set(resource, balance));
     return balance;
+  }
+
+  #surgeOn(usage: Usage, resource: string): Quantity {
+    const replacements = this.view.list(fleetSurges, []).map((each) => stillStanding(this.view, each));
+    return surgeOn({ usage, resource }, replacements);
   }
 }
 

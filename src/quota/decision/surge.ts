@@ -5,12 +5,11 @@ import { maySelect } from "../../model/selector.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { measureIn } from "../prices/pricing.js";
 import type { Charges, Line } from "./headroom.js";
-import { fleetSurges, surges, type SurgeRecord, type Share } from "./surge-records.js";
-import { findNode, nodes, type Node } from "../counting/nodes.js";
-import { limitsOf, shareOf } from "../counting/usage.js";
+import { fleetSurges, surges, type Share } from "./surge-records.js";
+import { stillStanding, surgeOn, type Replacement } from "./surge-in-use.js";
+import { findNode, type Node } from "../counting/nodes.js";
+import { shareOf } from "../counting/usage.js";
 import { refOf, sameQuota, type QuotaRef } from "../counting/quota-ref.js";
-
-export type Replacement = Pick<SurgeRecord, "lender" | "shares">;
 
 /** The surge in use in a cluster, including what the current decision has added. */
 export class Surge {
@@ -59,7 +58,10 @@ export class Surge {
       // Earlier surge may have put the quota over its limit, and this slot need not cover that excess again. But it
       // must replace some node under each limit that it exceeds, so it needs at least the smallest amount, 1n.
       if (available(line) < each)
-        owed.set(line, larger(each - available(line) - surgeOn(line, this.#replacements), 1n));
+        owed.set(
+          line,
+          larger(each - available(line) - line.gainAfter(surgeOn(line, this.#replacements)), 1n),
+        );
     }
 
     const made: Replacement[] = [];
@@ -92,27 +94,4 @@ export class Surge {
     );
     return replacement.length >= this.maxSurge;
   }
-}
-
-/**
- * Surge stands for room that the old node will free. If it has been relabelled out of a quota, or has turned out
- * smaller, it frees that much less.
- */
-function stillStanding(view: View, { cluster, lender, shares }: SurgeRecord): Replacement {
-  const old = view.get(nodes, [cluster, lender])?.shape;
-  return {
-    lender,
-    shares: shares.flatMap((share) => {
-      const usage = limitsOf(view, cluster, share);
-      if (!old || !usage || !maySelect(usage.selector, old)) return [];
-      return { ...share, amount: smaller(share.amount, measureIn(view)(old, share.resource)) };
-    }),
-  };
-}
-
-function surgeOn({ usage, resource }: Line, replacements: readonly Replacement[]): Quantity {
-  return replacements
-    .flatMap((replacement) => replacement.shares)
-    .filter((share) => sameQuota(share, usage) && share.resource === resource)
-    .reduce((sum, share) => sum + share.amount, 0n);
 }

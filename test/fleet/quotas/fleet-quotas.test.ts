@@ -227,6 +227,28 @@ describe("a share", () => {
     assert.deepEqual([await replace(), await replace(team("inference"))], [0, 1]);
   });
 
+  it("gets its whole guarantee while another's replacement surges, and no more", async () => {
+    const { euA, usA } = await aFleetWith([h100(inference)], { maxSurge: 1 });
+    await euA.apply(...someNodes(48, {}, "old"));
+    assert.equal(await euA.granted(anAsk(1, { replaces: ["old-0"] })), 1);
+    assert.deepEqual([await usA.room(anAsk(1)), await usA.room(anAsk(1, team("inference")))], [0, 16]);
+
+    await usA.apply(aNode("stranger"));
+    assert.equal(await usA.granted(upTo(64, team("inference"))), 15);
+  });
+
+  it("does not count on another's surge twice when it replaces a node itself", async () => {
+    const share = { ...inference, guaranteed: { cpu: 20 } };
+    const { euA } = await aFleetWith([aFleetQuota("cpus", { cpu: 28 }, { shares: [share] })], {
+      maxSurge: 2,
+    });
+    const sized = (cpu, more) => ({ capacity: { cpu }, ...more });
+    await euA.apply(aNode("old", sized(8)), aNode("own", sized(4, team("inference"))));
+    assert.equal(await euA.granted(anAsk(1, sized(8, { replaces: ["old"] }))), 1);
+    const replace = (cpu) => euA.granted(anAsk(1, sized(cpu, { ...team("inference"), replaces: ["own"] })));
+    assert.deepEqual([await replace(21), await replace(20)], [0, 1]);
+  });
+
   it("has a claim narrowed into it when only that fits", async () => {
     const shares = [{ name: "zone-a", select: { [ZONE]: "a" }, guaranteed: { [GPU]: 8 } }];
     const { fleet, euA, all } = await aFleetWith([aFleetQuota("gpus", { [GPU]: 16 }, { shares })]);

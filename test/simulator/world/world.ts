@@ -19,6 +19,8 @@ export class World {
   /** Each ask that was granted to a caller or the proxy, with its `machines` and its `reservation`. */
   grants = [];
   quotas = [];
+  /** The replacements that are known to have needed surge, under limits that have shares. */
+  surges = [];
   /** Machines that were granted, and that the Safe check has yet to look at. */
   unchecked = [];
   /** The list in force, if the service has one. */

@@ -372,6 +372,7 @@ describe("unmodified autoscalers, on a real API server that lists itself", funct
       await eventually(attempts[1]);
 
       await isBlocked();
+      assert.equal((await scale("down", 0)).spec.replicas ?? 0, 0);
       for (const block of ignoreFailures) await follow(block);
       for (const attempt of attempts) await eventually(attempt, 20_000);
     }

@@ -78,7 +78,7 @@ describe("the charts", () => {
     );
     assert.deepEqual(
       Object.values(webhooksOf(objects)).map(([{ failurePolicy }]) => failurePolicy),
-      Array(4).fill("Ignore"),
+      Array(5).fill("Ignore"),
     );
     assert.ok(terminationGracePeriodSeconds > lifecycle.preStop.sleep.seconds + 10);
   });
@@ -132,6 +132,12 @@ describe("the charts", () => {
         return template ? { ...each, webhooks: JSON.parse(template.replaceAll("TOKEN", TOKEN)) } : each;
       });
       assert.deepEqual(webhooksOf(filled), webhooksOf(given));
+
+      const { resourceNames } = waiting
+        .flatMap(({ rules = [] }) => rules)
+        .find(({ resources, verbs }) => resources?.at(-1).endsWith("configurations") && verbs[0] === "patch");
+      for (const { metadata } of given.filter(({ webhooks }) => webhooks))
+        assert.ok(resourceNames.includes(metadata.name), metadata.name);
     }
   });
 
@@ -142,7 +148,7 @@ describe("the charts", () => {
     );
     assert.deepEqual(
       configurations.map(({ metadata }) => metadata.annotations["admissions.enforcer/disabled"]),
-      Array(8).fill("true"),
+      Array(10).fill("true"),
     );
     const { port, targetPort } = find(objects, "Service", "quorate").spec.ports.at(-1);
     const [{ ports }] = find(objects, "Deployment", "quorate").spec.template.spec.containers;

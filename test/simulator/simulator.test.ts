@@ -50,6 +50,7 @@ describe("the simulated cloud", function () {
       "clusters that came back while their records were kept",
       "clusters that came back after their records went",
       "claims narrowed to one capacity type",
+      "scale-downs that no watch shows",
     ])
       assert.ok(counts[what] > 0, what);
   });

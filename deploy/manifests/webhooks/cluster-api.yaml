@@ -47,3 +47,39 @@ webhooks:
     sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 5
+---
+# It never refuses. It tells Quorate that the group's next increase is not a retry of its last.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: quorate-scale-down
+  annotations: { admissions.enforcer/disabled: "true" } # Or AKS edits the selectors
+webhooks:
+  - name: scale-down.quorate.dev
+    clientConfig: { url: "https://QUORATE/TOKEN/admission/scale", caBundle: CA }
+    rules:
+      - apiGroups: [cluster.x-k8s.io]
+        apiVersions: ["*"]
+        resources:
+          [
+            machinedeployments,
+            machinedeployments/scale,
+            machinepools,
+            machinepools/scale,
+            machinesets,
+            machinesets/scale,
+          ]
+        operations: [UPDATE]
+    matchConditions:
+      - name: lowers-replicas
+        expression: >-
+          (has(object.spec) && has(object.spec.replicas) ? object.spec.replicas : 0) <
+          (has(oldObject.spec) && has(oldObject.spec.replicas) ? oldObject.spec.replicas : 0)
+    objectSelector:
+      matchExpressions: [{ key: quorate.dev/bypass, operator: DoesNotExist }]
+    namespaceSelector:
+      matchExpressions: [{ key: quorate.dev/bypass, operator: DoesNotExist }]
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 5

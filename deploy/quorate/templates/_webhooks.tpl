@@ -105,6 +105,9 @@ annotation, from which the service writes them with the token. The chart then ow
     verbs: [list, watch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-    resourceNames: [{{ .Release.Name }}-quotas, {{ .Release.Name }}-nodeclaims, {{ .Release.Name }}-scale]
+    resourceNames:
+      {{- range list "quotas" "nodeclaims" "scale" "scale-down" }}
+      - {{ $.Release.Name }}-{{ . }}
+      {{- end }}
     verbs: [patch]
 {{- end }}

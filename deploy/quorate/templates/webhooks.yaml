@@ -53,5 +53,29 @@
     # A change through /scale shows no labels, so only this one lets an autoscaler by.
     namespaceSelector:
       matchExpressions: [{ key: quorate.dev/bypass, operator: DoesNotExist }]
+{{ include "quorate.webhook" (list $target "Validating" "scale-down" "scale-down" "scale") }}
+    # It never refuses. It tells Quorate that the group's next increase is not a retry of its last.
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    rules:
+      - apiGroups: [cluster.x-k8s.io]
+        apiVersions: ["*"]
+        resources:
+          [
+            machinedeployments,
+            machinedeployments/scale,
+            machinepools,
+            machinepools/scale,
+            machinesets,
+            machinesets/scale,
+          ]
+        operations: [UPDATE]
+    matchConditions:
+      - name: lowers-replicas
+        expression: >-
+          (has(object.spec) && has(object.spec.replicas) ? object.spec.replicas : 0) <
+          (has(oldObject.spec) && has(oldObject.spec.replicas) ? oldObject.spec.replicas : 0)
+    namespaceSelector:
+      matchExpressions: [{ key: quorate.dev/bypass, operator: DoesNotExist }]
 {{- end }}
 {{- end }}

@@ -1,5 +1,6 @@
 import { entries } from "../../fleet/inventory/entries.js";
 import { GROUP_KINDS, type GroupKind } from "../../fleet/observed.js";
+import { noteScaleDown } from "../../fleet/cluster-api/scale-ups.js";
 import { admitScaleUp, mayLimitScaleUp, scaledBy, type Scaling } from "../../fleet/cluster-api/scaling.js";
 import { CLUSTER_API, countOf, projectGroup } from "../../kube/cluster-api.js";
 import { Field, type JsonObject } from "../../kube/fields.js";
@@ -20,13 +21,19 @@ export const SCALED = new Map(GROUP_KINDS.map((kind) => [`${kind.toLowerCase()}s
 
 export async function validateScale(gate: Gate, hub: string, request: Request): Promise<Reply> {
   const { ledger } = gate;
-  const scaling = scaleUpIn(request);
+  const scaling = scalingIn(request);
   if (!scaling) return {};
-  if (isOnlyReported(request)) return unchecked(`the pool is annotated ${MANAGED_BY}`);
-  if (!getCluster(ledger.state, HUB).names.includes(hub))
-    return unchecked("only the hub's Cluster API objects are read");
-
+  const isOnHub = getCluster(ledger.state, HUB).names.includes(hub);
   const mayEnforce = gate.mayEnforceIn(scaling.group.namespace);
+  if (scaling.replicas < scaling.from) {
+    // A scale-down is never refused, even if the store is away.
+    if (isOnHub && mayEnforce && !request.dryRun)
+      await ledger.submit(noteScaleDown(scaling.group), scaling.autoscaler).catch(() => undefined);
+    return {};
+  }
+  if (isOnlyReported(request)) return unchecked(`the pool is annotated ${MANAGED_BY}`);
+  if (!isOnHub) return unchecked("only the hub's Cluster API objects are read");
+
   const state = await ledger.until((view) => isKnown(view, scaling), mayEnforce ? NEWS_WITHIN : 0);
   const scaled = scaledBy(state, scaling);
   if (scaled?.parent) return {};
@@ -75,8 +82,8 @@ function isKnown(view: View, scaling: Scaling): boolean {
   return scaled !== undefined && view.get(entries, [scaled.cluster])?.sync.state !== "loading";
 }
 
-/** Undefined unless the request raises the replicas of a group that has no owner. */
-function scaleUpIn(request: Request): Scaling | undefined {
+/** Undefined unless the request changes the replicas of a group that has no owner. */
+function scalingIn(request: Request): Scaling | undefined {
   const { operation, subResource, namespace, oldObject } = request;
   if (!["CREATE", "UPDATE"].includes(operation) || !["", "scale"].includes(subResource)) return undefined;
   const kind = SCALED.get(request.resource.resource) as GroupKind;
@@ -88,7 +95,7 @@ function scaleUpIn(request: Request): Scaling | undefined {
 
   const [object, replicas] = [project(objectOf(request)), replicasOf(objectOf(request))];
   const from = oldObject ? replicasOf(oldObject) : 0;
-  if (replicas <= from || object?.owners.MachineDeployment) return undefined;
+  if (replicas === from || object?.owners.MachineDeployment) return undefined;
   return {
     group: { kind, namespace, name: object?.name || request.name },
     object,

@@ -39,7 +39,7 @@ export interface ScaleUp extends HubReference<GroupKind> {
   /**
    * The replicas before it. While it has this, another scale-up to as many replicas is a retry and adds no Machines.
    * The API server retries on a conflict, and may first try on an outdated copy of the group. It ends when one of
-   * its Machines, or a later scale-down, is seen.
+   * its Machines is seen, or the group is scaled down.
    */
   readonly from?: number;
 }
@@ -91,6 +91,17 @@ export function planScaleUp(view: View, asked: ScaleUp, from: number): { scaleUp
   const unseen = Math.max(0, asked.replicas - covered);
   const scaleUp = { ...asked, from, unseen };
   return { scaleUp, count: beyondGroup(view, [...others, scaleUp]) - beyondGroup(view, earlier) };
+}
+
+/**
+ * An increase after this is no retry of one before it, though it may look just like it. The watches could tell us that
+ * too late.
+ */
+export function noteScaleDown(group: HubReference<GroupKind>): Command<void> {
+  return (draft) => {
+    for (const earlier of draft.list(scaleUps, keyOf(group)))
+      draft.put(scaleUps, { ...earlier, from: undefined });
+  };
 }
 
 function unseenOf(some: readonly ScaleUp[]): number {

@@ -58,26 +58,28 @@ export function admitScaleUp(scaling: Scaling, scaled: Scaled): Command<Ruling> 
     const asked = { ...group, replicas, base, cluster, countsIn: id, shape, until: now + ADMISSION_TTL };
     const planned = planScaleUp(draft, asked, Math.max(scaling.from, running));
     const count = planned.count - running;
-    if (count > 0) {
-      const ask = { shape, count, minCount: count, replaces: [] };
-      const takenOver = slotsFor(draft, id, group, count);
-      const answer = decide(draft, id, [ask], { maxSurge: 0, mayClaim: true, takenOver })[0] as Answer;
-      if (answer.count === 0) {
-        const denial = {
-          cluster: id,
-          autoscaler,
-          group: group.name,
-          asks: [ask],
-          shortfalls: answer.shortfalls,
-          problems: answer.problems,
-          dryRun: false,
-          time: now,
-        };
-        recordDenial(draft, denial);
-        return refused(draft, denial);
-      }
-      takeOver(draft, id, [...takenOver, ...answer.takeovers], now);
+    // The room may be held already, for replicas that the group has lost unseen. It must still be within the limit,
+    // since a stranger may have taken it meanwhile. So one of those machines is asked for again.
+    const isHeld = count <= 0;
+    const ask = { shape, count: Math.max(count, 1), minCount: Math.max(count, 1), replaces: [] };
+    const takenOver = isHeld ? [] : slotsFor(draft, id, group, count);
+    const terms = { maxSurge: 0, mayClaim: !isHeld, takenOver, freed: isHeld ? shape : undefined };
+    const answer = decide(draft, id, [ask], terms)[0] as Answer;
+    if (answer.count === 0) {
+      const denial = {
+        cluster: id,
+        autoscaler,
+        group: group.name,
+        asks: [ask],
+        shortfalls: answer.shortfalls,
+        problems: answer.problems,
+        dryRun: false,
+        time: now,
+      };
+      recordDenial(draft, denial);
+      return refused(draft, denial);
     }
+    takeOver(draft, id, [...takenOver, ...answer.takeovers], now);
     // Record it even if it needs no more room. An earlier scale-down may not have been seen yet, and would free the
     // room.
     draft.put(scaleUps, planned.scaleUp);

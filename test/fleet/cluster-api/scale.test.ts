@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { admissionOf } from "../../support/admission.js";
-import { anAsk, aQuota } from "../../support/builders.js";
+import { anAsk, aNode, aQuota } from "../../support/builders.js";
 import { refuses } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { aFleet } from "../../support/fleet.js";
@@ -128,6 +128,28 @@ describe("admitting a scale-up", () => {
     await scale(0, 1);
     await fleet.apply(...machine({ deleting: true }));
     assert.match((await scale(0, 1, { base: "3" })).refusal, /1 used/);
+  });
+
+  it("does not take a second increase for a retry after a scale-down that only the webhook has seen", async () => {
+    const { prod, scale } = await setUp([workers(0)], { limits: { nodes: 3 } });
+    await scale(0, 1);
+    assert.deepEqual(await scale(1, 0, { base: "2", dryRun: true }), {});
+    await scale(0, 1, { base: "2" });
+    assert.deepEqual(await prod.usage("all"), [0, 1]);
+
+    assert.deepEqual(await scale(1, 0, { base: "3" }), {});
+    assert.match((await scale(0, 3, { base: "4" })).refusal, /1 reserved, 3 more asked for/);
+    assert.equal((await scale(0, 1, { base: "4" })).refusal, undefined);
+    assert.deepEqual(await prod.usage("all"), [0, 2]);
+  });
+
+  it("lets a group that has shrunk unseen grow back only if no stranger has taken the room", async () => {
+    const { prod, scale } = await setUp([workers(2)], { limits: { nodes: 2 } });
+    await prod.apply(aNode("stranger"));
+    assert.match((await scale(1, 2)).refusal, /allows 2 nodes: 1 used/);
+    await prod.delete("Node", "stranger");
+    assert.equal((await scale(1, 2)).refusal, undefined);
+    assert.deepEqual(await prod.usage("all"), [0, 2]);
   });
 
   it("covers creation and edits of each kind, but not a MachineSet that has an owner", async () => {

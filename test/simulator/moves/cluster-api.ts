@@ -95,8 +95,7 @@ function addMachine(world, group, name, facts) {
   return world.addMachine(name, cluster, group, { group, objects: machineObjects, unforetold, ...facts });
 }
 
-/** Whether the webhook lets a group grow by this many. */
-export async function mayGrow(world, group, count) {
+function review(world, group, change) {
   const scaleOf = (replicas) => ({
     apiVersion: "autoscaling/v1",
     kind: "Scale",
@@ -105,7 +104,20 @@ export async function mayGrow(world, group, count) {
   });
   const resource = { group: "cluster.x-k8s.io", resource: "machinedeployments" };
   const request = { oldObject: scaleOf(group.replicas), resource, subResource: "scale" };
-  const reply = await world.service.admitScale(scaleOf(group.replicas + count), request).catch(unlessStale);
+  return world.service.admitScale(scaleOf(group.replicas + change), request);
+}
+
+/** A Machine that begins to go is one replica less, and the webhook hears of that first. */
+export async function scaleDown(world, { group, objects, draining }) {
+  if (!group || !objects || draining) return;
+  await review(world, group, -1);
+  if (["Machine", "MachineDeployment"].every((kind) => group.cluster.watches.stalled.has(kind)))
+    world.count("scale-downs that no watch shows");
+}
+
+/** Whether the webhook lets a group grow by this many. */
+export async function mayGrow(world, group, count) {
+  const reply = await review(world, group, count).catch(unlessStale);
   const isAdmitted = reply !== undefined && !reply.refusal;
   world.count(isAdmitted ? "scale-ups admitted" : "scale-ups refused");
   return isAdmitted;

@@ -3,16 +3,10 @@ import { listOf, machineWords } from "../words.js";
 import { GPU, placeLabels, TEAM, TEAMS, WATTS } from "../world/cloud.js";
 import { PIECES } from "../world/node.js";
 import { choosePlace } from "../world/setting.js";
+import { scaleDown } from "./cluster-api.js";
 
 const those = (test) => (world) => world.alive.filter(test);
 const chooseLacks = (dice) => ({ lacks: dice.oneIn(4) ? [] : dice.some(Object.keys(PIECES)) });
-
-/**
- * Left out: a Cluster API group that shrinks while the hub's watches of groups and of Machines are both stalled. If it
- * then grows again to the same size, Quorate takes that for a retry of the first increase.
- */
-const mayScaleDown = ({ group, objects, cluster: { watches } }) =>
-  !(group && objects && ["Machine", "MachineDeployment"].every((kind) => watches.stalled.has(kind)));
 
 function lackWords({ node }) {
   return node.lacks.length > 0
@@ -29,8 +23,8 @@ function change(weight, test, play, choose) {
     weight,
     choose,
     on: those(test),
-    play(world, step, machine) {
-      const sentence = play(machine, step);
+    async play(world, step, machine) {
+      const sentence = await play(machine, step, world);
       world.publish(machine);
       return sentence;
     },
@@ -109,8 +103,9 @@ export const machines = {
 
   drain: change(
     1.5,
-    (machine) => machine.objects && !machine.draining && mayScaleDown(machine),
-    (machine) => {
+    ({ objects, draining }) => objects && !draining,
+    async (machine, _, world) => {
+      await scaleDown(world, machine);
       machine.draining = true;
       return `${machine.name} is scaled down, and drains.`;
     },
@@ -118,8 +113,9 @@ export const machines = {
 
   end: change(
     3,
-    (machine) => machine.draining || mayScaleDown(machine),
-    (machine) => {
+    () => true,
+    async (machine, _, world) => {
+      await scaleDown(world, machine);
       machine.gone = true;
       return machine.launched ? `${machine.name} is terminated.` : `The launch of ${machine.name} fails.`;
     },

@@ -161,6 +161,7 @@ function startProxy(cluster) {
     };
   const client = {
     reserve: call("reserve"),
+    getBypass: call("getBypass"),
     releaseReservation: call("releaseReservation"),
     listReservations: list("listReservations", "reservations"),
     listNodes: list("listNodes", "nodes"),

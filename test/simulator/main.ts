@@ -28,17 +28,22 @@ if (options.replay) {
   console.log(tell(outcome));
   if (outcome.violation) process.exitCode = 1;
 } else {
-  const { passed, failures, counts } = await simulate(options);
-  const folder = failures.length > 0 && mkdtempSync(join(tmpdir(), "quorate-simulator-"));
-  for (const failure of failures) {
-    const file = join(folder, `${failure.history.seed}.json`);
+  const { passed, failures, counts } = await simulate({ ...options, played });
+  for (const what of Object.keys(counts).sort()) console.log(`${String(counts[what]).padStart(9)}  ${what}`);
+  console.log(`${passed} histories passed and ${failures.length} failed, in ${cpuSeconds()} s of CPU.`);
+}
+
+function played(seed, failure) {
+  if (failure) {
+    const file = join(mkdtempSync(join(tmpdir(), "quorate-simulator-")), `${seed}.json`);
     writeFileSync(file, JSON.stringify(failure.history));
     console.log(`${tell(failure)}\nReplay: npm run simulate -- --replay ${file}\n`);
     process.exitCode = 1;
   }
-  for (const what of Object.keys(counts).sort()) console.log(`${String(counts[what]).padStart(9)}  ${what}`);
+  if (seed % 500 === 0) console.error(`Played up to seed ${seed}, in ${cpuSeconds()} s of CPU.`);
+}
+
+function cpuSeconds() {
   const { user, system } = process.cpuUsage();
-  console.log(
-    `${passed} histories passed and ${failures.length} failed, in ${Math.round((user + system) / 1e6)} s of CPU.`,
-  );
+  return Math.round((user + system) / 1e6);
 }

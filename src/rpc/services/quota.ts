@@ -84,7 +84,8 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       const sees = seesOf(visibility);
       const quota = getVisibleQuota(state, loadedHome(state, cluster).id, name, sees);
       const shown = showQuota(quota, cluster, state, sees);
-      const [earlier, room] = [quota.generations.slice(1), PAGE_BYTES - sizeOf(QuotaSchema, shown)];
+      const earlier = quota.generations.slice(1);
+      const room = earlier.length > 0 ? PAGE_BYTES - sizeOf(QuotaSchema, shown) : 0;
       return {
         quota: shown,
         history: takeSome(earlier, earlier.length, GenerationSchema, showGeneration, room).items,

@@ -3,6 +3,7 @@
 // The CPU time and memory are the lease holder's. STAGES=idle, say, runs only that one after the cold start.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { loadavg } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { Kind } from "../../src/gen/quorate/v1/feed_pb.js";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
@@ -62,8 +63,10 @@ export async function members(rig, report) {
   for (const stage of [
     coldStart,
     ...[idle, kubelets, killed, faults].filter(({ name }) => STAGES.includes(name)),
-  ])
+  ]) {
     await stage(world);
+    say(`The load average after the stage ${stage.name} was ${rounded(loadavg()[0])}.`);
+  }
 }
 
 /** Follows the members' states on a replica's feed. */
@@ -116,7 +119,12 @@ async function coldStart({ aReplica, replicas, redis, say, result }) {
   const holder = await aReplica();
   replicas.push(holder);
   const stop = keepCalling(() => dryRun(holder, "local"));
-  await follow(holder).allCurrent();
+  const feed = follow(holder);
+  await feed.allCurrent().catch(async (cause) => {
+    const spent = `${rounded(cpuOf([holder.pid]) / 1000)} s of CPU, at a load average of ${rounded(loadavg()[0])}`;
+    const fate = `${feed.current.size} are CURRENT and ${feed.lapsed.size} have lapsed, in term ${await termOf(redis)}`;
+    throw new Error(`the cold start has not ended after ${spent}: ${fate}`, { cause });
+  });
   result("Cold start until all are CURRENT, in seconds", secondsSince(begun), 60);
   const cpu = cpuOf([holder.pid]);
   const { p50, longest, failures } = await stop();

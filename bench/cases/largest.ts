@@ -26,6 +26,7 @@ import {
 } from "../../test/support/fleet-objects.js";
 import { quotaObject } from "../../test/support/kube-objects.js";
 import { QUORATE } from "../../test/support/service.js";
+import { startArgoCd } from "../support/argocd.js";
 import { CALLS, REVIEWS } from "../support/largest.js";
 import { aLeanNode } from "../support/objects.js";
 import { rounded, table } from "../support/report.js";
@@ -115,8 +116,11 @@ export async function largest(rig, report) {
   ];
   assert.deepEqual(lacking, [], "give each of these an input in bench/support/largest.ts");
 
-  const [redis, { cert, certFile, keyFile }] = await Promise.all([rig.redis(), aCertificate(rig.folder)]);
-  const types = range(1400, (at) => ({ name: `type-${at}`, capacity: { cpu: 2 + (at % 95) } }));
+  const [redis, { cert, key, certFile, keyFile }] = await Promise.all([
+    rig.redis(),
+    aCertificate(rig.folder),
+  ]);
+  const types = range(1400, (at) => ({ name: `type-${at}`, capacity: { cpu: 2 + (at % 95), memory: "16Gi" } }));
   async function aReplica(name, heap, flags) {
     const turns = join(rig.folder, name);
     const { addresses } = await rig.start([
@@ -143,19 +147,14 @@ export async function largest(rig, report) {
     );
   await counted("1000000");
   const replica = await aReplica("replica", 256, [
-    ...rig.manifests([]),
+    ...(await startArgoCd(rig, { cert, key })),
     "--webhook-listen=127.0.0.1:0",
     "--enforce=*",
   ]);
   const { call, review } = replica;
 
   const rows = [];
-  async function measure(
-    name,
-    { what, before, times = 1, check = () => true },
-    send,
-    { turns, call } = replica,
-  ) {
+  async function measure(name, { what, before, times, check = () => true }, send, { turns, call } = replica) {
     if (!new RegExp(process.env.ONLY ?? "").test(`${name} ${what}`)) return;
     const prepared = await before?.(async (...each) => (await call(...each)).answer);
     // By the next answer, earlier turns have been logged. It also shows that the replica is still there.
@@ -163,7 +162,7 @@ export async function largest(rig, report) {
     await settle();
     writeFileSync(turns, "");
     let largestAnswer = 0;
-    for (let turn = 0; turn < times; turn++) {
+    for (let turn = 0; turn < (times?.(prepared) ?? 1); turn++) {
       const { answer, bytes } = await send(turn, prepared);
       assert.ok(check(answer), `${name} with ${what} gave another answer than the input is meant to get`);
       largestAnswer = Math.max(largestAnswer, bytes);

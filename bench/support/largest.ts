@@ -5,6 +5,7 @@ import { aReview } from "../../test/support/admission.js";
 import { aFleetQuota, anAsk, aPolicy, aQuota, aReporter } from "../../test/support/builders.js";
 import { aMachineDeployment } from "../../test/support/fleet-objects.js";
 import { aNewClaim } from "../../test/support/stand-ins/karpenter.js";
+import { ARGO_NAMESPACE } from "./argocd.js";
 import { range } from "./rig.js";
 
 const POOL = "karpenter.sh/nodepool";
@@ -61,10 +62,38 @@ const LARGEST_POLICY = {
 };
 const reservation = { cluster, id: "largest" };
 const reporter = { cluster, validator: "reporter" };
+const QUERY = {
+  ...{ selector: { matchExpressions: absent(256) }, expression: loop(30), roomFor: undecidedAsk(200) },
+  ...{ order: range(16, () => ({ by: { case: "room", value: true } })), limit: pageSize },
+  includeUnhealthy: true,
+};
+const aBypass = (cluster) => ({ cluster, duration: { seconds: 3600n }, reason: text(LIMITS.nameLength) });
+
+const reserveLargest = (call) =>
+  call("Reserve", { cluster, id: "saved", asks: distinctAsks(1000, 115, "k") });
+const isLastOfBackup = ({ lines }) => lines.at(-1)?.startsWith('{"sha256"');
+
+/** A whole backup as the fewest requests. Its reservations get new ids, or the ledger would have them already. */
+async function pagesOfBackup(call) {
+  await reserveLargest(call);
+  const all = [];
+  await call("Backup", {}, { until: (answer) => (all.push(...answer.lines), isLastOfBackup(answer)) });
+  const pages = [[]];
+  let bytes = 0;
+  for (const line of all.slice(1, -1)) {
+    bytes += line.length;
+    if (pages.at(-1).length === LIMITS.restoredLines || bytes > LIMITS.requestBytes - 10_000) {
+      pages.push([]);
+      bytes = line.length;
+    }
+    pages.at(-1).push(line.startsWith('{"kind":"reservation"') ? line.replace('"id":"', "$&new-") : line);
+  }
+  return pages.map((lines) => ({ header: all[0], lines, force: true }));
+}
 
 /**
  * In the order in which they are sent, since some build on others. `before` prepares, and is not measured. `request`
- * may be a function of the turn, for an input that is sent `times` times. A stream is read `until` a message passes.
+ * may be a function of the turn, for an input that is sent `times()` times. A stream is read `until` a message passes.
  */
 export const CALLS = {
   CheckCapacity: [
@@ -75,7 +104,7 @@ export const CALLS = {
   Reserve: [
     {
       what: "100 asks of 250 labels, denied, under 200 groups",
-      times: 200,
+      times: () => 200,
       request: (turn) => ({
         cluster,
         id: "no",
@@ -170,11 +199,43 @@ export const CALLS = {
   ListEligibleClusters: [
     {
       what: "the most steps, requirements and orders",
+      request: { ...QUERY, explain: true, current: range(200_000, String) },
+    },
+  ],
+  GetParams: [
+    {
+      what: "the same query, with 1,000 cluster Secrets and 10,000 Applications",
+      json: true,
       request: {
-        ...{ selector: { matchExpressions: absent(256) }, expression: loop(30), roomFor: undecidedAsk(200) },
-        ...{ order: range(16, () => ({ by: { case: "room", value: true } })), limit: pageSize },
-        ...{ explain: true, includeUnhealthy: true, current: range(200_000, String) },
+        applicationSetName: "set-0",
+        input: { parameters: { ...QUERY, inventory: ARGO_NAMESPACE } },
       },
+      check: ({ output }) => output.parameters.length === 10,
+    },
+  ],
+  StartBypass: [
+    {
+      what: "the 1,000th",
+      async before(call) {
+        await call("StartBypass", aBypass("wide/prod"));
+        for (const at of range(998))
+          await call("StartBypass", aBypass(`inventory-${Math.floor(at / 10)}/cluster-${at}`));
+      },
+      request: aBypass("*"),
+    },
+  ],
+  GetBypass: [{ what: "among those", request: { cluster: "wide/prod" }, check: ({ bypass }) => bypass }],
+  EndBypass: [
+    { what: "all of those", request: { cluster: "*" }, check: ({ ended }) => ended.length === 1000 },
+  ],
+  Backup: [{ what: "the whole ledger", before: reserveLargest, request: {}, until: isLastOfBackup }],
+  Restore: [
+    {
+      what: "all of that backup, by force",
+      before: pagesOfBackup,
+      times: (pages) => pages.length,
+      request: (turn, pages) => pages[turn],
+      check: ({ skipped }) => skipped.length === 0,
     },
   ],
 };

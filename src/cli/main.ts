@@ -3,7 +3,7 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../model/refusal.js";
 import { COMMANDS } from "./commands.js";
 import { print, remark } from "./output/terminal.js";
-import { VERSION } from "./package.js";
+import { VERSION } from "../runtime/package.js";
 
 // Stack traces then name lines of the source, for all that is loaded from here on.
 process.setSourceMapsEnabled(true);

@@ -5,7 +5,7 @@ import { aborted } from "../runtime/waiting.js";
 import { formatAddress } from "../runtime/listener.js";
 import { print } from "./output/terminal.js";
 import { shellWord } from "./output/words.js";
-import { PACKAGE_ROOT } from "./package.js";
+import { PACKAGE_ROOT } from "../runtime/package.js";
 import { createLog } from "../runtime/log.js";
 import { startService, type Service } from "../server/service.js";
 import type { Settings } from "../server/settings.js";

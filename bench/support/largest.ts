@@ -194,6 +194,8 @@ export const CALLS = {
     { what: "the same in JSON", json: true, request: { pageSize } },
     { what: "the longest selector", request: { selector: FILTER } },
   ],
+  ListInstanceTypes: [{ what: "a full page", request: { cluster, pageSize } }],
+  GetServerInfo: [{ what: "its only input", request: {} }],
   ListMachines: [{ what: "a full page", request: { pageSize } }],
   ListAssignments: [{ what: "a full page", request: { pageSize } }],
   ListEligibleClusters: [

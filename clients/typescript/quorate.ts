@@ -85,6 +85,7 @@ export class Quorate {
   readonly registerValidator = this.#call(validator.registerValidator);
   readonly unregisterValidator = this.#call(validator.unregisterValidator);
   readonly reportVerdict = this.#call(validator.reportVerdict);
+  readonly getServerInfo = this.#call(admin.getServerInfo);
   readonly startBypass = this.#call(admin.startBypass);
   readonly endBypass = this.#call(admin.endBypass);
   readonly getBypass = this.#call(admin.getBypass);
@@ -97,6 +98,7 @@ export class Quorate {
   readonly listNodes = this.#list(inventory.listNodes, (page) => page.nodes);
   readonly listClusters = this.#list(inventory.getInventory, (page) => page.clusters);
   readonly listInventories = this.#list(inventory.listInventories, (page) => page.inventories);
+  readonly listInstanceTypes = this.#list(inventory.listInstanceTypes, (page) => page.instanceTypes);
   readonly listMachines = this.#list(inventory.listMachines, (page) => page.machines);
   readonly listAssignments = this.#list(inventory.listAssignments, (page) => page.assignments);
 

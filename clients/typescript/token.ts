@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { Metadata } from "@grpc/grpc-js";
 
-/** The token itself, or the file that has it. */
-export type Token = string | { readonly file: string };
+/** The token itself, the file that has it, or a function that gives the latest. */
+export type Token = string | { readonly file: string } | (() => string);
 
 /** A file is read for every attempt, since the point of one is that it rotates. */
-export function headersWith(token: Token | undefined): Metadata {
+export function headersWith(source: Token | undefined): Metadata {
+  const token = typeof source === "function" ? source() : source;
   const headers = new Metadata();
   if (token === undefined) return headers;
   const text = (typeof token === "string" ? token : read(token.file)).trim();

@@ -7,7 +7,7 @@ const INTRODUCTION = `# Command line
 
 \`quorate serve\` runs the service, and most other commands call it. In a checkout, run them as \`npx quorate COMMAND\`.
 
-- Every flag but \`--yes\` has an environment variable: \`--max-surge\` is \`QUORATE_MAX_SURGE\`.
+- Most flags have an environment variable, which \`--help\` names: \`--max-surge\` is \`QUORATE_MAX_SURGE\`.
 - The exit code is 0 for success or "yes". It is 1 for "no", such as no room or a rejected quota. It is 2 for a wrong call
   or a failure.
 - \`-l\` takes kubectl's selectors, such as \`'pool=gpu,zone in (a,b),!spot'\`, without \`<\` and \`>\`.

@@ -78,10 +78,10 @@ export class KubeClient {
     return this.write(path, { fieldManager, ...query }, { method: "POST", type: "application/json", body });
   }
 
-  mergePatch(path: string, body: JsonObject): Promise<JsonObject> {
+  mergePatch(path: string, body: JsonObject, query: Query = {}): Promise<JsonObject> {
     return this.write(
       path,
-      { fieldManager },
+      { fieldManager, ...query },
       { method: "PATCH", type: "application/merge-patch+json", body },
     );
   }

@@ -11,6 +11,10 @@ export const COMMANDS: Record<string, Entry> = {
     () => import("./commands/describe.js"),
   ],
   why: ["Say why a cluster is not growing, and what to do about it", () => import("./commands/why.js")],
+  doctor: [
+    "Check an install from end to end, and say how to fix what is wrong",
+    () => import("./commands/doctor.js"),
+  ],
   validate: ["Judge quotas before they are applied", () => import("./commands/validate.js")],
   diff: ["Say what applying quotas would change", () => import("./commands/diff.js")],
   validator: ["Register or remove validators", () => import("./commands/validator.js")],
@@ -55,5 +59,10 @@ export const COMMANDS: Record<string, Entry> = {
   unpublish: [
     "Remove all that --publish-limits has written to one cluster; needs no service",
     () => import("./commands/unpublish.js"),
+  ],
+  version: ["Print the versions of this program and of the service", () => import("./commands/version.js")],
+  completion: [
+    "Print a script that has a shell complete commands and flags",
+    () => import("./commands/completion.js"),
   ],
 };

@@ -1,16 +1,28 @@
 // What every client command shares: its flags, its connection and its way out.
 import type { Command } from "commander";
-import { DEFAULT_ADDRESS, Quorate, QuorateError, type TlsFault } from "../../clients/typescript/index.js";
+import {
+  DEFAULT_ADDRESS,
+  Quorate,
+  QuorateError,
+  type QuorateOptions,
+  type TlsFault,
+} from "../../clients/typescript/index.js";
 import { SECOND } from "../model/limits.js";
 import { LOCAL } from "../model/scope.js";
 import { FLEET } from "../quota/counting/quota-ref.js";
 import { lookUp, qualified } from "./flags/cluster-names.js";
+import {
+  isThroughKubeconfig,
+  kubeconfigFlags,
+  kubeconfigWords,
+  type KubeconfigFlags,
+} from "./flags/kubeconfig.js";
 import { flag, parseDuration } from "./flags/parsers.js";
 import { FORMATS, type Format } from "./output/data.js";
 import { shellWord } from "./output/words.js";
 import { serviceFlags, trustOf, trustWords, type TrustFlags } from "./flags/tls.js";
 
-export interface ClientFlags extends TrustFlags {
+export interface ClientFlags extends TrustFlags, KubeconfigFlags {
   readonly server: readonly string[];
   /** As it was typed, so perhaps a bare name. */
   readonly cluster?: string;
@@ -32,7 +44,7 @@ export function exitWithNo(): void {
 /** Adds the flags of all client commands, and examples for its help. */
 export function asClient(command: Command, examples: string, formats: readonly Format[] = FORMATS): Command {
   command.optionsGroup("Common options:");
-  for (const option of serviceFlags()) command.addOption(option);
+  for (const option of [...serviceFlags(), ...kubeconfigFlags(command)]) command.addOption(option);
   return command
     .addOption(flag("--cluster <name>", "the cluster: local, INVENTORY/NAME, or a name that only one has"))
     .addOption(flag("-n, --namespace <inventory>", "the inventory, which is a namespace of the hub"))
@@ -51,11 +63,22 @@ export async function withClient<Flags extends ClientFlags>(
   work: (client: Quorate, aimed: Flags & Aimed) => Promise<void>,
 ): Promise<void> {
   const name = clusterGiven(flags);
-  const cluster =
-    qualified(name, flags.namespace) ??
-    (await connected({ ...flags, cluster: "" }, (client) => lookUp(client, name)));
-  const aimed = { ...flags, cluster };
-  await connected(aimed, (client) => work(client, aimed));
+  await withRoute(flags, async (route) => {
+    const cluster =
+      qualified(name, flags.namespace) ??
+      (await connected(route, { ...flags, cluster: "" }, (client) => lookUp(client, name)));
+    const aimed = { ...flags, cluster };
+    await connected(route, aimed, (client) => work(client, aimed));
+  });
+}
+
+type Route = Pick<QuorateOptions, "address" | "tls" | "token">;
+
+async function withRoute(flags: ClientFlags, work: (route: Route) => Promise<void>): Promise<void> {
+  if (!isThroughKubeconfig(flags)) return work({ address: flags.server, ...trustOf(flags) });
+  // The Kubernetes client takes a while to load.
+  const { withTunnel } = await import("./tunnel/tunnel.js");
+  await withTunnel(flags, "grpc", work);
 }
 
 export function clusterGiven({ cluster, namespace }: ClientFlags): string {
@@ -65,9 +88,12 @@ export function clusterGiven({ cluster, namespace }: ClientFlags): string {
   return cluster ?? LOCAL;
 }
 
-async function connected<Result>(flags: Aimed, work: (client: Quorate) => Promise<Result>): Promise<Result> {
-  const { server: address, cluster, timeout: timeoutMs } = flags;
-  const client = new Quorate({ address, cluster, timeoutMs, ...trustOf(flags) });
+async function connected<Result>(
+  route: Route,
+  flags: Aimed,
+  work: (client: Quorate) => Promise<Result>,
+): Promise<Result> {
+  const client = new Quorate({ ...route, cluster: flags.cluster, timeoutMs: flags.timeout });
   try {
     return await work(client);
   } catch (error) {
@@ -126,6 +152,7 @@ export function suggest({ server, cluster, ...flags }: Aimed, ...words: string[]
   const aim = [
     ...(cluster === LOCAL ? [] : ["--cluster", cluster]),
     ...(server.join() === DEFAULT_ADDRESS ? [] : ["--server", server.join()]),
+    ...(isThroughKubeconfig({ server, ...flags }) ? kubeconfigWords(flags) : []),
     ...trustWords(flags),
   ];
   return ["quorate", ...words, ...aim].map(shellWord).join(" ");

@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { LIMITS, SECOND } from "../model/limits.js";
 import { LogOnce, type Log } from "../runtime/logging.js";
+import type { Problem } from "../model/problem.js";
 import type { Command, Schema } from "../model/records.js";
 import { messageOf, Refusal } from "../model/refusal.js";
 import { appendOnce } from "./append.js";
@@ -136,6 +137,10 @@ export class Ledger extends Replica {
     }
     // A store that is out of memory, or has too few copies, still answers reads.
     return this.#failure instanceof Refusal ? this.#failure.message : undefined;
+  }
+
+  async storeRisks(): Promise<Problem[]> {
+    return (await this.store.risks?.()) ?? [];
   }
 
   listen(listener: Listener): void {

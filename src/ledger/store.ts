@@ -1,3 +1,4 @@
+import type { Problem } from "../model/problem.js";
 import type { Cursor } from "./cursor.js";
 
 /** Values are JSON text, which a store never looks into. */
@@ -64,6 +65,9 @@ export interface Store {
   putNote(key: string, text: string | undefined): Promise<void>;
 
   notes(): Promise<ReadonlyMap<string, string>>;
+
+  /** Its server's present settings under which the ledger may be lost. */
+  risks?(): Promise<Problem[]>;
 }
 
 const BYTES_AROUND_A_CHANGE = 64;

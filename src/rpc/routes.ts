@@ -25,14 +25,19 @@ import { capacityService, type CapacitySettings } from "./services/capacity.js";
 import { feedService } from "./services/feed.js";
 import { inventoryService } from "./services/inventory.js";
 import { quotaService } from "./services/quota.js";
+import { serverInfoService, type ShownSettings } from "./services/server-info.js";
 import { validatorService } from "./services/validator.js";
+
+interface Helpers {
+  readonly meters?: Meters;
+  readonly argoCd?: ArgoCd;
+  readonly log?: Log;
+}
 
 export function allRoutes(
   ledger: Ledger,
-  settings: CapacitySettings,
-  meters?: Meters,
-  argoCd?: ArgoCd,
-  log?: Log,
+  settings: CapacitySettings & ShownSettings,
+  { meters, argoCd, log }: Helpers = {},
 ): Route[] {
   return [
     ...routesOf(QuotaService, QUOTA_GUARDS, quotaService(ledger)),
@@ -41,6 +46,10 @@ export function allRoutes(
     ...routesOf(InventoryService, INVENTORY_GUARDS, inventoryService(ledger, settings.enforce)),
     ...routesOf(ApplicationSetService, APPLICATION_SET_GUARDS, applicationSetService(ledger, argoCd)),
     ...routesOf(FeedService, FEED_GUARDS, feedService(ledger)),
-    ...routesOf(AdminService, ADMIN_GUARDS, { ...backupService(ledger, log), ...bypassService(ledger) }),
+    ...routesOf(AdminService, ADMIN_GUARDS, {
+      ...serverInfoService(ledger, settings),
+      ...backupService(ledger, log),
+      ...bypassService(ledger),
+    }),
   ];
 }

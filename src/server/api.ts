@@ -41,7 +41,7 @@ export async function startApi(
   { certificate, access, argoCd, meters }: Extras = {},
 ): Promise<Api> {
   const localOnly = !settings.insecure && !access;
-  const dispatcher = new Dispatcher(allRoutes(ledger, settings, meters, argoCd, log), {
+  const dispatcher = new Dispatcher(allRoutes(ledger, settings, { meters, argoCd, log }), {
     localOnly,
     log,
     view: () => ledger.state,

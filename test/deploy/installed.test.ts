@@ -30,6 +30,7 @@ import { aNewClaim, requirementsOn } from "../support/stand-ins/karpenter.js";
 import { tcpProxy } from "../support/tcp-proxy.js";
 import { ALL_MONITORING, ALL_OFF, HUB_CHART, IMAGE, install, MEMBER_CHART } from "./helm.js";
 import { preparePod } from "./pod.js";
+import { describeReaching } from "./reaching.js";
 
 const RBAC = "rbac.authorization.k8s.io";
 const FAIL = { failurePolicy: "Fail" };
@@ -110,10 +111,10 @@ describe("the charts, installed", function () {
     return processes.at(-1);
   }
 
-  async function startRedis() {
+  async function startRedis(...more) {
     const [shell, ...args] = redisPod.words;
     const PATH = dirname(await program("redis-server")) + delimiter + process.env.PATH;
-    redis = run(shell, [...args, "--bind", "127.0.0.1"], { ...redisPod.env, PATH });
+    redis = run(shell, [...args, "--bind", "127.0.0.1", ...more], { ...redisPod.env, PATH });
     await redis.until(() => assert.match(redis.output(), /Ready to accept connections/));
   }
 
@@ -151,7 +152,7 @@ describe("the charts, installed", function () {
       await running.until(async () => assert.equal((await send(httpGet.port, httpGet.path)).status, 200));
     const call = async (bearer, method, body) =>
       JSON.parse((await send("https", `/quorate.v1.${method}`, bearer, body)).body);
-    return { ...running, ca, send, call };
+    return { ...running, host, ca, send, call };
   }
 
   /** The token of a new account with one of the chart's roles. */
@@ -628,5 +629,14 @@ describe("the charts, installed", function () {
       await hub.create(quotaObject(`late-${count++}`, { nodes: 1 }));
       assert.deepEqual(audited("hub", "forbid"), ["patch capacityquotas"]);
     });
+    await hub.apply(role);
   });
+
+  describeReaching(() => ({
+    hub,
+    member,
+    folder,
+    host: service.host,
+    restartRedis: (...more) => redis.stop().then(() => startRedis(...more)),
+  }));
 });

@@ -164,7 +164,7 @@ describe("access control, by a real API server's RBAC", function () {
           "FORBIDDEN",
           /default:stranger" needs "\w+" on \w+\.quorate\.dev/,
         );
-        if (["ListInventories", "ListClusterUsage"].includes(method.name)) continue;
+        if (["ListInventories", "ListClusterUsage", "GetServerInfo"].includes(method.name)) continue;
         // Whether or not there is such a thing.
         for (const [cluster, inventory] of [
           ["secret/secret-a", "secret"],

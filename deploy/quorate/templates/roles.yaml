@@ -1,4 +1,4 @@
-{{- /* What callers may do. None of these is bound to anybody here. */}}
+{{- /* What callers may do. Only the account at the end is bound here. */}}
 {{- if .Values.auth.enabled }}
 {{- range $role := list "reader" "autoscaler" "admin" "metrics" }}
 ---
@@ -23,4 +23,20 @@ rules:
   - { apiGroups: [quorate.dev], resources: [bypasses], verbs: [create, delete] }
   {{- end }}
 {{- end }}
+---
+# For "quorate --context", when the kubeconfig has a client certificate and so no token to send. Only those who may make
+# tokens in this namespace can use it, and they could take the service's own.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "quorate.metadata" (list . "-cli") | nindent 2 }}
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}-cli
+  labels: {{- include "quorate.labels" . | nindent 4 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}-admin }
+subjects:
+  - { kind: ServiceAccount, namespace: {{ .Release.Namespace }}, name: {{ .Release.Name }}-cli }
 {{- end }}

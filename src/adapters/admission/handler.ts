@@ -11,6 +11,7 @@ import { printable, quote } from "../../model/text.js";
 import { narrowClaim, validateClaim } from "./claims.js";
 import type { Gate } from "./gate.js";
 import { hasToken, parsePath, WEBHOOKS, type Target, type Webhook } from "./paths.js";
+import { replyToProbe } from "./probe.js";
 import { validateQuota } from "./quotas.js";
 import { parseReview, reviewFor, type Reply, type Request } from "./review.js";
 import { SCALED, validateScale } from "./scale.js";
@@ -88,6 +89,8 @@ export function admissionHandler(gate: Gate, keys: readonly Buffer[]): RequestLi
         "request.resource",
         `is ${quote(resource)}, and this webhook is for ${webhook.resources.join(", ")}`,
       );
+    const ofProbe = replyToProbe(request, target);
+    if (ofProbe) return reviewFor(request, ofProbe);
     gate.hearFrom(target.webhook, target.cluster);
     return reviewFor(request, await webhook.judge(gate, target.cluster, request));
   }

@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
+import type { KubeConfig } from "@kubernetes/client-node";
 import { SECOND } from "../../model/limits.js";
 import { messageOf } from "../../model/refusal.js";
 import { quote } from "../../model/text.js";
@@ -20,6 +21,7 @@ export interface HubFlags {
 }
 
 export interface Hub {
+  readonly config: KubeConfig;
   readonly client: KubeClient;
   /** Its context and address, for people. */
   readonly title: string;
@@ -35,7 +37,7 @@ export async function withHub(flags: HubFlags, work: (hub: Hub) => Promise<void>
   const { signal } = over;
   setMaxListeners(0, signal);
   try {
-    await work({ client: new KubeClient(config, SILENCE, signal), title, signal });
+    await work({ config, client: new KubeClient(config, SILENCE, signal), title, signal });
   } catch (error) {
     throw error instanceof KubeError ? new Error(`${title}: ${reasonOf(error)}`, { cause: error }) : error;
   } finally {

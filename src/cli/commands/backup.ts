@@ -10,6 +10,7 @@ import {
 import { readLines, requireReplaceable, textOf, writeLines } from "../../files/backup-file.js";
 import { FileError } from "../../files/file-error.js";
 import { SECOND } from "../../model/limits.js";
+import { kubeconfigFlags } from "../flags/kubeconfig.js";
 import { flag, parseDuration } from "../flags/parsers.js";
 import { serviceFlags } from "../flags/tls.js";
 import { answer, FORMATS, jsonOf } from "../output/data.js";
@@ -48,7 +49,7 @@ export function define(command: Command): void {
 
 /** These commands have no --cluster, which would suggest that they could keep to one. */
 function ofWholeLedger(command: Command, examples: string): Command {
-  for (const option of serviceFlags()) command.addOption(option);
+  for (const option of [...serviceFlags(), ...kubeconfigFlags(command)]) command.addOption(option);
   const timeout = flag("--timeout <duration>", "how long to keep trying each call").argParser(parseDuration);
   return command
     .addOption(timeout.default(10 * SECOND, "10s"))

@@ -15,7 +15,7 @@ import {
 import { LOCAL } from "../../model/scope.js";
 import { compareText, sortedEntries } from "../../model/text.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
-import { kindArgument } from "../flags/parsers.js";
+import { KindArgument } from "../flags/parsers.js";
 import { fleetQuotasOver } from "../fleet-quotas.js";
 import { holderLines } from "../why/report.js";
 import { answer, jsonOf } from "../output/data.js";
@@ -46,7 +46,7 @@ const HUB_ALONE =
   "It covers the hub alone. To limit the members too, write a FleetQuota: docs/fleet-quotas.md";
 
 export function define(command: Command): void {
-  command.addArgument(kindArgument(["quota", "fleetquota", "cluster"])).argument("<name>");
+  command.addArgument(new KindArgument(["quota", "fleetquota", "cluster"])).argument("<name>");
   asClient(command, EXAMPLES).action((kind: string, name: string, flags: ClientFlags) => {
     if (kind === "cluster") return withClient({ ...flags, cluster: name }, describeCluster);
     const where = kind === "fleetquota" ? { ...flags, cluster: FLEET, namespace: undefined } : flags;

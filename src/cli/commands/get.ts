@@ -2,7 +2,7 @@ import type { Message } from "@bufbuild/protobuf";
 import type { Command } from "commander";
 import { selects, type Selector } from "../../model/selector.js";
 import { quote } from "../../model/text.js";
-import { kindArgument, selectorFlag } from "../flags/parsers.js";
+import { KindArgument, selectorFlag } from "../flags/parsers.js";
 import { anyFleetQuotas } from "../fleet-quotas.js";
 import { LISTINGS } from "../listings.js";
 import { answer, jsonOf } from "../output/data.js";
@@ -26,7 +26,7 @@ const EXAMPLES = `
 
 export function define(command: Command): void {
   command
-    .addArgument(kindArgument(Object.keys(LISTINGS)))
+    .addArgument(new KindArgument(Object.keys(LISTINGS)))
     .argument("[name]", "only the one with this name")
     .addOption(selectorFlag("only those with these labels"))
     .addOption(allFlag())

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import type { Enforcement, Quorate } from "../../../clients/typescript/index.js";
 import { isDnsLabel, isDnsSubdomain } from "../../model/names.js";
+import { clusterContextFlag } from "../flags/kubeconfig.js";
 import { flag } from "../flags/parsers.js";
 import { styled, type Line } from "../output/terminal.js";
 import { counted } from "../output/words.js";
@@ -18,16 +19,14 @@ const EXAMPLES = `
 interface WhyFlags extends ClientFlags {
   readonly allNamespaces?: boolean;
   readonly pod?: PodName;
-  readonly kubeconfig?: string;
-  readonly context?: string;
+  readonly clusterContext?: string;
 }
 
 export function define(command: Command): void {
   command
     .addOption(allFlag().conflicts("pod"))
     .addOption(flag("--pod <namespace/name>", "say only what keeps this pod from a node").argParser(parsePod))
-    .addOption(flag("--kubeconfig <file>", "to read the pod with (default: $KUBECONFIG, or ~/.kube/config)"))
-    .addOption(flag("--context <name>", "the context in it (default: the current one)"));
+    .addOption(clusterContextFlag());
   asClient(command, EXAMPLES).action((flags: WhyFlags) =>
     flags.pod
       ? whyPod(flags.pod, flags)
@@ -51,7 +50,7 @@ async function whyPod(name: PodName, flags: WhyFlags): Promise<void> {
   // The Kubernetes client and the rules take a second to load.
   const { readPod } = await import("../why/read-pod.js");
   const { aboutPod, whyNotWaiting } = await import("../why/pod.js");
-  const pod = await readPod(name, flags);
+  const pod = await readPod(name, { ...flags, context: flags.clusterContext ?? flags.context });
   const settled = whyNotWaiting(pod);
   if (settled !== undefined) return printReport({ opening: [settled], summary: settled }, flags);
   await withClient(flags, async (client, aimed) =>

@@ -117,6 +117,9 @@ export function matchKind(text: string, kinds: readonly string[]): string {
   return kind;
 }
 
-export function kindArgument(kinds: readonly string[]): Argument {
-  return new Argument("<kind>", kinds.join(", ")).argParser((text) => matchKind(text, kinds));
+export class KindArgument extends Argument {
+  constructor(readonly kinds: readonly string[]) {
+    super("<kind>", kinds.join(", "));
+    this.argParser((text) => matchKind(text, kinds));
+  }
 }

@@ -4,6 +4,9 @@ import { DEFAULT_ADDRESS, type QuorateOptions } from "../../../clients/typescrip
 import { readAuthority } from "../../files/pem.js";
 import { flag, parseServers } from "./parsers.js";
 
+/** Commander gives this very list when there is no --server. */
+export const UNSET_SERVER: readonly string[] = [DEFAULT_ADDRESS];
+
 export interface TrustFlags {
   readonly ca?: string;
   readonly tls?: boolean;
@@ -23,7 +26,7 @@ export function serviceFlags(): Option[] {
   return [
     flag("--server <host:port>", "the service's gRPC address, or its replicas' with commas between")
       .argParser(parseServers)
-      .default([DEFAULT_ADDRESS], DEFAULT_ADDRESS),
+      .default(UNSET_SERVER, DEFAULT_ADDRESS),
     flag("--ca <file>", "speak TLS to the service, and trust this authority"),
     flag("--tls", "speak TLS to the service, and trust the public authorities"),
     flag("--token-file <file>", "send the token in this file, which is read again as it rotates"),

@@ -18,7 +18,9 @@ export async function readPod(
     object = await client.get(`/api/v1/namespaces/${namespace}/pods/${name}`).catch((cause: unknown) => {
       const pod = quote(`${namespace}/${name}`);
       if (hasStatus(cause, 404))
-        throw new Error(`${title} has no pod ${pod}; if it is in another cluster, give --context`, { cause });
+        throw new Error(`${title} has no pod ${pod}; if it is in another cluster, give --cluster-context`, {
+          cause,
+        });
       if (hasStatus(cause, 403))
         throw new Error(`${title} may not read pod ${pod}: ${reasonOf(cause)}`, { cause });
       throw cause;

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { MIB } from "../../model/limits.js";
+import type { Problem } from "../../model/problem.js";
 import type { Log } from "../../runtime/logging.js";
 import { Refusal } from "../../model/refusal.js";
 import { formatCursor, parseCursor, type Cursor } from "../cursor.js";
@@ -11,7 +12,7 @@ import { COPIES_WITHIN_MS, Heartbeat } from "./heartbeat.js";
 import { Link } from "./link.js";
 import { Room } from "./room.js";
 import { Keyspace } from "./scripts.js";
-import { inspectServer } from "./server.js";
+import { requireSuitable, risksIn } from "./server.js";
 
 const READ_BYTES = MIB;
 const RECORDS_IN_A_PAGE = 500;
@@ -67,7 +68,9 @@ export class RedisStore implements Store {
 
   /** Must succeed before anything else is asked. */
   async connect(): Promise<void> {
-    inspectServer(await this.#appends.use((connection) => connection.info()), this.options.log);
+    const info = await this.#appends.use((connection) => connection.info());
+    requireSuitable(info);
+    for (const { message } of risksIn(info)) this.options.log.warn({}, message);
     await this.#heartbeat.beat();
     const { signal } = this.#closing;
     this.#running ??= Promise.all([this.#heartbeat.run(signal), this.#room.keep(signal)]);
@@ -152,6 +155,10 @@ export class RedisStore implements Store {
 
   async notes(): Promise<ReadonlyMap<string, string>> {
     return new Map(Object.entries(await this.#reads.use(({ redis }) => redis.hgetall(this.#keyspace.notes))));
+  }
+
+  async risks(): Promise<Problem[]> {
+    return risksIn(await this.#reads.use((connection) => connection.info()));
   }
 
   #send(request: object, commits: readonly StoredCommit[]): Promise<{ appended: boolean; turn?: string }> {

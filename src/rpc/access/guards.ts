@@ -138,6 +138,7 @@ export const INVENTORY_GUARDS: Guards<typeof InventoryService> = {
   listInventories: (_, ...rest) => reading({}, ...rest),
   getCluster: readingCluster,
   listNodes: reading,
+  listInstanceTypes: reading,
   listMachines: reading,
   listEligibleClusters: reading,
   listAssignments: reading,
@@ -156,6 +157,7 @@ function administering(verb: "get" | "create" | "update" | "delete", resource: "
 }
 
 export const ADMIN_GUARDS: Guards<typeof AdminService> = {
+  getServerInfo: (_, ...rest) => reading({}, ...rest),
   backup: administering("get", "backups"),
   restore: administering("update", "backups"),
   startBypass: administering("create", "bypasses"),

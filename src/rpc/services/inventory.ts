@@ -9,6 +9,7 @@ import {
   AssignmentSchema,
   EligibleClusterSchema,
   ExcludedClusterSchema,
+  InstanceTypeSchema,
   InventorySchema,
   MachineGroupSchema,
   MachineSchema,
@@ -23,7 +24,9 @@ import { formatResources } from "../../model/resources.js";
 import type { View } from "../../model/records.js";
 import { LOCAL, type Scope } from "../../model/scope.js";
 import { labelsOf, selects } from "../../model/selector.js";
-import { isRead, requireHubRead } from "../../quota/clusters/clusters.js";
+import { compareText, sortedEntries } from "../../model/text.js";
+import { clusterNamed, isRead, requireHubRead } from "../../quota/clusters/clusters.js";
+import { CATALOGUE, typesIn } from "../../quota/counting/instance-types.js";
 import { nodes } from "../../quota/counting/nodes.js";
 import { costOfAsk } from "../../quota/prices/cost.js";
 import { capacityOf } from "../../quota/counting/totals.js";
@@ -109,6 +112,20 @@ export function inventoryService(
           selects(selector, labelsOf(node.shape)) ? showNode(node, cluster, state) : undefined,
       );
       return { nodes: items, ...page };
+    },
+
+    async listInstanceTypes(request) {
+      const name = request.cluster && parseClusterName(request.cluster);
+      const page = await Page.open(ledger, request, name);
+      const known = typesIn(page.state, name ? clusterNamed(page.state, name).id : CATALOGUE);
+      const after = String(page.after?.[0] ?? "");
+      const rest = sortedEntries(known).filter(([type]) => compareText(type, after) > 0);
+      const { items, cutAfter } = takeSome(rest, page.size, InstanceTypeSchema, ([, type]) => ({
+        name: type.name,
+        capacity: formatResources(type.capacity),
+        labels: Object.fromEntries(type.labels),
+      }));
+      return { instanceTypes: items, ...page.endingAt(cutAfter && [cutAfter[0]]) };
     },
 
     async listMachines(request, { visibility }) {

@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parseRedisUrl, redirected } from "../../../src/ledger/redis/address.js";
-import { inspectServer } from "../../../src/ledger/redis/server.js";
-import { QUIET } from "../../support/cluster.js";
+import { requireSuitable } from "../../../src/ledger/redis/server.js";
 import { freePorts } from "../../support/ports.js";
 import { needs, program } from "../../support/programs.js";
 import { aRig, held, logged, RECORDS, reserve, reservePatiently } from "./rig.js";
@@ -76,8 +75,8 @@ describe("a Redis URL", () => {
 
 describe("a server that cannot hold the ledger", () => {
   it("is refused with the remedy", () => {
-    assert.throws(() => inspectServer("redis_version:6.2.14\r\n", QUIET), /6\.2\.14; use 7 or later/);
-    assert.throws(() => inspectServer("redis_mode:sentinel\r\n", QUIET), /write redis\+sentinel:/);
+    assert.throws(() => requireSuitable("redis_version:6.2.14\r\n"), /6\.2\.14; use 7 or later/);
+    assert.throws(() => requireSuitable("redis_mode:sentinel\r\n"), /write redis\+sentinel:/);
   });
 });
 

@@ -22,6 +22,8 @@ type InventoryServiceClient interface {
 	ListInventories(ctx context.Context, in *ListInventoriesRequest, opts ...grpc.CallOption) (*ListInventoriesResponse, error)
 	GetCluster(ctx context.Context, in *GetClusterRequest, opts ...grpc.CallOption) (*GetClusterResponse, error)
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
+	// The types whose size is known, by name: the catalogue's, and those learnt from a cluster's nodes.
+	ListInstanceTypes(ctx context.Context, in *ListInstanceTypesRequest, opts ...grpc.CallOption) (*ListInstanceTypesResponse, error)
 	ListMachines(ctx context.Context, in *ListMachinesRequest, opts ...grpc.CallOption) (*ListMachinesResponse, error)
 	// The clusters that meet every requirement, best first, and why the others do not. One that is
 	// being deleted, or is labelled quorate.dev/cordoned=true, is never eligible. A real cluster is
@@ -75,6 +77,15 @@ func (c *inventoryServiceClient) ListNodes(ctx context.Context, in *ListNodesReq
 	return out, nil
 }
 
+func (c *inventoryServiceClient) ListInstanceTypes(ctx context.Context, in *ListInstanceTypesRequest, opts ...grpc.CallOption) (*ListInstanceTypesResponse, error) {
+	out := new(ListInstanceTypesResponse)
+	err := c.cc.Invoke(ctx, "/quorate.v1.InventoryService/ListInstanceTypes", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *inventoryServiceClient) ListMachines(ctx context.Context, in *ListMachinesRequest, opts ...grpc.CallOption) (*ListMachinesResponse, error) {
 	out := new(ListMachinesResponse)
 	err := c.cc.Invoke(ctx, "/quorate.v1.InventoryService/ListMachines", in, out, opts...)
@@ -111,6 +122,8 @@ type InventoryServiceServer interface {
 	ListInventories(context.Context, *ListInventoriesRequest) (*ListInventoriesResponse, error)
 	GetCluster(context.Context, *GetClusterRequest) (*GetClusterResponse, error)
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
+	// The types whose size is known, by name: the catalogue's, and those learnt from a cluster's nodes.
+	ListInstanceTypes(context.Context, *ListInstanceTypesRequest) (*ListInstanceTypesResponse, error)
 	ListMachines(context.Context, *ListMachinesRequest) (*ListMachinesResponse, error)
 	// The clusters that meet every requirement, best first, and why the others do not. One that is
 	// being deleted, or is labelled quorate.dev/cordoned=true, is never eligible. A real cluster is
@@ -136,6 +149,9 @@ func (UnimplementedInventoryServiceServer) GetCluster(context.Context, *GetClust
 }
 func (UnimplementedInventoryServiceServer) ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListNodes not implemented")
+}
+func (UnimplementedInventoryServiceServer) ListInstanceTypes(context.Context, *ListInstanceTypesRequest) (*ListInstanceTypesResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListInstanceTypes not implemented")
 }
 func (UnimplementedInventoryServiceServer) ListMachines(context.Context, *ListMachinesRequest) (*ListMachinesResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListMachines not implemented")
@@ -231,6 +247,24 @@ func _InventoryService_ListNodes_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _InventoryService_ListInstanceTypes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListInstanceTypesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(InventoryServiceServer).ListInstanceTypes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/quorate.v1.InventoryService/ListInstanceTypes",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(InventoryServiceServer).ListInstanceTypes(ctx, req.(*ListInstanceTypesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _InventoryService_ListMachines_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListMachinesRequest)
 	if err := dec(in); err != nil {
@@ -304,6 +338,10 @@ var _InventoryService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListNodes",
 			Handler:    _InventoryService_ListNodes_Handler,
+		},
+		{
+			MethodName: "ListInstanceTypes",
+			Handler:    _InventoryService_ListInstanceTypes_Handler,
 		},
 		{
 			MethodName: "ListMachines",

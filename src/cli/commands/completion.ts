@@ -1,0 +1,34 @@
+import { Argument, type Command } from "commander";
+import { print } from "../output/terminal.js";
+
+const EXAMPLES = `
+Examples:
+  source <(quorate completion bash)   In ~/.bashrc
+  source <(quorate completion zsh)    In ~/.zshrc, after compinit
+  quorate completion fish | source    In ~/.config/fish/config.fish`;
+
+/** Each hands the words so far to `quorate __complete`, and offers file names if that offers nothing. */
+const SCRIPTS = {
+  bash: [
+    `_quorate() { COMPREPLY=($(quorate __complete "\${COMP_WORDS[@]:1:COMP_CWORD}")); }`,
+    "complete -o default -F _quorate quorate",
+  ],
+  zsh: [
+    `_quorate() { compadd -- \${(f)"$(quorate __complete "\${(@)words[2,CURRENT]}")"} || _files }`,
+    "compdef _quorate quorate",
+  ],
+  fish: [
+    "function __quorate",
+    "  set -l word (commandline -ct)",
+    `  quorate __complete (commandline -opc)[2..] "$word" | string match -r '.+'; or __fish_complete_path "$word"`,
+    "end",
+    "complete -c quorate -f -a '(__quorate)'",
+  ],
+};
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument("<shell>", "bash, zsh or fish").choices(Object.keys(SCRIPTS)))
+    .addHelpText("after", EXAMPLES)
+    .action(async (shell: keyof typeof SCRIPTS) => void (await print(SCRIPTS[shell])));
+}

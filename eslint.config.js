@@ -13,6 +13,7 @@ const mayImport = {
   quota: ["model", "cel"],
   fleet: ["model", "cel", "quota"],
   explain: RULES,
+  history: RULES,
   kube: [...RULES, "explain"],
   runtime: ["model"],
   ledger: ["model", "runtime"],
@@ -20,15 +21,16 @@ const mayImport = {
   apiserver: ["model", "runtime", "kube"],
   sources: [...RULES, "runtime", "ledger", "kube", "files", "apiserver"],
   controllers: [...RULES, "explain", "runtime", "ledger", "kube", "apiserver", "sources"],
+  archive: [...RULES, "history", "runtime", "ledger"],
   telemetry: [...RULES, "runtime", "ledger"],
-  rpc: [...RULES, "explain", "runtime", "ledger", "gen"],
+  rpc: [...RULES, "explain", "history", "archive", "runtime", "ledger", "gen"],
   adapters: [...RULES, "runtime", "ledger", "kube", "gen", "clients"],
 };
 mayImport.server = [...Object.keys(mayImport), "gen"];
 const folders = [...Object.keys(mayImport), "cli", "gen", "clients"];
 
 /** Folders whose code may run again after a conflict, so it has no I/O, clock or chance. */
-const pure = ["cel", "quota", "fleet", "explain", "kube"];
+const pure = ["cel", "quota", "fleet", "explain", "history", "kube"];
 
 function importRule([folder, allowed]) {
   const banned = folders.filter((other) => other !== folder && !allowed.includes(other));

@@ -80,7 +80,7 @@ whenChanged([...CLIENT, "src", "scripts/bundle.js"], "dist/.built", () => {
   });
 
   // A chunk is named after its content, so a new build would leave the old ones behind.
-  remove("dist/src/cli", "dist/src/ledger");
+  remove("dist/src/cli", "dist/src/ledger", "dist/src/archive");
   run("node scripts/bundle.js");
   for (const file of filesAt("src")) if (file.endsWith(".lua")) cpSync(file, join("dist", file));
   chmodSync("dist/src/cli/main.js", 0o755);

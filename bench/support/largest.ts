@@ -215,6 +215,10 @@ export const CALLS = {
       check: ({ output }) => output.parameters.length === 10,
     },
   ],
+  GetUsageHistory: [{ what: "a full page", request: { cluster, quota: "quota-0", pageSize } }],
+  ListQuotaReports: [{ what: "a full page", request: { pageSize } }],
+  ListShowback: [{ what: "a full page", request: { pageSize } }],
+  ListEvents: [{ what: "a full page", request: { pageSize } }],
   StartBypass: [
     {
       what: "the 1,000th",

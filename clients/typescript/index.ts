@@ -9,6 +9,7 @@ export * from "../../src/gen/quorate/v1/admin_pb.js";
 export * from "../../src/gen/quorate/v1/capacity_pb.js";
 export * from "../../src/gen/quorate/v1/feed_pb.js";
 export * from "../../src/gen/quorate/v1/finding_pb.js";
+export * from "../../src/gen/quorate/v1/history_pb.js";
 export * from "../../src/gen/quorate/v1/inventory_pb.js";
 export * from "../../src/gen/quorate/v1/node_pb.js";
 export * from "../../src/gen/quorate/v1/problem_pb.js";

@@ -4,6 +4,7 @@ import { durationFromMs, durationMs, DurationSchema } from "@bufbuild/protobuf/w
 import { AdminService, type RestoreResponse } from "../../src/gen/quorate/v1/admin_pb.js";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
+import { HistoryService } from "../../src/gen/quorate/v1/history_pb.js";
 import { InventoryService, type GetInventoryResponse } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
@@ -36,6 +37,7 @@ type RequestOf<M extends { input: DescMessage }> = Request<M["input"]>;
 
 const admin = AdminService.method;
 const capacity = CapacityService.method;
+const history = HistoryService.method;
 const inventory = InventoryService.method;
 const quota = QuotaService.method;
 const validator = ValidatorService.method;
@@ -101,6 +103,11 @@ export class Quorate {
   readonly listInstanceTypes = this.#list(inventory.listInstanceTypes, (page) => page.instanceTypes);
   readonly listMachines = this.#list(inventory.listMachines, (page) => page.machines);
   readonly listAssignments = this.#list(inventory.listAssignments, (page) => page.assignments);
+  readonly listEvents = this.#list(history.listEvents, (page) => page.events);
+
+  readonly getUsageHistory = this.#whole(history.getUsageHistory, (page) => page.periods);
+  readonly listQuotaReports = this.#whole(history.listQuotaReports, (page) => page.reports);
+  readonly listShowback = this.#whole(history.listShowback, (page) => page.rows);
 
   /** Clusters with their quotas and total capacity: all pages as one answer. */
   async getInventory(
@@ -187,6 +194,22 @@ export class Quorate {
     return async (request: Request<I>, options?: CallOptions): Promise<MessageShape<O>> => {
       const parsed = this.#parse(method.input, request);
       return this.#connection.call(method, () => parsed, options);
+    };
+  }
+
+  /** The first page, with the items of all the others added. */
+  #whole<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodUnary<I, O>,
+    itemsOf: (page: MessageShape<O>) => unknown[],
+  ) {
+    const pages = this.#list(method, (page) => [page]);
+    return async (request?: Request<I>, options?: CallOptions): Promise<MessageShape<O>> => {
+      let first: MessageShape<O> | undefined;
+      for await (const page of pages(request, options)) {
+        if (first) itemsOf(first).push(...itemsOf(page));
+        else first = page;
+      }
+      return Object.assign(first as MessageShape<O>, { nextPageToken: "" });
     };
   }
 

@@ -89,6 +89,10 @@ publishLimits: false
 maxSurge: 0
 # How much history feed readers can resume from.
 historyMiB: 256
+# How much to keep of past usage and events.
+archiveMiB: 64
+# Node labels to record showback by, such as team.
+reportLabels: []
 # The least that is logged. The audit trail is at info.
 logLevel: info
 
@@ -133,7 +137,7 @@ redis:
     image: redis:8
     # How often Redis flushes its append-only file to disk.
     appendfsync: everysec
-    # Below the records plus twice historyMiB, less history is kept.
+    # Below the records, archiveMiB and twice historyMiB together, less history is kept.
     maxMemoryMiB: 768
     # The size of Redis's volume.
     storage: 8Gi

@@ -15,6 +15,11 @@ export const COMMANDS: Record<string, Entry> = {
     "Check an install from end to end, and say how to fix what is wrong",
     () => import("./commands/doctor.js"),
   ],
+  history: ["Draw a quota's use over time, or list what has happened", () => import("./commands/history.js")],
+  report: [
+    "Give each quota's peak and refusals, or what each cluster or team has used",
+    () => import("./commands/report.js"),
+  ],
   validate: ["Judge quotas before they are applied", () => import("./commands/validate.js")],
   diff: ["Say what applying quotas would change", () => import("./commands/diff.js")],
   validator: ["Register or remove validators", () => import("./commands/validator.js")],

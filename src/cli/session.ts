@@ -42,7 +42,7 @@ export function exitWithNo(): void {
 }
 
 /** Adds the flags of all client commands, and examples for its help. */
-export function asClient(command: Command, examples: string, formats: readonly Format[] = FORMATS): Command {
+export function asClient(command: Command, examples: string, formats: readonly string[] = FORMATS): Command {
   command.optionsGroup("Common options:");
   for (const option of [...serviceFlags(), ...kubeconfigFlags(command)]) command.addOption(option);
   return command

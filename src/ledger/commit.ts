@@ -1,4 +1,4 @@
-import type { Change, Schema, Table } from "../model/records.js";
+import type { Change, ChangesOf, Schema, Table } from "../model/records.js";
 import { tableOf, unknownRecords, withFeatures, withoutFeatures } from "./compatibility.js";
 import type { Cursor } from "./cursor.js";
 import { encodeKey } from "./key.js";
@@ -17,6 +17,12 @@ export interface Commit {
   readonly changes: readonly RecordChange[];
   /** Its size in the store. */
   readonly bytes: number;
+}
+
+/** Without the records that were only mentioned. */
+export function changesIn({ changes }: Commit): ChangesOf {
+  return <V>(table: Table<V>) =>
+    changes.filter((change) => change.table === table && change.before !== change.after) as Change<V>[];
 }
 
 /** `texts` remembers what has been encoded, since one commit's `after` is often the next one's `before`. */

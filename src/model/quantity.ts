@@ -94,3 +94,8 @@ export function smaller(a: Quantity, b: Quantity): Quantity {
 export function sum(amounts: readonly Quantity[]): Quantity {
   return amounts.reduce((total, amount) => total + amount, 0n);
 }
+
+/** In the base unit, for history, where 15 digits are enough. */
+export function toNumber(amount: Quantity): number {
+  return Number(amount / ONE) + Number(amount % ONE) / Number(ONE);
+}

@@ -52,6 +52,9 @@ export interface Change<V> {
   readonly after: V | undefined;
 }
 
+/** What one commit changed in a table. */
+export type ChangesOf = <V>(table: Table<V>) => Change<V>[];
+
 /** A private copy of the state that reads its own writes. */
 export interface Draft extends View {
   /** The number that this draft's commit will have. Unlike times, serials never tie. */

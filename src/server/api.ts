@@ -1,3 +1,4 @@
+import type { Archive } from "../archive/archive.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Certificate } from "../runtime/certificate.js";
 import { HOUR, SECOND } from "../model/limits.js";
@@ -31,6 +32,7 @@ export interface Extras {
   readonly access?: Access;
   readonly argoCd?: ArgoCd;
   readonly meters?: Meters;
+  readonly archive?: Archive;
 }
 
 /** Opens both ports. They report ready once the local cluster has been read through. */
@@ -38,10 +40,10 @@ export async function startApi(
   settings: Settings,
   ledger: Ledger,
   log: Log,
-  { certificate, access, argoCd, meters }: Extras = {},
+  { certificate, access, argoCd, meters, archive }: Extras = {},
 ): Promise<Api> {
   const localOnly = !settings.insecure && !access;
-  const dispatcher = new Dispatcher(allRoutes(ledger, settings, { meters, argoCd, log }), {
+  const dispatcher = new Dispatcher(allRoutes(ledger, settings, { meters, argoCd, log, archive }), {
     localOnly,
     log,
     view: () => ledger.state,

@@ -31,12 +31,13 @@ export async function openLedger(
   parts: Parts,
   log: Log,
   signal: AbortSignal,
+  makeRoom?: () => Promise<boolean>,
 ): Promise<Ledger> {
   const withRetries = retrying(log, signal);
   const store =
     settings.redis === undefined
       ? memoryStore(settings, log)
-      : await redisStore(settings.redis, settings, log);
+      : await redisStore(settings.redis, settings, log, makeRoom);
   if (!(store instanceof MemoryStore)) {
     parts.add(() => store.close());
     await withRetries(() => store.connect());
@@ -54,7 +55,7 @@ function memoryStore({ historySize }: Settings, log: Log): MemoryStore {
   return new MemoryStore({ historyBytes: Math.min(historySize, getHeapStatistics().heap_size_limit / 4) });
 }
 
-async function redisStore(url: string, settings: Settings, log: Log) {
+async function redisStore(url: string, settings: Settings, log: Log, makeRoom?: () => Promise<boolean>) {
   const { parseRedisUrl } = await import("../ledger/redis/address.js");
   const { RedisStore } = await import("../ledger/redis/store.js");
   const address = parseRedisUrl(url);
@@ -65,6 +66,7 @@ async function redisStore(url: string, settings: Settings, log: Log) {
     historyBytes: settings.historySize,
     minReplicas: settings.redisMinReplicas,
     recoveryMs: settings.redisRecovery,
+    makeRoom,
     log,
   });
 }

@@ -1,4 +1,6 @@
 // Wires the parts together.
+import { Outbox } from "../archive/outbox.js";
+import { keepRecording } from "../archive/recorder.js";
 import { keepExpiring } from "../controllers/expiry.js";
 import { keepRejudging } from "../controllers/rejudging.js";
 import { Candidate, type Duty } from "../ledger/lease.js";
@@ -10,6 +12,7 @@ import { Metrics } from "../telemetry/metrics.js";
 import { followCertificate } from "../files/certificate.js";
 import { openAccess } from "./access.js";
 import { requireSafeAddresses, startApi, type Api } from "./api.js";
+import { openArchive } from "./archive.js";
 import { openArgoCd } from "./argocd.js";
 import { followFiles } from "./files.js";
 import { openHubProbe } from "./hub-probe.js";
@@ -29,12 +32,16 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
     const certificate = followCertificate(settings, log);
     parts.add(() => certificate?.stop());
     const access = await openAccess(settings, parts);
-    const ledger = await openLedger(settings, parts, log, signal);
+    const { archive, makeRoom } = await openArchive(settings, parts);
+    const ledger = await openLedger(settings, parts, log, signal, makeRoom);
+    const outbox = new Outbox(archive);
+    parts.add(() => outbox.send());
     const extras = {
       certificate,
       access,
       argoCd: await openArgoCd(settings, parts),
-      meters: new Metrics(ledger),
+      archive,
+      meters: new Metrics(ledger, outbox),
     };
     keepAudit(ledger, log);
     const commitFiles = await followFiles(settings, ledger, parts, log);
@@ -49,7 +56,12 @@ export async function startService(settings: Settings, log: Log, signal: AbortSi
       // First, so that no quota is judged, and no claim counted, without them.
       await commitFiles(term);
       await recompute(term, FLEET_RECOMPUTATIONS, log);
-      await Promise.all([mirrorSource(term), keepExpiring(term, log), keepRejudging(term, log)]);
+      await Promise.all([
+        mirrorSource(term),
+        keepExpiring(term, log),
+        keepRejudging(term, log),
+        keepRecording(ledger, archive, settings.reportLabel ?? [], log, term.signal),
+      ]);
     };
     const candidate = new Candidate(ledger, duty, log, await openHubProbe(settings));
     parts.add(() => candidate.stop());

@@ -29,6 +29,8 @@ export interface Settings extends CertificateFlags, CapacitySettings {
   readonly redisMinReplicas: number;
   readonly redisRecovery: number;
   readonly historySize: number;
+  readonly archiveSize?: number;
+  readonly reportLabel?: readonly string[];
   readonly logLevel: string;
   readonly logFormat?: "text" | "json";
 }

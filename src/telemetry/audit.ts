@@ -3,18 +3,18 @@ import { machineOfPart } from "../fleet/cluster-api/counting.js";
 import { groups } from "../fleet/cluster-api/groups.js";
 import { scaleUps } from "../fleet/cluster-api/scale-ups.js";
 import { roomFreedBy } from "../fleet/quotas/leaving.js";
-import type { Commit } from "../ledger/commit.js";
+import { changesIn, type Commit } from "../ledger/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { equal } from "../model/equal.js";
 import { formatResources } from "../model/resources.js";
 import { logAbout, type Log } from "../runtime/logging.js";
-import type { Change, Table, View } from "../model/records.js";
+import type { Change, View } from "../model/records.js";
 import { maySelect } from "../model/selector.js";
 import { selectingAmong } from "../model/selector-index.js";
 import type { Shape } from "../model/shape.js";
 import { RESTORED } from "../quota/backup/earlier-machines.js";
 import { bypasses, type Bypass } from "../quota/bypass/bypasses.js";
-import { clusters, isRead, type Cluster, type ClusterId } from "../quota/clusters/clusters.js";
+import { clusters, type Cluster, type ClusterId } from "../quota/clusters/clusters.js";
+import { enteredUnreserved } from "../quota/counting/arrivals.js";
 import { nodes, shownName, type Node } from "../quota/counting/nodes.js";
 import { enforcedOf, quotas, sameGeneration, type Quota } from "../quota/validity/quotas.js";
 import { reservations, type Reservation } from "../quota/reservations/reservations.js";
@@ -41,9 +41,8 @@ export function keepAudit(ledger: Ledger, log: Log): void {
 }
 
 /** `view` is the state at the end of the commit's batch. */
-function audit({ actor, time, changes }: Commit, view: View, log: Log): void {
-  const changesOf = <V>(table: Table<V>) =>
-    changes.filter((change) => change.table === table && change.before !== change.after) as Change<V>[];
+function audit(commit: Commit, view: View, log: Log): void {
+  const [{ actor, time }, changesOf] = [commit, changesIn(commit)];
   const about = (id: ClusterId) =>
     logAbout(log, { actor, cluster: view.get(clusters, [id])?.names[0] ?? id });
 
@@ -164,12 +163,8 @@ function grant(
   log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, message);
 }
 
-/** Logs a node that enters a quota with no reservation, even by a late label. Skips a cluster's first list. */
 function arrival(before: Node | undefined, after: Node, view: View, log: () => Log): void {
-  const cluster = view.get(clusters, [after.cluster]);
-  if (after.fill || equal(before?.shape, after.shape) || !cluster || !isRead(cluster.sync)) return;
-  const earlier = before ? quotasOver(view, after.cluster, before.shape) : [];
-  const entered = quotasOver(view, after.cluster, after.shape).filter((quota) => !earlier.includes(quota));
+  const entered = enteredUnreserved(view, before, after).map(nameOf);
   if (entered.length === 0) return;
   const [group] = after.parts.flatMap((part) => machineOfPart(view, part)?.groups.at(-1) ?? []);
   const fields = {

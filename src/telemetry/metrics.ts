@@ -2,8 +2,10 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Ledger } from "../ledger/ledger.js";
 import { SECOND } from "../model/limits.js";
+import type { Edit, Refusals } from "../model/notes.js";
 import type { Meters } from "../runtime/meters.js";
 import { addGauges } from "./gauges.js";
+import { RefusalCounter } from "./refusals.js";
 
 const BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
 
@@ -36,7 +38,12 @@ export class Metrics implements Meters {
     ["webhook"],
   );
 
-  constructor(ledger: Ledger) {
+  readonly #refusals: RefusalCounter;
+
+  constructor(
+    ledger: Ledger,
+    private readonly history?: Pick<Meters, "refused" | "edited">,
+  ) {
     const commitSeconds = this.#histogram(
       "quorate_commit_duration_seconds",
       "How long the store took to confirm a batch of commands",
@@ -57,6 +64,7 @@ export class Metrics implements Meters {
       for (const dryRun of ["false", "true"]) this.#denials.labels(via, dryRun).inc(0);
     }
     this.#denials.labels("limits", "false").inc(0);
+    this.#refusals = new RefusalCounter(this.#registry, ledger);
     addGauges(this.#registry, ledger);
     collectDefaultMetrics({ register: this.#registry });
   }
@@ -85,6 +93,15 @@ export class Metrics implements Meters {
   decided(via: "api" | "admission" | "limits", granted: boolean, dryRun: boolean): void {
     if (!granted) this.#denials.inc({ via, dry_run: String(dryRun) });
     else if (!dryRun) this.#grants.inc({ via });
+  }
+
+  refused(refusals: readonly Refusals[]): void {
+    this.#refusals.count(refusals);
+    this.history?.refused(refusals);
+  }
+
+  edited(edit: Edit): void {
+    this.history?.edited(edit);
   }
 
   async page(): Promise<{ type: string; text: string }> {

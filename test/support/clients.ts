@@ -5,6 +5,7 @@ import { ErrorInfoSchema } from "../../src/gen/google/rpc/error_details_pb.js";
 import { AdminService } from "../../src/gen/quorate/v1/admin_pb.js";
 import { CapacityService } from "../../src/gen/quorate/v1/capacity_pb.js";
 import { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
+import { HistoryService } from "../../src/gen/quorate/v1/history_pb.js";
 import { InventoryService } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
@@ -33,6 +34,7 @@ export function connectTo(addresses, protocol = "grpc", token = undefined) {
     capacity: createClient(CapacityService, transport),
     inventory: createClient(InventoryService, transport),
     admin: createClient(AdminService, transport),
+    history: createClient(HistoryService, transport),
     feed: createClient(FeedService, transport),
     disconnect: () => sessionManager.abort(),
   };

@@ -21,8 +21,11 @@ export function project(object) {
 }
 
 /** Every RPC by its name, such as `reserve`. */
-export function apiOf(ledger, { maxSurge = 0, caller = ANONYMOUS, visibility = FULL_VISIBILITY } = {}) {
-  const methods = allRoutes(ledger, { maxSurge }).map(({ method, handle }) => {
+export function apiOf(
+  ledger,
+  { maxSurge = 0, caller = ANONYMOUS, visibility = FULL_VISIBILITY, reportLabel, ...helpers } = {},
+) {
+  const methods = allRoutes(ledger, { maxSurge, reportLabel }, helpers).map(({ method, handle }) => {
     const run = (request, signal = new AbortController().signal) =>
       handle(create(method.input, request), { caller, visibility, signal });
     const unary = async (request) => create(method.output, await run(request));

@@ -183,6 +183,7 @@ describe("/metrics", () => {
         'source_age_seconds{cluster="local"} 7',
         'grants_total{via="api"} 1',
         'denials_total{via="api",dry_run="false"} 1',
+        `refusals_total{${general},mode="enforced"} 1`,
         'calls_total{method="GetQuota",code="NOT_FOUND"} 1',
         'call_duration_seconds_count{method="Reserve"} 2',
         "commit_duration_seconds_count 4",

@@ -88,6 +88,15 @@ groups:
         annotations:
           summary: "{{ $labels.quota }} in {{ $labels.cluster }} keeps refusing nodes."
           description: 'Pods or replacements are waiting for room. "quorate why --cluster {{ $labels.cluster }}" shows who holds it.'
+      - alert: QuorateWouldRefuse
+        # A series starts at its first refusal, which no increase shows.
+        expr: >-
+          sum by (cluster, quota) (increase(quorate_refusals_total{job="quorate", mode="shadow"}[1h]) > 0
+          or (quorate_refusals_total{job="quorate", mode="shadow"} unless quorate_refusals_total{job="quorate"} offset 1h))
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.quota }} would have refused nodes in {{ $labels.cluster }}, if it were enforced."
+          description: '"quorate report" has the limit that would have been enough.'
       - alert: QuorateQuotaNearlyFull
         expr: >-
           max by (cluster, quota, resource) (quorate_quota_used{job="quorate"} + quorate_quota_reserved{job="quorate"})

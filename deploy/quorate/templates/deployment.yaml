@@ -118,6 +118,10 @@ spec:
             {{- end }}
             - --max-surge={{ int .Values.maxSurge }}
             - --history-size={{ int .Values.historyMiB }}Mi
+            - --archive-size={{ int (.Values.archiveMiB | default 64) }}Mi
+            {{- range .Values.reportLabels }}
+            - {{ print "--report-label=" . | quote }}
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
           env:
             {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}

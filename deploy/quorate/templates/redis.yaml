@@ -14,7 +14,7 @@ start.sh: |
   exec redis-server "$@" - <<END
   user quorate on #$hash ~{ {{- .Values.redis.prefix -}} }:* &{ {{- .Values.redis.prefix -}} }:* \
   +select +client|setname +info +time +wait +eval +evalsha +subscribe +publish \
-  +exists +rename +unlink +hget +hmget +hgetall +hscan +hset +hdel +xadd +xrange +xtrim \
+  +exists +rename +unlink +hget +hmget +hgetall +hscan +hset +hdel +xadd +xrange +xrevrange +xtrim \
   +lindex +lpos +lpop +lrem +rpush
   END
 {{- end }}

@@ -15,15 +15,14 @@ export async function narrowClaim(gate: Gate, cluster: string, request: Request)
 }
 
 export function validateClaim(gate: Gate, cluster: string, request: Request): Promise<Reply> {
-  // In shadow mode the mutating webhook has not narrowed the claim, so judge it as if it still could be.
-  return ruleOn(gate, cluster, request, !gate.enforces(cluster));
+  return ruleOn(gate, cluster, request, false);
 }
 
 async function ruleOn(
   gate: Gate,
   cluster: string,
   request: Request,
-  mayNarrow: boolean,
+  isMutating: boolean,
 ): Promise<ClaimRuling> {
   // A claim's spec cannot be changed later.
   if (request.operation !== "CREATE") return { warnings: [] };
@@ -33,13 +32,14 @@ async function ruleOn(
     claim,
     autoscaler: authorOf(request),
     id: `claim-${randomUUID()}`,
-    mayNarrow,
+    // In shadow mode the mutating webhook has not narrowed the claim, so judge it as if it still could be.
+    mayNarrow: isMutating || !gate.enforces(cluster),
     maxSurge: gate.maxSurge,
   };
   return gate.rule(request, {
     cluster,
     mayBeLimited: (view, now) => mayLimitClaim(view, asked, now),
     command: admitClaim(asked),
-    provisional: mayNarrow,
+    provisional: isMutating,
   });
 }

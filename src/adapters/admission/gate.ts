@@ -8,10 +8,13 @@ import { Refusal } from "../../model/refusal.js";
 import { overlap, type Scope } from "../../model/scope.js";
 import { ADMITTED, type Ruling } from "../../quota/decision/admission.js";
 import { isBypassed, isEnforced, namesOf } from "../../quota/bypass/bypasses.js";
-import { clustersByName } from "../../quota/clusters/clusters.js";
+import { clusterNamed, clustersByName } from "../../quota/clusters/clusters.js";
 import { isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
+import { refusalsIn } from "../../quota/decision/refusals.js";
+import { reservations } from "../../quota/reservations/reservations.js";
 import type { Webhook } from "./paths.js";
 import { authorOf, type Request } from "./review.js";
+import { ShadowReservations } from "./shadow.js";
 
 export interface Case<R> {
   readonly cluster: string;
@@ -23,13 +26,17 @@ export interface Case<R> {
 }
 
 export class Gate {
+  readonly #shadowed: ShadowReservations;
+
   constructor(
     readonly ledger: Ledger,
     private readonly enforced: readonly Scope[],
     readonly maxSurge: number,
     readonly log: Log,
     readonly meters?: Meters,
-  ) {}
+  ) {
+    this.#shadowed = new ShadowReservations(ledger);
+  }
 
   enforces(name: string): boolean {
     const { ledger } = this;
@@ -79,22 +86,33 @@ export class Gate {
     const { answer } = request.dryRun
       ? ledger.preview(matter.command)
       : await ledger.submit(matter.command, authorOf(request));
-    this.meters?.decided("admission", answer.refusal === undefined, request.dryRun);
+    // A refusal ends the admission. What is let through is counted by the later webhook.
+    if (answer.refusal !== undefined || !matter.provisional)
+      this.#count(request, answer, ledger.state, false);
     return answer;
   }
 
-  #shadow(request: Request, { mayBeLimited, command }: Case<Ruling>): Ruling {
+  #shadow(request: Request, { cluster, mayBeLimited, command, provisional }: Case<Ruling>): Ruling {
     const { ledger } = this;
     try {
       if (!mayBeLimited(ledger.state, ledger.now())) return ADMITTED;
-      const { refusal, denial } = ledger.preview(command).answer;
-      this.meters?.decided("admission", refusal === undefined, true);
+      const { id } = clusterNamed(ledger.state, cluster);
+      const { answer, state } = ledger.preview(command, this.#shadowed.stateOf(id));
+      const { refusal, denial, hold } = answer;
       if (denial && !request.dryRun) this.#note({ ...denial, dryRun: true });
+      if (!provisional) this.#count(request, answer, state, true);
+      const reservation = hold && !provisional && !request.dryRun && state.get(reservations, [id, hold]);
+      if (reservation) this.#shadowed.add(reservation);
       return refusal === undefined ? ADMITTED : { warnings: [inShadow(refusal)] };
     } catch (error) {
       if (error instanceof Refusal) return ADMITTED;
       throw error;
     }
+  }
+
+  #count({ dryRun }: Request, { refusal, denial }: Ruling, view: View, shadow: boolean): void {
+    this.meters?.decided("admission", refusal === undefined, dryRun || shadow);
+    if (refusal !== undefined && denial && !dryRun) this.meters?.refused(refusalsIn(view, denial, shadow));
   }
 
   /** Records the denial in the background, so that shadow mode does not slow requests when Redis is down. */

@@ -1,5 +1,6 @@
 import { warningsAboutFleetQuota } from "../../fleet/quotas/warnings.js";
 import { projectQuota } from "../../kube/capacity-quota.js";
+import { Field } from "../../kube/fields.js";
 import { projectFleetQuota } from "../../kube/fleet-quota.js";
 import { FLEET_QUOTAS } from "../../kube/resources.js";
 import { equal } from "../../model/equal.js";
@@ -33,7 +34,16 @@ export async function validateQuota(gate: Gate, clusterName: string, request: Re
   const logChange = (to: QuotaSpec | undefined, message: string) => {
     const about = { actor: authorOf(request), cluster: isOfFleet ? FLEET : clusterName, quota: name };
     const change = { from: old ? summaryOf(old.spec) : null, to: to ? summaryOf(to) : null };
-    if (!request.dryRun) gate.log.info({ ...about, ...change }, message);
+    if (request.dryRun) return;
+    gate.log.info({ ...about, ...change }, message);
+    const generation = to ? new Field(request.object).at("metadata").at("generation").wholeNumber() : 0;
+    gate.meters?.edited({
+      cluster: about.cluster,
+      quota: name,
+      generation,
+      user: about.actor,
+      time: gate.ledger.now(),
+    });
   };
   if (request.operation === "DELETE") logChange(undefined, "admitted the deletion of a quota");
   if (request.operation === "DELETE" || equal(spec, old?.spec)) return {};

@@ -30,5 +30,7 @@ export function define(command: Command): void {
   command
     .addArgument(new Argument("<shell>", "bash, zsh or fish").choices(Object.keys(SCRIPTS)))
     .addHelpText("after", EXAMPLES)
-    .action(async (shell: keyof typeof SCRIPTS) => void (await print(SCRIPTS[shell])));
+    .action(async (shell: keyof typeof SCRIPTS) => {
+      await print(SCRIPTS[shell]);
+    });
 }

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { MIB, SECOND } from "../../model/limits.js";
-import { isDnsLabel } from "../../model/names.js";
+import { checkQualifiedName, HOSTNAME, isDnsLabel } from "../../model/names.js";
 import { isScope } from "../../model/scope.js";
 import {
   addressFlag,
@@ -37,6 +37,13 @@ function parseScopes(text: string, earlier?: readonly string[]): string[] {
 function parseNamespace(text: string): string {
   if (isDnsLabel(text)) return text;
   throw new InvalidArgumentError('Use the name of a namespace, with lower-case letters, digits and "-".');
+}
+
+function parseReportLabels(text: string, earlier?: readonly string[]): string[] {
+  const keys = [...new Set(parseList(text, earlier))];
+  if (keys.includes(HOSTNAME)) throw new InvalidArgumentError("That would make a row for every node.");
+  if (keys.every((key) => checkQualifiedName(key) === undefined)) return keys;
+  throw new InvalidArgumentError("Use the keys of labels, like team or karpenter.sh/nodepool.");
 }
 
 export function define(command: Command): void {
@@ -137,6 +144,16 @@ export function define(command: Command): void {
       flag("--history-size <size>", "how much history to keep for feed readers to resume from")
         .argParser(parseBytes)
         .default(256 * MIB, "256Mi"),
+    )
+    .addOption(
+      flag("--archive-size <size>", 'how much to keep of past usage and events, for "history" and "report"')
+        .argParser(parseBytes)
+        .default(64 * MIB, "64Mi"),
+    )
+    .addOption(
+      flag("--report-label <keys>", "node labels to record showback by; may be repeated").argParser(
+        parseReportLabels,
+      ),
     )
     .addOption(logLevelFlag())
     .addOption(

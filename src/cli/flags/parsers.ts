@@ -52,6 +52,14 @@ export function parseDuration(text: string): number {
   return durationUpTo(LONGEST_WAIT)(text);
 }
 
+export function sinceFlag(byDefault: string): Option {
+  const parse = (text: string) =>
+    parseAnyDuration(text.replace(/^(\d+(?:\.\d+)?)d/, (_, days) => `${Number(days) * 24}h`));
+  return flag("--since <duration>", "how far back to go, such as 6h or 7d")
+    .argParser(parse)
+    .default(parse(byDefault), byDefault);
+}
+
 export function durationUpTo(longest: number): (text: string) => number {
   return (text) => {
     const duration = parseAnyDuration(text);

@@ -7,6 +7,7 @@ import type { Problem, SourceError } from "../../model/problem.js";
 import type { Resources } from "../../model/resources.js";
 import { denials, isNews, recordDenial, type Denial } from "../../quota/decision/denials.js";
 import { instanceTypes } from "../../quota/counting/instance-types.js";
+import { refusalsIn } from "../../quota/decision/refusals.js";
 import { denialOf } from "../../quota/nodepools/demand.js";
 import { differSlightly } from "../../quota/nodepools/drift.js";
 import { limitsInTheWay, limitsToPublish } from "../../quota/nodepools/limits.js";
@@ -139,6 +140,7 @@ export class PoolPublisher implements Publisher {
     if (isNews(term.state, denial)) {
       await term.submit((draft) => recordDenial(draft, denial), denial.autoscaler);
       meters?.decided("limits", false, false);
+      meters?.refused(refusalsIn(term.state, denial, false));
     }
     this.#demand.settle(denial.group);
   }

@@ -21,6 +21,7 @@ export class Room {
   constructor(
     private readonly link: Link,
     log: Log,
+    private readonly makeRoom?: () => Promise<boolean>,
   ) {
     this.#warnings = new LogOnce(log);
   }
@@ -41,7 +42,7 @@ export class Room {
       } catch (error) {
         if (!/\bOOM\b/.test(messageOf(error))) throw error;
         const bytes = await this.link.use(historyBytes);
-        if (!(await this.#trim(bytes * LEFT_BY_A_REFUSAL))) throw error;
+        if (!(await this.#trim(bytes * LEFT_BY_A_REFUSAL)) && !(await this.makeRoom?.())) throw error;
       }
     }
   }

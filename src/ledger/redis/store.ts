@@ -27,6 +27,8 @@ export interface RedisStoreOptions {
   readonly minReplicas: number;
   /** How long replicas have to say how far they are, when Redis may have lost commits. */
   readonly recoveryMs: number;
+  /** Frees memory that is not the ledger's, once the commits have none left to give. False if it cannot. */
+  readonly makeRoom?: () => Promise<boolean>;
   readonly log: Log;
 }
 
@@ -50,7 +52,7 @@ export class RedisStore implements Store {
     this.historyBytes = options.historyBytes;
     this.#keyspace = new Keyspace(options.prefix, options.address.options.db ?? 0);
     this.#appends = new Link(options.address, this.#keyspace);
-    this.#room = new Room(this.#appends, options.log);
+    this.#room = new Room(this.#appends, options.log, options.makeRoom);
     this.#reads = new Link(options.address, this.#keyspace, (redis) => {
       redis.on("message", (_, news) => this.#hear(JSON.parse(news) as { head: string; turn?: string }));
       // A full Redis refuses this too.

@@ -24,6 +24,8 @@ export interface Ruling {
   readonly warnings: readonly string[];
   /** What is recorded for `quorate why`. */
   readonly denial?: Denial;
+  /** The id of the reservation, if a new one was made. */
+  readonly hold?: string;
 }
 
 export const ADMITTED: Ruling = { warnings: [] };

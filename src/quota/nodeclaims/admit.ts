@@ -46,8 +46,6 @@ export interface Restriction {
 }
 
 export interface ClaimRuling extends Ruling {
-  /** The id of the reservation, if a new one was made. */
-  readonly hold?: string;
   readonly restrictions?: readonly Restriction[];
 }
 

@@ -23,7 +23,7 @@ interface Listed extends Price {
 
 const UNKNOWN: Price = { amount: 0n, known: false };
 const UNLISTED: Listed = { ...UNKNOWN, hasGap: true };
-const NO_PRICES: PriceList = { currency: "", prices: [], rates: [] };
+export const NO_PRICES: PriceList = { currency: "", prices: [], rates: [] };
 const GIB = 2n ** 30n;
 
 /** How much of a limit on a resource one node takes. Unlike `Shape.cost`, it knows what the node costs. */

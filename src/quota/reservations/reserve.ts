@@ -8,7 +8,7 @@ import { quote } from "../../model/text.js";
 import { mapping, type Work } from "../../model/work.js";
 import { clusterNamed, requireCurrent, type ClusterId } from "../clusters/clusters.js";
 import { abridged, decide, type Answer } from "../decision/decision.js";
-import { recordDenial } from "../decision/denials.js";
+import { recordDenial, type Denial } from "../decision/denials.js";
 import { endSurgesOfSlots, surges } from "../decision/surge-records.js";
 import {
   closeSlots,
@@ -38,6 +38,8 @@ export interface Grant {
   readonly granted: boolean;
   readonly allowances: readonly Allowance[];
   readonly reservation?: Reservation;
+  /** If it got less than it asked for. */
+  readonly denial?: Denial;
 }
 
 /** Judges each ask on its own. */
@@ -60,9 +62,10 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
 
     const { autoscaler, group, asks, dryRun } = request;
     const answers = abridged(decide(draft, cluster, asks, { maxSurge, mayClaim: !request.claimable }));
+    let denial: Denial | undefined;
     if (answers.some(({ ask, count }) => count < ask.count)) {
       const problems = answers.flatMap((answer) => answer.problems ?? []);
-      recordDenial(draft, {
+      denial = {
         cluster,
         autoscaler,
         group,
@@ -71,14 +74,15 @@ export function reserve(request: Request, caller: Caller, maxSurge: number): Com
         problems: problems.length > 0 ? problems.slice(0, 1) : undefined,
         dryRun: dryRun && !request.enforced,
         time: now,
-      });
+      };
+      recordDenial(draft, denial);
     }
     const granted = answers.some(({ count }) => count > 0);
     const reservation =
       granted && !dryRun
         ? createReservation(draft, cluster, request, answers, caller.identity, now)
         : undefined;
-    return { granted, allowances: answers, reservation };
+    return { granted, allowances: answers, reservation, denial };
   };
 }
 

@@ -5,6 +5,7 @@ import type { AdminService } from "../../gen/quorate/v1/admin_pb.js";
 import type { ApplicationSetService } from "../../gen/quorate/v1/argocd_pb.js";
 import type { CapacityService } from "../../gen/quorate/v1/capacity_pb.js";
 import type { FeedService } from "../../gen/quorate/v1/feed_pb.js";
+import type { HistoryService } from "../../gen/quorate/v1/history_pb.js";
 import type { InventoryService } from "../../gen/quorate/v1/inventory_pb.js";
 import type { QuotaService } from "../../gen/quorate/v1/quota_pb.js";
 import type { ValidatorService } from "../../gen/quorate/v1/validator_pb.js";
@@ -142,6 +143,13 @@ export const INVENTORY_GUARDS: Guards<typeof InventoryService> = {
   listMachines: reading,
   listEligibleClusters: reading,
   listAssignments: reading,
+};
+
+export const HISTORY_GUARDS: Guards<typeof HistoryService> = {
+  getUsageHistory: readingQuota,
+  listQuotaReports: reading,
+  listShowback: reading,
+  listEvents: reading,
 };
 
 export const APPLICATION_SET_GUARDS: Guards<typeof ApplicationSetService> = {

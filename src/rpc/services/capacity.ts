@@ -19,6 +19,7 @@ import { checkCapacity, getReservation, release, renew, reserve } from "../../qu
 import { isEnforced } from "../../quota/bypass/bypasses.js";
 import { clusterNamed, clustersByName } from "../../quota/clusters/clusters.js";
 import { denials } from "../../quota/decision/denials.js";
+import { refusalsIn } from "../../quota/decision/refusals.js";
 import { reservations } from "../../quota/reservations/reservations.js";
 import { seesOf } from "../access/authorizer.js";
 import type { Handlers } from "../handler.js";
@@ -100,6 +101,9 @@ export function capacityService(
       const { answer, state } = await ledger.submit(reserve(parsed, caller, maxSurge), caller.identity);
       hearFrom(request);
       meters?.decided("api", answer.granted, request.dryRun && (answer.granted || !request.enforced));
+      const { denial } = answer;
+      const shadow = denial?.dryRun === true && request.plugIn?.mode === Mode.SHADOW;
+      if (denial && (shadow || !denial.dryRun)) meters?.refused(refusalsIn(state, denial, shadow));
       return {
         granted: answer.granted,
         allowances: answer.allowances.map((allowance) => showAllowance(allowance, request.cluster)),

@@ -8,13 +8,21 @@ const SECOND = { open: reservation("OPEN", 1, 1, 20), filled: reservation("FILLE
 const VERDICT = { validity: "VALID", given: 3 };
 const GENERATION = { number: 1, limit: 2, validity: "VALID" };
 
-const change = (type, kind, name, value = {}) => ({ type, kind, name, value });
-const usage = (used, reserved, type = "MODIFIED") => change(type, "usage", "general", { used, reserved });
+/** "first" is in the hub, and "second" and its node in a member. Only a count over both finds the quota full. */
+const PLACES = { first: "local", second: "eu/a", third: "eu/a", n: "eu/a" };
+
+const change = (type, kind, name, value) => ({
+  type,
+  kind,
+  name,
+  value: { cluster: PLACES[name], ...value },
+});
+const usage = (used, reserved, type = "MODIFIED") => change(type, "usage", "fleet", { used, reserved });
 const quota = (type, generation) =>
-  change(type, "quota", "general", { latest: generation, enforced: generation });
+  change(type, "quota", "fleet", { latest: generation, enforced: generation });
 
 /**
- * A sound history under a limit of 2, as events by label. "first" takes all the room and gives it back,
+ * A sound history under a FleetQuota of 2 nodes, as events by label. "first" takes all the room and gives it back,
  * "second" is denied and then gets a node, and the readers "x" and "y" see it all.
  */
 function aStory() {
@@ -32,17 +40,17 @@ function aStory() {
       ]),
     );
   return {
-    edit: { type: "editing", generation: 1, limit: 2 },
-    judging: { type: "judging", generation: 1, validity: "VALID" },
+    edit: { type: "editing", quota: "fleet", cluster: "*", generation: 1, limit: 2 },
+    judging: { type: "judging", quota: "fleet", generation: 1, validity: "VALID" },
     ...fed(0, quota("ADDED", GENERATION), usage(0, 0, "ADDED")),
     fault: { type: "fault", kind: "pause replica" },
-    judged: { type: "judged", generation: 1, verdict: VERDICT },
+    judged: { type: "judged", quota: "fleet", generation: 1, verdict: VERDICT },
     askFirst: { type: "asking", id: "first", ttl: 1000 },
     grantFirst: { type: "reserved", id: "first", reservation: FIRST.open, isFirstGrant: true },
     ...fed(1, change("ADDED", "reservation", "first", FIRST.open), usage(0, 2)),
     repeatFirst: { type: "reserved", id: "first", reservation: FIRST.open },
     askSecond: { type: "asking", id: "second", ttl: 1000 },
-    denySecond: { type: "reserved", id: "second" },
+    denySecond: { type: "reserved", id: "second", deniedBy: ["fleet"] },
     leaveFirst: { type: "leaving", id: "first" },
     releaseFirst: { type: "released", id: "first", reservation: FIRST.released },
     ...fed(2, change("MODIFIED", "reservation", "first", FIRST.released), usage(0, 0)),
@@ -56,11 +64,12 @@ function aStory() {
       usage(1, 0),
     ),
     fillSecond: { type: "reserved", id: "second", reservation: SECOND.filled, isFirstFill: true },
+    addNode: { type: "added", id: "second", node: "n" },
     removeNode: { type: "removing", node: "n" },
     ...fed(5, change("DELETED", "node", "n"), usage(0, 0)),
     ...fed(6, change("ADDED", "validator", "other")),
     ...fed(7, change("DELETED", "validator", "other")),
-    read: { type: "read", verdicts: { 1: VERDICT } },
+    read: { type: "read", quota: "fleet", verdicts: { 1: VERDICT } },
     ...fed(8, change("ADDED", "validator", END_MARK)),
   };
 }
@@ -69,12 +78,18 @@ function aStory() {
 function kindsFound(doctor) {
   const story = aStory();
   const events = Object.values({ ...story, ...doctor(story) }).flat();
-  const timed = events.map((event, time) => ({ time, sent: time - 0.5, ...event }));
+  const timed = events.map((event, time) => ({
+    time,
+    sent: time - 0.5,
+    cluster: PLACES[event.id],
+    ...event,
+  }));
   return [...new Set(violationsIn(timed).map(({ kind }) => kind))];
 }
 
 const failure = (code, more) => ({ type: "failed", call: "Reserve", replica: "a", code, ...more });
 const outOfRange = failure("OutOfRange", { call: "Watch", reader: "x", reason: "CURSOR_OUT_OF_RANGE" });
+const dark = (cluster, ago) => ({ type: "dark", cluster, began: -ago });
 const plus = (event, ...changes) => ({ ...event, changes: [...event.changes, ...changes] });
 
 const VIOLATIONS = [
@@ -165,7 +180,18 @@ const VIOLATIONS = [
       return { x6: plus(s.x6, ...back), y6: plus(s.y6, ...back) };
     },
   ],
-  ["old news", "a node that is dropped while it is there", () => ({ removeNode: [] })],
+  ["old news", "a node that is dropped while it is there", () => ({ addNode: [], removeNode: [] })],
+  ["node missed", "a node that never counts", (s) => ({ addNode: [s.addNode, { ...s.addNode, node: "m" }] })],
+  [
+    "blind decision",
+    "a denial, over a minute after the cluster's etcd stopped",
+    (s) => ({ denySecond: [s.denySecond, dark("eu/a", 62_000)] }),
+  ],
+  [
+    "blind decision",
+    "a grant, as long after",
+    (s) => ({ grantFirst: [s.grantFirst, dark("local", 62_000)] }),
+  ],
   [
     "old news",
     "a spec that comes back as a new generation",
@@ -184,6 +210,11 @@ const VIOLATIONS = [
   ],
   ["crash", "a replica that ends by itself", (s) => ({ read: [s.read, { type: "crashed", replica: "a" }] })],
   ["no progress", "a quota that was never full", () => ({ denySecond: [] })],
+  [
+    "no progress",
+    "a quota that was never the cause of a denial",
+    (s) => ({ denySecond: { ...s.denySecond, deniedBy: ["another"] } }),
+  ],
   ["no progress", "a reader that never gets to the end", () => ({ y8: [] })],
   ["no progress", "a run that gave up", (s) => ({ read: [s.read, { type: "stalled", awaited: "a grant" }] })],
   ["broken run", "a client that threw", (s) => ({ read: [s.read, { type: "broke", error: "TypeError" }] })],
@@ -191,6 +222,11 @@ const VIOLATIONS = [
 
 const SOUND = [
   ["the story as it is", () => ({})],
+  ["decisions within a minute of the loss of etcd", (s) => ({ read: [s.read, dark("eu/a", 59_000)] })],
+  [
+    "decisions in other clusters than the one without etcd",
+    (s) => ({ read: [s.read, dark("us/b", 62_000)] }),
+  ],
   ["room that an expired grant left", (s) => ({ askFirst: { ...s.askFirst, ttl: 5 }, leaveFirst: [] })],
   [
     "a denial that was overtaken by the grant",

@@ -1,8 +1,9 @@
 // Judges a history. It shares no code with the service, and knows only what clients can see.
 import { reservationsKept, verdictsKept } from "./checks/acknowledgements.js";
+import { nodesAllCounted, nothingDecidedBlind } from "./checks/blindness.js";
 import { workDone } from "./checks/completeness.js";
 import { failuresExpected } from "./checks/failures.js";
-import { feedsAgree, feedsFollowManifests, feedsInOrder } from "./checks/feeds.js";
+import { feedsAgree, feedsFollowClusters, feedsInOrder } from "./checks/feeds.js";
 import { overshootInAnswers, overshootInFeeds } from "./checks/overshoot.js";
 
 const CHECKS = [
@@ -12,7 +13,9 @@ const CHECKS = [
   verdictsKept,
   feedsInOrder,
   feedsAgree,
-  feedsFollowManifests,
+  feedsFollowClusters,
+  nodesAllCounted,
+  nothingDecidedBlind,
   failuresExpected,
   workDone,
 ];

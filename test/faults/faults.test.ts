@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { needs } from "../support/programs.js";
 import { violationsIn } from "./checker.js";
-import { FAULTS } from "./faults.js";
+import { kindsFor } from "./faults.js";
 import { makeMutant } from "./mutant.js";
 import { keepEvidence, tally } from "./report.js";
 import { playRound } from "./round.js";
@@ -26,7 +26,9 @@ describe("three replicas under faults", function () {
     "fail over",
     "crash primary",
   ];
-  const allOthers = Object.keys(FAULTS).filter((kind) => !withSentinel.includes(kind));
+  const allOthers = kindsFor({ topology: "single", source: "manifests" }).filter(
+    (kind) => !withSentinel.includes(kind),
+  );
 
   it("keep every promise through killed, isolated and paused replicas and fail-overs, with Sentinel", () =>
     survive("sentinel", withSentinel));

@@ -6,7 +6,10 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/eventually.js";
-import { Stall } from "./history.js";
+import { STALE_WITHIN_MS } from "./checks/blindness.js";
+import { CLUSTERS, QUOTAS } from "./fleet.js";
+import { now, Stall } from "./history.js";
+import { nextVerdict } from "./progress.js";
 
 /** Longer than a replica tries to learn what became of an append, so that its callers go elsewhere. */
 const PAST_PATIENCE_MS = 1300;
@@ -14,6 +17,24 @@ const PAST_PATIENCE_MS = 1300;
 const CUTS = ["cut before append", "cut after append", "late append"];
 const OF_REDIS = ["restart Redis", "fail over", "crash primary", "flush Redis"];
 const ANY = [...CUTS, ...OF_REDIS, "pause replica"];
+
+/** How long callers go on asking a cluster that must be STALE by then. */
+const PAST_STALE_MS = 4000;
+
+const leaseHolder = (replicas) => replicas.find((replica) => replica.holdsLease());
+
+async function untilReplaced(holder, { replicas }, history) {
+  const isReplaced = () => replicas.some((other) => other !== holder && other.holdsLease());
+  await eventually(() => assert.ok(isReplaced()), history.timeoutMs).catch(() => {
+    throw new Stall("another replica to take the lease");
+  });
+}
+
+async function whileCut(path, chance, meanwhile) {
+  if (chance.oneIn(2)) path.pause();
+  else path.refuse();
+  await meanwhile().finally(path.cut);
+}
 
 export const FAULTS = {
   "cut before append": {
@@ -97,14 +118,63 @@ export const FAULTS = {
 
   "pause past lease": {
     weight: 1,
-    victim: (replicas) => replicas.find((replica) => replica.holdsLease()),
-    inject({ deployment: { replicas }, replica, history, meanwhile }) {
-      const isReplaced = () => replicas.some((other) => other !== replica && other.holdsLease());
-      const handOver = () => eventually(() => assert.ok(isReplaced()), history.timeoutMs);
-      return replica.pause(async () => {
+    victim: leaseHolder,
+    inject: ({ deployment, replica, history, meanwhile }) =>
+      replica.pause(async () => {
         await meanwhile(...CUTS);
-        await handOver().catch(() => Promise.reject(new Stall("another replica to take the lease")));
+        await untilReplaced(replica, deployment, history);
+      }),
+  },
+
+  "cut off API server": {
+    weight: 6,
+    source: "kubernetes",
+    victim: leaseHolder,
+    async inject({ deployment: { clusters }, replica, chance, meanwhile }) {
+      await whileCut(clusters.pathOf(replica, chance.pick(CLUSTERS)), chance, () =>
+        Promise.all([sleep(chance.between(200, 2000)), meanwhile(...CUTS)]),
+      );
+      return true;
+    },
+  },
+
+  "cut off hub until handover": {
+    weight: 1,
+    source: "kubernetes",
+    victim: leaseHolder,
+    async inject({ deployment, replica, history, chance }) {
+      await whileCut(deployment.clusters.pathOf(replica, "local"), chance, async () => {
+        await untilReplaced(replica, deployment, history);
+        // The first verdict may be on an edit that was read before the cut.
+        await nextVerdict(history, QUOTAS[0]);
+        await nextVerdict(history, QUOTAS[0]);
       });
+      return true;
+    },
+  },
+
+  "stop etcd": {
+    weight: 4,
+    source: "kubernetes",
+    async inject({ deployment: { clusters }, chance, meanwhile }) {
+      await clusters.withoutEtcd(chance.pick(CLUSTERS), () =>
+        Promise.all([sleep(chance.between(200, 2000)), meanwhile(...CUTS)]),
+      );
+      return true;
+    },
+  },
+
+  "stop etcd until stale": {
+    weight: 1,
+    source: "kubernetes",
+    async inject({ deployment: { clusters }, history, chance }) {
+      const cluster = chance.pick(CLUSTERS);
+      await clusters.withoutEtcd(cluster, async () => {
+        const began = now();
+        await sleep(STALE_WITHIN_MS + PAST_STALE_MS);
+        history.record("dark", { cluster, began });
+      });
+      return true;
     },
   },
 
@@ -145,6 +215,7 @@ export const FAULTS = {
   },
 };
 
-export function kindsFor(topology) {
-  return Object.keys(FAULTS).filter((kind) => (FAULTS[kind].topology ?? topology) === topology);
+export function kindsFor({ topology, source }) {
+  const fits = (fault) => (fault.topology ?? topology) === topology && (fault.source ?? source) === source;
+  return Object.keys(FAULTS).filter((kind) => fits(FAULTS[kind]));
 }

@@ -2,7 +2,8 @@
 import { randomInt } from "node:crypto";
 import { InvalidArgumentError, Option, program } from "commander";
 import { violationsIn } from "./checker.js";
-import { TOPOLOGIES } from "./deployment.js";
+import { SOURCES, TOPOLOGIES } from "./deployment.js";
+import { FAULTS, kindsFor } from "./faults.js";
 import { makeMutant, MUTANTS } from "./mutant.js";
 import { formatCounts, keepEvidence, tally } from "./report.js";
 import { playRound } from "./round.js";
@@ -15,31 +16,35 @@ function positive(text) {
   throw new InvalidArgumentError("Give a whole number above zero.");
 }
 
-const { faults, seed, topology, mutant } = program
+const { faults, seed, topology, source, kinds, mutant } = program
   .name("npm run faults --")
   .description(
-    "Injects faults into three replicas and their Redis, and checks all that their clients were told.",
+    "Injects faults into three replicas, their Redis and their clusters, and checks all that their clients were told.",
   )
   .option("--faults <count>", "how many must take effect", positive, 100)
   .option("--seed <seed>", "fixes the choices, though not the timing", String(randomInt(1e9)))
   .addOption(new Option("--topology <name>", "of Redis; rounds take turns by default").choices(TOPOLOGIES))
+  .addOption(new Option("--source <name>", "of the clusters; the same").choices(Object.keys(SOURCES)))
+  .addOption(new Option("--kinds <kind...>", "only these faults").choices(Object.keys(FAULTS)))
   .addOption(
-    new Option("--mutant <name>", "run a copy without the head comparison, which must fail").choices(
-      Object.keys(MUTANTS),
-    ),
+    new Option("--mutant <name>", "run a broken copy, which must fail").choices(Object.keys(MUTANTS)),
   )
   .parse()
   .opts();
 
-const topologies = topology ? [topology] : TOPOLOGIES;
-const rounds = Math.max(Math.ceil(faults / MOST_FAULTS_IN_A_ROUND), Math.min(topologies.length, faults));
+const setUps = (source ? [source] : Object.keys(SOURCES))
+  .flatMap((source) => (topology ? [topology] : TOPOLOGIES).map((topology) => ({ topology, source })))
+  .map((setUp) => ({ ...setUp, kinds: kindsFor(setUp).filter((kind) => kinds?.includes(kind) ?? true) }))
+  .filter((setUp) => setUp.kinds.length > 0);
+if (setUps.length === 0) program.error("None of those faults can happen with that topology and source.");
+const rounds = Math.max(Math.ceil(faults / MOST_FAULTS_IN_A_ROUND), Math.min(setUps.length, faults));
 const copy = mutant ? makeMutant(mutant) : undefined;
 let counts;
 
 console.log(`${faults} faults with seed ${seed}`);
 for (let at = 0; at < rounds && !process.exitCode; at++) {
   const count = Math.floor((faults + at) / rounds);
-  const settings = { seed: `${seed}/${at}`, topology: topologies[at % topologies.length], count };
+  const settings = { seed: `${seed}/${at}`, ...setUps[at % setUps.length], count };
   const began = performance.now();
   const round = await playRound({ ...settings, main: copy?.main });
   const violations = violationsIn(round.events);
@@ -47,7 +52,9 @@ for (let at = 0; at < rounds && !process.exitCode; at++) {
 
   const seconds = Math.round((performance.now() - began) / 1000);
   const outcome = violations.length === 0 ? "no violations" : keepEvidence(round, violations, seed);
-  console.log(`round ${at + 1} of ${rounds} (${settings.topology}, ${seconds} s): ${outcome}`);
+  console.log(
+    `round ${at + 1} of ${rounds} (${settings.topology}, ${settings.source}, ${seconds} s): ${outcome}`,
+  );
   if (violations.length > 0) process.exitCode = 1;
 }
 copy?.remove();

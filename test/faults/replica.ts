@@ -5,6 +5,7 @@ import { openRedisPath } from "./redis-path.js";
 export class Replica {
   service;
   #lives = [];
+  #tookLease = false;
 
   static async behindProxy(redis, options) {
     return new Replica(await openRedisPath(redis), options);
@@ -18,6 +19,9 @@ export class Replica {
     const service = await serve(["--redis", this.path.url, ...this.args], { main: this.main, ready: false });
     this.#lives.push(service.process);
     this.service = service;
+    this.#tookLease = false;
+    this.#readLog(service.process.output());
+    service.process.child.stderr.on("data", (text) => this.#readLog(text));
     void service.process.exited.then(() => {
       if (this.service !== service) return;
       this.service = undefined;
@@ -55,8 +59,12 @@ export class Replica {
 
   /** As far as it knows. The API does not show the lease, so this goes by the log. */
   holdsLease() {
-    const log = this.service?.process.output() ?? "";
-    return log.lastIndexOf("took the lease") > log.lastIndexOf("the lease is over");
+    return this.service !== undefined && this.#tookLease;
+  }
+
+  #readLog(text) {
+    for (const [line] of text.matchAll(/took the lease|the lease is over/g))
+      this.#tookLease = line === "took the lease";
   }
 
   log() {

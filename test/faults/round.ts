@@ -1,31 +1,35 @@
 // One deployment, from its start, through its faults, to a last look at what it holds.
 import { setMaxListeners } from "node:events";
+import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { aPolicy, aReporter } from "../support/builders.js";
 import { chanceFrom } from "./chance.js";
 import { deploy } from "./deployment.js";
 import { kindsFor } from "./faults.js";
+import { CLUSTERS, MEMBERS, QUOTAS } from "./fleet.js";
 import { END_MARK, History, Stall } from "./history.js";
 import { injectFaults } from "./injector.js";
-import { nextGrant } from "./progress.js";
-import { abandon, hesitate, launch } from "./workload/autoscalers.js";
+import { nextGrant, nextVerdict } from "./progress.js";
+import { abandon, hesitate, launch, settle } from "./workload/autoscalers.js";
 import { Caller } from "./workload/caller.js";
 import { edit, readBack, register } from "./workload/editor.js";
 import { REPORTER } from "./workload/facts.js";
 import { readFeed } from "./workload/reader.js";
 
-const HABITS = [...Array(6).fill(hesitate), launch, launch, abandon];
+/** Each cluster has an autoscaler for each of these. */
+const HABITS = [hesitate, hesitate, launch];
 
 /** Gives the history's `events`, and the processes' `logs`. `main` is the program, if not the one that is built. */
 export async function playRound({
   seed,
   topology,
+  source = "manifests",
   count,
-  kinds = kindsFor(topology),
+  kinds = kindsFor({ topology, source }),
   main,
   timeoutMs = 60_000,
 }) {
   const history = new History(timeoutMs);
-  const deployment = await deploy({ topology, main, history });
+  const deployment = await deploy({ topology, source, main, history });
   const chance = chanceFrom(seed);
   const [writers, readers] = [1, 2].map(() => new Crowd({ deployment, history, chance }));
   try {
@@ -44,16 +48,35 @@ export async function playRound({
 }
 
 async function begin(writers, readers, history) {
-  await history.within("a registration", register(writers.caller("registrar"), aReporter(REPORTER)));
+  const founder = writers.caller("founder");
+  await history.within("a registration", register(founder, aReporter(REPORTER, { fleetQuotas: true })));
+  for (const cluster of CLUSTERS)
+    await history.within(`${cluster} to be read`, untilCurrent(founder, cluster));
   readers.add("reader-1", readFeed);
   readers.add("reader-2", readFeed);
   readers.add("slow-reader", (caller) => readFeed(caller, { awayMs: 3000 }));
 
   // Until a generation is enforced, nothing limits a grant.
-  writers.add("editor", (caller) => caller.repeat(edit));
-  await history.next("a verdict", ({ type }) => type === "judged");
-  HABITS.forEach((habit, at) => writers.add(`${habit.name}${at}`, (caller) => caller.repeat(habit)));
+  for (const quota of QUOTAS) writers.repeat(`editor-${quota.name}`, edit, quota);
+  await Promise.all(QUOTAS.map((quota) => nextVerdict(history, quota)));
+
+  const settling = MEMBERS.map((member, at) => settle(writers.caller(`settler${at}`), member));
+  await history.within("the members' first nodes", Promise.all(settling));
+  CLUSTERS.forEach((cluster, place) =>
+    HABITS.forEach((habit, at) => writers.repeat(`${habit.name}${place}${at}`, habit, cluster)),
+  );
+  writers.repeat("abandon", abandon, MEMBERS[0]);
   await nextGrant(history);
+}
+
+async function untilCurrent(caller, cluster) {
+  const isCurrent = async () => {
+    const { answer } = await caller.call("GetCluster", ({ inventory }, options) =>
+      inventory.getCluster({ cluster }, options).catch(() => undefined),
+    );
+    return answer?.cluster.sync.state === SyncState.CURRENT;
+  };
+  while (!(await isCurrent())) await caller.sleep(100, 100);
 }
 
 /** New readers take the state from each replica, one of them fresh from Redis. Then all read to the same commit. */
@@ -67,7 +90,7 @@ async function end(readers, { replicas }, history) {
   }
   const closer = readers.caller("closer");
   const { answer } = await history.within("the end mark", register(closer, aPolicy(END_MARK, {})));
-  await history.within("the quota", readBack(closer, answer.cursor));
+  for (const quota of QUOTAS) await history.within("a quota", readBack(closer, quota, answer.cursor));
   await history.within("every reader to get the end mark", readers.done());
 }
 
@@ -90,6 +113,11 @@ class Crowd {
       if (error.name !== "AbortError") this.surroundings.history.record("broke", { error: error.stack });
     });
     this.#running.push(running);
+  }
+
+  /** Has a client do one turn after another, all on the same cluster or quota. */
+  repeat(name, habit, subject) {
+    this.add(name, (caller) => caller.repeat((turn) => habit(caller, subject, turn)));
   }
 
   done() {

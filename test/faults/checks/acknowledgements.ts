@@ -1,6 +1,7 @@
 // What a client has been told stays true.
 import { isDeepStrictEqual } from "node:util";
 import { finalPictures } from "./pictures.js";
+import { about, quotasIn } from "./quotas.js";
 import { violation } from "./violation.js";
 
 const KEPT_GENERATIONS = 16;
@@ -46,6 +47,10 @@ function told(subject, earlier, later) {
 }
 
 export function* verdictsKept(events) {
+  for (const quota of quotasIn(events)) yield* verdictsOf(quota, about(quota, events));
+}
+
+function* verdictsOf({ name }, events) {
   const given = new Map();
   for (const event of events) {
     if (event.type === "judged") given.set(event.generation, event.verdict);
@@ -54,7 +59,11 @@ export function* verdictsKept(events) {
     for (const [generation, verdict] of given) {
       const shown = event.verdicts[generation];
       if (generation <= newest - KEPT_GENERATIONS || isDeepStrictEqual(shown, verdict)) continue;
-      yield violation("verdict lost", event, told(`the verdict on generation ${generation}`, verdict, shown));
+      yield violation(
+        "verdict lost",
+        event,
+        told(`the verdict on generation ${generation} of ${name}`, verdict, shown),
+      );
     }
   }
 }

@@ -1,4 +1,4 @@
-// Cursors are opaque, so a feed is judged against itself, against the other readers', and against the manifests.
+// Cursors are opaque, so a feed is judged against itself, against the other readers', and against what was written.
 import { replay } from "./pictures.js";
 import { violation } from "./violation.js";
 
@@ -63,10 +63,12 @@ export function* feedsAgree(events) {
 }
 
 /** A lease holder with old news would drop a node that is there, or bring back a node or a spec that is gone. */
-export function* feedsFollowManifests(events) {
+export function* feedsFollowClusters(events) {
   const ofType = (wanted) => events.filter(({ type }) => type === wanted);
   const removals = new Map(ofType("removing").map(({ node, time }) => [node, time]));
-  const limits = new Map(ofType("editing").map(({ generation, limit }) => [generation, limit]));
+  const limits = new Map(
+    ofType("editing").map(({ quota, generation, limit }) => [`${quota}/${generation}`, limit]),
+  );
   const deleted = new Map();
 
   for (const { event, changes } of replay(events)) {
@@ -74,8 +76,8 @@ export function* feedsFollowManifests(events) {
     const stale = (what) => violation("old news", event, `at ${cursor}, ${reader} was told that ${what}`);
     if (event.isStart) deleted.set(reader, new Set());
     for (const { type, kind, name, value } of changes) {
-      if (kind === "quota" && limits.get(value.latest.number) !== value.latest.limit) {
-        yield stale(`generation ${value.latest.number} has the limit ${value.latest.limit}`);
+      if (kind === "quota" && limits.get(`${name}/${value.latest.number}`) !== value.latest.limit) {
+        yield stale(`generation ${value.latest.number} of ${name} has the limit ${value.latest.limit}`);
       }
       if (kind !== "node") continue;
       if (deleted.get(reader).has(name)) yield stale(`${name} is back`);

@@ -1,4 +1,5 @@
 import { replay } from "./pictures.js";
+import { about, covers, quotasIn } from "./quotas.js";
 import { violation } from "./violation.js";
 
 /**
@@ -6,6 +7,10 @@ import { violation } from "./violation.js";
  * was decided with all the others counted, and after all of them had been asked for.
  */
 export function* overshootInAnswers(events) {
+  for (const quota of quotasIn(events)) yield* overshootOf(quota, about(quota, events));
+}
+
+function* overshootOf(quota, events) {
   const asked = new Map();
   const held = new Map();
   const limits = new Map();
@@ -23,7 +28,7 @@ export function* overshootInAnswers(events) {
     if (type === "judged" && event.verdict.validity === "VALID") {
       for (const each of accepted) if (each.generation < generation) each.until = Math.min(each.until, time);
     }
-    if (type !== "reserved" || !event.isFirstGrant) continue;
+    if (type !== "reserved" || !event.isFirstGrant || !covers(quota, event.cluster)) continue;
 
     held.set(id, { ...asked.get(id), count: event.reservation.granted });
     for (const grant of held.values()) if (grant.time + grant.ttl <= time) held.delete(grant.id);
@@ -33,26 +38,34 @@ export function* overshootInAnswers(events) {
     const limit = Math.max(0, ...accepted.filter(({ until }) => until >= since).map((each) => each.limit));
     if (total > limit) {
       const holders = [...held.keys()].join(", ");
-      yield violation("overshoot in answers", event, `${holders} hold ${total} under a limit of ${limit}`);
+      yield violation(
+        "overshoot in answers",
+        event,
+        `${holders} hold ${total}, and ${quota.name} allows ${limit}`,
+      );
     }
   }
 }
 
 /** Counts nodes and slots itself, and only then looks at the usage that the service reports. */
 export function* overshootInFeeds(events) {
-  for (const { event, picture, changes } of replay(events)) {
-    const limit = picture.only("quota")?.enforced?.limit ?? 0;
-    const [used, reserved] = [picture.objects.node.size, picture.openSlots];
-    const count = `at ${event.cursor}, ${event.reader} counts ${used} nodes and ${reserved} slots`;
+  const quotas = quotasIn(events);
+  for (const step of replay(events)) for (const quota of quotas) yield* overshootAt(step, quota);
+}
 
-    const grant =
-      !event.isStart && changes.find(({ kind, type }) => kind === "reservation" && type === "ADDED");
-    if (grant && used + reserved > limit) {
-      yield violation("overshoot in feed", event, `${count}, with ${grant.name}, under a limit of ${limit}`);
-    }
-    const usage = picture.only("usage");
-    if (usage && (usage.used !== used || usage.reserved !== reserved)) {
-      yield violation("wrong usage", event, `${count}, and the usage is ${JSON.stringify(usage)}`);
-    }
+function* overshootAt({ event, picture, changes }, quota) {
+  const limit = picture.objects.quota.get(quota.name)?.enforced?.limit ?? 0;
+  const { used, reserved } = picture.count(quota);
+  const count = `at ${event.cursor}, ${event.reader} counts ${used} nodes and ${reserved} slots under ${quota.name}`;
+
+  const isGrant = ({ kind, type, value }) =>
+    kind === "reservation" && type === "ADDED" && covers(quota, value.cluster);
+  const grant = !event.isStart && changes.find(isGrant);
+  if (grant && used + reserved > limit) {
+    yield violation("overshoot in feed", event, `${count}, with ${grant.name}, and the limit is ${limit}`);
+  }
+  const usage = picture.objects.usage.get(quota.name);
+  if (usage && (usage.used !== used || usage.reserved !== reserved)) {
+    yield violation("wrong usage", event, `${count}, and the usage is ${JSON.stringify(usage)}`);
   }
 }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { END_MARK } from "../history.js";
+import { covers } from "./quotas.js";
 
 /** What one reader knows, since it last started from the present state. */
 class Picture {
@@ -10,7 +11,8 @@ class Picture {
     usage: new Map(),
     validator: new Map(),
   };
-  openSlots = 0;
+  /** Those of its reservations that have open slots, which are few. */
+  #open = new Set();
   /** Equal for pictures with equal objects. */
   digest = 0n;
 
@@ -20,13 +22,19 @@ class Picture {
     const after = type === "DELETED" ? undefined : value;
     if (after) this.objects[kind].set(name, after);
     else this.objects[kind].delete(name);
-    this.openSlots += (after?.open ?? 0) - (before?.open ?? 0);
+    this.#open.delete(before);
+    if (after?.open > 0) this.#open.add(after);
     this.digest ^= digestOf(kind, name, before) ^ digestOf(kind, name, after);
     return before;
   }
 
-  only(kind) {
-    return this.objects[kind].values().next().value;
+  /** The nodes and the open slots under a quota. */
+  count(quota) {
+    const under = (objects) => [...objects].filter(({ cluster }) => covers(quota, cluster));
+    return {
+      used: under(this.objects.node.values()).length,
+      reserved: under(this.#open).reduce((sum, { open }) => sum + open, 0),
+    };
   }
 
   get isFinal() {

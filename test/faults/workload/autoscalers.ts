@@ -1,14 +1,13 @@
-// Three habits of autoscalers, each as one turn. Together they want more than the quota has.
+// The habits of autoscalers, each as one turn in one cluster. Together they want more than the quotas have.
 import { anAsk, aNode } from "../../support/builders.js";
 import { reservationFacts } from "./facts.js";
 
-const cluster = "local";
 const LONG_TTL_MS = 3_600_000;
 const SHORT_TTL_MS = 2000;
 
 /** Reserves, and soon gives it back. */
-export async function hesitate(caller, turn) {
-  const order = new Order(caller, turn, caller.chance.between(1, 4), LONG_TTL_MS);
+export async function hesitate(caller, cluster, turn) {
+  const order = new Order(caller, cluster, turn, caller.chance.between(1, 4), LONG_TTL_MS);
   await order.untilGranted();
   await caller.sleep(50, 400);
   if (caller.chance.oneIn(4)) await order.reserve();
@@ -20,36 +19,44 @@ export async function hesitate(caller, turn) {
 }
 
 /** Reserves, adds a node, and later takes it away. */
-export async function launch(caller, turn) {
-  const order = new Order(caller, turn, caller.chance.between(1, 2), LONG_TTL_MS);
+export async function launch(caller, cluster, turn) {
+  const order = new Order(caller, cluster, turn, caller.chance.between(1, 2), LONG_TTL_MS);
   const { granted } = await order.untilGranted();
-  const node = `node-${order.id}`;
-  caller.manifests.write(aNode(node, { reservation: order.id }));
+  const node = await order.addNode();
   try {
     // To release any sooner would free the room of a node that the service has yet to see.
     while ((await order.reserve())?.open === granted) await caller.sleep(100, 300);
     await caller.sleep(500, 2500);
   } finally {
     order.leave();
-    caller.history.record("removing", { node });
-    caller.manifests.remove(node);
+    caller.history.record("removing", { node: node.metadata.name });
+    await caller.clusters.remove(cluster, node);
   }
   await order.release();
 }
 
 /** Reserves, and lets it expire. */
-export async function abandon(caller, turn) {
-  const order = new Order(caller, turn, 1, SHORT_TTL_MS);
+export async function abandon(caller, cluster, turn) {
+  const order = new Order(caller, cluster, turn, 1, SHORT_TTL_MS);
   await order.untilGranted();
   while ((await order.reserve())?.state === "OPEN") await caller.sleep(300, 700);
+}
+
+/** Keeps a node and an open slot to the end, so that every fault finds some of each to lose. */
+export async function settle(caller, cluster) {
+  const order = new Order(caller, cluster, 1, 2, LONG_TTL_MS);
+  await order.untilGranted();
+  await order.addNode();
+  while ((await order.reserve()).open === 2) await caller.sleep(100, 300);
 }
 
 /** The calls about one reservation id. */
 class Order {
   #seen = { grant: false, fill: false };
 
-  constructor(caller, turn, count, ttl) {
+  constructor(caller, cluster, turn, count, ttl) {
     this.caller = caller;
+    this.cluster = cluster;
     this.id = `${caller.name}-${turn}`;
     const asks = [anAsk(count, { minCount: 1 })];
     this.request = {
@@ -59,7 +66,7 @@ class Order {
       asks,
       ttl: { seconds: BigInt(ttl / 1000) },
     };
-    caller.history.record("asking", { id: this.id, ttl });
+    caller.history.record("asking", { id: this.id, cluster, ttl });
   }
 
   /** It keeps its id after a denial, since a try that timed out may still be granted. */
@@ -69,7 +76,7 @@ class Order {
       await Promise.allSettled(tries);
       const reservation = (await Promise.all(tries)).find(Boolean);
       if (reservation) return reservation;
-      await this.caller.sleep(20, 150);
+      await this.caller.sleep(50, 300);
     }
   }
 
@@ -81,7 +88,9 @@ class Order {
     const { state, open, granted } = reservation ?? {};
     this.caller.history.record("reserved", {
       id: this.id,
+      cluster: this.cluster,
       reservation,
+      deniedBy: reservation ? [] : answer.allowances[0].shortfalls.map(({ quota }) => quota),
       cursor: answer.cursor,
       isFirstGrant: answer.granted && this.#isFirst("grant"),
       isFirstFill: (state === "FILLED" || (state === "OPEN" && open < granted)) && this.#isFirst("fill"),
@@ -90,12 +99,20 @@ class Order {
     return reservation;
   }
 
+  async addNode() {
+    const { id, cluster } = this;
+    const node = aNode(`node-${id}`, { reservation: id });
+    await this.caller.clusters.put(cluster, node);
+    this.caller.history.record("added", { id, node: node.metadata.name });
+    return node;
+  }
+
   leave() {
     this.caller.history.record("leaving", { id: this.id });
   }
 
   async release() {
-    const { id } = this;
+    const { id, cluster } = this;
     const { answer, ...origin } = await this.caller.call("ReleaseReservation", ({ capacity }, options) =>
       capacity.releaseReservation({ cluster, id }, options),
     );

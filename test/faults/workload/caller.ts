@@ -5,6 +5,7 @@ import { now } from "../history.js";
 
 const FIRST_DEADLINE_MS = 400;
 const LAST_DEADLINE_MS = 5000;
+const LONGEST_PAUSE_MS = 600;
 
 /** The service said no for good. The history has it, and the checker is the judge. */
 class Refused extends Error {}
@@ -14,7 +15,7 @@ export class Caller {
   constructor(name, { deployment, history, chance, signal }) {
     Object.assign(this, { name, history, signal, chance: chance.fork(name) });
     this.replicas = deployment.replicas;
-    this.manifests = deployment.manifests;
+    this.clusters = deployment.clusters;
   }
 
   sleep(least, most) {
@@ -32,7 +33,7 @@ export class Caller {
   }
 
   /** Repeats `send` on one replica after another. Resolves to its `answer`, and the `replica` and time it was `sent` to. */
-  async call(call, send) {
+  async call(call, send, subject = {}) {
     let replica;
     for (let attempt = 1; ; attempt++) {
       this.signal.throwIfAborted();
@@ -42,10 +43,10 @@ export class Caller {
       try {
         return { answer: await send(replica.service, { timeoutMs }), ...origin };
       } catch (error) {
-        const { code, reason } = this.recordFailure(error, { call, ...origin });
+        const { code, reason } = this.recordFailure(error, { call, ...subject, ...origin });
         if (reason && code !== "Unavailable") throw new Refused();
       }
-      await this.sleep(10, 100);
+      await this.sleep(10, Math.min(attempt * 100, LONGEST_PAUSE_MS));
     }
   }
 
@@ -63,7 +64,7 @@ export class Caller {
   /** Does one turn after another, until the signal aborts. */
   async repeat(turn) {
     for (let number = 1; !this.signal.aborted; number++) {
-      await turn(this, number).catch((error) => {
+      await turn(number).catch((error) => {
         if (!(error instanceof Refused || error.name === "AbortError")) throw error;
       });
     }

@@ -1,7 +1,7 @@
 // API objects, cut down to what the checker goes by.
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { ReservationState } from "../../../src/gen/quorate/v1/capacity_pb.js";
-import { ChangeType } from "../../../src/gen/quorate/v1/feed_pb.js";
+import { ChangeType, Kind } from "../../../src/gen/quorate/v1/feed_pb.js";
 import { Validity } from "../../../src/gen/quorate/v1/quota_pb.js";
 
 export const REPORTER = "reporter";
@@ -20,8 +20,8 @@ function generationFacts({ number, spec, validity }) {
 }
 
 const FACTS = {
-  reservation: reservationFacts,
-  node: ({ reservation }) => ({ reservation }),
+  reservation: (reservation) => ({ cluster: reservation.cluster, ...reservationFacts(reservation) }),
+  node: ({ cluster, reservation }) => ({ cluster, reservation }),
   quota: ({ latest, enforced }) => ({
     latest: generationFacts(latest),
     enforced: enforced && generationFacts(enforced),
@@ -30,9 +30,14 @@ const FACTS = {
   validator: ({ revision }) => ({ revision }),
 };
 
-export const WATCHED_KINDS = Object.keys(FACTS);
+const { RESERVATION, NODE, QUOTA, FLEET_QUOTA, USAGE, FLEET_USAGE, VALIDATOR } = Kind;
+export const WATCHED_KINDS = [RESERVATION, NODE, QUOTA, FLEET_QUOTA, USAGE, FLEET_USAGE, VALIDATOR];
 
-export function changeFacts({ type, object: { case: kind, value } }) {
-  const name = value.name ?? value.id ?? value.quota;
+/** The checker treats a FleetQuota as one more quota. */
+const SAME_AS = { fleetQuota: "quota", fleetUsage: "usage" };
+
+export function changeFacts({ type, object }) {
+  const { value } = object;
+  const [kind, name] = [SAME_AS[object.case] ?? object.case, value.name ?? value.id ?? value.quota];
   return { type: ChangeType[type], kind, name, value: FACTS[kind](value) };
 }

@@ -1,8 +1,6 @@
-import { Kind } from "../../../src/gen/quorate/v1/feed_pb.js";
 import { END_MARK, now } from "../history.js";
 import { changeFacts, WATCHED_KINDS } from "./facts.js";
 
-const kinds = WATCHED_KINDS.map((kind) => Kind[kind.toUpperCase()]);
 /** The present state takes a while, and there is no resuming in the middle of it. */
 const START_WITHIN_MS = 10_000;
 
@@ -18,7 +16,7 @@ export async function readFeed(caller, { first, awayMs = 20 } = {}) {
     let timer = leaveAfter(cursor ? caller.chance.between(300, 2000) : START_WITHIN_MS);
     let changes = [];
     const signal = AbortSignal.any([leaving.signal, caller.signal]);
-    for await (const message of replica.service.feed.watch({ cursor, kinds }, { signal })) {
+    for await (const message of replica.service.feed.watch({ cursor, kinds: WATCHED_KINDS }, { signal })) {
       changes.push(...message.changes.map(changeFacts));
       if (!message.cursor) continue;
       const isStart = cursor === "";

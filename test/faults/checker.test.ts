@@ -90,9 +90,63 @@ function kindsFound(doctor) {
 const failure = (code, more) => ({ type: "failed", call: "Reserve", replica: "a", code, ...more });
 const outOfRange = failure("OutOfRange", { call: "Watch", reader: "x", reason: "CURSOR_OUT_OF_RANGE" });
 const dark = (cluster, ago) => ({ type: "dark", cluster, began: -ago });
+const notFound = (id) => failure("NotFound", { reason: "RESERVATION_NOT_FOUND", id });
 const plus = (event, ...changes) => ({ ...event, changes: [...event.changes, ...changes] });
 
+/** A restore that is over now. The times are places in the story: "first" is granted at 7, and left at 13. */
+const restored = (began, saved = began) => ({ type: "restored", began, saved, lost: saved });
+const NEW_FIRST = { ...FIRST.open, created: 15 };
+
 const VIOLATIONS = [
+  [
+    "grant lost",
+    "a restore that forgets a reservation which was open throughout the backup",
+    (s) => ({ repeatFirst: [restored(9), { ...s.repeatFirst, reservation: undefined }] }),
+  ],
+  [
+    "grant lost",
+    "a release of such a reservation that finds nothing",
+    (s) => ({ repeatFirst: [restored(9), s.repeatFirst], read: [s.read, notFound("first")] }),
+  ],
+  [
+    "grant lost",
+    "a grant from after a restore that is not found",
+    (s) => ({ repeatFirst: [restored(1), s.repeatFirst], read: [s.read, notFound("second")] }),
+  ],
+  [
+    "overshoot in answers",
+    "a grant of the room that a restored reservation holds",
+    (s) => ({ repeatFirst: [restored(9), s.repeatFirst], leaveFirst: [] }),
+  ],
+  [
+    "overshoot in answers",
+    "a grant of the room that a lost reservation's node takes",
+    (s) => ({
+      removeNode: [
+        { ...restored(1), lost: 99 },
+        { ...s.askFirst, id: "third" },
+        { ...s.grantFirst, id: "third" },
+        restored(1),
+        s.removeNode,
+      ],
+      read: [],
+    }),
+  ],
+  [
+    "end undone",
+    "a restore that opens what was released before the backup",
+    (s) => ({ lateRetry: [restored(16), s.repeatFirst] }),
+  ],
+  [
+    "verdict lost",
+    "a restore that forgets a verdict from before the backup",
+    (s) => ({ read: [restored(6), { ...s.read, verdicts: { 1: { validity: "PENDING", given: 9 } } }] }),
+  ],
+  [
+    "unexpected error",
+    "OUT_OF_RANGE for a cursor from after a restore",
+    (s) => ({ read: [restored(6), s.read, { ...outOfRange, reader: undefined, cursorTime: 99 }] }),
+  ],
   ["overshoot in answers", "a grant while another holds the room", () => ({ leaveFirst: [] })],
   [
     "overshoot in answers",
@@ -222,6 +276,31 @@ const VIOLATIONS = [
 
 const SOUND = [
   ["the story as it is", () => ({})],
+  [
+    "a restore that loses a grant from after the backup began, and gives its room away",
+    (s) => ({ repeatFirst: [restored(6), notFound("first")], leaveFirst: [] }),
+  ],
+  [
+    "a restore that undoes a release from after the backup began",
+    (s) => ({ lateRetry: [restored(9), s.repeatFirst, s.releaseFirst] }),
+  ],
+  [
+    "a new grant under the id of a reservation that had ended before the backup",
+    (s) => ({
+      lateRetry: [restored(16), { ...s.repeatFirst, reservation: NEW_FIRST }, restored(1)],
+      read: [],
+    }),
+  ],
+  [
+    "a restore that loses a verdict from after the backup began, and every cursor",
+    (s) => ({
+      read: [
+        restored(4),
+        { ...s.read, verdicts: { 1: { validity: "PENDING", given: 9 } } },
+        { ...outOfRange, reader: undefined, cursorTime: 5 },
+      ],
+    }),
+  ],
   ["decisions within a minute of the loss of etcd", (s) => ({ read: [s.read, dark("eu/a", 59_000)] })],
   [
     "decisions in other clusters than the one without etcd",

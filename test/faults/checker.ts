@@ -1,5 +1,5 @@
 // Judges a history. It shares no code with the service, and knows only what clients can see.
-import { reservationsKept, verdictsKept } from "./checks/acknowledgements.js";
+import { endsKept, reservationsKept, verdictsKept } from "./checks/acknowledgements.js";
 import { nodesAllCounted, nothingDecidedBlind } from "./checks/blindness.js";
 import { workDone } from "./checks/completeness.js";
 import { failuresExpected } from "./checks/failures.js";
@@ -10,6 +10,7 @@ const CHECKS = [
   overshootInAnswers,
   overshootInFeeds,
   reservationsKept,
+  endsKept,
   verdictsKept,
   feedsInOrder,
   feedsAgree,

@@ -24,12 +24,21 @@ export async function deploy({ topology, source, main, history }) {
   const replicas = await Promise.all(
     REPLICAS.map((name) => Replica.behindProxy(redis, { name, args: argsFor(name), main, history })),
   );
+  let isInReach = true;
 
   return {
     replicas,
     redis,
     clusters,
     primary: async () => (hasSentinel ? redis.primary() : redis),
+
+    /** The replicas that clients may call. A dead one's port may be anybody's by now. A paused one's is not. */
+    inReach: () => replicas.filter((replica) => isInReach && replica.service),
+
+    async outOfReach(meanwhile) {
+      isInReach = false;
+      await meanwhile().finally(() => (isInReach = true));
+    },
 
     /** By file name. */
     logs: () =>

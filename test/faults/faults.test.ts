@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { needs } from "../support/programs.js";
 import { violationsIn } from "./checker.js";
 import { kindsFor } from "./faults.js";
-import { makeMutant } from "./mutant.js";
+import { filesOf, makeMutant, MUTANTS } from "./mutant.js";
 import { keepEvidence, tally } from "./report.js";
 import { playRound } from "./round.js";
 
@@ -47,5 +47,11 @@ describe("three replicas under faults", function () {
       harms.some((kind) => found.has(kind)),
       `found only: ${[...found].join(", ")}`,
     );
+  });
+});
+
+describe("the fault test's mutants", () => {
+  it("all still apply to the built program", () => {
+    for (const name of Object.keys(MUTANTS)) assert.ok(filesOf(name).size > 0, name);
   });
 });

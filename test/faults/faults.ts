@@ -7,9 +7,11 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/eventually.js";
 import { STALE_WITHIN_MS } from "./checks/blindness.js";
+import { loseAllAndRestore } from "./disaster.js";
 import { CLUSTERS, QUOTAS } from "./fleet.js";
+import { limitJustPassed, padHistory, withMaxMemory } from "./full-redis.js";
 import { now, Stall } from "./history.js";
-import { nextVerdict } from "./progress.js";
+import { nextGrant, nextVerdict } from "./progress.js";
 
 /** Longer than a replica tries to learn what became of an append, so that its callers go elsewhere. */
 const PAST_PATIENCE_MS = 1300;
@@ -213,6 +215,29 @@ export const FAULTS = {
       return keys > 0;
     },
   },
+
+  "fill Redis with history": {
+    weight: 3,
+    losesHistory: true,
+    async inject({ deployment, history, administrator }) {
+      await history.within("a longer history", padHistory(administrator));
+      const primary = await deployment.primary();
+      return withMaxMemory(primary, await limitJustPassed(primary), () => nextGrant(history));
+    },
+  },
+
+  "fill Redis for good": {
+    weight: 2,
+    losesHistory: true,
+    async inject({ deployment, history }) {
+      const isRefusal = ({ type, message }) => type === "failed" && /\bOOM\b/.test(message);
+      const refusal = () => history.next("a write to be refused for lack of memory", isRefusal);
+      await withMaxMemory(await deployment.primary(), 1, refusal);
+      return true;
+    },
+  },
+
+  "lose all and restore": { weight: 2, losesHistory: true, inject: loseAllAndRestore },
 };
 
 export function kindsFor({ topology, source }) {

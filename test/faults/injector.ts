@@ -7,7 +7,7 @@ const FAULTS_BETWEEN_FULL_CHECKS = 25;
 const MOST_MISSES_IN_A_ROW = 20;
 
 /** Returns once `count` faults have taken effect. Every one of `kinds` comes once before any comes again. */
-export async function injectFaults({ count, kinds, deployment, history, chance }) {
+export async function injectFaults({ count, kinds, deployment, history, chance, administrator }) {
   const weighted = kinds.flatMap((kind) => Array(FAULTS[kind].weight).fill(kind));
   let deck = chance.shuffled(kinds);
   let dealt = 0;
@@ -45,7 +45,8 @@ export async function injectFaults({ count, kinds, deployment, history, chance }
     }
 
     const began = now();
-    const tookEffect = replica && (await fault.inject({ deployment, replica, history, chance, meanwhile }));
+    const means = { deployment, replica, history, chance, administrator, meanwhile };
+    const tookEffect = replica && (await fault.inject(means));
     await nextGrant(history);
     if (fault.losesHistory) history.record("unsettled", { began });
     await noteFailover();

@@ -16,7 +16,14 @@ function positive(text) {
   throw new InvalidArgumentError("Give a whole number above zero.");
 }
 
-const { faults, seed, topology, source, kinds, mutant } = program
+const {
+  faults,
+  seed,
+  topology,
+  source,
+  mutant,
+  kinds = MUTANTS[mutant]?.kinds,
+} = program
   .name("npm run faults --")
   .description(
     "Injects faults into three replicas, their Redis and their clusters, and checks all that their clients were told.",

@@ -35,7 +35,8 @@ export async function playRound({
   try {
     await Promise.all(deployment.replicas.map((replica) => replica.start()));
     await begin(writers, readers, history);
-    await injectFaults({ count, kinds, deployment, history, chance: chance.fork("faults") });
+    const administrator = writers.caller("administrator");
+    await injectFaults({ count, kinds, deployment, history, administrator, chance: chance.fork("faults") });
     await writers.stop();
     await end(readers, deployment, history);
   } catch (error) {
@@ -89,8 +90,8 @@ async function end(readers, { replicas }, history) {
     await history.next("the present state", ({ type, reader }) => type === "fed" && reader === name);
   }
   const closer = readers.caller("closer");
-  const { answer } = await history.within("the end mark", register(closer, aPolicy(END_MARK, {})));
-  for (const quota of QUOTAS) await history.within("a quota", readBack(closer, quota, answer.cursor));
+  const { answer, sent } = await history.within("the end mark", register(closer, aPolicy(END_MARK, {})));
+  for (const quota of QUOTAS) await history.within("a quota", readBack(closer, quota, { ...answer, sent }));
   await history.within("every reader to get the end mark", readers.done());
 }
 

@@ -1,14 +1,22 @@
-// What a client has been told stays true.
+// What a client has been told stays true, but for what a restore may lose.
 import { isDeepStrictEqual } from "node:util";
 import { finalPictures } from "./pictures.js";
 import { about, quotasIn } from "./quotas.js";
+import { survivorsOf } from "./restores.js";
 import { violation } from "./violation.js";
 
 const KEPT_GENERATIONS = 16;
 
 export function* reservationsKept(events) {
   const answersById = new Map();
-  for (const event of events.filter(({ type }) => type === "reserved" || type === "released")) {
+  const survivors = survivorsOf(events);
+  for (const event of events) {
+    for (const [id, answers] of event.type === "restored" ? answersById : []) {
+      const saved = answers.filter(({ time }) => time < event.began);
+      if (survivors.get(event).has(id)) answersById.set(id, saved);
+      else answersById.delete(id);
+    }
+    if (event.type !== "reserved" && event.type !== "released") continue;
     const earlier = answersById.get(event.id) ?? [];
     const grant = earlier[0]?.reservation;
     if (grant && event.reservation && !isSameGrant(grant, event.reservation)) {
@@ -28,6 +36,28 @@ export function* reservationsKept(events) {
     }
     yield* undone(known, atEnd, known);
   }
+}
+
+/** A restore forgets a reservation that had ended before the backup, and must not open it again. */
+export function* endsKept(events) {
+  const ends = new Map();
+  const settled = new Map();
+  function* reopened(id, later, event) {
+    const end = settled.get(id);
+    if (end && isSameGrant(end, later) && later.state === "OPEN")
+      yield violation("end undone", event, told(id, end, later));
+  }
+
+  for (const event of events) {
+    const { type, id, reservation } = event;
+    if (reservation) yield* reopened(id, reservation, event);
+    if (reservation && reservation.state !== "OPEN" && !ends.has(id)) ends.set(id, event);
+    if (type !== "restored") continue;
+    for (const end of ends.values()) if (end.time < event.began) settled.set(end.id, end.reservation);
+    ends.clear();
+  }
+  const [final] = finalPictures(events);
+  for (const [id, reservation] of final?.objects.reservation ?? []) yield* reopened(id, reservation);
 }
 
 function isSameGrant(a, b) {
@@ -53,10 +83,12 @@ export function* verdictsKept(events) {
 function* verdictsOf({ name }, events) {
   const given = new Map();
   for (const event of events) {
-    if (event.type === "judged") given.set(event.generation, event.verdict);
+    if (event.type === "judged") given.set(event.generation, event);
+    for (const [generation, { time }] of event.type === "restored" ? given : [])
+      if (time > event.began) given.delete(generation);
     if (event.type !== "read") continue;
     const newest = Math.max(...Object.keys(event.verdicts).map(Number));
-    for (const [generation, verdict] of given) {
+    for (const [generation, { verdict }] of given) {
       const shown = event.verdicts[generation];
       if (generation <= newest - KEPT_GENERATIONS || isDeepStrictEqual(shown, verdict)) continue;
       yield violation(

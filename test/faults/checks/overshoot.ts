@@ -1,5 +1,6 @@
 import { replay } from "./pictures.js";
 import { about, covers, quotasIn } from "./quotas.js";
+import { survivorsOf } from "./restores.js";
 import { violation } from "./violation.js";
 
 /**
@@ -16,6 +17,7 @@ function* overshootOf(quota, events) {
   const limits = new Map();
   /** The limits that may be or have been enforced, each `until` a later one surely was. */
   const accepted = [];
+  const survivors = survivorsOf(events);
 
   for (const event of events) {
     const { type, id, generation, time } = event;
@@ -27,6 +29,13 @@ function* overshootOf(quota, events) {
     }
     if (type === "judged" && event.verdict.validity === "VALID") {
       for (const each of accepted) if (each.generation < generation) each.until = Math.min(each.until, time);
+    }
+    if (type === "added" && held.has(id)) held.get(id).nodeTime = time;
+    if (type === "restored") {
+      for (const each of accepted) if (each.until > event.began) each.until = Infinity;
+      // Of a grant that may be lost, the node still counts, since the new ledger must read every cluster first.
+      for (const grant of held.values())
+        if (!survivors.get(event).has(grant.id)) grant.count = grant.nodeTime < event.lost ? 1 : 0;
     }
     if (type !== "reserved" || !event.isFirstGrant || !covers(quota, event.cluster)) continue;
 

@@ -1,5 +1,7 @@
 // The habits of autoscalers, each as one turn in one cluster. Together they want more than the quotas have.
+import { isDeepStrictEqual } from "node:util";
 import { anAsk, aNode } from "../../support/builders.js";
+import { Refused } from "./caller.js";
 import { reservationFacts } from "./facts.js";
 
 const LONG_TTL_MS = 3_600_000;
@@ -13,19 +15,19 @@ export async function hesitate(caller, cluster, turn) {
   if (caller.chance.oneIn(4)) await order.reserve();
   order.leave();
   await order.release();
-  // A retry that comes late must not bring it back.
-  if (caller.chance.oneIn(4)) await order.reserve();
+  // A retry that comes late must not bring it back, unless a restore has come between.
+  if (caller.chance.oneIn(4) && (await order.reserve())?.state === "OPEN") await order.release();
   await caller.sleep(0, 100);
 }
 
 /** Reserves, adds a node, and later takes it away. */
 export async function launch(caller, cluster, turn) {
   const order = new Order(caller, cluster, turn, caller.chance.between(1, 2), LONG_TTL_MS);
-  const { granted } = await order.untilGranted();
+  const grant = await order.untilGranted();
   const node = await order.addNode();
   try {
     // To release any sooner would free the room of a node that the service has yet to see.
-    while ((await order.reserve())?.open === granted) await caller.sleep(100, 300);
+    while (isDeepStrictEqual(await order.reserve(), grant)) await caller.sleep(100, 300);
     await caller.sleep(500, 2500);
   } finally {
     order.leave();
@@ -48,6 +50,20 @@ export async function settle(caller, cluster) {
   await order.untilGranted();
   await order.addNode();
   while ((await order.reserve()).open === 2) await caller.sleep(100, 300);
+}
+
+/** A restore may have undone a release, and the autoscaler that made it has moved on. */
+export function releaseAgain(caller, released) {
+  return release(caller, released).catch((error) => {
+    if (!(error instanceof Refused)) throw error;
+  });
+}
+
+async function release(caller, { cluster, id }) {
+  const send = ({ capacity }, options) => capacity.releaseReservation({ cluster, id }, options);
+  const { answer, ...origin } = await caller.call("ReleaseReservation", send, { id });
+  const reservation = reservationFacts(answer.reservation);
+  caller.history.record("released", { id, cluster, reservation, cursor: answer.cursor, ...origin });
 }
 
 /** The calls about one reservation id. */
@@ -102,6 +118,7 @@ class Order {
   async addNode() {
     const { id, cluster } = this;
     const node = aNode(`node-${id}`, { reservation: id });
+    this.caller.history.record("adding", { id });
     await this.caller.clusters.put(cluster, node);
     this.caller.history.record("added", { id, node: node.metadata.name });
     return node;
@@ -111,13 +128,8 @@ class Order {
     this.caller.history.record("leaving", { id: this.id });
   }
 
-  async release() {
-    const { id, cluster } = this;
-    const { answer, ...origin } = await this.caller.call("ReleaseReservation", ({ capacity }, options) =>
-      capacity.releaseReservation({ cluster, id }, options),
-    );
-    const reservation = reservationFacts(answer.reservation);
-    this.caller.history.record("released", { id, reservation, cursor: answer.cursor, ...origin });
+  release() {
+    return release(this.caller, this);
   }
 
   #isFirst(what) {

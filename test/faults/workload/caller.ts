@@ -8,13 +8,13 @@ const LAST_DEADLINE_MS = 5000;
 const LONGEST_PAUSE_MS = 600;
 
 /** The service said no for good. The history has it, and the checker is the judge. */
-class Refused extends Error {}
+export class Refused extends Error {}
 
 /** What every client has: its name and dice, and a way to the replicas that records each failure. */
 export class Caller {
   constructor(name, { deployment, history, chance, signal }) {
     Object.assign(this, { name, history, signal, chance: chance.fork(name) });
-    this.replicas = deployment.replicas;
+    this.inReach = deployment.inReach;
     this.clusters = deployment.clusters;
   }
 
@@ -22,10 +22,9 @@ export class Caller {
     return setTimeout(this.chance.between(least, most), undefined, { signal: this.signal });
   }
 
-  /** A dead replica's port may be anybody's by now, so it is left alone. A paused one is not. */
   async anyReplicaBut(last) {
     for (;;) {
-      const alive = this.replicas.filter((replica) => replica.service);
+      const alive = this.inReach();
       const replica = this.chance.pick(alive.filter((each) => each !== last)) ?? alive[0];
       if (replica) return replica;
       await this.sleep(50, 50);

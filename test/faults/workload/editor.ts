@@ -60,13 +60,15 @@ async function report(caller, { cluster, quota, uid, generation }, validity) {
     cursor,
     ...origin,
   });
-  return cursor;
+  return { cursor, sent: origin.sent };
 }
 
-/** The feed shows two generations at most, and this shows all that are kept. */
-export async function readBack(caller, { name, cluster }, atLeast) {
-  const { answer, ...origin } = await caller.call("GetQuota", (service, options) =>
-    service.quota.getQuota({ cluster, name, atLeast }, options),
+/** The feed shows two generations at most, and this shows all that are kept, as of an earlier answer or later. */
+export async function readBack(caller, { name, cluster }, { cursor: atLeast, sent: cursorTime }) {
+  const { answer, ...origin } = await caller.call(
+    "GetQuota",
+    (service, options) => service.quota.getQuota({ cluster, name, atLeast }, options),
+    { cursorTime },
   );
   const verdicts = [answer.quota.latest, ...answer.history].map((each) => [each.number, verdictFacts(each)]);
   caller.history.record("read", { quota: name, verdicts: Object.fromEntries(verdicts), ...origin });

@@ -47,6 +47,10 @@ export class History {
     return event;
   }
 
+  listen(listener) {
+    this.#waiters.add(listener);
+  }
+
   /** Waits for the next event that `matches`. */
   next(awaited, matches) {
     let waiter;

@@ -22,6 +22,8 @@ const {
   topology,
   source,
   mutant,
+  timeout,
+  verbose,
   kinds = MUTANTS[mutant]?.kinds,
 } = program
   .name("npm run faults --")
@@ -36,6 +38,8 @@ const {
   .addOption(
     new Option("--mutant <name>", "run a broken copy, which must fail").choices(Object.keys(MUTANTS)),
   )
+  .option("--timeout <seconds>", "how long the service may take to work again", positive, 60)
+  .option("--verbose", "print each fault")
   .parse()
   .opts();
 
@@ -48,12 +52,16 @@ const rounds = Math.max(Math.ceil(faults / MOST_FAULTS_IN_A_ROUND), Math.min(set
 const copy = mutant ? makeMutant(mutant) : undefined;
 let counts;
 
+function onFault({ kind, began, time }) {
+  if (verbose) console.log(`  ${new Date(time).toISOString()}  ${kind} (${Math.round(time - began)} ms)`);
+}
+
 console.log(`${faults} faults with seed ${seed}`);
 for (let at = 0; at < rounds && !process.exitCode; at++) {
   const count = Math.floor((faults + at) / rounds);
   const settings = { seed: `${seed}/${at}`, ...setUps[at % setUps.length], count };
   const began = performance.now();
-  const round = await playRound({ ...settings, main: copy?.main });
+  const round = await playRound({ ...settings, main: copy?.main, timeoutMs: timeout * 1000, onFault });
   const violations = violationsIn(round.events);
   counts = tally(round.events, violations, counts);
 

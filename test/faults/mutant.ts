@@ -10,8 +10,8 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 const NO_HEAD_COMPARISON = ["request.after ~= ledger.head", "false"];
 const NUMBER_FROM_HEAD = [
-  "push(cursor, text)",
-  'push((cursor:gsub("%-%d+%-", "-" .. (parse(ledger.head).number + 1) .. "-", 1)), text)',
+  "  push(cursor, text)",
+  '  push((cursor:gsub("%-%d+%-", "-" .. (parse(ledger.head).number + 1) .. "-", 1)), text)',
 ];
 
 const RESTORE = ["lose all and restore"];

@@ -27,8 +27,10 @@ export async function playRound({
   kinds = kindsFor({ topology, source }),
   main,
   timeoutMs = 60_000,
+  onFault,
 }) {
   const history = new History(timeoutMs);
+  history.listen((event) => event.type === "fault" && onFault?.(event));
   const deployment = await deploy({ topology, source, main, history });
   const chance = chanceFrom(seed);
   const [writers, readers] = [1, 2].map(() => new Crowd({ deployment, history, chance }));

@@ -21,6 +21,10 @@ import { INVENTORY } from "./members.js";
 const soon = (check) => eventually(() => sleep(1000).then(check), 90_000);
 const bearing = (token) => ({ headers: { authorization: `Bearer ${token}` } });
 
+function untilSent({ messages, cancel }, what, matches) {
+  return soon(() => assert.ok(messages.some(matches), `no ${what} came`)).finally(cancel);
+}
+
 function aRequest({ cluster, name }, { labels = { job: name }, ...more } = {}) {
   const asks = [anAsk(1, { labels, capacity: CAPACITY })];
   return { cluster, id: name, autoscaler: "soak", group: name, asks, ...more };
@@ -84,7 +88,7 @@ export const TRAFFIC = {
       await assert.rejects(kube.create(aNewClaim(TYPES, { labels: UNWANTED })), /denied the request/);
       const [claim] = await kube.create(aNewClaim(TYPES));
       const { name, annotations } = claim.metadata;
-      assert.ok(annotations["quorate.dev/reservation"]);
+      assert.ok(annotations["quorate.dev/reservation"], "the claim has no reservation");
       const launch = { providerID: `test://${name}`, capacity: CAPACITY };
       await kube.call("PATCH", `${NODE_CLAIMS}/${name}/status`, { status: launch });
       const node = aNode(name, { ...launch, labels: { [TYPE]: TYPES[0] } });
@@ -115,7 +119,7 @@ export const TRAFFIC = {
       const reviews = collect((options) =>
         api.validator.watchReviews({ cluster: "local", validator: REPORTER }, options),
       );
-      await soon(() => assert.ok(reviews.messages.some(isReviewed))).finally(reviews.cancel);
+      await untilSent(reviews, "review", isReviewed);
       await api.validator.reportVerdict({
         ...{ cluster: "local", quota: "ample", uid, generation: BigInt(generation) },
         ...{
@@ -144,7 +148,7 @@ export const TRAFFIC = {
       const { cursor } = number % 25 === 0 ? {} : await api.quota.listQuotas({ cluster });
       const reader = collect((options) => api.feed.watch({ cursor, cluster }, options));
       await Promise.race([sleep(6000), reader.ended]);
-      await soon(() => assert.ok(reader.messages.some((message) => message.cursor))).finally(reader.cancel);
+      await untilSent(reader, "cursor", (message) => message.cursor);
     },
   },
 

@@ -27,7 +27,8 @@ const leaseHolder = (replicas) => replicas.find((replica) => replica.holdsLease(
 
 async function untilReplaced(holder, { replicas }, history) {
   const isReplaced = () => replicas.some((other) => other !== holder && other.holdsLease());
-  await eventually(() => assert.ok(isReplaced()), history.timeoutMs).catch(() => {
+  // Without a message, a failing assert.ok searches the source for one, which under tsx can block for minutes.
+  await eventually(() => assert.ok(isReplaced(), "not replaced"), history.timeoutMs).catch(() => {
     throw new Stall("another replica to take the lease");
   });
 }

@@ -1,6 +1,7 @@
 // Two replicas on Redis and a real hub, with TLS, access control, the webhooks and every controller that writes limits.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "@connectrpc/connect";
 import { createConnectTransport, createGrpcTransport } from "@connectrpc/connect-node";
 import { loadAll } from "js-yaml";
@@ -9,6 +10,7 @@ import { FeedService } from "../../src/gen/quorate/v1/feed_pb.js";
 import { InventoryService, SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { QuotaService } from "../../src/gen/quorate/v1/quota_pb.js";
 import { ValidatorService } from "../../src/gen/quorate/v1/validator_pb.js";
+import { MINUTE } from "../../src/model/limits.js";
 import { aFleetQuota, aReporter } from "../../test/support/builders.js";
 import { aCertificate } from "../../test/support/certificates.js";
 import { eventually } from "../../test/support/eventually.js";
@@ -28,7 +30,7 @@ export const REPORTER = "reporter";
 export const UNWANTED = { pool: "unwanted" };
 
 /** A replica keeps recent commits up to this size. It is small, so that it is full long before the first sample. */
-const HISTORY_SIZE = "1Mi";
+const HISTORY_SIZE = "256Ki";
 
 export async function deploy(rig, { leak }) {
   const kube = await rig.kube(["CapacityQuota", "FleetQuota", "NodeClaim", "NodePool", "Cluster"]);
@@ -58,6 +60,9 @@ export async function deploy(rig, { leak }) {
     replicas.push({ name, heapFile, ...(await rig.start([...node, QUORATE, "serve", ...flags])) });
   }
 
+  // For its first two minutes, a new ledger grants nothing under a FleetQuota while a member is being read.
+  const firstStart = sleep(2 * MINUTE);
+
   const hooks = [documentedWebhooks("karpenter"), documentedWebhooks("quotas")].flatMap((text, at) =>
     loadAll(
       text
@@ -75,8 +80,10 @@ export async function deploy(rig, { leak }) {
       assert.equal((await apis[0].inventory.getCluster({ cluster })).cluster.sync.state, SyncState.CURRENT);
     await eventually(isCurrent, 120_000);
   }
+  const found = await Promise.all(CLUSTERS.map((cluster) => apis[0].inventory.getCluster({ cluster })));
+  assert.equal(new Set(found.map(({ cluster }) => cluster.identity)).size, CLUSTERS.length);
   await apis[0].validator.registerValidator({ validator: aReporter(REPORTER, { cluster: "local" }) });
-  return { kube, redis, members, certificate, replicas, apis };
+  return { kube, redis, members, certificate, replicas, apis, firstStart };
 }
 
 /** One set for gRPC and one for Connect. A call is the administrator's unless it brings a token of its own. */

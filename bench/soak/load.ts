@@ -2,7 +2,7 @@ import { CLUSTERS } from "./deployment.js";
 import { TRAFFIC } from "./traffic.js";
 
 /** Starts every kind of traffic. Gives how many turns of each have `passed` and `failed` so far, and the way to stop. */
-export function startLoad(deployment) {
+export function startLoad(deployment, rate) {
   const { apis } = deployment;
   const counts = Object.keys(TRAFFIC).map((kind) => ({ kind, passed: 0, failed: 0 }));
   let isOver = false;
@@ -19,7 +19,7 @@ export function startLoad(deployment) {
         () => count.passed++,
         fail,
       );
-    }, every * 1000);
+    }, (every * 1000) / rate);
   });
   return {
     counts,

@@ -20,10 +20,11 @@ function positive(text) {
   throw new InvalidArgumentError("Give a number above zero.");
 }
 
-const { minutes, leak } = program
+const { minutes, rate, leak } = program
   .name("npm run soak --")
   .description("Compares each replica's heap at the end with its heap after a sixth of the time.")
   .option("--minutes <count>", "how long it runs", positive, 60)
+  .option("--rate <factor>", "multiplies the traffic", positive, 1)
   .option("--leak", "plant a leak, which must be found")
   .parse()
   .opts();
@@ -32,11 +33,13 @@ const mib = (bytes) => (bytes / MIB).toFixed(2);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const printRow = (...cells) => console.log(cells.map((cell) => String(cell).padStart(13)).join(""));
 
-async function takeSamples({ replicas, redis }) {
+async function takeSamples({ replicas, redis }, counts) {
   const began = performance.now();
   const samples = [];
   printRow(
     "minute",
+    "turns",
+    "failed",
     "kept records",
     "their MiB",
     ...replicas.flatMap(({ name }) => [`${name}, MiB`, "less those"]),
@@ -48,6 +51,7 @@ async function takeSamples({ replicas, redis }) {
     const kept = await weighKept(redis);
     printRow(
       minute.toFixed(1),
+      ...["passed", "failed"].map((outcome) => counts.reduce((sum, count) => sum + count[outcome], 0)),
       kept.count,
       mib(kept.bytes),
       ...heaps.flatMap((heap) => [heap, heap - kept.bytes].map(mib)),
@@ -66,8 +70,8 @@ async function soak(rig) {
   const deployment = await deploy(rig, { leak });
   const pids = deployment.replicas.map(({ pid }) => pid);
   const cpu = cpuOf(pids);
-  const { counts } = rig.keep(startLoad(deployment));
-  const samples = await takeSamples(deployment);
+  const { counts } = rig.keep(startLoad(deployment, rate));
+  const samples = await takeSamples(deployment, counts);
   console.log(`The replicas together took ${percent((cpuOf(pids) - cpu) / (minutes * MINUTE))} of a core.`);
 
   for (const { kind, passed, failed } of counts)

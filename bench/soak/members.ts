@@ -20,7 +20,7 @@ export async function startMembers(kube, certificate) {
       response
         .writeHead(answer.statusCode, { "content-type": answer.headers["content-type"] })
         .flushHeaders();
-      if (!path.includes("/namespaces/kube-system?")) return void pipeline(answer, response, () => undefined);
+      if (!path.includes("/namespaces/kube-system")) return void pipeline(answer, response, () => undefined);
       text(answer).then(
         (json) => response.end(json.replace(/"uid":".*?"/, `"uid":"uid-of-${name}"`)),
         () => response.destroy(),

@@ -31,7 +31,8 @@ function aRequest({ cluster, name }, { labels = { job: name }, ...more } = {}) {
 }
 
 async function stateOf({ capacity }, request) {
-  return ReservationState[(await capacity.reserve(request)).reservation.state];
+  const { reservation } = await capacity.reserve(request);
+  return reservation ? ReservationState[reservation.state] : "denied";
 }
 
 export const TRAFFIC = {
@@ -101,7 +102,8 @@ export const TRAFFIC = {
 
   member: {
     every: 30,
-    async turn({ api, kube, members, name }) {
+    async turn({ api, kube, members, name, firstStart }) {
+      await firstStart;
       const objects = members.objectsOf(name);
       await kube.apply(...objects);
       await soon(() => api.capacity.reserve(aRequest({ cluster: `${INVENTORY}/${name}`, name })));

@@ -22,7 +22,7 @@ const {
   topology,
   source,
   mutant,
-  timeout,
+  slow,
   verbose,
   kinds = MUTANTS[mutant]?.kinds,
 } = program
@@ -38,7 +38,7 @@ const {
   .addOption(
     new Option("--mutant <name>", "run a broken copy, which must fail").choices(Object.keys(MUTANTS)),
   )
-  .option("--timeout <seconds>", "how long the service may take to work again", positive, 60)
+  .option("--slow <factor>", "for a busy machine: multiplies the clients' pauses and all patience", positive, 1)
   .option("--verbose", "print each fault")
   .parse()
   .opts();
@@ -61,7 +61,7 @@ for (let at = 0; at < rounds && !process.exitCode; at++) {
   const count = Math.floor((faults + at) / rounds);
   const settings = { seed: `${seed}/${at}`, ...setUps[at % setUps.length], count };
   const began = performance.now();
-  const round = await playRound({ ...settings, main: copy?.main, timeoutMs: timeout * 1000, onFault });
+  const round = await playRound({ ...settings, main: copy?.main, slow, onFault });
   const violations = violationsIn(round.events);
   counts = tally(round.events, violations, counts);
 

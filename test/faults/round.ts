@@ -15,6 +15,9 @@ import { edit, readBack, register } from "./workload/editor.js";
 import { REPORTER } from "./workload/facts.js";
 import { readFeed } from "./workload/reader.js";
 
+/** How long the service may take over any one thing that is awaited of it. */
+const PATIENCE_MS = 60_000;
+
 /** Each cluster has an autoscaler for each of these. */
 const HABITS = [hesitate, hesitate, launch];
 
@@ -26,14 +29,14 @@ export async function playRound({
   count,
   kinds = kindsFor({ topology, source }),
   main,
-  timeoutMs = 60_000,
+  slow = 1,
   onFault,
 }) {
-  const history = new History(timeoutMs);
+  const history = new History(slow * PATIENCE_MS);
   history.listen((event) => event.type === "fault" && onFault?.(event));
   const deployment = await deploy({ topology, source, main, history });
   const chance = chanceFrom(seed);
-  const [writers, readers] = [1, 2].map(() => new Crowd({ deployment, history, chance }));
+  const [writers, readers] = [1, 2].map(() => new Crowd({ deployment, history, chance, slow }));
   try {
     await Promise.all(deployment.replicas.map((replica) => replica.start()));
     await begin(writers, readers, history);

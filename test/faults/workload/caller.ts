@@ -12,14 +12,14 @@ export class Refused extends Error {}
 
 /** What every client has: its name and dice, and a way to the replicas that records each failure. */
 export class Caller {
-  constructor(name, { deployment, history, chance, signal }) {
-    Object.assign(this, { name, history, signal, chance: chance.fork(name) });
+  constructor(name, { deployment, history, chance, signal, slow }) {
+    Object.assign(this, { name, history, signal, slow, chance: chance.fork(name) });
     this.inReach = deployment.inReach;
     this.clusters = deployment.clusters;
   }
 
   sleep(least, most) {
-    return setTimeout(this.chance.between(least, most), undefined, { signal: this.signal });
+    return setTimeout(this.slow * this.chance.between(least, most), undefined, { signal: this.signal });
   }
 
   async anyReplicaBut(last) {

@@ -12,7 +12,7 @@ export async function readFeed(caller, { first, awayMs = 20 } = {}) {
 
   /** Says whether it got to the end mark. */
   async function visit(leaving, origin) {
-    const leaveAfter = (ms) => setTimeout(() => leaving.abort(), ms).unref();
+    const leaveAfter = (ms) => setTimeout(() => leaving.abort(), caller.slow * ms).unref();
     let timer = leaveAfter(cursor ? caller.chance.between(300, 2000) : START_WITHIN_MS);
     let changes = [];
     const signal = AbortSignal.any([leaving.signal, caller.signal]);

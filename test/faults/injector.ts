@@ -6,13 +6,15 @@ import { nextGrant, nextOfEverything } from "./progress.js";
 const FAULTS_BETWEEN_FULL_CHECKS = 25;
 const MOST_MISSES_IN_A_ROW = 20;
 
-/** Returns once `count` faults have taken effect. Every one of `kinds` comes once before any comes again. */
-export async function injectFaults({ count, kinds, deployment, history, chance, administrator }) {
+/** Returns once `count` faults have taken effect, or at `until`. Every one of `kinds` comes once before any comes again. */
+export async function injectFaults({ count, until = Infinity, kinds, deployment, history, chance, administrator }) {
   const weighted = kinds.flatMap((kind) => Array(FAULTS[kind].weight).fill(kind));
   let deck = chance.shuffled(kinds);
   let dealt = 0;
   let misses = 0;
   let lastLook = { primary: await deployment.primary(), time: now() };
+
+  const isOver = () => dealt >= count || now() > until;
 
   function deal(allowed) {
     const at = dealt < count ? deck.findIndex((kind) => allowed.includes(kind)) : -1;
@@ -63,11 +65,12 @@ export async function injectFaults({ count, kinds, deployment, history, chance, 
     }
   }
 
-  for (let checked = 0; dealt < count;) {
+  for (let checked = 0; !isOver();) {
     if (deck.length === 0) deck = chance.shuffled(weighted);
     await inject(deal(kinds));
-    if (dealt < count && dealt - checked < FAULTS_BETWEEN_FULL_CHECKS) continue;
+    if (isOver() || dealt - checked < FAULTS_BETWEEN_FULL_CHECKS) continue;
     checked = dealt;
     await nextOfEverything(history);
   }
+  await nextOfEverything(history);
 }

@@ -4,6 +4,7 @@ import { InvalidArgumentError, Option, program } from "commander";
 import { violationsIn } from "./checker.js";
 import { SOURCES, TOPOLOGIES } from "./deployment.js";
 import { FAULTS, kindsFor } from "./faults.js";
+import { now } from "./history.js";
 import { makeMutant, MUTANTS } from "./mutant.js";
 import { formatCounts, keepEvidence, tally } from "./report.js";
 import { playRound } from "./round.js";
@@ -22,6 +23,7 @@ const {
   topology,
   source,
   mutant,
+  minutes = Infinity,
   slow,
   verbose,
   kinds = MUTANTS[mutant]?.kinds,
@@ -38,6 +40,7 @@ const {
   .addOption(
     new Option("--mutant <name>", "run a broken copy, which must fail").choices(Object.keys(MUTANTS)),
   )
+  .option("--minutes <count>", "stop after this long, even with fewer faults", positive)
   .option("--slow <factor>", "for a busy machine: multiplies the clients' pauses and all patience", positive, 1)
   .option("--verbose", "print each fault")
   .parse()
@@ -50,6 +53,7 @@ const setUps = (source ? [source] : Object.keys(SOURCES))
 if (setUps.length === 0) program.error("None of those faults can happen with that topology and source.");
 const rounds = Math.max(Math.ceil(faults / MOST_FAULTS_IN_A_ROUND), Math.min(setUps.length, faults));
 const copy = mutant ? makeMutant(mutant) : undefined;
+const until = now() + minutes * 60_000;
 let counts;
 
 function onFault({ kind, began, time }) {
@@ -57,11 +61,11 @@ function onFault({ kind, began, time }) {
 }
 
 console.log(`${faults} faults with seed ${seed}`);
-for (let at = 0; at < rounds && !process.exitCode; at++) {
+for (let at = 0; at < rounds && now() < until && !process.exitCode; at++) {
   const count = Math.floor((faults + at) / rounds);
   const settings = { seed: `${seed}/${at}`, ...setUps[at % setUps.length], count };
   const began = performance.now();
-  const round = await playRound({ ...settings, main: copy?.main, slow, onFault });
+  const round = await playRound({ ...settings, main: copy?.main, slow, until, onFault });
   const violations = violationsIn(round.events);
   counts = tally(round.events, violations, counts);
 

@@ -30,6 +30,7 @@ export async function playRound({
   kinds = kindsFor({ topology, source }),
   main,
   slow = 1,
+  until,
   onFault,
 }) {
   const history = new History(slow * PATIENCE_MS);
@@ -41,7 +42,7 @@ export async function playRound({
     await Promise.all(deployment.replicas.map((replica) => replica.start()));
     await begin(writers, readers, history);
     const administrator = writers.caller("administrator");
-    await injectFaults({ count, kinds, deployment, history, administrator, chance: chance.fork("faults") });
+    await injectFaults({ count, until, kinds, deployment, history, administrator, chance: chance.fork("faults") });
     await writers.stop();
     await end(readers, deployment, history);
   } catch (error) {

@@ -13,13 +13,16 @@ export function startLoad(deployment, rate) {
     function fail(error) {
       if (!isOver && ++count.failed <= 3) console.log(`${count.kind} failed: ${error.message}`);
     }
-    return setInterval(() => {
-      const [api, cluster] = [apis[++number % apis.length], CLUSTERS[number % CLUSTERS.length]];
-      turn({ ...deployment, api, cluster, number, name: `turn-${at}-${number}` }).then(
-        () => count.passed++,
-        fail,
-      );
-    }, (every * 1000) / rate);
+    return setInterval(
+      () => {
+        const [api, cluster] = [apis[++number % apis.length], CLUSTERS[number % CLUSTERS.length]];
+        turn({ ...deployment, api, cluster, number, name: `turn-${at}-${number}` }).then(
+          () => count.passed++,
+          fail,
+        );
+      },
+      (every * 1000) / rate,
+    );
   });
   return {
     counts,

@@ -12,7 +12,8 @@ export async function loseAllAndRestore({ deployment, replica, history, chance, 
   const run = (args, input) =>
     eventually(async () => {
       const server = ["--server", replica.service.addresses.grpc];
-      const { code, stdout, stderr } = await quorate([...args, ...server], { input, main: replica.main });
+      const options = { input, main: replica.main, timeout: history.timeoutMs };
+      const { code, stdout, stderr } = await quorate([...args, ...server], options);
       assert.deepEqual({ code, stderr }, { code: 0, stderr: "" });
       return stdout;
     }, history.timeoutMs);

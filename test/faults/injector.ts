@@ -7,7 +7,15 @@ const FAULTS_BETWEEN_FULL_CHECKS = 25;
 const MOST_MISSES_IN_A_ROW = 20;
 
 /** Returns once `count` faults have taken effect, or at `until`. Every one of `kinds` comes once before any comes again. */
-export async function injectFaults({ count, until = Infinity, kinds, deployment, history, chance, administrator }) {
+export async function injectFaults({
+  count,
+  until = Infinity,
+  kinds,
+  deployment,
+  history,
+  chance,
+  administrator,
+}) {
   const weighted = kinds.flatMap((kind) => Array(FAULTS[kind].weight).fill(kind));
   let deck = chance.shuffled(kinds);
   let dealt = 0;

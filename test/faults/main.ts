@@ -41,7 +41,12 @@ const {
     new Option("--mutant <name>", "run a broken copy, which must fail").choices(Object.keys(MUTANTS)),
   )
   .option("--minutes <count>", "stop after this long, even with fewer faults", positive)
-  .option("--slow <factor>", "for a busy machine: multiplies the clients' pauses and all patience", positive, 1)
+  .option(
+    "--slow <factor>",
+    "for a busy machine: multiplies the clients' pauses and all patience",
+    positive,
+    1,
+  )
   .option("--verbose", "print each fault")
   .parse()
   .opts();

@@ -42,7 +42,15 @@ export async function playRound({
     await Promise.all(deployment.replicas.map((replica) => replica.start()));
     await begin(writers, readers, history);
     const administrator = writers.caller("administrator");
-    await injectFaults({ count, until, kinds, deployment, history, administrator, chance: chance.fork("faults") });
+    await injectFaults({
+      count,
+      until,
+      kinds,
+      deployment,
+      history,
+      administrator,
+      chance: chance.fork("faults"),
+    });
     await writers.stop();
     await end(readers, deployment, history);
   } catch (error) {

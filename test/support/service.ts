@@ -46,9 +46,9 @@ export async function serve(args = [], { ready = true, ...options } = {}) {
 }
 
 /** Runs a command to its end. */
-export function quorate(args, { input = "", env = {}, main = QUORATE } = {}) {
+export function quorate(args, { input = "", env = {}, main = QUORATE, timeout = 15_000 } = {}) {
   return new Promise((resolve) => {
-    const options = { env: cleanEnvironment(env), timeout: 15_000 };
+    const options = { env: cleanEnvironment(env), timeout };
     const child = execFile(process.execPath, [main, ...args], options, (_, stdout, stderr) =>
       resolve({ code: child.exitCode, stdout, stderr }),
     );

@@ -16,7 +16,8 @@ export class Replica {
   }
 
   async start() {
-    const service = await serve(["--redis", this.path.url, ...this.args], { main: this.main, ready: false });
+    const options = { main: this.main, ready: false, timeoutMs: this.history.timeoutMs };
+    const service = await serve(["--redis", this.path.url, ...this.args], options);
     this.#lives.push(service.process);
     this.service = service;
     this.#tookLease = false;

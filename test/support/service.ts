@@ -23,10 +23,11 @@ export function launch(args, { env = {}, main = QUORATE } = {}) {
  * Runs `quorate serve` on free ports. Gives gRPC clients (`quota`, `validator`, `capacity`,
  * `inventory`, `feed`) once it is ready, or with `ready: false` as soon as it listens.
  */
-export async function serve(args = [], { ready = true, ...options } = {}) {
+export async function serve(args = [], { ready = true, timeoutMs = undefined, ...options } = {}) {
   const running = launch(args, options);
-  const { grpc, http } = await running.until(() =>
-    JSON.parse(/^.*"msg":"listening".*$/m.exec(running.output())[0]),
+  const { grpc, http } = await running.until(
+    () => JSON.parse(/^.*"msg":"listening".*$/m.exec(running.output())[0]),
+    timeoutMs,
   );
   const readyz = async () => (await fetch(`http://${http}/readyz`)).status;
   if (ready) await running.until(async () => assert.equal(await readyz(), 200));

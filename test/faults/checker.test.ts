@@ -278,7 +278,7 @@ const SOUND = [
   ["the story as it is", () => ({})],
   [
     "a restore that loses a grant from after the backup began, and gives its room away",
-    (s) => ({ repeatFirst: [restored(6), notFound("first")], leaveFirst: [] }),
+    () => ({ repeatFirst: [restored(6), notFound("first")], leaveFirst: [] }),
   ],
   [
     "a restore that undoes a release from after the backup began",

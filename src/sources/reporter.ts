@@ -57,11 +57,16 @@ export class Reporter {
           ? aborted(this.alarm.signal)
           : pause(this.timings.confirmation, this.alarm.signal));
       } catch (error) {
-        if (!signal.aborted)
-          this.log.warn({ cause: messageOf(error) }, "cannot record how current the cluster is");
+        this.warnOf(error, signal);
         await pause(backOff.next(), this.alarm.signal);
       }
     }
+  }
+
+  /** A report that a stop cuts off is no fault. */
+  private warnOf(error: unknown, signal: AbortSignal): void {
+    if (!signal.aborted)
+      this.log.warn({ cause: messageOf(error) }, "cannot record how current the cluster is");
   }
 
   private async report(status: SyncStatus): Promise<void> {

@@ -498,9 +498,11 @@ describe("the charts, installed", function () {
   });
 
   it("has every metric and label of its alerts and its dashboard", async () => {
-    // Some series are there only while a quota waits for a validator.
+    // Some series are there only while a quota waits for a validator, or during a bypass.
     const validator = { cluster: "local", name: "silent", reporting: {} };
     await service.call(await tokenOf(hub, "admin"), "ValidatorService/RegisterValidator", { validator });
+    const asAdmin = async (...call) => service.call(await tokenOf(hub, "admin"), ...call);
+    await asAdmin("AdminService/StartBypass", { cluster: "us/*", duration: "600s", reason: "test" });
     await hub.create(quotaObject("waiting", { nodes: 1 }));
     const [rules, monitor, dashboard] = await Promise.all([
       hub.get(named("monitoring.coreos.com/v1", "PrometheusRule", "quorate")),
@@ -527,6 +529,7 @@ describe("the charts, installed", function () {
       );
       return body;
     });
+    await asAdmin("AdminService/EndBypass", { cluster: "*" });
     assert.deepEqual(missingFrom(page, "quorate_gone + sum by (zone) (quorate_quota_used)"), [
       "quorate_gone",
       "quorate_quota_used zone",

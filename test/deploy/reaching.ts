@@ -175,9 +175,9 @@ export function describeReaching(installed) {
     it("has doctor find a missing right", async () => {
       const role = named("rbac.authorization.k8s.io/v1", "ClusterRole", "quorate-member");
       await edit(member, role, ({ rules }) =>
-        rules.find(({ resources }) => resources[0] === "nodeclaims").verbs.pop(),
+        rules.find(({ resources }) => resources[0] === "events").verbs.pop(),
       );
-      await finds(/^rights: ".*:quorate-member" may not watch nodeclaims.karpenter.sh.$/, ...MEMBER);
+      await finds(/^rights: ".*:quorate-member" may not patch events.$/, ...MEMBER);
     });
 
     it("has doctor find a type that the catalogue lacks", async () => {

@@ -74,8 +74,11 @@ describe("a spoilt request", function () {
       const property = fc.asyncProperty(CALL, spoiler, async ([name, fields], spoil) => {
         const before = world.ledger.state;
         const known = { $first: world.first, $latest: formatCursor(before.cursor), $token: "" };
-        // A wait would be granted, and JSON cannot spell every duration.
-        const { method, request } = requestOf([name, { ...fields, wait: undefined, ttl: undefined }], known);
+        // A wait would be granted, and JSON cannot spell every duration or time.
+        const { method, request } = requestOf(
+          [name, { ...fields, wait: undefined, ttl: undefined, duration: undefined, startTime: undefined }],
+          known,
+        );
         const code = await send(method, spoil(method.input, request));
         codes.add(code);
         assert.match(code, EXPECTED);

@@ -83,7 +83,7 @@ describe("the lease", function () {
     eventually(() => assert.equal(ledger.state.get(leases, []).until, time + 10 * SECOND));
 
   it("is renewed before a full queue of commands, in an append of its own", async () => {
-    let stuck;
+    let stuck = Promise.resolve();
     const actors = [];
     async function append(after, commits) {
       await stuck;

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { inspect } from "node:util";
 import { SyncState } from "../../src/gen/quorate/v1/inventory_pb.js";
 import { clusterNamed, confirmations, confirmedTime } from "../../src/quota/clusters/clusters.js";
 import { identityOf } from "../../src/sources/members/identity.js";
@@ -38,7 +39,11 @@ describe("a hub and two members, all real API servers", function () {
   const hasProblems = (name, reasons) =>
     eventually(async () => assert.deepEqual(await service.problems(name), reasons));
   const nodesOf = async (cluster) => (await service.api.listNodes({ cluster })).nodes.map(({ name }) => name);
-  const usageOf = async (cluster) => (await service.api.getQuota({ cluster, name: "all" })).quota.usage;
+  async function usageOf(cluster) {
+    const { quota } = await service.api.getQuota({ cluster, name: "all" });
+    assert.ok(quota.usage, `it is not enforced: ${inspect(quota, { depth: 5 })}`);
+    return quota.usage;
+  }
   const eligible = async (count) => {
     const answer = await service.api.listEligibleClusters({
       roomFor: anAsk(count),

@@ -3,9 +3,11 @@ import { print } from "../output/terminal.js";
 
 const EXAMPLES = `
 Examples:
-  source <(quorate completion bash)   In ~/.bashrc
-  source <(quorate completion zsh)    In ~/.zshrc, after compinit
-  quorate completion fish | source    In ~/.config/fish/config.fish`;
+  quorate completion bash > ~/.local/share/bash-completion/completions/quorate
+  quorate completion fish > ~/.config/fish/completions/quorate.fish
+  source <(quorate completion zsh)   In ~/.zshrc, after compinit
+
+Only the script for bash has been run.`;
 
 /** Each hands the words so far to `quorate __complete`, and offers file names if that offers nothing. */
 const SCRIPTS = {

@@ -7,7 +7,7 @@ import { print } from "../output/terminal.js";
 import { asClient, withClient, type ClientFlags } from "../session.js";
 
 const EXAMPLES = `
-  quorate --context hub version
+  quorate version --context hub
   quorate version --client`;
 
 /** It has no way to say its version. */

@@ -348,9 +348,10 @@ describe("NodeClaims in shadow mode", () => {
     assert.deepEqual((await admission.claim(narrowable)).claim.spec, narrowable.spec);
     const { claim, warnings } = await admission.claim(aNewClaim(["c8"], { pool: "large" }));
     assert.equal(claim.metadata.labels[POOL], "large");
+    // Enforcement would have held room for the first claim, which has not been seen yet.
     assert.match(
       warnings[0],
-      /would refuse this .*: quota "cpus" allows 10 cpu: 8 used, 0 reserved, 8 more asked for/,
+      /would refuse this .*: quota "cpus" allows 10 cpu: 8 used, 2 reserved, 8 more asked for/,
     );
     assert.deepEqual(await cluster.usage("cpus", "cpu"), [8, 0]);
     await eventually(async () =>

@@ -239,6 +239,8 @@ describe("a hub and two members, all real API servers", function () {
 
   it("is one cluster with the hub when the hub lists itself", async () => {
     const itself = [aCapiCluster("us/hub"), aSecret("us/hub", hub)];
+    // The policy for "us" would reject the quota, if the hub got that name first.
+    await service.api.unregisterValidator({ cluster: "us/*", name: "cpu-only" });
     await hub.apply(...itself, quotaObject("all", { nodes: 1 }));
     await becomes("us/hub", "CURRENT");
     await eventually(() => usageOf("us/hub"));

@@ -1,6 +1,5 @@
 // A Redis that has reached its `maxmemory`.
 import { aPolicy } from "../support/builders.js";
-import { register } from "./workload/editor.js";
 
 /** Far more than Redis's own buffers vary by, and far less than `padHistory` adds. */
 const OVER_BY = 400_000;
@@ -9,7 +8,11 @@ const OVER_BY = 400_000;
 export async function padHistory(caller) {
   for (const letter of "abcdefgh") {
     const rules = Array(16).fill({ expression: "true", message: letter.repeat(4000) });
-    await register(caller, aPolicy("padding", { rules }, { cluster: "nowhere/*" }));
+    const validator = aPolicy("padding", { rules }, { cluster: "nowhere/*" });
+    // With the callers' short deadlines, a busy machine would do this work again and again.
+    await caller.call("RegisterValidator", (service) =>
+      service.validator.registerValidator({ validator }, { timeoutMs: caller.history.timeoutMs }),
+    );
   }
 }
 

@@ -1,11 +1,12 @@
 // Gathers the evidence about a machine or an ask, for `sizeOf`.
+import { NODE_POOL } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import type { View } from "../../model/records.js";
 import { largestOf } from "../../model/resources.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import type { Ask } from "../reservations/reservations.js";
-import { hardwareOf, reportOf } from "./devices.js";
+import { hardwareOf, isDevice, reportOf } from "./devices.js";
 import { isSetByType, typeLookUp, typeNamesOf } from "./instance-types.js";
 import type { Node } from "./nodes.js";
 import { overlay } from "./shapes.js";
@@ -61,7 +62,10 @@ export function shownBy({ parts, slots, shape }: Node): Shape | undefined {
   const shown = claim ? overlay(reported, claim.shape) : reported;
   if (node.startingUntil === undefined && !slots) return shown;
 
+  // Until the launch of its claim is seen, nothing may tell that devices are to come.
+  const awaitsClaim = !claim && node.startingUntil !== undefined && shape.labels.has(NODE_POOL);
   const isAwaited =
+    (awaitsClaim && ![...hardware].some(([resource, amount]) => amount > 0n && isDevice(resource))) ||
     [...shape.capacity].some(([resource, amount]) => amount > 0n && shown.cost(resource) === 0n) ||
     [...shape.labels.keys()].some((key) => isSetByType(key) && !shown.labels.has(key));
   return isAwaited ? undefined : shown;

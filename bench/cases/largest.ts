@@ -120,7 +120,10 @@ export async function largest(rig, report) {
     rig.redis(),
     aCertificate(rig.folder),
   ]);
-  const types = range(1400, (at) => ({ name: `type-${at}`, capacity: { cpu: 2 + (at % 95), memory: "16Gi" } }));
+  const types = range(1400, (at) => ({
+    name: `type-${at}`,
+    capacity: { cpu: 2 + (at % 95), memory: "16Gi" },
+  }));
   async function aReplica(name, heap, flags) {
     const turns = join(rig.folder, name);
     const { addresses } = await rig.start([

@@ -155,7 +155,7 @@ export const CALLS = {
     },
     {
       what: "a rule that takes most of its budget, for one cluster",
-      request: { validator: aPolicy("costly", { rules: rules(1, () => loop(300)) }, { cluster }) },
+      request: { validator: aPolicy("costly", { rules: rules(1, () => loop(150)) }, { cluster }) },
     },
     { what: "a reporting validator", request: { validator: aReporter("reporter") } },
   ],

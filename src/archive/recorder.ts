@@ -8,7 +8,7 @@ import { SECOND } from "../model/limits.js";
 import type { Refusals } from "../model/notes.js";
 import { messageOf, Refusal } from "../model/refusal.js";
 import { mapping } from "../model/work.js";
-import { FLEET } from "../quota/counting/quota-ref.js";
+import { markedName } from "../quota/counting/quota-ref.js";
 import { LogOnce, type Log } from "../runtime/logging.js";
 import { inSlices } from "../runtime/slices.js";
 import { pause } from "../runtime/waiting.js";
@@ -97,7 +97,7 @@ export class Recorder {
   #announce({ names, quota, fleet, resource, autoscaler, group, shadow, limit, largest }: Refusals): void {
     const about = {
       cluster: names[0],
-      quota: fleet ? `${FLEET}/${quota}` : quota,
+      quota: markedName({ quota, fleet }),
       resource,
       limit,
       needed: largest.amount,

@@ -4,6 +4,7 @@ import { ONE, toNumber, type Quantity } from "../model/quantity.js";
 import type { Counted } from "../model/records.js";
 import { amountOf, NODES } from "../model/resources.js";
 import type { Shape } from "../model/shape.js";
+import { isDevice } from "../quota/counting/devices.js";
 import type { Pricing } from "../quota/prices/pricing.js";
 import type { Level } from "./gauge.js";
 
@@ -14,7 +15,7 @@ export const ALL_NODES = "";
 export const UNPRICED = "unpriced nodes";
 
 /** Every node reports a dozen resources, and nobody is charged for most. */
-const isReported = (resource: string) => ["cpu", "memory"].includes(resource) || resource.includes("/");
+const isReported = (resource: string) => ["cpu", "memory"].includes(resource) || isDevice(resource);
 
 export class NodeTotals {
   /** By `Shape.key`, to add up again when prices change. */

@@ -42,16 +42,18 @@ export const FLEET_QUOTAS: Resource = {
   project: projectFleetQuota,
 };
 
+export const NODE_CLAIMS: Resource = {
+  kind: "NodeClaim",
+  group: "karpenter.sh",
+  versions: ["v1"],
+  plural: "nodeclaims",
+  project: projectNodeClaim,
+};
+
 /** What is read of every cluster. */
 export const RESOURCES: readonly Resource[] = [
   CAPACITY_QUOTAS,
-  {
-    kind: "NodeClaim",
-    group: "karpenter.sh",
-    versions: ["v1"],
-    plural: "nodeclaims",
-    project: projectNodeClaim,
-  },
+  NODE_CLAIMS,
   { kind: "Node", group: "", versions: ["v1"], plural: "nodes", project: projectNode },
   {
     kind: "ResourceSlice",

@@ -19,7 +19,7 @@ import { nodes, shownName, type Node } from "../quota/counting/nodes.js";
 import { enforcedOf, quotas, sameGeneration, type Quota } from "../quota/validity/quotas.js";
 import { reservations, type Reservation } from "../quota/reservations/reservations.js";
 import { summaryOf } from "../quota/validity/spec.js";
-import { FLEET, type QuotaRef } from "../quota/counting/quota-ref.js";
+import { markedName } from "../quota/counting/quota-ref.js";
 import { coverages, fleetUsages, limitsOver, type Coverage } from "../quota/counting/usage.js";
 import { validators, type Validator } from "../quota/validity/validators.js";
 import { combine, saying, type Generation } from "../quota/validity/verdicts.js";
@@ -157,14 +157,14 @@ function grant(
   const granted = slots.map(({ ask: { shape }, granted }) => ({
     count: granted.count,
     each: formatResources(shape.capacity),
-    quotas: selecting(shape).map(nameOf),
+    quotas: selecting(shape).map(markedName),
   }));
   const message = serial === RESTORED ? "restored a reservation" : "granted a reservation";
   log.info({ reservation: id, autoscaler, group, claimable, slots: granted }, message);
 }
 
 function arrival(before: Node | undefined, after: Node, view: View, log: () => Log): void {
-  const entered = enteredUnreserved(view, before, after).map(nameOf);
+  const entered = enteredUnreserved(view, before, after).map(markedName);
   if (entered.length === 0) return;
   const [group] = after.parts.flatMap((part) => machineOfPart(view, part)?.groups.at(-1) ?? []);
   const fields = {
@@ -179,10 +179,5 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
 function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
   return limitsOver(view, cluster)
     .filter(({ selector }) => maySelect(selector, shape))
-    .map(nameOf);
-}
-
-/** A FleetQuota is marked by the cluster "*" before its name, since the cluster may have a namesake. */
-function nameOf({ quota, fleet }: QuotaRef): string {
-  return fleet ? `${FLEET}/${quota}` : quota;
+    .map(markedName);
 }

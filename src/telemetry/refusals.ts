@@ -3,11 +3,11 @@ import type { Replica } from "../ledger/replica.js";
 import type { Refusals } from "../model/notes.js";
 import { first } from "../model/records.js";
 import { clustersByName } from "../quota/clusters/clusters.js";
-import { FLEET } from "../quota/counting/quota-ref.js";
+import { markedName } from "../quota/counting/quota-ref.js";
 import { limitsOf } from "../quota/counting/usage.js";
 
 function labelsOf({ names: [cluster = ""], quota, fleet, shadow }: Refusals) {
-  return { cluster, quota: fleet ? `${FLEET}/${quota}` : quota, mode: shadow ? "shadow" : "enforced" };
+  return { cluster, quota: markedName({ quota, fleet }), mode: shadow ? "shadow" : "enforced" };
 }
 
 /** A series goes when its quota or its cluster does. */

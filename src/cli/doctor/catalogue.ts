@@ -3,6 +3,7 @@ import { discover, type ApiResource } from "../../apiserver/discovery.js";
 import { Field, type JsonObject } from "../../kube/fields.js";
 import { claimOf } from "../../kube/karpenter/node-claim.js";
 import { NODE_POOLS, projectNodePool } from "../../kube/karpenter/node-pool.js";
+import { NODE_CLAIMS } from "../../kube/resources.js";
 import { INSTANCE_TYPE, NODE_POOL } from "../../model/names.js";
 import { NODES } from "../../model/resources.js";
 import { quote } from "../../model/text.js";
@@ -13,7 +14,6 @@ import { isRead } from "../reach.js";
 import { all } from "../session.js";
 import { failed, ok, skipped, warning, type Outcome, type Subject } from "./check.js";
 
-const NODE_CLAIMS = { ...NODE_POOLS, plural: "nodeclaims" };
 const REMEDY =
   'Add them to the catalogue, for example with "aws ec2 describe-instance-types | quorate instance-types -f -".';
 

@@ -5,8 +5,7 @@ import { clusterInAnswer, PROBE_ANNOTATION } from "../../adapters/admission/prob
 import { discover } from "../../apiserver/discovery.js";
 import { CLUSTER_API } from "../../kube/cluster-api.js";
 import { Field, type JsonObject } from "../../kube/fields.js";
-import { NODE_POOLS } from "../../kube/karpenter/node-pool.js";
-import { CAPACITY_QUOTAS, FLEET_QUOTAS } from "../../kube/resources.js";
+import { CAPACITY_QUOTAS, FLEET_QUOTAS, NODE_CLAIMS, type Resource } from "../../kube/resources.js";
 import { inventoryOf, LOCAL } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
 import { reasonOf, type Hub } from "../cluster/hub.js";
@@ -15,11 +14,9 @@ import { failed, ok, skipped, warning, type Outcome, type Subject } from "./chec
 const DRY_RUN = { dryRun: "All" };
 const QUOTA = { limits: { resources: { nodes: 1 } } };
 const CLAIM = { nodeClassRef: { group: "quorate.dev", kind: "Doctor", name: "doctor" }, requirements: [] };
-const NODE_CLAIMS = { ...NODE_POOLS, kind: "NodeClaim", plural: "nodeclaims" };
 const CHECK_THE_WAY =
   "Check its caBundle and its token, and that the API server can reach the service's port 7422.";
 
-type Kind = typeof NODE_CLAIMS | typeof CAPACITY_QUOTAS;
 type Metadata = { readonly annotations: JsonObject };
 
 interface Probe {
@@ -37,7 +34,7 @@ export async function checkWebhooks(subject: Subject): Promise<Outcome[]> {
   const [enforcement] = (await client.explain({})).clusters;
   if (enforcement?.mode === Mode.OFF) return [skipped("The service runs no webhooks.")];
 
-  const creating = (title: string, webhook: Webhook, kind: Kind, spec: JsonObject): Probe => ({
+  const creating = (title: string, webhook: Webhook, kind: Resource, spec: JsonObject): Probe => ({
     ...{ title, webhook, at: own, caller: cluster.name },
     send: (metadata) => create(own, kind, metadata, spec),
   });
@@ -101,7 +98,7 @@ async function outcomeOf(probe: Probe, { client }: Subject): Promise<Outcome> {
 
 async function create(
   { client }: Hub,
-  kind: Kind,
+  kind: Resource,
   metadata: Metadata,
   spec: JsonObject,
 ): Promise<string | undefined> {

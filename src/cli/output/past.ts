@@ -5,7 +5,7 @@ import { SECOND } from "../../model/limits.js";
 import { HOURLY_COST } from "../../model/names.js";
 import { isMeasuredInBytes } from "../../model/quantity.js";
 import { formatAge, formatMoney } from "../../model/wording.js";
-import { FLEET } from "../../quota/counting/quota-ref.js";
+import { FLEET, markedName } from "../../quota/counting/quota-ref.js";
 import { table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
 
@@ -87,7 +87,7 @@ export function eventTable(events: readonly Event[]): Line[] {
     return [
       moment(time),
       cluster,
-      fleetQuota && cluster !== FLEET ? `${FLEET}/${quota}` : quota,
+      markedName({ quota, fleet: fleetQuota && cluster !== FLEET }),
       actor,
       message + (more ?? ""),
     ];

@@ -21,3 +21,8 @@ export function refOf({ quota, fleet }: QuotaRef): QuotaRef {
 export function limitKey({ quota, fleet, resource }: QuotaRef & { readonly resource: string }): string {
   return `${fleet ? FLEET : ""}${quota} ${resource}`;
 }
+
+/** For logs, metrics and tables. A FleetQuota has the cluster "*" before its name, since the cluster may have a namesake. */
+export function markedName({ quota, fleet }: QuotaRef): string {
+  return fleet ? `${FLEET}/${quota}` : quota;
+}

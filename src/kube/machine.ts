@@ -27,7 +27,13 @@ export function projectNode(object: JsonObject): ObservedPart<"Node"> {
     shape: Shape.of({ labels: metadata.at("labels").textMap(), capacity }),
     // kwok creates a Node as Pending, with its pods' requests as its capacity. That is not the machine's real size.
     sized: capacity.size > 0 && root.at("status").at("phase").text() !== "Pending",
+    ...(root.at("spec").at("taints").items().some(isUnregistered) && { unregistered: true }),
   });
+}
+
+/** Karpenter's Nodes register with this taint, and lose it once they have their claim's labels. */
+function isUnregistered(taint: Field): boolean {
+  return taint.at("key").text() === "karpenter.sh/unregistered";
 }
 
 export function projectNodeClaim(object: JsonObject): ObservedPart<"NodeClaim"> {
@@ -126,7 +132,7 @@ function withMetadata<K extends PartKind>(
   root: Field,
   part: Pick<
     ObservedPart<K>,
-    "kind" | "providerId" | "refersTo" | "shape" | "sized" | "disrupted" | "createTime"
+    "kind" | "providerId" | "refersTo" | "shape" | "sized" | "unregistered" | "disrupted" | "createTime"
   >,
 ): ObservedPart<K> {
   const metadata = metadataOf(root);

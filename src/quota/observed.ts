@@ -56,6 +56,8 @@ export interface ObservedPart<K extends PartKind = PartKind> extends Reference<K
   /** For a Machine, names the machines that are made like it: its group and its template. */
   readonly lineage?: string;
   readonly createTime?: number;
+  /** A Node that Karpenter launched, and has yet to give its claim's labels. */
+  readonly unregistered?: boolean;
   /** Karpenter has marked it for disruption, and may ask for its replacement. */
   readonly disrupted?: boolean;
   readonly terminating: boolean;

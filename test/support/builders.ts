@@ -42,12 +42,12 @@ export function aFleetQuota(name, resources, { clusters, shares, requireCurrent,
   return { ...quota, apiVersion: "quorate.dev/v1alpha1", kind: "FleetQuota", spec };
 }
 
-export function aNode(name, { capacity = { cpu: 4 }, providerID, owner, ...rest } = {}) {
+export function aNode(name, { capacity = { cpu: 4 }, providerID, taints, owner, ...rest } = {}) {
   return {
     apiVersion: "v1",
     kind: "Node",
     metadata: { ...metadataOf(name, rest), ownerReferences: owner && [{ kind: "NodeClaim", name: owner }] },
-    spec: { providerID },
+    spec: { providerID, taints },
     status: { capacity },
   };
 }

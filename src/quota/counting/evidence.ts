@@ -63,7 +63,8 @@ export function shownBy({ parts, slots, shape }: Node): Shape | undefined {
   if (node.startingUntil === undefined && !slots) return shown;
 
   // Until the launch of its claim is seen, nothing may tell that devices are to come.
-  const awaitsClaim = !claim && node.startingUntil !== undefined && shape.labels.has(NODE_POOL);
+  const isKarpenters = node.unregistered === true || shape.labels.has(NODE_POOL);
+  const awaitsClaim = isKarpenters && !claim && node.startingUntil !== undefined;
   const isAwaited =
     (awaitsClaim && ![...hardware].some(([resource, amount]) => amount > 0n && isDevice(resource))) ||
     [...shape.capacity].some(([resource, amount]) => amount > 0n && shown.cost(resource) === 0n) ||

@@ -77,6 +77,7 @@ const storedNode = fields<
       siblings: listOf(shapeCodec),
       lineage: "optional",
       inGroup: "optional",
+      unregistered: "optional",
       disrupted: "optional",
       startingUntil: "optional",
       abandoned: "optional",

@@ -38,7 +38,10 @@ export function nodeObjects(machine, { devices, familyKey }) {
       { apiVersion: claim.apiVersion, kind: "NodeClaim", name: claim.metadata.name },
     ],
   };
-  const spec = { providerID: has("cloud") ? providerIdOf(machine) : undefined };
+  const spec = {
+    providerID: has("cloud") ? providerIdOf(machine) : undefined,
+    taints: machine.claim && !claim ? [{ key: "karpenter.sh/unregistered", effect: "NoExecute" }] : undefined,
+  };
   const capacity = machine.advertises ?? quantities({ cpu: size.cpu, memory: size.memory, [GPU]: listed });
   if (node.plugInIsDown && listed > 0) capacity[GPU] = "0";
   const object = { apiVersion: "v1", kind: "Node", metadata, spec, status: { capacity } };

@@ -1,6 +1,6 @@
 // Bundles the program with its libraries, because most of a start went into finding and linking their files.
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
 
 /** We use only KubeConfig of this package, but it does not declare that its 800 API classes may be left out. */
@@ -23,10 +23,26 @@ const keepFoldersOfGrpc = {
     bundler.onLoad({ filter }, async ({ path }) => {
       const [, name, file] = filter.exec(path.replaceAll("\\", "/"));
       const folder = `require("node:path").join(require.resolve("${name}/package.json"), "../${file}/..")`;
-      return { contents: (await readFile(path, "utf8")).replaceAll("__dirname", folder) };
+      return { contents: (await withoutLines(path)).replaceAll("__dirname", folder) };
     });
   },
 };
+
+/** Node.js keeps a source map in memory, and decodes all of it at the first stack trace. Only our own lines are worth that. */
+const mapNoLibraries = {
+  name: "map-no-libraries",
+  setup(bundler) {
+    bundler.onLoad({ filter: /node_modules.*\.[cm]?js$/ }, async ({ path }) => ({
+      contents: await withoutLines(path),
+    }));
+  },
+};
+
+/** The file's code, with a map that puts all of it on its first line. */
+async function withoutLines(path) {
+  const map = JSON.stringify({ version: 3, sources: [basename(path)], mappings: "AAAA" });
+  return `${await readFile(path, "utf8")}\n//# sourceMappingURL=data:application/json;base64,${btoa(map)}`;
+}
 
 await build({
   entryPoints: ["src/cli/main.ts"],
@@ -45,6 +61,6 @@ await build({
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
-  plugins: [dropUnusedKubernetesApis, keepFoldersOfGrpc],
+  plugins: [dropUnusedKubernetesApis, keepFoldersOfGrpc, mapNoLibraries],
   logLevel: "warning",
 });

@@ -6,9 +6,14 @@ import { encodeKey } from "./key.js";
 import { State } from "./state.js";
 import type { Snapshot, StoredRecord } from "./store.js";
 
+/** A draft lists its changes, which for a whole ledger would take much memory. */
+const RECORDS_IN_A_DRAFT = 1000;
+
 export function stateOf(schema: Schema, { head, time, records }: Snapshot): State {
-  const draft = State.empty(schema, head).draft();
+  let draft = State.empty(schema, head).draft();
+  let count = 0;
   for (const record of records) {
+    if (++count % RECORDS_IN_A_DRAFT === 0) draft = draft.finish(head, time).draft();
     requireUnderstood(schema, record.kind, record.value);
     const table = tableOf(schema, record.kind);
     if (table) draft.put(table, decodeValue(table, record.value));

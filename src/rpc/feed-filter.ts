@@ -73,12 +73,15 @@ export class FeedFilter {
     }
   }
 
-  *present(view: View, now: number): Iterable<Change> {
+  /** It gives undefined for each record that it passes over, so that its caller can pause. */
+  *present(view: View, now: number): Iterable<Change | undefined> {
     const time = showTime(now);
     const moment = this.#moment(namesAt(view));
     for (const kind of this.#kinds) {
       for (const record of view.scan(kind.table, [])) {
-        for (const scope of this.#scopesOf(kind, record, moment)) {
+        const scopes = this.#scopesOf(kind, record, moment);
+        if (scopes.length === 0) yield;
+        for (const scope of scopes) {
           yield create(ChangeSchema, {
             type: ChangeType.ADDED,
             time,

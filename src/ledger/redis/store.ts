@@ -109,7 +109,7 @@ export class RedisStore implements Store {
         ({ cursor: head, time } = commit);
       }
     }
-    return { head, time, records: records.values() };
+    return { head, time, records: drained(records) };
   }
 
   async append(after: Cursor, commits: readonly StoredCommit[], isOverdue = false): Promise<boolean> {
@@ -210,6 +210,14 @@ export class RedisStore implements Store {
       place = next;
     } while (place !== "0");
     return records;
+  }
+}
+
+/** Lets go of each record as it is read, so that a ledger is never in memory both as text and decoded. */
+function* drained(records: Map<string, StoredRecord>): Iterable<StoredRecord> {
+  for (const [field, record] of records) {
+    records.delete(field);
+    yield record;
   }
 }
 

@@ -11,6 +11,7 @@ import { FeedFilter } from "../feed-filter.js";
 import { HEARTBEAT, type Handlers } from "../handler.js";
 
 const MESSAGE_BYTES = 256 * 1024;
+const PASSED_OVER_IN_A_TURN = 2000;
 
 interface Message {
   readonly changes: Change[];
@@ -52,7 +53,7 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
       if (present) await visibility.lookAt(filter.scopesOfPresent(present));
       const changes = present ? filter.present(present, replica.now()) : [];
       for (const message of inMessages(changes, formatCursor(follower.cursor))) {
-        yield message;
+        if (message.cursor || message.changes.length > 0) yield message;
         // Other calls get their turn, however large the state or a commit is.
         if (!message.cursor) await setImmediate();
       }
@@ -77,16 +78,17 @@ export function feedService(replica: Replica): Handlers<typeof FeedService> {
 }
 
 /** Bounded messages, of which the last has the cursor. */
-function* inMessages(all: Iterable<Change>, cursor: string): Iterable<Message> {
+function* inMessages(all: Iterable<Change | undefined>, cursor: string): Iterable<Message> {
   let changes: Change[] = [];
-  let bytes = 0;
+  let [bytes, passedOver] = [0, 0];
   for (const change of all) {
-    const size = toBinary(ChangeSchema, change).length;
-    if (changes.length > 0 && bytes + size > MESSAGE_BYTES) {
+    const size = change ? toBinary(ChangeSchema, change).length : 0;
+    if (passedOver === PASSED_OVER_IN_A_TURN || (changes.length > 0 && bytes + size > MESSAGE_BYTES)) {
       yield { changes, bytes };
-      [changes, bytes] = [[], 0];
+      [changes, bytes, passedOver] = [[], 0, 0];
     }
-    changes.push(change);
+    if (change) changes.push(change);
+    else passedOver++;
     bytes += size;
   }
   yield { changes, cursor, bytes };

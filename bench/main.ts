@@ -5,9 +5,11 @@ import { eligibility } from "./cases/eligibility.js";
 import { feed } from "./cases/feed.js";
 import { fleet } from "./cases/fleet.js";
 import { grants } from "./cases/grants.js";
+import { karpenter } from "./cases/karpenter.js";
 import { members } from "./cases/members.js";
 import { largest } from "./cases/largest.js";
 import { memory } from "./cases/memory.js";
+import { quotas } from "./cases/quotas.js";
 import { reads } from "./cases/reads.js";
 import { redis } from "./cases/redis.js";
 import { size } from "./cases/size.js";
@@ -18,8 +20,10 @@ import { Rig } from "./support/rig.js";
 const CASES = {
   reads,
   grants,
+  quotas,
   redis,
   admission,
+  karpenter,
   cost,
   repricing,
   size,

@@ -68,6 +68,6 @@ export async function admission(rig, report) {
     "A NodeClaim of 600 types through both webhooks: p99, over that with none",
     "gRPC",
     through.p99 / without.p99,
-    { atMost: 2 },
+    { atMost: 1.6 },
   );
 }

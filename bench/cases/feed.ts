@@ -75,7 +75,7 @@ export async function feed(rig, report) {
       "From a Node's change to a feed reader: median, over a direct watch's",
       protocol,
       ours.p50 / direct.p50,
-      { atMost: 1.5 },
+      { atMost: 1.4 },
     );
     for (const each of [reader, watch]) each.stop();
   }

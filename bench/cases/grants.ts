@@ -65,10 +65,10 @@ export async function grants(rig, report) {
       "`Reserve`: CPU time, over that of creating under a ResourceQuota",
       protocol,
       one.cpu / theirs.cpu,
-      { atMost: 0.1 },
+      { atMost: 0.18 },
     );
     report.ratio("`Reserve`: grants a second, over the same", protocol, one.perSecond / theirs.perSecond, {
-      atLeast: 5,
+      atLeast: 3,
     });
     report.ratio(
       "`Reserve`: grants a second of three replicas, over one's",

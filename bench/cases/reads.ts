@@ -39,12 +39,12 @@ export async function reads(rig, report) {
     assert.equal((await sides.CheckCapacity.call()).decode().allowances[0].count, 1);
 
     const figures = report.measured(protocol, await compare(sides, { callers: 16 }));
-    for (const name of ["ValidateQuota", "CheckCapacity"]) {
+    for (const [name, atMost] of Object.entries({ ValidateQuota: 1.4, CheckCapacity: 1.5 })) {
       report.ratio(
         `\`${name}\`: CPU time, over an empty handler's`,
         protocol,
         figures[name].cpu / figures["An empty handler"].cpu,
-        { atMost: 1.5 },
+        { atMost },
       );
     }
   }

@@ -16,6 +16,7 @@ import {
 } from "./counting/departed.js";
 import { learn, resizeSlots, typeSightings } from "./counting/learning.js";
 import { rejoin } from "./counting/machines.js";
+import { usagesByLabel } from "./counting/selecting.js";
 import { slices, slicesByNode } from "./counting/slices.js";
 import { checkResources, nodeResources, typeResources } from "./validity/unknown-resources.js";
 import { fleetSurges, surges } from "./decision/surge-records.js";
@@ -77,6 +78,7 @@ export const quotaSchema: Omit<Schema, "derivations"> = {
     validatorsByScope,
     inheritedQuotas,
     quotasByAwaited,
+    usagesByLabel,
     nodesByLink,
     unsettledNodes,
     disruptedNodes,

@@ -8,8 +8,6 @@ import type { Ledger } from "../ledger/ledger.js";
 import { formatResources } from "../model/resources.js";
 import { logAbout, type Log } from "../runtime/logging.js";
 import type { Change, View } from "../model/records.js";
-import { maySelect } from "../model/selector.js";
-import { selectingAmong } from "../model/selector-index.js";
 import type { Shape } from "../model/shape.js";
 import { RESTORED } from "../quota/backup/earlier-machines.js";
 import { bypasses, type Bypass } from "../quota/bypass/bypasses.js";
@@ -20,7 +18,8 @@ import { enforcedOf, quotas, sameGeneration, type Quota } from "../quota/validit
 import { reservations, type Reservation } from "../quota/reservations/reservations.js";
 import { summaryOf } from "../quota/validity/spec.js";
 import { markedName } from "../quota/counting/quota-ref.js";
-import { coverages, fleetUsages, limitsOver, type Coverage } from "../quota/counting/usage.js";
+import { limitsSelecting } from "../quota/counting/selecting.js";
+import { coverages, fleetUsages, type Coverage } from "../quota/counting/usage.js";
 import { validators, type Validator } from "../quota/validity/validators.js";
 import { combine, saying, type Generation } from "../quota/validity/verdicts.js";
 
@@ -153,7 +152,7 @@ function grant(
   view: View,
   log: Log,
 ): void {
-  const selecting = selectingAmong(limitsOver(view, cluster));
+  const selecting = limitsSelecting(view, cluster);
   const granted = slots.map(({ ask: { shape }, granted }) => ({
     count: granted.count,
     each: formatResources(shape.capacity),
@@ -177,7 +176,5 @@ function arrival(before: Node | undefined, after: Node, view: View, log: () => L
 }
 
 function quotasOver(view: View, cluster: ClusterId, shape: Shape): string[] {
-  return limitsOver(view, cluster)
-    .filter(({ selector }) => maySelect(selector, shape))
-    .map(markedName);
+  return limitsSelecting(view, cluster)(shape).map(markedName);
 }

@@ -1,10 +1,7 @@
-// `npm run test:autoscalers`. Karpenter's ports listen on every address, so the stories run in a network
-// namespace that has only loopback. Arguments go to mocha.
-import { spawnSync } from "node:child_process";
+// `npm run test:autoscalers`. Arguments go to mocha.
 import { accessSync, constants, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { program } from "../support/programs.js";
-import { PROGRAMS } from "./harness/tell.js";
+import { runIsolated } from "./harness/isolation.js";
 
 const NEEDED = {
   KARPENTER_BIN: "Karpenter, built with its kwok provider",
@@ -34,24 +31,7 @@ if (missing.length > 0) {
   );
 }
 
-// Nothing can be installed from inside the namespace.
-for (const name of PROGRAMS) await program(name).catch((error) => fail(error.message));
-
-const unshare = ["--net", ...(process.getuid() === 0 ? [] : ["--map-root-user"])];
-const isolated = (command, options) =>
-  spawnSync("unshare", [...unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...command], {
-    env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` },
-    ...options,
-  });
-
-const trial = isolated(["true"], { encoding: "utf8" });
-if (trial.status !== 0) {
-  fail(
-    'This suite needs Linux, with "unshare", "ip" and the right to make a network namespace:',
-    `  ${trial.error?.message ?? trial.stderr.trim()}`,
-  );
-}
-
 const pathTo = (file) => fileURLToPath(new URL(file, import.meta.url));
 const mocha = [process.execPath, pathTo("../../node_modules/mocha/bin/mocha.js"), pathTo("real.ts")];
-process.exit(isolated([...mocha, ...process.argv.slice(2)], { stdio: "inherit" }).status ?? 1);
+const run = runIsolated([...mocha, ...process.argv.slice(2)], { stdio: "inherit" });
+process.exit((await run.catch((error) => fail(error.message))).status ?? 1);

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { State } from "../../src/ledger/state.js";
 import { labelsOf, maySelect, parseSelector, selects, surelySelects } from "../../src/model/selector.js";
-import { selectingAmong } from "../../src/model/selector-index.js";
 import { Shape } from "../../src/model/shape.js";
+import { limitsSelecting } from "../../src/quota/counting/selecting.js";
+import { limitsOver, usages } from "../../src/quota/counting/usage.js";
+import { SCHEMA } from "../../src/server/ledger.js";
 import { propertyOptions } from "../support/replicas.js";
 
 describe("a selector", () => {
@@ -26,11 +29,14 @@ describe("a selector", () => {
     fc.array(fc.tuple(key, values), { maxLength: 2 }).map((entries) => new Map(entries));
   const shapes = fc.record({ labels: mapOf(value), undecided: mapOf(choices) }).map(Shape.of);
 
-  it("is found among many by an index just as by trying each", () => {
-    const quotas = fc.array(fc.record({ selector: fc.array(requirement, { maxLength: 2 }) }));
-    const property = fc.property(quotas, fc.array(shapes, { minLength: 20 }), (all, asked) => {
-      const tried = (shape) => all.filter(({ selector }) => maySelect(selector, shape));
-      assert.deepEqual(asked.map(selectingAmong(all)), asked.map(tried));
+  it("is found among a cluster's quotas by the index just as by trying each", () => {
+    const selectors = fc.array(fc.array(requirement, { maxLength: 2 }));
+    const property = fc.property(selectors, fc.array(shapes, { minLength: 20 }), (all, asked) => {
+      const draft = State.empty(SCHEMA, { epoch: 0, number: 0, id: "" }).draft();
+      for (const cluster of ["before", "here", "later"])
+        all.forEach((selector, at) => draft.put(usages, { cluster, quota: `q${at}`, selector }));
+      const tried = (shape) => limitsOver(draft, "here").filter(({ selector }) => maySelect(selector, shape));
+      assert.deepEqual(asked.map(limitsSelecting(draft, "here")), asked.map(tried));
     });
     fc.assert(property, propertyOptions(100));
   });

@@ -86,13 +86,11 @@ export function merged(earlier: InstanceType | undefined, later: InstanceType): 
 }
 
 function known(learnt: InstanceType | undefined, listed: InstanceType): KnownType {
+  const { name, capacity, labels } = merged(learnt, listed);
   const cpus = learnt && leastOf(learnt, "cpu");
   // The catalogue says which devices a type has. Only nodes can show that its CPUs vary.
-  return {
-    ...merged(learnt, listed),
-    least: cpus ? new Map([...listed.capacity, ["cpu", cpus]]) : undefined,
-    listed,
-  };
+  const least = cpus ? new Map([...listed.capacity, ["cpu", cpus]]) : undefined;
+  return { name, capacity, labels, least, listed };
 }
 
 export function findType(view: View, cluster: ClusterId, name: string): KnownType | undefined {

@@ -4,7 +4,6 @@ import type { Quantity } from "../../model/quantity.js";
 import { putOrRemove, type Change, type Draft, type View } from "../../model/records.js";
 import { amountOf, NODES, type Resources } from "../../model/resources.js";
 import { maySelect, type Selector } from "../../model/selector.js";
-import { selectingAmong } from "../../model/selector-index.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { priceLists } from "../prices/price-list.js";
@@ -15,6 +14,7 @@ import { parseSpec } from "../validity/spec.js";
 import { nodes, nodeShapes, type Node } from "./nodes.js";
 import { pendingMachines, type PendingMachines } from "./pending-machines.js";
 import { FLEET } from "./quota-ref.js";
+import { capacityQuotasSelecting } from "./selecting.js";
 import { coverages, fleetUsages, shareOf, usages, type Amounts, type Coverage, type Usage } from "./usage.js";
 
 /** A number of nodes or slots of one shape. The count is negative for those that a commit removes. */
@@ -44,7 +44,7 @@ export function deriveUsage(draft: Draft): void {
       used: used.get(cluster) ?? [],
       reserved: [...(inSlots.get(cluster) ?? []), ...(pending.get(cluster) ?? [])],
     };
-    for (const [usage, selected] of byQuota(draft.list(usages, [cluster]), loads))
+    for (const [usage, selected] of byQuota(capacityQuotasSelecting(draft, cluster), loads))
       draft.put(
         usages,
         plus(usage, selected, () => true),
@@ -58,8 +58,7 @@ export function deriveUsage(draft: Draft): void {
 }
 
 /** The loads that each quota may select, for the quotas that have any. */
-function byQuota(all: readonly Usage[], loads: Loads): Map<Usage, Loads> {
-  const selecting = selectingAmong(all);
+function byQuota(selecting: (shape: Shape) => Usage[], loads: Loads): Map<Usage, Loads> {
   const found = new Map<Usage, { measure: Measure; used: Load[]; reserved: Load[] }>();
   for (const side of ["used", "reserved"] as const) {
     for (const load of loads[side]) {
@@ -70,7 +69,7 @@ function byQuota(all: readonly Usage[], loads: Loads): Map<Usage, Loads> {
       }
     }
   }
-  return new Map(all.flatMap((usage) => (found.has(usage) ? [[usage, found.get(usage) as Loads]] : [])));
+  return found;
 }
 
 /** Counts from scratch for each CapacityQuota whose enforced generation or prices have changed. It is safe to repeat. */

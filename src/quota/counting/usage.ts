@@ -88,10 +88,13 @@ export const coveragesNotCurrent: Index<Coverage> = {
   keys: ({ quota, standing }) => (standing === "current" ? [] : [[quota, standing]]),
 };
 
-/** Every quota that counts this cluster's nodes. Rules find their quotas only through this and `limitsOf`. */
+/** Every quota that counts this cluster's nodes. `limitsSelecting` is quicker for those of one shape. */
 export function limitsOver(view: View, cluster: ClusterId): Usage[] {
-  const ofFleet = view.list(coverages, [cluster]).flatMap((coverage) => seenFrom(view, coverage) ?? []);
-  return [...view.list(usages, [cluster]), ...ofFleet];
+  return [...view.list(usages, [cluster]), ...fleetLimitsOver(view, cluster)];
+}
+
+export function fleetLimitsOver(view: View, cluster: ClusterId): Usage[] {
+  return view.list(coverages, [cluster]).flatMap((coverage) => seenFrom(view, coverage) ?? []);
 }
 
 /** Undefined if the quota is no longer enforced over this cluster. */

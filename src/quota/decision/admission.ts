@@ -4,14 +4,14 @@ import { formatQuantity } from "../../model/quantity.js";
 import { type View } from "../../model/records.js";
 import { SECOND } from "../../model/limits.js";
 import { amountOf, type Resources } from "../../model/resources.js";
-import { maySelect } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import { describeShortfall } from "../../model/wording.js";
 import type { ClusterId } from "../clusters/clusters.js";
 import { requireNothingUnsettled } from "./decision.js";
 import { REPLACEMENT_BLOCKED, type Denial } from "./denials.js";
 import type { Shortfall } from "../reservations/reservations.js";
-import { limitsOf, limitsOver } from "../counting/usage.js";
+import { limitsSelecting } from "../counting/selecting.js";
+import { limitsOf } from "../counting/usage.js";
 
 /** How long room is held for an admitted object. It may never be stored, since a later webhook can refuse it. */
 export const ADMISSION_TTL = 30 * SECOND;
@@ -33,7 +33,7 @@ export const ADMITTED: Ruling = { warnings: [] };
 /** Whether any quota may select such a node. Throws if that depends on an inherited quota that is still pending. */
 export function mayBeLimited(view: View, cluster: ClusterId, shape: Shape): boolean {
   requireNothingUnsettled(view, cluster, [{ shape }]);
-  return limitsOver(view, cluster).some(({ selector }) => maySelect(selector, shape));
+  return limitsSelecting(view, cluster)(shape).length > 0;
 }
 
 export function refused(view: View, denial: Denial): Ruling {

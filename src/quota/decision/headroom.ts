@@ -1,10 +1,10 @@
 // A working copy of a cluster's limits, from which a decision subtracts the nodes that it grants.
 import { larger, smaller, sum, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
-import { selectingAmong } from "../../model/selector-index.js";
 import type { Shape } from "../../model/shape.js";
 import type { ClusterId } from "../clusters/clusters.js";
-import { leftOf, limitsOver, shareOf, unusedOf, type ShareUsage, type Usage } from "../counting/usage.js";
+import { limitsSelecting } from "../counting/selecting.js";
+import { leftOf, shareOf, unusedOf, type ShareUsage, type Usage } from "../counting/usage.js";
 import { measureIn, type Measure } from "../prices/pricing.js";
 import { stillStanding, surgeOn } from "./surge-in-use.js";
 import { fleetSurges } from "./surge-records.js";
@@ -88,7 +88,7 @@ export class Headroom {
     cluster: ClusterId,
   ) {
     this.measure = measureIn(view);
-    this.#selecting = selectingAmong(limitsOver(view, cluster));
+    this.#selecting = limitsSelecting(view, cluster);
   }
 
   chargesOf(shape: Shape): Charges {

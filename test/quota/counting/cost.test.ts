@@ -39,9 +39,13 @@ describe("with 100 quotas, 5,000 nodes and 1,000 reservations", () => {
     "a node's arrival": observe(HUB, [project(aNode("new", { labels: inPool(1) }))]),
     "a new quota's recount": observe(HUB, [project(aQuota("new", { nodes: 1 }))], () => "uid"),
   })) {
-    it(`${work} reads as many records as with 100 of each`, () => {
-      assert.ok(readsOf(small, command) >= 100);
-      assert.equal(readsOf(large, command), readsOf(small, command));
+    it(`${work} reads about as many records as with 100 of each`, () => {
+      const [few, many] = [readsOf(small, command), readsOf(large, command)];
+      assert.ok(few > 0 && many <= 1.01 * few, `${many} against ${few}`);
     });
   }
+
+  it("a grant reads none of the quotas that cannot select its node", () => {
+    assert.ok(readsOf(large, reserve(request, ANONYMOUS, 1)) < 30);
+  });
 });

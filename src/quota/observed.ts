@@ -49,7 +49,7 @@ export interface ObservedPart<K extends PartKind = PartKind> extends Reference<K
   readonly sized: boolean;
   /** The reservation that it names, or empty. */
   readonly reservation: string;
-  /** A Machine of a Cluster API group. The group held room for it, so it is not matched to a slot. */
+  /** A Machine of a Cluster API group, or the Node that one left. The group held room for it, so it matches no slot. */
   readonly inGroup?: boolean;
   /** For a Machine, what its group's nodes are like. */
   readonly siblings?: readonly Shape[];

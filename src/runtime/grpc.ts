@@ -22,7 +22,7 @@ export async function serveGrpc(
   options: ServerOptions,
   register: (server: Server) => void,
 ): Promise<Listener> {
-  const server = new Server({ "grpc.enable_channelz": 0, ...options });
+  const server = new Server(options);
   register(server);
   const port = await promisify(server.bindAsync.bind(server))(formatAddress(address), credentials);
   return {

@@ -53,7 +53,7 @@ export function sizeAsk(view: View, cluster: ClusterId, ask: Ask): Ask {
  * What a machine shows of others like it: its Node's report, and its claim's estimate for the rest. Undefined while it
  * is expected to report more, since a GPU node whose driver has yet to start would show that its type has no GPUs.
  */
-export function shownBy({ parts, slots, shape }: Node): Shape | undefined {
+export function shownBy({ parts, fill, slots, shape }: Node): Shape | undefined {
   const [node] = parts;
   if (node?.kind !== "Node" || !node.sized || node.abandoned) return undefined;
   const claim = parts.find(({ kind, sized }) => kind === "NodeClaim" && sized);
@@ -62,11 +62,11 @@ export function shownBy({ parts, slots, shape }: Node): Shape | undefined {
   const shown = claim ? overlay(reported, claim.shape) : reported;
   if (node.startingUntil === undefined && !slots) return shown;
 
-  // Until the launch of its claim is seen, nothing may tell that devices are to come.
+  // Until its claim's launch is seen, or it is known which slot it came for, nothing may tell that devices are to come.
   const isKarpenters = node.unregistered === true || shape.labels.has(NODE_POOL);
-  const awaitsClaim = isKarpenters && !claim && node.startingUntil !== undefined;
+  const isUnexplained = !claim && node.startingUntil !== undefined && (isKarpenters || (slots && !fill));
   const isAwaited =
-    (awaitsClaim && ![...hardware].some(([resource, amount]) => amount > 0n && isDevice(resource))) ||
+    (isUnexplained && ![...hardware].some(([resource, amount]) => amount > 0n && isDevice(resource))) ||
     [...shape.capacity].some(([resource, amount]) => amount > 0n && shown.cost(resource) === 0n) ||
     [...shape.labels.keys()].some((key) => isSetByType(key) && !shown.labels.has(key));
   return isAwaited ? undefined : shown;

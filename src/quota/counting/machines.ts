@@ -59,6 +59,7 @@ function partOf({ createTime, ...part }: ObservedPart, known: Part | undefined, 
     shape,
     startingUntil: known.startingUntil,
     abandoned: known.abandoned,
+    inGroup: known.inGroup,
     published: known.published,
   };
 }
@@ -100,9 +101,12 @@ function joinPart(draft: Draft, cluster: ClusterId, part: Part, now: number): vo
 export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference, now: number): void {
   const node = nodeWith(draft, cluster, gone);
   if (!node) return;
-  const rest = partsExcept(gone, [node]).map((part) =>
-    part.startingUntil ? { ...part, abandoned: true } : part,
-  );
+  const wasInGroup = node.parts.some((part) => part.inGroup);
+  const rest = partsExcept(gone, [node]).map((part) => ({
+    ...part,
+    ...(part.startingUntil && { abandoned: true }),
+    ...(wasInGroup && part.kind === "Node" && { inGroup: true }),
+  }));
   regroup(draft, cluster, [node], rest, now);
 }
 

@@ -43,10 +43,12 @@ export class Line {
     return kept(own) > 0n ? smaller(free + surge, kept(own) + larger(common, 0n)) : common;
   }
 
-  /** How much more is left once this much surge has ended. */
-  gainAfter(surge: Quantity): Quantity {
-    const after = { ...this.balance, free: this.free + surge, surge: 0n };
-    return this.leftFor(this.share ? [this.share] : [], after) - this.left;
+  /** How much more is left once this much surge has ended, of which the old nodes of this line's share free `own`. */
+  gainAfter(surge: Quantity, own: Quantity): Quantity {
+    const { share, free } = this;
+    const unused = new Map(this.balance.unused);
+    if (share) unused.set(share, (unused.get(share) ?? 0n) + own);
+    return this.leftFor(share ? [share] : [], { free: free + surge, unused, surge: 0n }) - this.left;
   }
 
   /** The other shares for which room is being kept that would otherwise be free. */

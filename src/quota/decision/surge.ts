@@ -1,5 +1,5 @@
 // Surge is the only way past a limit: a replacement may exceed it by up to the size of the nodes that it replaces.
-import { larger, smaller, type Quantity } from "../../model/quantity.js";
+import { smaller, type Quantity } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { maySelect } from "../../model/selector.js";
 import type { ClusterId } from "../clusters/clusters.js";
@@ -53,20 +53,18 @@ export class Surge {
     available: (line: Line) => Quantity,
     replaced: readonly Node[],
   ): Replacement[] | undefined {
-    const owed = new Map<Line, Quantity>();
-    for (const [line, each] of charges) {
-      // Earlier surge may have put the quota over its limit, and this slot need not cover that excess again. But it
-      // must replace some node under each limit that it exceeds, so it needs at least the smallest amount, 1n.
-      if (available(line) < each)
-        owed.set(
-          line,
-          larger(each - available(line) - line.gainAfter(surgeOn(line, this.#replacements)), 1n),
-        );
-    }
-
+    const lacking = [...charges].filter(([line, each]) => available(line) < each);
     const made: Replacement[] = [];
-    const unpaid = () =>
-      [...owed].filter(([line, amount]) => surgeOn(line, made) < amount).map(([line]) => line);
+    const ofOwnShare = new Map<Line, Quantity>();
+    // The slot must fit once all the old nodes have gone. It must also replace one itself under each limit that it
+    // exceeds, even if earlier surge will free enough.
+    const isPaid = (line: Line, each: Quantity) => {
+      const ours = surgeOn(line, made);
+      const gain = line.gainAfter(surgeOn(line, this.#replacements) + ours, ofOwnShare.get(line) ?? 0n);
+      return ours > 0n && available(line) + gain >= each;
+    };
+    const unpaid = () => lacking.filter(([line, each]) => !isPaid(line, each)).map(([line]) => line);
+
     for (const node of replaced) {
       if (this.#replacements.some(({ lender }) => lender === node.id)) continue;
       const shares = unpaid().flatMap((line): Share[] => {
@@ -79,6 +77,7 @@ export class Surge {
           measureIn(this.view)(node.shape, resource),
           (charges.get(line) ?? 0n) - surgeOn(line, made),
         );
+        if (share) ofOwnShare.set(line, (ofOwnShare.get(line) ?? 0n) + amount);
         return amount > 0n ? [{ ...refOf(usage), resource, amount }] : [];
       });
       if (shares.length > 0) made.push({ lender: node.id, shares });

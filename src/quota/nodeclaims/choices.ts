@@ -7,6 +7,7 @@ import type { ClusterId } from "../clusters/clusters.js";
 import { isSetByType, typesIn, valueFor, type KnownType } from "../counting/instance-types.js";
 import { provisionerOf, type Provisioner } from "../counting/providers.js";
 import { capacityOf } from "../counting/sizing.js";
+import { pricingIn } from "../prices/pricing.js";
 import { CLAIMABLE, slotSets } from "../reservations/reservations.js";
 import { limitsOver, selectorsOf } from "../counting/usage.js";
 import { allows, type Claim } from "./claim.js";
@@ -49,6 +50,7 @@ export class Launch {
     for (const { item } of view.counts(slotSets, [cluster, CLAIMABLE])) {
       for (const [key, value] of item.shape.labels) this.#name(key, [value]);
     }
+    for (const key of pricingIn(view).keys) if (isSetByType(key)) this.#name(key, []);
     const known = typesIn(view, cluster);
     if (this.#isOpen(INSTANCE_TYPE)) this.#name(INSTANCE_TYPE, known.keys());
 

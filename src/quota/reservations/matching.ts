@@ -27,8 +27,10 @@ export function couldBeFor(shown: Shown, slot: Shape): boolean {
   if (certainty !== "exact" || slot.capacity.size === 0) return true;
   const isLarger = (resource: string) =>
     isAccelerator(resource) && shape.cost(resource) > slot.cost(resource);
+  // A slot has at least its type's CPUs, and the type may turn out to come in smaller sizes too.
+  const mayBeSmaller = !hasOneSize(slot) || slot.labels.has(INSTANCE_TYPE);
   return (
-    (hasOneSize(slot) ? cores(shape) === cores(slot) : cores(slot) === 0n || cores(shape) <= cores(slot)) &&
+    (mayBeSmaller ? cores(slot) === 0n || cores(shape) <= cores(slot) : cores(shape) === cores(slot)) &&
     !hasFarMoreMemory(shape, slot) &&
     ![...shape.capacity.keys()].some(isLarger)
   );

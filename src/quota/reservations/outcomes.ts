@@ -1,7 +1,7 @@
 // Decides, for each new machine, whether it fills a slot and which slots are evidence for it.
 import { groupBy } from "../../model/grouping.js";
 import { sum } from "../../model/quantity.js";
-import type { Shape } from "../../model/shape.js";
+import { Shape } from "../../model/shape.js";
 import type { Charges, Headroom } from "../decision/headroom.js";
 import type { Candidate, Newcomer } from "./candidates.js";
 import { labelsInCommon, looksLike } from "./matching.js";
@@ -16,6 +16,9 @@ export interface Outcome {
 
 type Pairs = Pairing<Newcomer, Candidate>;
 type Lane = readonly Candidate[];
+
+/** Among the evidence, it says that the machine may never get the labels of the other shapes. */
+const NO_SLOT = Shape.of({});
 
 /** `selected` has the label keys that quotas select by. */
 export function outcomesOf(
@@ -44,13 +47,28 @@ export function outcomesOf(
 
   const unsafe = unsafeToClose(pairing, chargesOf);
   const possibleFor = possibleOptions(pairing, newestFirst);
+  const isSure = (each: Newcomer, place: Candidate | undefined) =>
+    place !== undefined && isLike(each, place.shape);
+  // A machine for which no slot is left may be the true one of a slot whose node is not much like it.
+  const inDoubt = all.flatMap((each) =>
+    isSure(each, pairing.placeOf(each)) ? [] : (pairing.placeOf(each) ?? []),
+  );
+  const mayTakeOver = pairing.leadingTo(inDoubt).isReached;
+
   return all.map((newcomer) => {
     const place = pairing.placeOf(newcomer);
-    if (!place) return { newcomer, evidence: [] };
-    const closes = place.state === "given back" || (isLike(newcomer, place.shape) && !unsafe.has(place));
+    const closes = place && (place.state === "given back" || (isSure(newcomer, place) && !unsafe.has(place)));
+    const possible = place
+      ? possibleFor(newcomer)
+      : newcomer.options.filter((each) => each.lane[0]?.reservation && mayTakeOver(each));
     // An open slot holds its own room, so it need not be evidence for a machine that closes none.
-    const lanes = possibleFor(newcomer).filter((each) => closes || !hasOpenSlot(each));
-    return { newcomer, place: closes ? place : undefined, evidence: lanes.map(({ lane }) => shapeOf(lane)) };
+    const shapes = possible.filter((each) => closes || !hasOpenSlot(each)).map(({ lane }) => shapeOf(lane));
+    const mayBeStranger = shapes.length > 0 && !isSure(newcomer, place);
+    return {
+      newcomer,
+      place: closes ? place : undefined,
+      evidence: mayBeStranger ? [...shapes, NO_SLOT] : shapes,
+    };
   });
 }
 

@@ -237,6 +237,15 @@ describe("a share", () => {
     assert.equal(await usA.granted(upTo(64, team("inference"))), 15);
   });
 
+  it("does not get another's guarantee by replacing the stranger that had taken it", async () => {
+    const shares = ["red", "blue"].map((name) => ({ name, select: { team: name }, guaranteed: { cpu: 4 } }));
+    const { euA } = await aFleetWith([aFleetQuota("cpus", { cpu: 8 }, { shares })], { maxSurge: 1 });
+    await euA.apply(aNode("stranger", { capacity: { cpu: 8 } }));
+    const replace = (cpu) =>
+      euA.granted(anAsk(1, { ...team("red"), capacity: { cpu }, replaces: ["stranger"] }));
+    assert.deepEqual([await replace(8), await replace(4)], [0, 1]);
+  });
+
   it("does not count on another's surge twice when it replaces a node itself", async () => {
     const share = { ...inference, guaranteed: { cpu: 20 } };
     const { euA } = await aFleetWith([aFleetQuota("cpus", { cpu: 28 }, { shares: [share] })], {

@@ -40,3 +40,19 @@ for (const [sign, node] of Object.entries(SIGNS))
       assert.equal(await cluster.room(ask), 1000);
     });
   });
+
+describe("a new type whose first Node shows no GPUs, and cannot fill its slot yet", () => {
+  it("is not known until the Node has reported them", async () => {
+    const [ofType, red] = [{ [TYPE]: "new.large" }, { [TYPE]: "new.large", team: "red" }];
+    const cluster = await aCluster([
+      aQuota("gpus", { [GPU]: 6 }),
+      aQuota("red", { nodes: 9 }, { select: { team: "red" } }),
+    ]);
+    await cluster.reserve(anAsk(1, { labels: red, capacity: { cpu: 4, [GPU]: 2 } }));
+    const room = () => cluster.room(anAsk(1, { labels: ofType, capacity: {} }));
+    await cluster.apply(aNode("first", { labels: ofType }));
+    assert.equal(await room(), 0);
+    await cluster.apply(aNode("first", { labels: red, capacity: { cpu: 4, [GPU]: 2 } }));
+    assert.equal(await room(), 2);
+  });
+});

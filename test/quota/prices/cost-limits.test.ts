@@ -291,3 +291,21 @@ describe("a NodePool under a cost limit", () => {
     assert.deepEqual(published(), { cpu: "4", memory: "16Gi" });
   });
 });
+
+describe("a rate that selects by a label of the instance type", () => {
+  const FAMILY = "karpenter.k8s.aws/instance-family";
+  const [ofFamily, ofAll] = [
+    [{ [FAMILY]: "g" }, { cpu: 1 }],
+    [{}, { cpu: 0.25 }],
+  ];
+
+  for (const when of ["before", "after"]) {
+    it(`prices a claim that is admitted ${when} it is listed, and not yet seen`, async () => {
+      const cluster = await withBudget(100, [], when === "before" ? [ofAll] : [ofFamily, ofAll]);
+      await listTypes(cluster, { "g.large": { cpu: 8, memory: "32Gi", labels: { [FAMILY]: "g" } } });
+      await admissionOf(cluster).claim(aNewClaim(["g.large"]));
+      await listPrices(cluster, [], [ofFamily, ofAll]);
+      assert.deepEqual(await cluster.usage("budget", COST), [0, 8]);
+    });
+  }
+});

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { admissionOf, listTypes } from "../../support/admission.js";
 import { aClaim, anAsk, aNode, aQuota, TYPE, ZONE } from "../../support/builders.js";
 import { aCluster } from "../../support/cluster.js";
+import { aFleet } from "../../support/fleet.js";
+import { aCapiCluster, aMachine, aMachineDeployment } from "../../support/fleet-objects.js";
 
 describe("a slot whose machine is still to come", () => {
   it("stays open when its twin in the same reservation is released", async () => {
@@ -50,6 +52,26 @@ describe("a slot whose machine is still to come", () => {
     });
   }
 
+  it("is not filled by the Node that a group's Machine leaves behind", async () => {
+    const fleet = await aFleet([
+      aCapiCluster("eu/prod"),
+      aMachineDeployment("eu/workers", { cluster: "prod", replicas: 0 }),
+    ]);
+    const prod = await fleet.watch("eu/prod", [aQuota("all", { nodes: 10 })]);
+    await prod.reserve(anAsk(1), { id: "x" });
+    const machine = aMachine("eu/m", {
+      cluster: "prod",
+      owners: { MachineDeployment: "workers" },
+      node: "n",
+    });
+    await fleet.apply(machine);
+    await prod.apply(aNode("n"));
+    await fleet.delete(machine);
+    await prod.apply(aNode("n", { labels: { changed: "since" } }));
+    await prod.delete("Node", "n");
+    assert.deepEqual(await prod.usage("all"), [0, 1]);
+  });
+
   for (const providerID of [undefined, "aws:///a/i-1"]) {
     it(`is not filled by a Node ${providerID ? "with" : "without"} a provider id whose claim has gone`, async () => {
       const claim = aClaim("failed", { capacity: { cpu: 4 }, providerID: "aws:///a/i-1" });
@@ -64,4 +86,46 @@ describe("a slot whose machine is still to come", () => {
       assert.deepEqual(await cluster.usage("all"), [1, 0]);
     });
   }
+});
+
+describe("a node that lacks labels of a released slot that it could be for", () => {
+  const inZoneA = aQuota("a", { nodes: 10 }, { select: { [ZONE]: "a" } });
+
+  it("counts both as if it will get them and as if it never will", async () => {
+    const selector = { matchExpressions: [{ key: ZONE, operator: "NotIn", values: ["a"] }] };
+    const cluster = await aCluster([inZoneA, aQuota("others", { nodes: 10 }, { selector })]);
+    await cluster.reserve(anAsk(1, { labels: { [ZONE]: "a" } }), { id: "x" });
+    await cluster.apply(aNode("stranger-or-not"));
+    await cluster.release("x");
+    assert.deepEqual(
+      [await cluster.usage("a"), await cluster.usage("others")],
+      [
+        [1, 0],
+        [1, 0],
+      ],
+    );
+  });
+
+  it("counts under them even if a stranger that is little like the slot came first", async () => {
+    const cluster = await aCluster([inZoneA]);
+    const sized = (memory, labels) => ({ capacity: { cpu: 4, memory }, labels });
+    await cluster.reserve(anAsk(1, sized("16Gi", { [ZONE]: "a" })), { id: "x" });
+    await cluster.apply(aNode("stranger", sized("8Gi", { [ZONE]: "a" })));
+    await cluster.apply(aNode("own", sized("16Gi")));
+    await cluster.release("x");
+    assert.deepEqual(await cluster.usage("a"), [2, 0]);
+  });
+
+  it("counts under them even if it is smaller than any node of the slot's type so far", async () => {
+    const cluster = await aCluster([
+      inZoneA,
+      aNode("large", { labels: { [TYPE]: "flex" }, capacity: { cpu: 8 } }),
+    ]);
+    await cluster.reserve(anAsk(1, { labels: { [TYPE]: "flex", [ZONE]: "a" }, capacity: { cpu: 2 } }), {
+      id: "x",
+    });
+    await cluster.apply(aNode("own", { capacity: { cpu: 2 } }));
+    await cluster.release("x");
+    assert.deepEqual(await cluster.usage("a"), [1, 0]);
+  });
 });

@@ -1,5 +1,5 @@
 // The truth: every machine that runs or is still to come, and how much of it Quorate has been shown.
-import { COST, GPU, MODELS, trueLabels, trueSize, TYPE } from "./cloud.js";
+import { COST, GPU, MODELS, nominalSize, quantities, trueLabels, trueSize, TYPE } from "./cloud.js";
 import { Cluster } from "./cluster.js";
 import { nodeObjects } from "./node.js";
 import { priceOf } from "./prices.js";
@@ -105,13 +105,15 @@ export class World {
   /** The excused node from which Quorate may have learnt that this model has no GPUs, if it knows no better. */
   misleaderOn(cluster, model) {
     const { type, gpus } = MODELS[model];
-    if (gpus === 0 || this.knows(cluster, model)) return undefined;
-    return this.machines.find(
-      (each) =>
-        each.cluster === cluster &&
-        (each.stranger || each.late) &&
-        each.shown?.metadata.labels[TYPE] === type,
+    if (gpus === 0 || this.setting.catalogue.includes(model)) return undefined;
+    const ofType = this.machines.filter(
+      (each) => each.cluster === cluster && each.shown?.metadata.labels[TYPE] === type,
     );
+    if (!this.knows(cluster, model)) return ofType.find(({ stranger, late }) => stranger || late);
+    // What is learnt follows the nodes that exist, so one whose GPUs never came outweighs those that have gone.
+    return ofType.some(({ seen, gone }) => seen && !gone)
+      ? undefined
+      : ofType.find(({ seen, late }) => late && !seen);
   }
 
   register(machine, lacks = []) {
@@ -209,6 +211,23 @@ export class World {
     );
   }
 
+  /** Whether a complete Node cannot be told from one that lacks some resource of a slot that it could be for. */
+  #mayHaveMoreToReport({ cluster, grant: own, labels, size }) {
+    const agrees = ({ node }) =>
+      Object.entries(node.labels).every(([key, value]) => (labels[key] ?? value) === value);
+    const grants = this.grants.filter(
+      (each) => each === own || (each.reservation.cluster === cluster && agrees(each)),
+    );
+    const promised = grants.flatMap(({ node, models }) => [
+      node.capacity,
+      ...models
+        .filter((model) => this.setting.catalogue.includes(model))
+        .map((model) => quantities(nominalSize(model, this.setting))),
+    ]);
+    const isInDoubt = size[GPU] === 0 && grants.some((each) => each !== own);
+    return isInDoubt || promised.flatMap(Object.keys).some((resource) => !(size[resource] > 0));
+  }
+
   #noteShown(cluster, events) {
     const { waiting } = cluster.watches;
     for (const { subject: machine, object, deleted } of events) {
@@ -219,10 +238,7 @@ export class World {
       );
       if (machine.node?.lacks.length !== 0 || machine.gone || isBehind) continue;
       Object.assign(machine, { seen: true, outlived: false });
-      // A node that lacks a resource of its slot cannot be told from one that has more to report.
-      const promised = Object.keys(machine.grant?.node.capacity ?? {});
-      if (promised.every((resource) => machine.size[resource] > 0))
-        cluster.reportedTypes.add(machine.labels[TYPE]);
+      if (!this.#mayHaveMoreToReport(machine)) cluster.reportedTypes.add(machine.labels[TYPE]);
     }
     // Once a node of a slot with several types shows its own, that type sizes it.
     for (const machine of this.machines)

@@ -14,6 +14,7 @@ const mayImport = {
   fleet: ["model", "cel", "quota"],
   explain: RULES,
   history: RULES,
+  phrases: ["model", "quota", "gen"],
   kube: [...RULES, "explain"],
   runtime: ["model"],
   ledger: ["model", "runtime"],
@@ -50,7 +51,7 @@ export default defineConfig(
   ts.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ["src/**/*.ts", "clients/**/*.ts"],
+    files: ["src/**/*.ts", "clients/**/*.{ts,tsx}"],
     extends: [ts.configs.strictTypeChecked],
     plugins: { quorate: { rules: { "no-import-cycle": noImportCycle } } },
     languageOptions: { parserOptions: { projectService: true } },
@@ -63,7 +64,24 @@ export default defineConfig(
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   Object.entries(mayImport).map(importRule),
   {
-    files: ["clients/**/*.ts"],
+    files: ["clients/web/**/*.{ts,tsx}"],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            {
+              regex: "/src/(?!(gen|model|phrases)/|quota/counting/quota-ref)",
+              message: "The console has only the API, and shares only values and phrases with the service.",
+            },
+          ],
+        },
+      ],
+    },
+  },
+  {
+    files: ["clients/typescript/**/*.ts"],
     rules: {
       "no-restricted-imports": [
         "error",

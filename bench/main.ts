@@ -1,5 +1,6 @@
 // `npm run bench [-- CASE...]`: the service beside what its users would use instead.
 import { admission } from "./cases/admission.js";
+import { webConsole } from "./cases/console.js";
 import { cost, repricing } from "./cases/cost.js";
 import { eligibility } from "./cases/eligibility.js";
 import { feed } from "./cases/feed.js";
@@ -31,6 +32,7 @@ const CASES = {
   feed,
   eligibility,
   memory,
+  console: webConsole,
   members,
   largest,
   start,

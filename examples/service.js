@@ -6,14 +6,18 @@ import { fileURLToPath } from "node:url";
 
 const QUORATE = fileURLToPath(new URL("../dist/src/cli/main.js", import.meta.url));
 
-export async function startService(folder) {
+export async function startService(folder, more = []) {
   const flags = ["--manifests", folder, "--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"];
-  const service = spawn(process.execPath, [QUORATE, "serve", ...flags], {
+  const service = spawn(process.execPath, [QUORATE, "serve", ...flags, ...more], {
     stdio: ["ignore", "ignore", "pipe"],
   });
   process.on("exit", () => service.kill());
+  const { grpc, http } = await addressesOnceReady(service.stderr);
+  // The service would wait for a log that nobody reads.
+  service.stderr.resume();
   return {
-    address: await readyAddress(service.stderr),
+    address: grpc,
+    http,
     async stop() {
       service.kill();
       await once(service, "exit");
@@ -21,13 +25,13 @@ export async function startService(folder) {
   };
 }
 
-async function readyAddress(log) {
-  let address;
+async function addressesOnceReady(log) {
+  let addresses;
   for await (const line of createInterface(log)) {
     if (!line.startsWith("{")) throw new Error(line);
-    const { msg, grpc } = JSON.parse(line);
-    address ??= grpc;
-    if (msg === "ready") return address;
+    const entry = JSON.parse(line);
+    if (entry.msg === "listening") addresses = entry;
+    if (entry.msg === "ready") return addresses;
   }
   throw new Error("the service did not start");
 }

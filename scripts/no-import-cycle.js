@@ -5,7 +5,10 @@ import ts from "typescript";
 
 const imports = new Map();
 
-const fileOf = (importer, specifier) => resolve(dirname(importer), specifier.replace(/\.js$/, ".ts"));
+function fileOf(importer, specifier) {
+  const file = resolve(dirname(importer), specifier.replace(/\.js$/, ".ts"));
+  return existsSync(`${file}x`) ? `${file}x` : file;
+}
 
 /** Only scans the text, so the whole tree takes a fraction of a second. */
 function importsOf(file) {

@@ -85,3 +85,8 @@ whenChanged([...CLIENT, "src", "scripts/bundle.js"], "dist/.built", () => {
   for (const file of filesAt("src")) if (file.endsWith(".lua")) cpSync(file, join("dist", file));
   chmodSync("dist/src/cli/main.js", 0o755);
 });
+
+const SHARED_WITH_CONSOLE = ["src/model", "src/phrases", "src/quota/counting/quota-ref.ts"];
+whenChanged([...CLIENT, ...SHARED_WITH_CONSOLE, "clients/web"], "dist/.console", () =>
+  run("vite build clients/web"),
+);

@@ -15,6 +15,7 @@ export const COMMANDS: Record<string, Entry> = {
     "Check an install from end to end, and say how to fix what is wrong",
     () => import("./commands/doctor.js"),
   ],
+  ui: ["Open the web console of a service in a cluster", () => import("./commands/ui.js")],
   history: ["Draw a quota's use over time, or list what has happened", () => import("./commands/history.js")],
   report: [
     "Give each quota's peak and refusals, or what each cluster or team has used",

@@ -8,14 +8,15 @@ import {
   type Quorate,
 } from "../../clients/typescript/index.js";
 import { formatPlace } from "../files/file-error.js";
+import { editBetween, specLines } from "../phrases/specs.js";
 import type { ObservedQuota } from "../quota/observed.js";
 import { showSpec } from "../rpc/wire/quotas.js";
 import { answer, jsonOf } from "./output/data.js";
-import { partTable, shareTable, specLines } from "./output/quotas.js";
+import { partTable, shareTable } from "./output/quotas.js";
 import { table } from "./output/table.js";
 import { USAGE_HEADINGS, usageRows } from "./output/tables.js";
 import { indented, remark, section, styled, type Line } from "./output/terminal.js";
-import { counted, quotaNamed } from "./output/words.js";
+import { counted, quotaNamed } from "../phrases/words.js";
 import { homeOf, judgeHere, readQuotas, verdictLines, type Found } from "./quota-files.js";
 import { exitWithNo, withClient, type ClientFlags } from "./session.js";
 
@@ -76,15 +77,10 @@ function linesOf({ quota, cluster, response, ...place }: Compared): Line[] {
 }
 
 function editLines(before: readonly string[], after: readonly string[]): Line[] {
-  const removed = before.filter((line) => !after.includes(line));
-  const added = after.filter((line) => !before.includes(line));
-  // The order of shares matters too, and is in no one line.
-  const isReordered =
-    before.filter((line) => after.includes(line)).join() !==
-    after.filter((line) => before.includes(line)).join();
+  const { removed, added } = editBetween(before, after);
   return [
-    ...(isReordered ? before : removed).map((line) => styled("red", `- ${line}`)),
-    ...(isReordered ? after : added).map((line) => styled("green", `+ ${line}`)),
+    ...removed.map((line) => styled("red", `- ${line}`)),
+    ...added.map((line) => styled("green", `+ ${line}`)),
   ];
 }
 

@@ -5,7 +5,7 @@ import { LOCAL } from "../model/scope.js";
 import { compareText } from "../model/text.js";
 import { flag } from "./flags/parsers.js";
 import { remark } from "./output/terminal.js";
-import { atMost, word } from "./output/words.js";
+import { atMost, word } from "../phrases/words.js";
 import { all, type ClientFlags } from "./session.js";
 
 /** Each is empty for "any". */

@@ -4,7 +4,7 @@ import { SECOND } from "../model/limits.js";
 import { aborted } from "../runtime/waiting.js";
 import { formatAddress } from "../runtime/listener.js";
 import { print } from "./output/terminal.js";
-import { shellWord } from "./output/words.js";
+import { shellWord } from "../phrases/words.js";
 import { PACKAGE_ROOT } from "../runtime/package.js";
 import { createLog } from "../runtime/log.js";
 import { startService, type Service } from "../server/service.js";
@@ -59,6 +59,7 @@ function greeting({ grpc, http }: Service, { tlsCert }: Settings, isExample: boo
   const reserve = "reserve --like general-1 --count 8 --min-count 1";
   return [
     `Quorate is serving${isExample ? " the example fleet" : ""}: gRPC on ${server}, JSON on ${url}.`,
+    `The console is at ${url}/ui/`,
     "Ctrl-C stops it. In another terminal, try:",
     "",
     ...["get quotas", ...(isExample ? [reserve] : []), "why", "watch"].map(

@@ -19,7 +19,7 @@ import {
 } from "./flags/kubeconfig.js";
 import { flag, parseDuration } from "./flags/parsers.js";
 import { FORMATS, type Format } from "./output/data.js";
-import { shellWord } from "./output/words.js";
+import { shellWord } from "../phrases/words.js";
 import { serviceFlags, trustOf, trustWords, type TrustFlags } from "./flags/tls.js";
 
 export interface ClientFlags extends TrustFlags, KubeconfigFlags {

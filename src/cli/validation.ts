@@ -9,7 +9,7 @@ import { qualified } from "./flags/cluster-names.js";
 import { readInputs } from "./flags/input.js";
 import { answer, jsonOf } from "./output/data.js";
 import type { Line } from "./output/terminal.js";
-import { quotaNamed } from "./output/words.js";
+import { quotaNamed } from "../phrases/words.js";
 import { homeOf, judgeByService, judgeHere, readQuotas, verdictLines, type Found } from "./quota-files.js";
 import { clusterGiven, exitWithNo, withClient, type ClientFlags } from "./session.js";
 

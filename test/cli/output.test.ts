@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import fc from "fast-check";
 import { load } from "js-yaml";
 import { answer } from "../../src/cli/output/data.js";
-import { amount, shellWord } from "../../src/cli/output/words.js";
+import { amount, shellWord } from "../../src/phrases/words.js";
 import { anAsk, aNode, aQuota, aReporter } from "../support/builders.js";
 import { propertyOptions } from "../support/replicas.js";
 import { QUORATE } from "../support/service.js";

@@ -1,6 +1,8 @@
 // The command line against the installed charts, with nothing but a kubeconfig: --context, and doctor.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
 import { join } from "node:path";
 import { crdOf } from "../support/crds.js";
 import { eventually } from "../support/eventually.js";
@@ -123,6 +125,32 @@ export function describeReaching(installed) {
       await shows("before-cut");
       kubelet.cut();
       await shows("after-cut");
+    });
+
+    it("opens the console, for reads from the console alone", async () => {
+      const words = [QUORATE, "--context", "hub", "ui", "--no-open"];
+      const running = startProcess(process.execPath, words, { env: cleanEnvironment({ KUBECONFIG }) });
+      repairs.push(() => running.stop());
+      const url = await running.until(() => /http:\S+/.exec(running.output())[0]);
+      const post = (path, headers) =>
+        fetch(new URL(`/quorate.v1.${path}`, url), {
+          method: "POST",
+          headers: { "content-type": "application/json", ...headers },
+          body: "{}",
+        });
+
+      assert.match(await (await fetch(url)).text(), /<title>Quorate/);
+      const listsQuotas = async () =>
+        assert.match(await (await post("QuotaService/ListQuotas")).text(), /eu\/prod/);
+      await listsQuotas();
+      kubelet.cut();
+      await eventually(listsQuotas);
+
+      for (const path of ["CapacityService/Reserve", "AdminService/StartBypass", "AdminService/Backup"])
+        assert.match(await (await post(path)).text(), /only what the console reads/);
+      assert.equal((await post("QuotaService/ListQuotas", { origin: "http://127.0.0.1:1" })).status, 403);
+      const [rebound] = await once(get(url, { headers: { host: "example.com" } }), "response");
+      assert.equal(rebound.resume().statusCode, 403);
     });
 
     it("says why it cannot get through", async () => {

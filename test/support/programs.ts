@@ -1,4 +1,4 @@
-// The real programs that tests run: found on PATH, or else installed from conda-forge into .tools/.
+// The real programs that tests run: found on PATH, or else installed from conda-forge into .tools/, or from Debian.
 import { execFile } from "node:child_process";
 import { mkdir, mkdtemp, rename, rm, symlink } from "node:fs/promises";
 import { delimiter, join } from "node:path";
@@ -11,8 +11,9 @@ const TOOLS = fileURLToPath(new URL("../../.tools", import.meta.url));
 const INSTALLERS = ["micromamba", "mamba", "conda"];
 const INSTALL_TIMEOUT = 10 * 60_000;
 
-/** Each program's conda-forge package, and arguments with which it does nothing but succeed. */
+/** Each program's package in conda-forge or Debian, and arguments with which it does nothing but succeed. */
 const PROGRAMS = {
+  chromium: { debian: "chromium", probe: ["--version"] },
   curl: { from: "curl", probe: ["--version"] },
   etcd: { from: "etcd", probe: ["--version"] },
   // A Go that lacks this package is too old for the client.
@@ -51,8 +52,23 @@ export function needs(...names) {
 }
 
 async function locate(name) {
-  const { probe } = PROGRAMS[name];
-  return (await find(name, probe)) ?? (await install(name));
+  const { probe, debian } = PROGRAMS[name];
+  return (await find(name, probe)) ?? (await (debian ? installWithApt(name) : install(name)));
+}
+
+async function installWithApt(name) {
+  const { debian, probe } = PROGRAMS[name];
+  const [first, ...rest] = [...(process.getuid() === 0 ? [] : ["sudo", "-n"]), "apt-get", "-qq"];
+  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+  console.warn(`Installing ${name} with apt-get`);
+  try {
+    for (const words of [["update"], ["install", "-y", "--no-install-recommends", debian]])
+      await run(first, [...rest, ...words], { env });
+    await run(name, probe);
+  } catch (error) {
+    throw new Error(`${name} is not on PATH, and installing it failed: ${error.message}`, { cause: error });
+  }
+  return find(name, probe);
 }
 
 async function find(name, probe) {

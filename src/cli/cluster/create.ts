@@ -3,7 +3,7 @@ import { Field } from "../../kube/fields.js";
 import type { KubeClient } from "../../apiserver/client.js";
 import { hasStatus, StatusError } from "../../apiserver/kube-error.js";
 import { print, remark } from "../output/terminal.js";
-import { counted } from "../output/words.js";
+import { counted } from "../../phrases/words.js";
 import { reasonOf, withHub, type HubFlags } from "./hub.js";
 import { readManifest } from "./manifest.js";
 import { collectionOf, groupOf, place, send, titleOf, type Placed } from "./placement.js";

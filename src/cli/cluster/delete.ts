@@ -8,7 +8,7 @@ import { quote } from "../../model/text.js";
 import { pause } from "../../runtime/waiting.js";
 import { hasStatus } from "../../apiserver/kube-error.js";
 import { indented, print, remark, styled, type Line } from "../output/terminal.js";
-import { counted } from "../output/words.js";
+import { counted } from "../../phrases/words.js";
 import { exitWithNo } from "../session.js";
 import { consents } from "./confirm.js";
 import { reasonOf, withHub, type Hub, type HubFlags } from "./hub.js";

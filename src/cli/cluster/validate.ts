@@ -5,7 +5,7 @@ import { quote } from "../../model/text.js";
 import { answer, type Format } from "../output/data.js";
 import { table } from "../output/table.js";
 import { remark, styled, type Line } from "../output/terminal.js";
-import { counted } from "../output/words.js";
+import { counted } from "../../phrases/words.js";
 import { exitWithNo } from "../session.js";
 import { withHub, type HubFlags } from "./hub.js";
 import { titleOf } from "./placement.js";

@@ -15,7 +15,7 @@ import { flag, parseDuration } from "../flags/parsers.js";
 import { serviceFlags } from "../flags/tls.js";
 import { answer, FORMATS, jsonOf } from "../output/data.js";
 import { indented, print, remark } from "../output/terminal.js";
-import { atMost, counted, distance } from "../output/words.js";
+import { atMost, counted, distance } from "../../phrases/words.js";
 import { withClient, type ClientFlags } from "../session.js";
 
 const BACKUP_EXAMPLES = `

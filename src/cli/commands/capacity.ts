@@ -15,7 +15,7 @@ import { LIMITS } from "../../model/limits.js";
 import { durationUpTo, flag, parseCount, parseList } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import { causesOf, counted, expiry, word } from "../output/words.js";
+import { causesOf, counted, expiry, word } from "../../phrases/words.js";
 import { asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
 
 interface ReserveFlags extends ClientFlags, AskFlags {

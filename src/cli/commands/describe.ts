@@ -20,7 +20,8 @@ import { fleetQuotasOver } from "../fleet-quotas.js";
 import { holderLines } from "../why/report.js";
 import { answer, jsonOf } from "../output/data.js";
 import { groupTable } from "../output/fleet-tables.js";
-import { partTable, shareTable, specLines, weightOf } from "../output/quotas.js";
+import { partTable, shareTable, weightOf } from "../output/quotas.js";
+import { specLines } from "../../phrases/specs.js";
 import { columns, table } from "../output/table.js";
 import {
   denialTable,
@@ -31,7 +32,8 @@ import {
   validatorTable,
 } from "../output/tables.js";
 import { indented, section, styled, type Line } from "../output/terminal.js";
-import { amounts, distance, hourly, NONE, sinceMs, UNKNOWN, validity, word } from "../output/words.js";
+import { amounts, distance, hourly, NONE, sinceMs, UNKNOWN, word } from "../../phrases/words.js";
+import { validity } from "../output/states.js";
 import { isRead } from "../reach.js";
 import { all, asClient, withClient, type Aimed, type ClientFlags } from "../session.js";
 

@@ -14,7 +14,7 @@ import { flag, parseCount, parseList, selectorFlag } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { eligibleTable, excludedTable } from "../output/fleet-tables.js";
 import { styled, type Line } from "../output/terminal.js";
-import { counted } from "../output/words.js";
+import { counted } from "../../phrases/words.js";
 import { parseOrder, parseProperty } from "../flags/query.js";
 import { setFlag } from "../reach.js";
 import { asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";

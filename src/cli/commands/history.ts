@@ -11,7 +11,7 @@ import { KindArgument, sinceFlag } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
 import { chart, eventTable, moment } from "../output/past.js";
 import { remark, section } from "../output/terminal.js";
-import { quotaNamed } from "../output/words.js";
+import { quotaNamed } from "../../phrases/words.js";
 import { allFlag } from "../reach.js";
 import { all, asClient, withClient, type Aimed, type ClientFlags } from "../session.js";
 

@@ -15,7 +15,7 @@ import { answer, FORMATS, jsonOf, type Format } from "../output/data.js";
 import { lasting, moment, rounded } from "../output/past.js";
 import { table } from "../output/table.js";
 import { print, styled, type Line } from "../output/terminal.js";
-import { NONE } from "../output/words.js";
+import { NONE } from "../../phrases/words.js";
 import { asClient, withClient, type ClientFlags } from "../session.js";
 
 const EXAMPLES = `

@@ -10,9 +10,8 @@ import { quote } from "../../model/text.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { filenameFlag, flag } from "../flags/parsers.js";
 import { answer, jsonOf } from "../output/data.js";
-import { scopeOf } from "../output/tables.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import { counted } from "../output/words.js";
+import { counted, scopeOf } from "../../phrases/words.js";
 import { all, asClient, exitWithNo, withClient, type ClientFlags } from "../session.js";
 
 interface ApplyFlags extends ClientFlags {

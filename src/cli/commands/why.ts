@@ -4,7 +4,7 @@ import { isDnsLabel, isDnsSubdomain } from "../../model/names.js";
 import { clusterContextFlag } from "../flags/kubeconfig.js";
 import { flag } from "../flags/parsers.js";
 import { styled, type Line } from "../output/terminal.js";
-import { counted } from "../output/words.js";
+import { counted } from "../../phrases/words.js";
 import { allFlag } from "../reach.js";
 import { asClient, withClient, type Aimed, type ClientFlags } from "../session.js";
 import type { PodName } from "../why/read-pod.js";

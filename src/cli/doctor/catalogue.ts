@@ -9,7 +9,7 @@ import { NODES } from "../../model/resources.js";
 import { quote } from "../../model/text.js";
 import type { Claim } from "../../quota/nodeclaims/claim.js";
 import { fleetQuotasOver } from "../fleet-quotas.js";
-import { atMost, counted } from "../output/words.js";
+import { atMost, counted } from "../../phrases/words.js";
 import { isRead } from "../reach.js";
 import { all } from "../session.js";
 import { failed, ok, skipped, warning, type Outcome, type Subject } from "./check.js";

@@ -5,7 +5,7 @@ import { identityOf } from "../../sources/members/identity.js";
 import { reasonOf, withHub } from "../cluster/hub.js";
 import { answer } from "../output/data.js";
 import { styled, type Line, type Style } from "../output/terminal.js";
-import { counted } from "../output/words.js";
+import { counted } from "../../phrases/words.js";
 import { exitWithNo, withClient } from "../session.js";
 import { checkCatalogue } from "./catalogue.js";
 import { failed, type DoctorFlags, type Outcome, type Subject } from "./check.js";

@@ -4,7 +4,7 @@ import { discover, fullName } from "../../apiserver/discovery.js";
 import { ASSIGNMENTS, CAPACITY_QUOTAS, FLEET_QUOTAS } from "../../kube/resources.js";
 import { quote } from "../../model/text.js";
 import { VERSION } from "../../runtime/package.js";
-import { word } from "../output/words.js";
+import { word } from "../../phrases/words.js";
 import { suggest } from "../session.js";
 import { failed, ok, skipped, warning, type Outcome, type Subject } from "./check.js";
 

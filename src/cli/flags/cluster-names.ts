@@ -2,7 +2,7 @@
 import { SyncState, type Quorate } from "../../../clients/typescript/index.js";
 import { inventoryOf, LOCAL } from "../../model/scope.js";
 import { quote } from "../../model/text.js";
-import { atMost } from "../output/words.js";
+import { atMost } from "../../phrases/words.js";
 
 const MOST_CANDIDATES = 20;
 

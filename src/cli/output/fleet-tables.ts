@@ -15,7 +15,8 @@ import {
 import { isRead } from "../reach.js";
 import { rowEach, table } from "./table.js";
 import { styled, type Line, type Span } from "./terminal.js";
-import { asked, money, NONE, notable, reasons, UNKNOWN, word } from "./words.js";
+import { asked, money, NONE, notable, UNKNOWN, word } from "../../phrases/words.js";
+import { reasons } from "./states.js";
 
 const CLUSTER_HEADINGS = ["SET", "VERSION", "HEALTH", "SYNC", "CAPACITY", "PROBLEMS"];
 

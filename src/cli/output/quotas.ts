@@ -1,30 +1,8 @@
-// A quota's spec in words, and the tables of a FleetQuota's parts.
-import {
-  CoverageState,
-  type ClusterUsage,
-  type QuotaSpec,
-  type Usage,
-} from "../../../clients/typescript/index.js";
-import { FLEET } from "../../quota/counting/quota-ref.js";
+// The tables of a FleetQuota's parts.
+import { CoverageState, type ClusterUsage, type Usage } from "../../../clients/typescript/index.js";
 import { table } from "./table.js";
 import { styled, type Line } from "./terminal.js";
-import { amount, amounts, clustersOf, counted, magnitude, NONE, selectorOf, word } from "./words.js";
-
-/** A line for each thing that can be edited by itself. `cluster` is where the quota is. */
-export function specLines(spec: QuotaSpec | undefined, cluster: string, currency?: string): string[] {
-  const limits = `limits ${amounts(spec?.limits?.resources ?? {}, currency) || "nothing"} for ${selectorOf(spec)}`;
-  if (!spec || cluster !== FLEET) return [limits];
-  return [
-    limits,
-    `covers ${clustersOf(spec)}`,
-    ...spec.shares.map((share) => {
-      const guaranteed = amounts(share.guaranteed?.resources ?? {}, currency) || "nothing";
-      return `guarantees ${guaranteed} to "${share.name}": ${selectorOf(share)} in ${clustersOf(share)}`;
-    }),
-    ...(spec.requireCurrent ? ["requires the hub and its clusters to be current"] : []),
-    ...(spec.redacted ? ["(its choice of clusters and nodes has parts that you may not see)"] : []),
-  ];
-}
+import { amount, counted, magnitude, NONE, word } from "../../phrases/words.js";
 
 export function shareTable({ shares, limits, currency }: Usage): Line[] {
   const resources = Object.keys(limits).sort();

@@ -24,10 +24,10 @@ import {
   money,
   NONE,
   notable,
-  reasons,
-  validity,
   word,
-} from "./words.js";
+  kindOf,
+} from "../../phrases/words.js";
+import { reasons, validity } from "./states.js";
 
 const BAR_WIDTH = 10;
 
@@ -107,14 +107,6 @@ export function fleetQuotaTable(quotas: readonly Quota[]): Line[] {
       quotaRows(quota, String(quota.usage?.clusterCount ?? NONE), reasons(quota.problems)),
     ),
   );
-}
-
-export function kindOf({ kind }: Validator): string {
-  return kind.case === "fromCondition" ? `condition ${kind.value.type}` : (kind.case ?? "unknown");
-}
-
-export function scopeOf({ cluster, fleetQuotas }: Validator): string {
-  return fleetQuotas ? `${cluster} and fleet quotas` : cluster;
 }
 
 export const validatorTable = rowEach<Validator>(

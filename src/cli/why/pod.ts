@@ -24,7 +24,7 @@ import { formatRounded } from "../../model/wording.js";
 import { FLEET, sameQuota, type QuotaRef } from "../../quota/counting/quota-ref.js";
 import { leftOf, type Amounts } from "../../quota/counting/usage.js";
 import { fleetQuotasOver, type Covering } from "../fleet-quotas.js";
-import { magnitude, selectorOf } from "../output/words.js";
+import { magnitude, selectorOf } from "../../phrases/words.js";
 import { isRead } from "../reach.js";
 import { all } from "../session.js";
 import type { Report } from "./report.js";

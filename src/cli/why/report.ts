@@ -3,34 +3,20 @@ import {
   EnforcementSchema,
   FindingSchema,
   Mode,
-  NodePhase,
   type Denial,
   type Enforcement,
   type Finding,
-  type Holder,
   type Remedy,
 } from "../../../clients/typescript/index.js";
 import { HOURLY_COST } from "../../model/names.js";
 import { NODES } from "../../model/resources.js";
 import { LOCAL } from "../../model/scope.js";
 import { unitOf } from "../../model/wording.js";
+import { describeHolder } from "../../phrases/holders.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
 import { answer, jsonOf } from "../output/data.js";
 import { indented, styled, type Line } from "../output/terminal.js";
-import {
-  amount,
-  asked,
-  asker,
-  atMost,
-  causesOf,
-  counted,
-  distance,
-  expiry,
-  hourly,
-  shellWord,
-  someNodes,
-  word,
-} from "../output/words.js";
+import { amount, asked, asker, atMost, causesOf, distance, hourly, shellWord } from "../../phrases/words.js";
 import { exitWithNo, suggest, type ClientFlags } from "../session.js";
 
 /** As many as fit on a screen. `-o json` has the rest. */
@@ -130,31 +116,6 @@ export function holderLines(
     return `${holder.cluster && `${holder.cluster}: `}${describeHolder(holder)}${notes && ` (${notes})`}`;
   });
   return atMost(most, lines, "more holder", holderCount);
-}
-
-function describeHolder({ count, instanceType, kind }: Holder): string {
-  switch (kind.case) {
-    case "nodes": {
-      const { nodePool, phase } = kind.value;
-      const state = phase === NodePhase.REGISTERED ? "" : `, ${word(NodePhase, phase).toLowerCase()}`;
-      const sort = `${instanceType && ` of type ${instanceType}`}${nodePool && ` in pool ${nodePool}`}`;
-      return counted(count, "node") + sort + state;
-    }
-    case "reservation": {
-      const { id, capacity, expireTime } = kind.value;
-      return `${someNodes(count, instanceType, capacity)} reserved by ${asker(kind.value)} as "${id}", expiring ${expiry(expireTime)}`;
-    }
-    case "scaleUp": {
-      const { kind: groupKind, namespace, name, replicas, capacity } = kind.value;
-      const group = name ? `${groupKind} ${namespace}/${name}` : "a Cluster API scale-up";
-      const standing = replicas > 0 ? `, which wants ${replicas} and has ${replicas - count}` : "";
-      return `${someNodes(count, instanceType, capacity)} held by ${group}${standing}`;
-    }
-    case "others":
-      return "other clusters";
-    default:
-      return counted(count, "node");
-  }
 }
 
 function remedyLines({ remedies }: Finding, flags: ClientFlags): string[] {

@@ -11,12 +11,13 @@ import { printable } from "../../model/text.js";
 import type { Dispatcher } from "../dispatcher.js";
 import { failureOf } from "../errors.js";
 import { connectHandlers } from "./connect.js";
+import { serveConsole } from "./console.js";
 import type { Address, Listener } from "../../runtime/listener.js";
 
 /** Paths that other programs insist on. */
 const ALIASES = new Map([["/api/v1/getparams.execute", "/quorate.v1.ApplicationSetService/GetParams"]]);
 
-/** Serves Connect, gRPC-Web, the probes and the metrics, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
+/** Serves Connect, gRPC-Web, the console, the probes and the metrics, over HTTP/1.1 and HTTP/2. `whyNotReady` gives nothing once it is. */
 export async function listenHttp(
   address: Address,
   dispatcher: Dispatcher,
@@ -35,6 +36,7 @@ export async function listenHttp(
     }
     try {
       dispatcher.requireAllowedHost(String(request.headers[":authority"] ?? request.headers.host));
+      if (serveConsole(path, request, response)) return;
       const page = path === "/metrics" && (await dispatcher.metrics(request.headers.authorization ?? ""));
       if (page) response.writeHead(200, { "content-type": page.type }).end(page.text);
       else sendText(response, ...probe(path));

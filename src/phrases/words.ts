@@ -1,22 +1,16 @@
 // Amounts, times and states as people say them.
 import { timestampMs, type Timestamp } from "@bufbuild/protobuf/wkt";
-import {
-  Validity,
-  type Ask,
-  type Clusters,
-  type Cost,
-  type Denial,
-  type LabelSelector,
-  type Problem,
-  type Shortfall,
-} from "../../../clients/typescript/index.js";
-import { HOURLY_COST, INSTANCE_TYPE } from "../../model/names.js";
-import { parseQuantity } from "../../model/quantity.js";
-import { formatSelector } from "../../model/selector-text.js";
-import { sortedEntries } from "../../model/text.js";
-import { describeShortfall, formatAge, formatRounded } from "../../model/wording.js";
-import { FLEET } from "../../quota/counting/quota-ref.js";
-import { styled, type Span } from "./terminal.js";
+import type { Ask, Denial, Shortfall } from "../gen/quorate/v1/capacity_pb.js";
+import type { Cost } from "../gen/quorate/v1/node_pb.js";
+import type { Clusters } from "../gen/quorate/v1/quota_pb.js";
+import type { LabelSelector } from "../gen/quorate/v1/selector_pb.js";
+import type { Validator } from "../gen/quorate/v1/validator_pb.js";
+import { HOURLY_COST, INSTANCE_TYPE } from "../model/names.js";
+import { parseQuantity } from "../model/quantity.js";
+import { formatSelector } from "../model/selector-text.js";
+import { sortedEntries } from "../model/text.js";
+import { describeShortfall, formatAge, formatRounded } from "../model/wording.js";
+import { FLEET } from "../quota/counting/quota-ref.js";
 
 export const NONE = "<none>";
 export const UNKNOWN = "<unknown>";
@@ -59,10 +53,6 @@ export function atMost(most: number, lines: readonly string[], noun: string, tot
   return total > shown.length ? [...shown, `and ${counted(total - shown.length, noun)}`] : shown;
 }
 
-export function reasons(problems: readonly Problem[]): Span {
-  return problems.length > 0 ? styled("yellow", problems.map(({ reason }) => reason).join(",")) : NONE;
-}
-
 /** Every node reports a dozen resources, and most are of no interest here. */
 export function notable(capacity: Record<string, string>): string {
   const kept = Object.entries(capacity).filter(
@@ -89,11 +79,6 @@ export function expiry(time: Timestamp | undefined): string {
 export function word(names: Record<number, string>, value: number): string {
   const name = (names[value] ?? "unknown").toLowerCase().replaceAll("_", " ");
   return name.charAt(0).toUpperCase() + name.slice(1);
-}
-
-export function validity(value: Validity): Span {
-  const style = value === Validity.VALID ? "green" : value === Validity.INVALID ? "red" : "yellow";
-  return styled(style, word(Validity, value));
 }
 
 function selectorText(selector: LabelSelector | undefined): string {
@@ -156,4 +141,12 @@ export function asker({ autoscaler, group }: { autoscaler: string; group: string
 /** A word that a shell takes as it stands, for commands that we suggest. */
 export function shellWord(text: string): string {
   return /^[\w./:=@,-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+export function kindOf({ kind }: Validator): string {
+  return kind.case === "fromCondition" ? `condition ${kind.value.type}` : (kind.case ?? "unknown");
+}
+
+export function scopeOf({ cluster, fleetQuotas }: Validator): string {
+  return fleetQuotas ? `${cluster} and fleet quotas` : cluster;
 }

@@ -109,6 +109,10 @@ describe("the manual's commands", function () {
     await start("npm start");
     await service.until(() => assert.match(service.output(), /curl.*\n/));
     assert.doesNotMatch(service.output(), /\{"/);
+    assert.match(
+      await (await fetch(/console is at (\S+)/.exec(service.output())[1])).text(),
+      /<title>Quorate/,
+    );
     const [quotas, reserve, why, , curl] = service.output().match(/^ {2}\S.*/gm);
     assert.match(await run(quotas), /^c5-large .* Valid/m);
     assert.match(await run(reserve), /^Reserved 6 of 8 nodes/);

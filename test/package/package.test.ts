@@ -71,6 +71,7 @@ describe(`the package, in another project (${HOW})`, function () {
       /^docs\//,
       /^dist\/(src|clients)\/.*\.(js|js\.map|lua)$/,
       /^dist\/(clients|src\/gen\/quorate)\/.*\.d\.ts$/,
+      /^dist\/ui\//,
       /^proto\/.*\.proto$/,
       /^examples\/.*\.(js|yaml)$/,
     ];
@@ -102,6 +103,7 @@ describe(`the package, in another project (${HOW})`, function () {
       const program = `import { grow } from "./grow.js"; console.log(await grow("${grpc}"));`;
       assert.equal(await node(["--input-type=module", "-e", program]), "VALID 6\n");
       assert.match(await run(project, quorate, ["get", "reservations", "--server", grpc]), /installed/);
+      assert.match(await (await fetch(`http://${service.addresses.http}/`)).text(), /<title>Quorate/);
     } finally {
       await service.stop();
     }

@@ -56,6 +56,8 @@ interface Outcomes<V> {
 export class Pricing {
   /** The labels that a price may depend on. */
   readonly keys: readonly string[];
+  /** Those of them that mark spot, or that a rate selects by. */
+  readonly selectorKeys: readonly string[];
   readonly #byType = new Map<string, ListedPrice[]>();
   readonly #regions: readonly string[];
   /** By a shape's labels, which all shapes with one key share. */
@@ -71,7 +73,8 @@ export class Pricing {
     }
     this.#regions = [...new Set(list.prices.flatMap(({ region }) => region ?? []))];
     const terms = [...SPOT_LABELS, ...list.rates.flatMap(({ selector }) => selector)];
-    this.keys = [...new Set([INSTANCE_TYPE, REGION, ZONE, ...terms.map(({ key }) => key)])];
+    this.selectorKeys = [...new Set(terms.map(({ key }) => key))];
+    this.keys = [...new Set([INSTANCE_TYPE, REGION, ZONE, ...this.selectorKeys])];
   }
 
   get isEmpty(): boolean {

@@ -4,6 +4,7 @@ import { equal } from "../../model/equal.js";
 import { LIMITS } from "../../model/limits.js";
 import { HOURLY_COST } from "../../model/names.js";
 import { first, touched, type Draft, type View } from "../../model/records.js";
+import type { Selector } from "../../model/selector.js";
 import type { Shape } from "../../model/shape.js";
 import { confirmedTime, type ClusterId } from "../clusters/clusters.js";
 import { departed, departedBySlotsEnd } from "../counting/departed.js";
@@ -15,7 +16,7 @@ import { Headroom } from "../decision/headroom.js";
 import { bindSurges } from "../decision/surge-records.js";
 import { pricingIn } from "../prices/pricing.js";
 import { newcomersOf, type Candidate, type Newcomer } from "./candidates.js";
-import { outcomesOf } from "./outcomes.js";
+import { outcomesOf, type LabelKeys } from "./outcomes.js";
 import { admittedByUid, closeSlots, reservations, type Reservation } from "./reservations.js";
 import { changeGivenBack, reopenSlot } from "./slots.js";
 
@@ -59,12 +60,8 @@ export function matchAgain(draft: Draft, cluster: ClusterId, fresh: readonly Nod
   );
   if (newcomers.length === 0) return;
 
-  const keys = limitsOver(draft, cluster).flatMap((usage) => [
-    ...selectorsOf(usage).flatMap((selector) => selector.map(({ key }) => key)),
-    ...(usage.limits.has(HOURLY_COST) ? pricingIn(draft).keys : []),
-  ]);
   const confirmed = confirmedTime(draft, cluster);
-  const changes = outcomesOf(newcomers, new Headroom(draft, cluster), new Set(keys)).map(
+  const changes = outcomesOf(newcomers, new Headroom(draft, cluster), labelKeysIn(draft, cluster)).map(
     ({ newcomer, place, evidence }) => {
       const { node, options } = newcomer;
       // The time is worked out again only when it is up, so that a renewal does not rewrite every node.
@@ -84,6 +81,19 @@ export function matchAgain(draft: Draft, cluster: ClusterId, fresh: readonly Nod
     if (node.goneTime === undefined) putNode(draft, { ...node, fill, slots });
     else draft.put(departed, { ...node, fill, slots });
   }
+}
+
+function labelKeysIn(view: View, cluster: ClusterId): LabelKeys {
+  const limits = limitsOver(view, cluster);
+  const pricing = limits.some((usage) => usage.limits.has(HOURLY_COST)) ? pricingIn(view) : undefined;
+  const keysOf = (requirements: Selector) => requirements.map(({ key }) => key);
+  const negative = limits
+    .flatMap(({ selector }) => selector)
+    .filter(({ operator }) => operator === "NotIn" || operator === "DoesNotExist");
+  return {
+    selected: new Set([...keysOf(limits.flatMap(selectorsOf).flat()), ...(pricing?.keys ?? [])]),
+    dearerIfAbsent: new Set([...keysOf(negative), ...(pricing?.selectorKeys ?? [])]),
+  };
 }
 
 function lastExpiryOf(options: Newcomer["options"]): number {

@@ -1,7 +1,7 @@
 // Decides, for each new machine, whether it fills a slot and which slots are evidence for it.
 import { groupBy } from "../../model/grouping.js";
 import { sum } from "../../model/quantity.js";
-import { Shape } from "../../model/shape.js";
+import type { Shape } from "../../model/shape.js";
 import type { Charges, Headroom } from "../decision/headroom.js";
 import type { Candidate, Newcomer } from "./candidates.js";
 import { labelsInCommon, looksLike } from "./matching.js";
@@ -17,14 +17,17 @@ export interface Outcome {
 type Pairs = Pairing<Newcomer, Candidate>;
 type Lane = readonly Candidate[];
 
-/** Among the evidence, it says that the machine may never get the labels of the other shapes. */
-const NO_SLOT = Shape.of({});
+export interface LabelKeys {
+  /** Those that quotas select by, or that a limited cost depends on. */
+  readonly selected: ReadonlySet<string>;
+  /** Those without which a machine may count for more: under `NotIn`, or as on demand and not spot. */
+  readonly dearerIfAbsent: ReadonlySet<string>;
+}
 
-/** `selected` has the label keys that quotas select by. */
 export function outcomesOf(
   all: readonly Newcomer[],
   headroom: Headroom,
-  selected: ReadonlySet<string>,
+  { selected, dearerIfAbsent }: LabelKeys,
 ): Outcome[] {
   const chargesOf = memoized((shape: Shape) => headroom.chargesOf(shape));
   const likeness = memoized((size: Newcomer["size"]) =>
@@ -53,6 +56,7 @@ export function outcomesOf(
   const inDoubt = all.flatMap((each) =>
     isSure(each, pairing.placeOf(each)) ? [] : (pairing.placeOf(each) ?? []),
   );
+  const withoutDearerKeys = memoized((shape: Shape) => shape.withLabels((key) => !dearerIfAbsent.has(key)));
   const mayTakeOver = pairing.leadingTo(inDoubt).isReached;
 
   return all.map((newcomer) => {
@@ -63,12 +67,9 @@ export function outcomesOf(
       : newcomer.options.filter((each) => each.lane[0]?.reservation && mayTakeOver(each));
     // An open slot holds its own room, so it need not be evidence for a machine that closes none.
     const shapes = possible.filter((each) => closes || !hasOpenSlot(each)).map(({ lane }) => shapeOf(lane));
-    const mayBeStranger = shapes.length > 0 && !isSure(newcomer, place);
-    return {
-      newcomer,
-      place: closes ? place : undefined,
-      evidence: mayBeStranger ? [...shapes, NO_SLOT] : shapes,
-    };
+    // One that may be a stranger may never get a slot's labels.
+    const bare = isSure(newcomer, place) ? [] : shapes.map(withoutDearerKeys);
+    return { newcomer, place: closes ? place : undefined, evidence: [...shapes, ...bare] };
   });
 }
 

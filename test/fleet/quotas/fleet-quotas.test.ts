@@ -246,6 +246,19 @@ describe("a share", () => {
     assert.deepEqual([await replace(8), await replace(4)], [0, 1]);
   });
 
+  it("keeps the node of a released slot while its labels are still to come", async () => {
+    const shares = ["red", "blue"].map((name) => ({
+      name,
+      select: { team: name },
+      guaranteed: { nodes: 1 },
+    }));
+    const { euA } = await aFleetWith([aFleetQuota("all", { nodes: 2 }, { shares })]);
+    await euA.reserve(anAsk(1, team("red")), { id: "x" });
+    await euA.apply(aNode("unlabelled"));
+    await euA.release("x");
+    assert.deepEqual([await euA.room(anAsk(1, team("red"))), await euA.room(anAsk(1, team("blue")))], [0, 1]);
+  });
+
   it("does not count on another's surge twice when it replaces a node itself", async () => {
     const share = { ...inference, guaranteed: { cpu: 20 } };
     const { euA } = await aFleetWith([aFleetQuota("cpus", { cpu: 28 }, { shares: [share] })], {

@@ -80,6 +80,18 @@ export function describeLiveness(open) {
       await showsReserved(page, "2");
     });
 
+    it("marks an answer that could not be read again", async () => {
+      const service = kept(await serve());
+      const page = await open(`http://${service.addresses.http}/ui/`);
+      const findings = panelOf(page, "What is in the way");
+      await says(findings, /us\/edge/);
+      await page.route("**/Explain", (route) => route.abort());
+      await reserve(service);
+      await says(findings, /Not live This is from .*us\/edge/);
+      await page.unroute("**/Explain");
+      await says(findings, /^(?!.*Not live).*us\/edge/);
+    });
+
     it("says that an empty service is empty", async () => {
       const service = kept(await serve(["--manifests", folder.path()]));
       const page = await open(`http://${service.addresses.http}/`);

@@ -85,8 +85,8 @@ export class Feed {
       );
       if (isStopped()) return;
       const isRefused = [Code.Unauthenticated, Code.PermissionDenied].includes(error.code);
-      if (isRefused) return this.#become({ state: "refused", error });
-      this.#become({ state: "lost", cause: error.rawMessage });
+      this.#become(isRefused ? { state: "refused", error } : { state: "lost", cause: error.rawMessage });
+      if (isRefused) return;
       await new Promise((resolve) => setTimeout(resolve, RETRY_AFTER * (1 + Math.random())));
     }
   }

@@ -1,12 +1,15 @@
 // Shows an answer, or says why there is none, or why it is old.
 import { Code, type ConnectError } from "@connectrpc/connect";
 import type { ReactNode } from "react";
+import { SECOND } from "../../../src/model/limits.js";
 import type { Picture } from "../api/picture.js";
 import type { Query } from "../api/query.js";
 import { useFeed } from "../api/session.js";
 import { moment } from "../units.js";
 import { Badge } from "./badges.js";
 import { Note } from "./page.js";
+
+const OLD_AFTER = 30 * SECOND;
 
 /** After these, an earlier answer is wrong rather than old. */
 const FINAL = new Map([
@@ -28,15 +31,25 @@ export function Answered<Value>({
   children: (value: Value) => ReactNode;
 }) {
   const { answer, error } = query;
-  if (!error) return answer ? children(answer.value) : <Note>Loading…</Note>;
-  if (!answer || isFinal(error)) return <Failure error={error} />;
+  if (error && (!answer || isFinal(error))) return <Failure error={error} />;
+  if (!answer) return <Note>Loading…</Note>;
   return (
     <>
-      <Note>
-        <Badge tone="warning">Outdated</Badge> This is from {moment(answer.time)}: {error.rawMessage}
-      </Note>
+      <Age time={answer.time} error={error} />
       {children(answer.value)}
     </>
+  );
+}
+
+/** While the feed is not live, a notice says so for the whole page. */
+function Age({ time, error }: { time: number; error: ConnectError | undefined }) {
+  const isOld = useFeed().connection.state === "live" && Date.now() - time > OLD_AFTER;
+  if (!error && !isOld) return null;
+  return (
+    <Note>
+      <Badge tone="warning">Not live</Badge> This is from {moment(time)}
+      {error ? `: ${error.rawMessage}` : ", and will be read again."}
+    </Note>
   );
 }
 

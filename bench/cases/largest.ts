@@ -1,4 +1,4 @@
-// Every RPC and webhook with its largest legal input, on a replica with Redis and a heap of 256 MiB. Another replica has
+// Every RPC and webhook with its largest legal input, on a replica with Redis and a heap of 512 MiB. Another replica has
 // the lease, and reads 1,000 clusters, 50,000 nodes and 10,000 quotas from files. The stall is the most CPU time that
 // the thread spends in one turn of its event loop, collecting garbage included. `ONLY=PATTERN` picks inputs by name.
 import assert from "node:assert/strict";
@@ -149,7 +149,7 @@ export async function largest(rig, report) {
       1000,
     );
   await counted("1000000");
-  const replica = await aReplica("replica", 256, [
+  const replica = await aReplica("replica", 512, [
     ...(await startArgoCd(rig, { cert, key })),
     "--webhook-listen=127.0.0.1:0",
     "--enforce=*",

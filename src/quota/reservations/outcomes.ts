@@ -50,26 +50,30 @@ export function outcomesOf(
 
   const unsafe = unsafeToClose(pairing, chargesOf);
   const possibleFor = possibleOptions(pairing, newestFirst);
-  const isSure = (each: Newcomer, place: Candidate | undefined) =>
-    place !== undefined && isLike(each, place.shape);
-  // A machine for which no slot is left may be the true one of a slot whose node is not much like it.
-  const inDoubt = all.flatMap((each) =>
-    isSure(each, pairing.placeOf(each)) ? [] : (pairing.placeOf(each) ?? []),
+  const isSure = (each: Newcomer) => {
+    const place = pairing.placeOf(each);
+    return place !== undefined && isLike(each, place.shape);
+  };
+  const inDoubt = pairing.leadingTo(
+    all.flatMap((each) => (isSure(each) ? [] : (pairing.placeOf(each) ?? []))),
   );
   const withoutDearerKeys = memoized((shape: Shape) => shape.withLabels((key) => !dearerIfAbsent.has(key)));
-  const mayTakeOver = pairing.leadingTo(inDoubt).isReached;
 
   return all.map((newcomer) => {
     const place = pairing.placeOf(newcomer);
-    const closes = place && (place.state === "given back" || (isSure(newcomer, place) && !unsafe.has(place)));
-    const possible = place
-      ? possibleFor(newcomer)
-      : newcomer.options.filter((each) => each.lane[0]?.reservation && mayTakeOver(each));
+    const closes = place && (place.state === "given back" || (isSure(newcomer) && !unsafe.has(place)));
     // An open slot holds its own room, so it need not be evidence for a machine that closes none.
-    const shapes = possible.filter((each) => closes || !hasOpenSlot(each)).map(({ lane }) => shapeOf(lane));
-    // One that may be a stranger may never get a slot's labels.
-    const bare = isSure(newcomer, place) ? [] : shapes.map(withoutDearerKeys);
-    return { newcomer, place: closes ? place : undefined, evidence: [...shapes, ...bare] };
+    const shapesOf = (options: readonly Options<Candidate>[]) =>
+      options.filter((each) => closes || !hasOpenSlot(each)).map(({ lane }) => shapeOf(lane));
+    const evidence = shapesOf(place ? possibleFor(newcomer) : []);
+    if (!isSure(newcomer)) {
+      // It may be the true machine of a slot whose node is no surer, or a stranger that never gets any slot's labels.
+      evidence.push(
+        ...shapesOf(newcomer.options.filter((each) => each.lane[0]?.reservation && inDoubt.isReached(each))),
+      );
+      evidence.push(...evidence.map(withoutDearerKeys));
+    }
+    return { newcomer, place: closes ? place : undefined, evidence };
   });
 }
 

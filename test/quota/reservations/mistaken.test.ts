@@ -106,15 +106,18 @@ describe("a node that lacks labels of a released slot that it could be for", () 
     );
   });
 
-  it("counts under them even if a stranger that is little like the slot came first", async () => {
-    const cluster = await aCluster([inZoneA]);
-    const sized = (memory, labels) => ({ capacity: { cpu: 4, memory }, labels });
-    await cluster.reserve(anAsk(1, sized("16Gi", { [ZONE]: "a" })), { id: "x" });
-    await cluster.apply(aNode("stranger", sized("8Gi", { [ZONE]: "a" })));
-    await cluster.apply(aNode("own", sized("16Gi")));
-    await cluster.release("x");
-    assert.deepEqual(await cluster.usage("a"), [2, 0]);
-  });
+  for (const others of [[], ["b"]]) {
+    it(`counts under them even if a stranger that is little like the slot came first, with ${others.length} other slots`, async () => {
+      const cluster = await aCluster([inZoneA]);
+      const sized = (memory, labels) => ({ capacity: { cpu: 4, memory }, labels });
+      for (const zone of ["a", ...others])
+        await cluster.reserve(anAsk(1, sized("16Gi", { [ZONE]: zone })), { id: zone });
+      await cluster.apply(aNode("stranger", sized("8Gi", { [ZONE]: "a" })));
+      await cluster.apply(aNode("own", sized("16Gi")));
+      await cluster.release("a");
+      assert.deepEqual(await cluster.usage("a"), [2, 0]);
+    });
+  }
 
   it("counts under them even if it is smaller than any node of the slot's type so far", async () => {
     const cluster = await aCluster([

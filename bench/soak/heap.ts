@@ -1,6 +1,7 @@
 // The heap of a replica, and how much of it is for records that must be kept.
 import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { firstCursor } from "../../src/ledger/cursor.js";
 import { isRecordField, parseField } from "../../src/ledger/redis/format.js";
 import { stateOf } from "../../src/ledger/snapshot.js";
@@ -31,13 +32,16 @@ export async function weighKept(redis) {
 
   // The difference is taken as the state is dropped, which leaves out the code and the caches that loading it filled.
   const held = { state: stateOf(SCHEMA, { head: firstCursor(), time: 0, records }) };
-  const loaded = ownHeap();
+  const loaded = await ownHeap();
   delete held.state;
-  return { bytes: loaded - ownHeap(), count: records.length };
+  return { bytes: loaded - (await ownHeap()), count: records.length };
 }
 
-function ownHeap() {
-  globalThis.gc();
-  globalThis.gc();
+/** Shapes are held by weak references, which let go only after a turn, and are then forgotten after another. */
+async function ownHeap() {
+  for (let turn = 0; turn < 3; turn++) {
+    await setTimeout(10);
+    globalThis.gc();
+  }
   return process.memoryUsage().heapUsed;
 }

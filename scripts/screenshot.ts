@@ -5,7 +5,7 @@ import { startDemo } from "../test/support/demo.js";
 
 const [demo, browser] = await Promise.all([startDemo(), launchBrowser()]);
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
   await page.goto(demo.url);
   await page.getByText("Blocked", { exact: true }).first().waitFor({ timeout: 60_000 });
   // By then most nodes have booted, and some are still to come.

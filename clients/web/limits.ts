@@ -1,6 +1,6 @@
 // Each limit of a quota, with how full it is.
 import { compareText } from "../../src/model/text.js";
-import type { Usage } from "./api/schema.js";
+import type { Holder, Usage } from "./api/schema.js";
 import { numberOf } from "./units.js";
 
 export interface Limit {
@@ -30,6 +30,11 @@ function limitOn(usage: Usage, resource: string): Limit {
   const state = Object.hasOwn(usage.overage, resource) ? "over" : isFull ? "full" : "room";
   const fullness = state === "full" ? 1 : (used + reserved) / limit || 0;
   return { usage, resource, limit, used, reserved, fullness, state };
+}
+
+/** A quota on GPUs may select nodes that have none. */
+export function takesRoom({ amounts }: Holder): boolean {
+  return Object.values(amounts).some((amount) => numberOf(amount) > 0);
 }
 
 export function fullestFirst(usages: Iterable<Usage>): Limit[] {

@@ -40,6 +40,7 @@ export async function simulate(
     const count = Math.min(MOST_AT_ONCE, wanted - nodes.length - booting);
     if (count > 0) {
       const { allowances, reservation } = await client.reserve({
+        id: `${team}-${seconds}`,
         group: team,
         asks: [{ node: { labels }, count, minCount: 1 }],
       });

@@ -12,7 +12,7 @@ export const TYPES = {
 
 /** Each has its title, its Kubernetes version, and the CPUs that its own quota allows to nodes without GPUs. */
 const CLUSTERS = {
-  "eu/prod": ["Frankfurt", "v1.34.1", 256],
+  "eu/prod": ["Frankfurt", "v1.34.1", 304],
   "eu/staging": ["Paris", "v1.35.0", 64],
   "us/prod": ["Virginia", "v1.34.1", 384],
   "us/research": ["Oregon", "v1.33.4", 128],
@@ -53,7 +53,7 @@ export function writeFleet(folder) {
       limits: { resources: { [GPU]: 64 } },
       shares: [{ name: "inference", ...inference }],
     }),
-    aFleetQuota("budget", { limits: { resources: { "quorate.dev/hourly-cost": 300 } } }),
+    aFleetQuota("budget", { limits: { resources: { "quorate.dev/hourly-cost": 400 } } }),
   ]);
   for (const [name, [, , cpu]] of Object.entries(CLUSTERS)) {
     write(path("fleet", "members", name, "quota.json"), {

@@ -13,7 +13,7 @@ const AUTOSCALERS = [
   { kind: "cluster-autoscaler", cluster: "eu/staging", team: "web", type: "standard-8", wave: [1, 5, 110] },
   { kind: "karpenter", cluster: "us/prod", team: "web", type: "standard-8", wave: [12, 34, 160] },
   { kind: "karpenter", cluster: "us/research", team: "training", type: "gpu-8", wave: [2, 8, 120] },
-  { kind: "cluster-autoscaler", cluster: "us/research", team: "search", type: "memory-16", wave: [1, 7, 90] },
+  { kind: "cluster-autoscaler", cluster: "us/research", team: "search", type: "memory-16", wave: [1, 5, 90] },
 ];
 
 const root = mkdtempSync(join(tmpdir(), "quorate-demo-"));

@@ -4,6 +4,7 @@ import { describeHolder } from "../../../src/phrases/holders.js";
 import { counted } from "../../../src/phrases/words.js";
 import { FLEET } from "../../../src/quota/counting/quota-ref.js";
 import { Severity, type ExplainResponse, type Finding } from "../api/schema.js";
+import { takesRoom } from "../limits.js";
 import { ClusterLink, Link, usePage } from "../location.js";
 import { Badge } from "./badges.js";
 import { Command } from "./command.js";
@@ -69,16 +70,19 @@ function FindingDetails({ finding, isNearTop }: { finding: Finding; isNearTop: b
           {details.map((detail, index) => (
             <li key={index}>{detail}</li>
           ))}
-          {holders.slice(0, MOST_HOLDERS).map((holder, index) => (
-            <li key={`holder ${index}`}>
-              {holder.cluster && `${holder.cluster}: `}
-              {describeHolder(holder)}
-            </li>
-          ))}
+          {holders
+            .filter(takesRoom)
+            .slice(0, MOST_HOLDERS)
+            .map((holder, index) => (
+              <li key={`holder ${index}`}>
+                {holder.cluster && `${holder.cluster}: `}
+                {describeHolder(holder)}
+              </li>
+            ))}
           {quota !== "" && page !== "quota" && (
             <li>
               <Link page="quota" params={{ cluster: fleetQuota ? FLEET : cluster, name: quota }}>
-                {holderCount > MOST_HOLDERS ? `All ${holderCount} holders, and more` : "More"} about {quota}
+                {holderCount > MOST_HOLDERS ? "All its holders, and more" : "More"} about {quota}
               </Link>
             </li>
           )}

@@ -2,6 +2,7 @@
 import { describeHolder } from "../../../src/phrases/holders.js";
 import { counted, word } from "../../../src/phrases/words.js";
 import { CoverageState, type ClusterUsage, type Finding, type Holder, type Usage } from "../api/schema.js";
+import { takesRoom } from "../limits.js";
 import { ClusterLink } from "../location.js";
 import { inUnits, numberOf, resourceName } from "../units.js";
 import { Badge } from "./badges.js";
@@ -77,10 +78,7 @@ export function ByShare({ usage }: { usage: Usage }) {
 
 export function ByGroup({ usage, finding }: { usage: Usage; finding: Finding | undefined }) {
   const { holders: listed = [], holderCount = 0 } = finding ?? {};
-  // A quota on GPUs may select nodes that have none.
-  const holders = listed.filter(({ amounts }) =>
-    Object.values(amounts).some((amount) => numberOf(amount) > 0),
-  );
+  const holders = listed.filter(takesRoom);
   const columns: Column<Holder>[] = [
     { title: "Holder", kind: "wide", cell: describeHolder },
     ...(holders.some(({ cluster }) => cluster)

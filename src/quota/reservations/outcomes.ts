@@ -62,17 +62,16 @@ export function outcomesOf(
   return all.map((newcomer) => {
     const place = pairing.placeOf(newcomer);
     const closes = place && (place.state === "given back" || (isSure(newcomer) && !unsafe.has(place)));
+    // It may also be the true machine of a slot whose node is not much like it.
+    const mayTakeOver = newcomer.options.filter(
+      (each) => each.lane[0]?.reservation && inDoubt.isReached(each),
+    );
     // An open slot holds its own room, so it need not be evidence for a machine that closes none.
-    const shapesOf = (options: readonly Options<Candidate>[]) =>
-      options.filter((each) => closes || !hasOpenSlot(each)).map(({ lane }) => shapeOf(lane));
-    const evidence = shapesOf(place ? possibleFor(newcomer) : []);
-    if (!isSure(newcomer)) {
-      // It may be the true machine of a slot whose node is no surer, or a stranger that never gets any slot's labels.
-      evidence.push(
-        ...shapesOf(newcomer.options.filter((each) => each.lane[0]?.reservation && inDoubt.isReached(each))),
-      );
-      evidence.push(...evidence.map(withoutDearerKeys));
-    }
+    const shapes = [...(place ? possibleFor(newcomer) : []), ...mayTakeOver]
+      .filter((each) => closes || !hasOpenSlot(each))
+      .map(({ lane }) => shapeOf(lane));
+    // One that may be a stranger may never get a slot's labels.
+    const evidence = isSure(newcomer) ? shapes : [...shapes, ...shapes.map(withoutDearerKeys)];
     return { newcomer, place: closes ? place : undefined, evidence };
   });
 }

@@ -119,6 +119,19 @@ describe("a node that lacks labels of a released slot that it could be for", () 
     });
   }
 
+  it("counts under them even if it names the reservation, and has filled its other slot", async () => {
+    const cluster = await aCluster([inZoneA]);
+    const sized = (memory, labels) => ({ capacity: { cpu: 4, memory }, labels });
+    await cluster.reserve(
+      ["a", "b"].map((zone) => anAsk(1, sized("16Gi", { [ZONE]: zone }))),
+      { id: "x" },
+    );
+    await cluster.apply(aNode("stranger", sized("8Gi", { [ZONE]: "a" })));
+    await cluster.apply(aNode("own", { ...sized("16Gi"), reservation: "x" }));
+    await cluster.release("x", [0, 1]);
+    assert.deepEqual(await cluster.usage("a"), [2, 0]);
+  });
+
   it("counts under them even if it is smaller than any node of the slot's type so far", async () => {
     const cluster = await aCluster([
       inZoneA,

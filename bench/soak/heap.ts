@@ -1,12 +1,13 @@
 // The heap of a replica, and how much of it is for records that must be kept.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
-import { setTimeout } from "node:timers/promises";
-import { firstCursor } from "../../src/ledger/cursor.js";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { isRecordField, parseField } from "../../src/ledger/redis/format.js";
-import { stateOf } from "../../src/ledger/snapshot.js";
-import { SCHEMA } from "../../src/server/ledger.js";
 import { eventually } from "../../test/support/eventually.js";
+
+const WEIGH = fileURLToPath(new URL("weigh.ts", import.meta.url));
 
 /** Kept for an hour or a day after their end. Any other kind of record that piles up counts as a leak. */
 const KEPT_KINDS = ["reservation", "departed", "denial"];
@@ -21,7 +22,7 @@ export function heapOf({ pid, heapFile }) {
   }, 60_000);
 }
 
-/** Loads just those records from Redis into an empty state, with their indexes, and gives the bytes that this takes. */
+/** How many of those records Redis has, and the bytes that they take in a replica. */
 export async function weighKept(redis) {
   const pairs = await redis.call("HGETALL", "{quorate}:records");
   const records = pairs
@@ -30,18 +31,7 @@ export async function weighKept(redis) {
     )
     .filter(({ kind }) => KEPT_KINDS.includes(kind));
 
-  // The difference is taken as the state is dropped, which leaves out the code and the caches that loading it filled.
-  const held = { state: stateOf(SCHEMA, { head: firstCursor(), time: 0, records }) };
-  const loaded = await ownHeap();
-  delete held.state;
-  return { bytes: loaded - (await ownHeap()), count: records.length };
-}
-
-/** Shapes are held by weak references, which let go only after a turn, and are then forgotten after another. */
-async function ownHeap() {
-  for (let turn = 0; turn < 3; turn++) {
-    await setTimeout(10);
-    globalThis.gc();
-  }
-  return process.memoryUsage().heapUsed;
+  const weighing = promisify(execFile)(process.execPath, ["--expose-gc", "--import", "tsx", WEIGH]);
+  weighing.child.stdin.end(JSON.stringify(records));
+  return { bytes: Number((await weighing).stdout), count: records.length };
 }

@@ -35,7 +35,8 @@ export async function startKube({ crds = ["CapacityQuota", "NodeClaim"], flags =
 class Kube {
   #folder = mkdtempSync(join(tmpdir(), "quorate-kube-"));
   #tokens = { admin: randomUUID(), [LIMITED_USER]: randomUUID() };
-  #agent = new Agent({ keepAlive: true, maxSockets: 16 });
+  /** It drops an idle connection long before the server would, which could be just as a call goes out on it. */
+  #agent = new Agent({ keepAlive: true, maxSockets: 16, timeout: 30_000 });
   #etcdUrl;
   #etcdPeerUrl;
   #etcd;

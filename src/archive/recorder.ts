@@ -77,7 +77,7 @@ export class Recorder {
       // `inSlices` would start the work again if its owner were busy, so each batch has an owner of its own.
       await inSlices(`history ${this.cursor.id}`, () =>
         mapping(commits, (commit) =>
-          chronicle.apply({ ...commit, changesOf: changesIn(commit) }, replica.state),
+          chronicle.apply({ changesOf: changesIn(commit), ...commit }, replica.state),
         ),
       );
       this.cursor = (commits.at(-1) as Commit).cursor;

@@ -46,7 +46,10 @@ export class Gauge {
     this.since += recorded;
     if (!this.known) return;
     const figures = this.#levels.map(({ amount, limit, ...rest }) => ({
-      ...{ ...rest, recorded, total: amount * recorded, peak: amount },
+      recorded,
+      total: amount * recorded,
+      peak: amount,
+      ...rest,
       ...(limit !== undefined && { limit, full: amount >= limit ? recorded : 0 }),
     }));
     this.#figures = addFigures(this.#figures, figures);

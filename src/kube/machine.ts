@@ -138,11 +138,11 @@ function withMetadata<K extends PartKind>(
   const metadata = metadataOf(root);
   const name = metadata.at("name").text();
   return {
-    ...part,
     name,
     uid: metadata.at("uid").text(),
     reservation: part.shape.label(RESERVATION) ?? metadata.at("annotations").at(RESERVATION).text(),
     terminating: metadata.at("deletionTimestamp").text() !== "",
     problems: complaintsOf(root, `${part.kind} ${name}`),
+    ...part,
   };
 }

@@ -35,7 +35,7 @@ export class Batch {
       const commit = { cursor: nextCursor(this.state.cursor), time, actor, changes };
       const stored = encodeCommit(commit, this.#texts);
       this.stored.push(stored);
-      this.commits.push({ ...commit, bytes: sizeOf(stored) });
+      this.commits.push({ bytes: sizeOf(stored), ...commit });
       this.state = draft.finish(commit.cursor, time);
     }
     return { answer, state: this.state };

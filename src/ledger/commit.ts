@@ -1,3 +1,4 @@
+import { merge } from "../model/merge.js";
 import type { Change, ChangesOf, Schema, Table } from "../model/records.js";
 import { tableOf, unknownRecords, withFeatures, withoutFeatures } from "./compatibility.js";
 import type { Cursor } from "./cursor.js";
@@ -46,9 +47,9 @@ export function decodeCommit(schema: Schema, stored: StoredCommit): Commit {
     const decode = (value: string | undefined) =>
       value && (table ? decodeValue(table, value) : { kind, key, value });
     const place = table ? { table, key } : { table: unknownRecords, key: encodeKey([kind, key]) };
-    return { ...place, before: decode(before), after: decode(after) };
+    return { before: decode(before), after: decode(after), ...place };
   });
-  return { ...stored, changes, bytes: sizeOf(stored) };
+  return merge(stored, { changes, bytes: sizeOf(stored) });
 }
 
 export function encodeValue(table: Table<unknown>, value: unknown): string {

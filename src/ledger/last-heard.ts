@@ -22,7 +22,7 @@ export class LastHeard {
   constructor(private readonly store: Store) {}
 
   record(call: Omit<Heard, "time">): void {
-    const heard = { ...call, time: this.store.now() };
+    const heard = { time: this.store.now(), ...call };
     const key = `${call.cluster} ${call.kind} ${call.name}`;
     const earlier = this.#known.get(key);
     if (earlier?.enforcing === heard.enforcing && heard.time - earlier.time < REWRITE_AFTER) return;

@@ -22,7 +22,8 @@ export async function serveGrpc(
   options: ServerOptions,
   register: (server: Server) => void,
 ): Promise<Listener> {
-  const server = new Server(options);
+  // Channelz keeps figures on every call, for a debugging service that we do not serve.
+  const server = new Server({ "grpc.enable_channelz": 0, ...options });
   register(server);
   const port = await promisify(server.bindAsync.bind(server))(formatAddress(address), credentials);
   return {

@@ -29,7 +29,7 @@ export function parseCommit(cursor: Cursor, text: string): StoredCommit {
   const changes: StoredChange[] = [];
   for (let at = 0; at < lines.length; at += 3) {
     const [field = "", before, after] = lines.slice(at, at + 3);
-    changes.push({ ...parseField(field), before: before || undefined, after: after || undefined });
+    changes.push({ before: before || undefined, after: after || undefined, ...parseField(field) });
   }
   return { cursor, ...(JSON.parse(heading) as Pick<StoredCommit, "time" | "actor">), changes };
 }

@@ -205,7 +205,7 @@ export class RedisStore implements Store {
         redis.hscan(this.#keyspace.records, place, "COUNT", RECORDS_IN_A_PAGE),
       );
       for (const [field, value] of inPairs(page)) {
-        if (isRecordField(field)) records.set(field, { ...parseField(field), value });
+        if (isRecordField(field)) records.set(field, { value, ...parseField(field) });
       }
       place = next;
     } while (place !== "0");

@@ -1,4 +1,5 @@
 // Gathers the evidence about a machine or an ask, for `sizeOf`.
+import { merge } from "../../model/merge.js";
 import { NODE_POOL } from "../../model/names.js";
 import type { Problem } from "../../model/problem.js";
 import type { View } from "../../model/records.js";
@@ -46,7 +47,7 @@ export function sizeAsk(view: View, cluster: ClusterId, ask: Ask): Ask {
   const asked = ask.asked ?? ask.shape;
   if (typeNamesOf(asked).length === 0 && hardwareOf(asked) === asked.capacity) return ask;
   const { shape, certainty } = sizeOf({ ask: asked }, typeLookUp(view, cluster));
-  return { ...ask, shape, asked, sizeUnknown: certainty === "unknown" || undefined };
+  return merge(ask, { shape, asked, sizeUnknown: certainty === "unknown" || undefined });
 }
 
 /**

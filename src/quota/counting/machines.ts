@@ -1,6 +1,7 @@
 // Joins Nodes, claims and Machines into machines, so that each counts once from its claim until it is gone.
 import { equal } from "../../model/equal.js";
 import { MINUTE } from "../../model/limits.js";
+import { merge } from "../../model/merge.js";
 import type { Labels } from "../../model/names.js";
 import { putOrRemove, type Draft, type View } from "../../model/records.js";
 import type { ClusterId } from "../clusters/clusters.js";
@@ -46,7 +47,7 @@ function partOf({ createTime, ...part }: ObservedPart, known: Part | undefined, 
   if (part.kind !== "Node") return part;
   if (!known) {
     const until = Math.min(createTime ?? now, now) + STARTING;
-    return { ...part, startingUntil: until > now ? until : undefined };
+    return merge(part, { startingUntil: until > now ? until : undefined });
   }
   // The kubelet sets a device to zero while its plug-in is down, as in an upgrade of the driver. It is still there.
   const down = [...known.shape.capacity].filter(
@@ -82,7 +83,9 @@ export function observeSlice(
 }
 
 function withSlices(view: View, cluster: ClusterId, node: Part, mayLower?: boolean): Part {
-  return { ...node, published: publishedBy(view.list(slicesByNode, [cluster, node.name]), node, mayLower) };
+  return merge(node, {
+    published: publishedBy(view.list(slicesByNode, [cluster, node.name]), node, mayLower),
+  });
 }
 
 /** Joins and sizes a stored machine again, by today's rules. */
@@ -114,7 +117,7 @@ export function forgetPart(draft: Draft, cluster: ClusterId, gone: PartReference
 export function putNode(draft: Draft, node: Omit<Node, "shape" | "problems">): void {
   const size = sizeOfMachine(draft, node);
   const problems = [...node.parts.flatMap((part) => part.problems), ...problemsOfSize(size)];
-  draft.put(nodes, { ...node, shape: size.shape, problems });
+  draft.put(nodes, merge(node, { shape: size.shape, problems }));
 }
 
 function partsExcept(left: PartReference, from: readonly Node[]): Part[] {

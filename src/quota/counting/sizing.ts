@@ -1,5 +1,6 @@
 // Works out what a machine counts as, from all the evidence. Asks, NodeClaims, Cluster API groups, Cluster
 // Autoscaler's templates and Nodes all get their size here. docs/counting.md has the same rules as a table.
+import { merge } from "../../model/merge.js";
 import { CAPACITY_TYPE, INSTANCE_TYPE, SET_AT_LAUNCH } from "../../model/names.js";
 import { amountOf, largestOf, type Resources } from "../../model/resources.js";
 import { ABSENT } from "../../model/selector.js";
@@ -107,7 +108,7 @@ function withoutOtherTypes(evidence: Evidence, lookUp: TypeLookUp): Evidence {
   const { node, claim, admitted, template, siblings = [], slots = [] } = evidence;
   const name = node?.shape.label(INSTANCE_TYPE) ?? claim?.shape.label(INSTANCE_TYPE);
   const stillStarting = !node || node.starting ? siblings : [];
-  if (name === undefined) return { ...evidence, siblings: stillStarting };
+  if (name === undefined) return merge(evidence, { siblings: stillStarting });
 
   // Evidence that covers several types can go only when the type's own size takes its place. Otherwise a GPU node
   // whose driver has yet to start would count no GPUs.
@@ -118,13 +119,12 @@ function withoutOtherTypes(evidence: Evidence, lookUp: TypeLookUp): Evidence {
     const isOther = theirs === undefined ? hasSize && shape.undecided.has(INSTANCE_TYPE) : theirs !== name;
     return isOther ? shape.withLabels((key) => !isSetByType(key)).withCapacity(NOTHING.capacity) : shape;
   };
-  return {
-    ...evidence,
+  return merge(evidence, {
     admitted: admitted && relevant(admitted),
     template: template && relevant(template),
     siblings: stillStarting.map(relevant),
     slots: slots.map(relevant),
-  };
+  });
 }
 
 /**

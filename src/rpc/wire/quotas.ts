@@ -81,7 +81,7 @@ export function showSpec({ selector, limits, fleet, redacted }: VisibleSpec): Wi
 }
 
 function showSelector({ matchLabels, matchExpressions }: WrittenSelector) {
-  return { ...wireSelector(matchExpressions), matchLabels: Object.fromEntries(matchLabels) };
+  return { matchLabels: Object.fromEntries(matchLabels), ...wireSelector(matchExpressions) };
 }
 
 function showClusters({

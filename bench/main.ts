@@ -48,7 +48,15 @@ const report = new Report();
 for (const name of names) {
   console.error(`Measuring ${name}...`);
   const rig = new Rig();
-  await CASES[name](rig, report).finally(() => rig.stop());
+  try {
+    await CASES[name](rig, report);
+  } catch (error) {
+    // The other cases take too long to be lost.
+    console.error(error);
+    report.note(`**The case "${name}" failed.**`);
+    process.exitCode = 1;
+  }
+  await rig.stop();
 }
 clearInterval(alive);
 console.log(String(report));

@@ -155,7 +155,8 @@ async function costOver({ replicas: [{ pid }], redis, standIn }, milliseconds = 
 
 async function idle(world) {
   const { replicas, redis, say, result } = world;
-  await setTimeout(25_000);
+  // For a minute after the start, the holder still deletes the record under which each member waited to be identified.
+  await setTimeout(75_000);
   const { core, commits, bytes, requests } = await costOver(world);
   result("Idle: commits a second", commits, 1);
   result("Idle: percent of a core", core, 15);

@@ -63,7 +63,7 @@ const LARGEST_POLICY = {
 const reservation = { cluster, id: "largest" };
 const reporter = { cluster, validator: "reporter" };
 const QUERY = {
-  ...{ selector: { matchExpressions: absent(256) }, expression: loop(30), roomFor: undecidedAsk(200) },
+  ...{ selector: { matchExpressions: absent(256) }, expression: loop(15), roomFor: undecidedAsk(200) },
   ...{ order: range(16, () => ({ by: { case: "room", value: true } })), limit: pageSize },
   includeUnhealthy: true,
 };

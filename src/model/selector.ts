@@ -3,6 +3,7 @@ import { groupBy } from "./grouping.js";
 import { checkLabelValue, checkQualifiedName, HOSTNAME, type Labels } from "./names.js";
 import type { Shape } from "./shape.js";
 import { quote, sortedEntries } from "./text.js";
+import type { Work } from "./work.js";
 
 /** A label selector as someone wrote it, which may be illegal. */
 export interface WrittenSelector {
@@ -98,6 +99,17 @@ function narrowed(selector: Selector, keys: () => Iterable<string>): Selector {
   const present = new Set(keys());
   const lacking = needed.find((key) => !present.has(key));
   return (lacking === undefined ? [...present] : [lacking]).flatMap((key) => byKey.get(key) ?? []);
+}
+
+/** Indexes a long selector in steps. Its first use would do that too, but all at once. */
+export function* indexing(selector: Selector): Work<void> {
+  for (const { values } of selector.filter((each) => each.values.length > FEW)) {
+    yield;
+    isAmong("", values);
+  }
+  yield;
+  narrowed(selector, () => []);
+  yield;
 }
 
 /** At most one requirement for each operator. */

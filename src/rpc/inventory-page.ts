@@ -4,9 +4,10 @@ import { ClusterSchema } from "../gen/quorate/v1/inventory_pb.js";
 import { QuotaSchema, type Quota } from "../gen/quorate/v1/quota_pb.js";
 import type { Key } from "../model/records.js";
 import { inventoryOf } from "../model/scope.js";
+import type { Work } from "../model/work.js";
 import { isRead } from "../quota/clusters/clusters.js";
 import { quotas } from "../quota/validity/quotas.js";
-import { PAGE_BYTES, sizeOf, takeSome, type Page } from "./reading.js";
+import { PAGE_BYTES, sizeOf, takingSome, type Page } from "./reading.js";
 import type { Wire } from "./wire/fields.js";
 import { showQuota } from "./wire/quotas.js";
 
@@ -14,7 +15,7 @@ import { showQuota } from "./wire/quotas.js";
  * A cluster is on one page with all its quotas, unless they are too many for any page. The rest then follow on the next
  * pages, without the cluster, and the token has the last quota's name and uid after the cluster's key.
  */
-export function inventoryPage(
+export function* inventoryPage(
   page: Page,
   inventory: string,
   matches: (entry: Entry) => boolean,
@@ -28,14 +29,14 @@ export function inventoryPage(
   let last: Key | undefined;
 
   /** False if the page is full. */
-  function add(entry: Entry, afterQuota?: Key): boolean {
+  function* add(entry: Entry, afterQuota?: Key): Work<boolean> {
     if (answer.clusters.length === page.size) return false;
     const clusters = afterQuota ? [] : [show(entry)];
     for (const cluster of clusters) room -= sizeOf(ClusterSchema, cluster);
     const all = isRead(entry.sync)
       ? state.scan(quotas, [entry.cluster], afterQuota && [entry.cluster, ...afterQuota])
       : [];
-    const { items, bytes, cutAfter } = takeSome(
+    const { items, bytes, cutAfter } = yield* takingSome(
       all,
       Infinity,
       QuotaSchema,
@@ -54,8 +55,8 @@ export function inventoryPage(
   const unfinished = afterEntry && afterQuota?.length ? state.get(entries, afterEntry.slice(-1)) : undefined;
   const isListed =
     unfinished && (inventory === "" || inventoryOf(unfinished.name) === inventory) && matches(unfinished);
-  if (isListed && !add(unfinished, afterQuota)) return { ...answer, ...page.endingAt(last) };
+  if (isListed && !(yield* add(unfinished, afterQuota))) return { ...answer, ...page.endingAt(last) };
   for (const entry of state.scan(from, prefix, afterEntry))
-    if (matches(entry) && !add(entry)) return { ...answer, ...page.endingAt(last) };
+    if (matches(entry) && !(yield* add(entry))) return { ...answer, ...page.endingAt(last) };
   return { ...answer, ...page.endingAt(undefined) };
 }

@@ -14,6 +14,7 @@ import { LIMITS, MIB, requireAtMost } from "../model/limits.js";
 import type { Index, Key, Table } from "../model/records.js";
 import { invalid } from "../model/refusal.js";
 import { LOCAL } from "../model/scope.js";
+import { atOnce, type Work } from "../model/work.js";
 import {
   clusterNamed,
   getCluster,
@@ -22,7 +23,8 @@ import {
   type ClusterId,
 } from "../quota/clusters/clusters.js";
 import { FLEET } from "../quota/counting/quota-ref.js";
-import type { Visibility } from "./access/authorizer.js";
+import { inSlices } from "../runtime/slices.js";
+import type { Call } from "./handler.js";
 import { parseClusterName, parseNotNegative } from "./wire/fields.js";
 
 const DEFAULT_PAGE_SIZE = 500;
@@ -73,7 +75,13 @@ export class Page {
 
   /** For an index, `prefix` must be one of its keys, whole. */
   fill<V, D extends DescMessage>(from: Table<V> | Index<V>, prefix: Key, schema: D, show: Show<V, D>) {
-    const { items, cutAfter } = takeSome(this.state.scan(from, prefix, this.after), this.size, schema, show);
+    return atOnce(this.filling(from, prefix, schema, show));
+  }
+
+  /** The same in steps, for records that are slow to show. */
+  *filling<V, D extends DescMessage>(from: Table<V> | Index<V>, prefix: Key, schema: D, show: Show<V, D>) {
+    const records = this.state.scan(from, prefix, this.after);
+    const { items, cutAfter } = yield* takingSome(records, this.size, schema, show);
     const key = cutAfter && ("table" in from ? [...prefix, ...from.table.key(cutAfter)] : from.key(cutAfter));
     return { items, ...this.endingAt(key) };
   }
@@ -89,17 +97,22 @@ export class Page {
 type Show<V, D extends DescMessage> = (record: V) => MessageInitShape<D> | undefined;
 
 /** As many as one answer can carry, and the last of them if more are left. */
-export function takeSome<V, D extends DescMessage>(
+export function takeSome<V, D extends DescMessage>(...how: Parameters<typeof takingSome<V, D>>) {
+  return atOnce(takingSome(...how));
+}
+
+export function* takingSome<V, D extends DescMessage>(
   records: Iterable<V>,
   most: number,
   schema: D,
   show: Show<V, D>,
   mostBytes = PAGE_BYTES,
-): { items: MessageShape<D>[]; bytes: number; cutAfter?: V } {
+): Work<{ items: MessageShape<D>[]; bytes: number; cutAfter?: V }> {
   const items: MessageShape<D>[] = [];
   let bytes = 0;
   let last: V | undefined;
   for (const record of records) {
+    yield;
     const shown = show(record);
     if (!shown) continue;
     const item = create(schema, shown);
@@ -135,7 +148,7 @@ interface ClusterList<V, D> {
 export async function listInCluster<V extends { readonly cluster: ClusterId }, D extends DescMessage>(
   replica: Replica,
   request: PageRequest & { readonly cluster: string },
-  visibility: Visibility,
+  { caller, visibility }: Call,
   { table, schema, whole }: ClusterList<V, D>,
   show: (record: V, clusterName: string, state: State) => MessageInitShape<D> | undefined,
 ) {
@@ -143,10 +156,12 @@ export async function listInCluster<V extends { readonly cluster: ClusterId }, D
   const { state } = page;
   // A list of all clusters is refused too while the local one is loading.
   const { id } = (whole ? requireLoaded : clusterNamed)(state, parseClusterName(request.cluster || LOCAL));
-  return page.fill(table, request.cluster === "" ? [] : [id], schema, (record) => {
+  const showVisible = (record: V) => {
     if (record.cluster === FLEET) return undefined;
     const { names, sync } = getCluster(state, record.cluster);
     const name = request.cluster || names.find((each) => visibility.sees(each));
     return name === undefined || (whole && !isRead(sync)) ? undefined : show(record, name, state);
-  });
+  };
+  const prefix = request.cluster === "" ? [] : [id];
+  return inSlices(caller.identity, () => page.filling(table, prefix, schema, showVisible));
 }

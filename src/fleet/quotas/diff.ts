@@ -1,6 +1,7 @@
 // What a spec of either kind of quota would do if it were enforced, counted by the code that would then count it.
 import type { View } from "../../model/records.js";
 import { amountOf, type Resources } from "../../model/resources.js";
+import { indexing } from "../../model/selector.js";
 import { mapping, type Work } from "../../model/work.js";
 import { clusters, getCluster, type Cluster } from "../../quota/clusters/clusters.js";
 import { FLEET } from "../../quota/counting/quota-ref.js";
@@ -36,6 +37,7 @@ export function* diffQuota(
 ): Work<Diff | undefined> {
   const { selector, limits, complaints } = parseSpec(spec);
   if (complaints.length > 0) return undefined;
+  yield* indexing(selector);
   const rules = home.id === FLEET ? rulesBy(name, spec, 0) : undefined;
   const currency = currencyOf(view, limits);
   if (rules) {

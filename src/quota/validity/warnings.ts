@@ -3,6 +3,7 @@ import { HOURLY_COST, SUCCESSORS } from "../../model/names.js";
 import { sum } from "../../model/quantity.js";
 import type { View } from "../../model/records.js";
 import { amountOf, NODES } from "../../model/resources.js";
+import { indexing } from "../../model/selector.js";
 import { formatExact, unitOf } from "../../model/wording.js";
 import { mapping, type Work } from "../../model/work.js";
 import { isRead, type Cluster, type ClusterId } from "../clusters/clusters.js";
@@ -53,6 +54,7 @@ function deprecatedIn(spec: QuotaSpec): string[] {
 
 function* surprisesIn(view: View, clusters: readonly ClusterId[], spec: QuotaSpec): Work<string[]> {
   const { selector, limits } = parseSpec(spec);
+  yield* indexing(selector);
   const parts = yield* mapping(clusters, (cluster) =>
     countUnder(view, cluster, selector, [NODES, ...limits.keys()]),
   );

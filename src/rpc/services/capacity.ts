@@ -132,15 +132,15 @@ export function capacityService(
       return { reservation: showReservation(reservation, cluster), cursor: formatCursor(state.cursor) };
     },
 
-    async listReservations(request, { visibility }) {
+    async listReservations(request, call) {
       const list = { table: reservations, schema: ReservationSchema };
-      const { items, ...page } = await listInCluster(ledger, request, visibility, list, showReservation);
+      const { items, ...page } = await listInCluster(ledger, request, call, list, showReservation);
       return { reservations: items, ...page };
     },
 
-    async listDenials(request, { visibility }) {
+    async listDenials(request, call) {
       const list = { table: denials, schema: DenialSchema };
-      const { items, ...page } = await listInCluster(ledger, request, visibility, list, showDenial);
+      const { items, ...page } = await listInCluster(ledger, request, call, list, showDenial);
       return { denials: items, ...page };
     },
 

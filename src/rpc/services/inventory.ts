@@ -58,7 +58,7 @@ export function inventoryService(
     );
 
   return {
-    async getInventory(request, { visibility }) {
+    async getInventory(request, { caller, visibility }) {
       const inventory = parseInventory(request.inventory);
       const set = parseText("cluster_set", request.clusterSet);
       const selector = parseFilter(request.selector);
@@ -70,7 +70,9 @@ export function inventoryService(
 
       const matches = ({ name, sets, labels }: Entry) =>
         visibility.sees(name) && (set === "" || sets.includes(set)) && selects(selector, labels);
-      const listed = inventoryPage(page, inventory, matches, (entry) => showWithProblems(state, entry));
+      const listed = await inSlices(caller.identity, () =>
+        inventoryPage(page, inventory, matches, (entry) => showWithProblems(state, entry)),
+      );
       const read = entriesIn(state, inventory).filter((entry) => matches(entry) && isRead(entry.sync));
       return {
         ...listed,
@@ -100,16 +102,11 @@ export function inventoryService(
       };
     },
 
-    async listNodes(request, { visibility }) {
+    async listNodes(request, call) {
       const selector = parseFilter(request.selector);
       const list = { table: nodes, schema: NodeSchema, whole: true };
-      const { items, ...page } = await listInCluster(
-        ledger,
-        request,
-        visibility,
-        list,
-        (node, cluster, state) =>
-          selects(selector, labelsOf(node.shape)) ? showNode(node, cluster, state) : undefined,
+      const { items, ...page } = await listInCluster(ledger, request, call, list, (node, cluster, state) =>
+        selects(selector, labelsOf(node.shape)) ? showNode(node, cluster, state) : undefined,
       );
       return { nodes: items, ...page };
     },

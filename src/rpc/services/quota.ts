@@ -75,7 +75,7 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
         // We are shutting down in the middle of the wait, so send the caller to another replica.
         if (call.signal.aborted && !settled(state)) throw shuttingDown();
       }
-      return { ...lookUp(state, request, number, sees), cursor: formatCursor(state.cursor) };
+      return { cursor: formatCursor(state.cursor), ...lookUp(state, request, number, sees) };
     },
 
     async getQuota(request, { visibility }) {
@@ -93,11 +93,11 @@ export function quotaService(ledger: Ledger): Handlers<typeof QuotaService> {
       };
     },
 
-    async listQuotas(request, { visibility }) {
+    async listQuotas(request, call) {
       const list = { table: quotas, schema: QuotaSchema, whole: true };
       const { items, ...page } = await (request.cluster === FLEET
-        ? Page.open(ledger, request, FLEET).then((each) => listFleetQuotas(each, seesOf(visibility)))
-        : listInCluster(ledger, request, visibility, list, showQuota));
+        ? Page.open(ledger, request, FLEET).then((each) => listFleetQuotas(each, seesOf(call.visibility)))
+        : listInCluster(ledger, request, call, list, showQuota));
       return { quotas: items, ...page };
     },
 

@@ -8,7 +8,7 @@ import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { CapacityService } from "../../dist/src/gen/quorate/v1/capacity_pb.js";
 
 const { input, output } = CapacityService.method.checkCapacity;
-const grpc = new Server({ "grpc.enable_channelz": 0 });
+const grpc = new Server();
 grpc.register(
   "/quorate.v1.CapacityService/CheckCapacity",
   (_, respond) => respond(null, {}),

@@ -22,8 +22,8 @@ export async function serveGrpc(
   options: ServerOptions,
   register: (server: Server) => void,
 ): Promise<Listener> {
-  // Channelz keeps figures on every call, for a debugging service that we do not serve.
-  const server = new Server({ "grpc.enable_channelz": 0, ...options });
+  // Channelz stays on, though we do not serve it: without it, `forceShutdown` does not know the open connections.
+  const server = new Server(options);
   register(server);
   const port = await promisify(server.bindAsync.bind(server))(formatAddress(address), credentials);
   return {

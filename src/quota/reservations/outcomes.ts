@@ -33,14 +33,18 @@ export function outcomesOf(
   const likeness = memoized((size: Newcomer["size"]) =>
     memoized((slot: Shape) => looksLike(size, slot, selected)),
   );
-  const isLike = ({ named, size }: Newcomer, slot: Shape) => named !== "" || likeness(size)(slot);
+  const hasLikeSlot = memoized(({ size, options }: Newcomer) =>
+    options.some(({ lane }) => likeness(size)(shapeOf(lane))),
+  );
+  // A node that names a reservation, and looks like none of its slots, will do for any.
+  const isLike = (each: Newcomer, slot: Shape) =>
+    likeness(each.size)(slot) || (each.named !== "" && !hasLikeSlot(each));
 
   const newestFirst = all.toSorted((a, b) => a.node.arrival - b.node.arrival).reverse();
   rank(newestFirst, chargesOf);
   const pairing = new Pairing<Newcomer, Candidate>(newestFirst);
   // A node that names its reservation has the best right to a slot, and then one that looks like it.
-  const tierOf = (each: Newcomer) =>
-    each.named !== "" ? 0 : each.options.some(({ lane }) => isLike(each, shapeOf(lane))) ? 1 : 2;
+  const tierOf = (each: Newcomer) => (each.named !== "" ? 0 : hasLikeSlot(each) ? 1 : 2);
   for (const tier of [0, 1, 2]) {
     const members = newestFirst.filter((each) => tierOf(each) === tier).reverse();
     for (const each of members) if (each.current) pairing.keep(each, each.current);
@@ -48,15 +52,15 @@ export function outcomesOf(
   }
   moveIntoGivenBack(pairing, newestFirst);
 
-  const unsafe = unsafeToClose(pairing, chargesOf);
   const possibleFor = possibleOptions(pairing, newestFirst);
   const isSure = (each: Newcomer) => {
     const place = pairing.placeOf(each);
     return place !== undefined && isLike(each, place.shape);
   };
-  const inDoubt = pairing.leadingTo(
-    all.flatMap((each) => (isSure(each) ? [] : (pairing.placeOf(each) ?? []))),
-  );
+  const doubtful = all.flatMap((each) => (isSure(each) ? [] : (pairing.placeOf(each) ?? [])));
+  const inDoubt = pairing.leadingTo(doubtful);
+  const leftOpen = [...pairing.openPlaces(), ...doubtful.filter(({ state }) => state !== "given back")];
+  const unsafe = unsafeToClose(pairing, leftOpen, chargesOf);
   const withoutDearerKeys = memoized((shape: Shape) => shape.withLabels((key) => !dearerIfAbsent.has(key)));
 
   return all.map((newcomer) => {
@@ -138,9 +142,13 @@ function moveIntoGivenBack(pairing: Pairs, newestFirst: readonly Newcomer[]): vo
  * If a node is really for a slot that is left open, the machine that is still to come is that of the slot which the
  * node closed. So the open one must hold at least as much room.
  */
-function unsafeToClose(pairing: Pairs, chargesOf: (shape: Shape) => Charges): Set<Candidate> {
+function unsafeToClose(
+  pairing: Pairs,
+  leftOpen: readonly Candidate[],
+  chargesOf: (shape: Shape) => Charges,
+): Set<Candidate> {
   const byShape = groupBy(
-    pairing.openPlaces(),
+    leftOpen,
     ({ shape, state }) => `${shape.key} ${shape.hostname ?? ""} ${state === "given back"}`,
   );
 

@@ -20,6 +20,31 @@ describe("a slot whose machine is still to come", () => {
     }
   });
 
+  it("is not filled by a node that could be for a slot which a node without a zone leaves open", async () => {
+    const cluster = await aCluster([aQuota("a", { nodes: 10, memory: "1Ti" }, { select: { [ZONE]: "a" } })]);
+    const sized = (memory, labels) => ({ capacity: { cpu: 4, memory }, labels });
+    const either = { ...sized("15Gi", { team: "red" }), undecided: { [ZONE]: ["a", "b"] } };
+    await cluster.reserve(anAsk(1, either), { id: "red" });
+    await cluster.reserve(anAsk(1, sized("16Gi", { team: "blue", [ZONE]: "a" })), { id: "blue" });
+    await cluster.reserve(anAsk(1, sized("16Gi", { [ZONE]: "b" })), { id: "plain" });
+    await cluster.apply(aNode("blue", sized("15Gi", { team: "blue" })));
+    await cluster.apply(aNode("plain", sized("15Gi", { [ZONE]: "b" })));
+    assert.deepEqual(await cluster.slots("red"), ["OPEN", 1]);
+
+    await cluster.apply(aNode("blue", sized("15Gi", { team: "blue", [ZONE]: "a" })));
+    assert.deepEqual(await cluster.usage("a"), [1, 1]);
+  });
+
+  it("is not filled by a smaller node of the same reservation, whose own slot a stranger wants", async () => {
+    const cluster = await aCluster([aQuota("all", { cpu: 100 })]);
+    const small = { capacity: { cpu: 2 } };
+    const large = { labels: { [TYPE]: "flex" }, capacity: { cpu: 8 } };
+    await cluster.reserve([anAsk(1, small), anAsk(1, large)], { id: "x" });
+    await cluster.apply(aNode("stranger", { ...small, labels: { [TYPE]: "small" } }));
+    await cluster.apply(aNode("own", { ...small, reservation: "x" }));
+    assert.deepEqual(await cluster.slots("x"), ["OPEN", 0, 1]);
+  });
+
   it("is not filled by a claim that was admitted because no quota selects it", async () => {
     const cluster = await aCluster([aQuota("b", { nodes: 10 }, { select: { [ZONE]: "b" } })]);
     await listTypes(cluster, { small: { cpu: 4, memory: "8Gi" } });

@@ -87,6 +87,17 @@ export function describePages(open) {
       await showsAt(3.9, /:\d\dMeanPeakLimit$/);
     });
 
+    it("keeps a chart's legend readable when the theme changes", async () => {
+      const page = await view("quota");
+      const limit = page.locator("figure .u-marker").last();
+      const colourOf = (element, property) =>
+        element.evaluate((each, name) => globalThis.getComputedStyle(each)[name], property);
+      for (const colorScheme of ["dark", "light"]) {
+        await page.emulateMedia({ colorScheme });
+        assert.equal(await colourOf(limit, "borderTopColor"), await colourOf(page.locator("body"), "color"));
+      }
+    });
+
     it("shows who holds a FleetQuota's room, by cluster, share and group", async () => {
       const page = await view("fleet-quota");
       await hasRows(

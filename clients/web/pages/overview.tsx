@@ -52,7 +52,7 @@ function Summary({ explained }: { explained: ExplainResponse | undefined }) {
     : "at the listed prices";
   return (
     <Stats>
-      <Stat title="Blocked now" note="causes for which asks are refused">
+      <Stat title="Blocked now" note="counted by cause of refusal">
         {explained && blockingCount(explained)}
       </Stat>
       <Stat title="Full quotas" note={usages && `of ${figure(usages.length)} enforced`}>

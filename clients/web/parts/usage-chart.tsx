@@ -10,8 +10,12 @@ import type { Event, ResourceUse, UsagePeriod } from "../api/schema.js";
 import { inUnits, lasting, moment, msOf, resourceName } from "../units.js";
 
 const HEIGHT = 200;
-/** How the legend draws each series. */
-const DASHES = ["none", "solid", "dotted", "dashed"];
+/** How the legend draws each series. It takes the colours as variables, so that it follows a change of theme. */
+const MARKERS: UPlot.Legend.Markers = {
+  dash: (_, series) => ["none", "solid", "dotted", "dashed"][series] ?? "solid",
+  stroke: (_, series) => (series === 3 ? "var(--text)" : "var(--accent)"),
+  fill: (_, series) => (series === 1 ? "var(--accent-area)" : "none"),
+};
 
 type Interval = readonly [from: number, to: number];
 
@@ -101,7 +105,7 @@ function plotIn(element: HTMLElement, history: UsageOverTime, resource: string):
     ms: 1,
     padding: [14, 20, 0, 0],
     cursor: { y: false, drag: { x: false } },
-    legend: { markers: { dash: (_, series) => DASHES[series] ?? "solid" } },
+    legend: { markers: MARKERS },
     scales: { y: { range: (_, __, most) => [0, 1.08 * most || 1] } },
     axes: [
       { ...axis, grid: { show: false }, space: 70, size: 30, values: (_, ticks) => ticks.map(timeTick) },

@@ -30,15 +30,17 @@ export function outcomesOf(
   { selected, dearerIfAbsent }: LabelKeys,
 ): Outcome[] {
   const chargesOf = memoized((shape: Shape) => headroom.chargesOf(shape));
-  const likeness = memoized((size: Newcomer["size"]) =>
-    memoized((slot: Shape) => looksLike(size, slot, selected)),
+  const likenessBy = (keys: ReadonlySet<string>) =>
+    memoized((size: Newcomer["size"]) => memoized((slot: Shape) => looksLike(size, slot, keys)));
+  // A node that names a reservation need not show any label, and if it looks like none of its slots, will do for all.
+  const [ofUnnamed, ofNamed] = [likenessBy(selected), likenessBy(new Set())];
+  const resembles = ({ named, size }: Newcomer, slot: Shape) =>
+    (named === "" ? ofUnnamed : ofNamed)(size)(slot);
+  const hasLikeSlot = memoized((each: Newcomer) =>
+    each.options.some(({ lane }) => resembles(each, shapeOf(lane))),
   );
-  const hasLikeSlot = memoized(({ size, options }: Newcomer) =>
-    options.some(({ lane }) => likeness(size)(shapeOf(lane))),
-  );
-  // A node that names a reservation, and looks like none of its slots, will do for any.
   const isLike = (each: Newcomer, slot: Shape) =>
-    likeness(each.size)(slot) || (each.named !== "" && !hasLikeSlot(each));
+    resembles(each, slot) || (each.named !== "" && !hasLikeSlot(each));
 
   const newestFirst = all.toSorted((a, b) => a.node.arrival - b.node.arrival).reverse();
   rank(newestFirst, chargesOf);

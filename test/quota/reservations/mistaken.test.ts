@@ -35,15 +35,16 @@ describe("a slot whose machine is still to come", () => {
     assert.deepEqual(await cluster.usage("a"), [1, 1]);
   });
 
-  it("is not filled by a smaller node of the same reservation, whose own slot a stranger wants", async () => {
-    const cluster = await aCluster([aQuota("all", { cpu: 100 })]);
-    const small = { capacity: { cpu: 2 } };
-    const large = { labels: { [TYPE]: "flex" }, capacity: { cpu: 8 } };
-    await cluster.reserve([anAsk(1, small), anAsk(1, large)], { id: "x" });
-    await cluster.apply(aNode("stranger", { ...small, labels: { [TYPE]: "small" } }));
-    await cluster.apply(aNode("own", { ...small, reservation: "x" }));
-    assert.deepEqual(await cluster.slots("x"), ["OPEN", 0, 1]);
-  });
+  for (const select of [{}, { [TYPE]: "flex" }]) {
+    it(`is not filled by a smaller node of its reservation that makes way for a stranger, under ${JSON.stringify(select)}`, async () => {
+      const cluster = await aCluster([aQuota("q", { cpu: 100 }, { select })]);
+      const sized = (cpu, type) => ({ capacity: { cpu }, labels: type && { [TYPE]: type } });
+      await cluster.reserve([anAsk(1, sized(2, "small")), anAsk(1, sized(8, "flex"))], { id: "x" });
+      await cluster.apply(aNode("stranger", sized(2, "small")));
+      await cluster.apply(aNode("own", { ...sized(2), reservation: "x" }));
+      assert.deepEqual(await cluster.slots("x"), ["OPEN", 0, 1]);
+    });
+  }
 
   it("is not filled by a claim that was admitted because no quota selects it", async () => {
     const cluster = await aCluster([aQuota("b", { nodes: 10 }, { select: { [ZONE]: "b" } })]);

@@ -91,6 +91,7 @@ export class Pricing {
   byType(shape: Shape): (type: string, capacity: Resources | undefined) => Price {
     const listedPriceOf = this.#listedIn(shape);
     const rates = this.#ratesFor(shape);
+    if (!rates.some(Boolean)) return listedPriceOf;
     return (type, capacity) => {
       const listed = listedPriceOf(type);
       if (!listed.hasGap || !capacity) return listed;

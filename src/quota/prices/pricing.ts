@@ -92,8 +92,11 @@ export class Pricing {
     const listedPriceOf = this.#listedIn(shape);
     const rates = this.#ratesFor(shape);
     if (!rates.some(Boolean)) return listedPriceOf;
+    const needsSize = rates.some((rate) => rate && !priceBy(rate, new Map()).known);
     return (type, capacity) => {
       const listed = listedPriceOf(type);
+      // Another market's price cannot stand for a rate that may be dearer.
+      if (listed.hasGap && needsSize && !capacity?.size) return { ...listed, known: false };
       if (!listed.hasGap || !capacity) return listed;
       const rated = rates.map((rate) => (rate ? priceBy(rate, capacity) : UNKNOWN));
       return { amount: dearest([listed, ...rated]).amount, known: listed.known || dearest(rated).known };

@@ -160,6 +160,14 @@ describe("a cost limit", () => {
     assert.deepEqual(await problemsOf({ ...ofType("m5"), capacity: {} }), []);
   });
 
+  it("does not take one region's price for a type of unknown size, where a rate may apply", async () => {
+    const cluster = await withBudget(1, [["r5", 0.3, { region: "east" }]], [[{}, { cpu: 0.25 }]]);
+    const refusalIn = async (zone) =>
+      (await admissionOf(cluster).claim(aNewClaim(["r5"], { zones: [zone] }))).refusal;
+    assert.match(await refusalIn("west-a"), /the price of .*r5.* is not known/);
+    assert.equal(await refusalIn("east-a"), undefined);
+  });
+
   it("says so when there is no price list at all", async () => {
     const cluster = await aCluster([aQuota("budget", { [COST]: 100 })]);
     const { refusal } = await admissionOf(cluster).claim(aNewClaim(["m5"]));
